@@ -1,0 +1,200 @@
+#include "runtime/file.h"
+
+#include <fcntl.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <atomic>
+#include <cerrno>
+#include <cstdio>
+#include <cstring>
+#include <filesystem>
+#include <new>
+#include <system_error>
+
+#include "absl/cleanup/cleanup.h"
+#include "absl/strings/ascii.h"
+#include "absl/strings/str_cat.h"
+#include "runtime/status_macros.h"
+
+namespace weft {
+namespace {
+
+absl::Status FileError(const char* verb, const std::string& path, int error) {
+  std::string cause =
+      error == EISDIR ? "it is a folder, not a file" : std::strerror(error);
+  cause[0] = absl::ascii_tolower(cause[0]);
+  return {absl::ErrnoToStatusCode(error),
+          absl::StrCat("cannot ", verb, " '", path, "': ", cause)};
+}
+
+absl::StatusOr<int> OpenForReading(const std::string& path) {
+  const int descriptor = open(path.c_str(), O_RDONLY | O_CLOEXEC);
+  if (descriptor < 0) return FileError("read", path, errno);
+  return descriptor;
+}
+
+// Zero for what has no size in advance, such as a pipe.
+size_t KnownSize(int descriptor) {
+  struct stat info;
+  return fstat(descriptor, &info) == 0 && S_ISREG(info.st_mode) ? info.st_size
+                                                                : 0;
+}
+
+absl::StatusOr<std::string> ReadToEnd(int descriptor, const std::string& path) {
+  try {
+    std::string contents;
+    contents.reserve(KnownSize(descriptor));
+    char buffer[1 << 16];
+    while (const ssize_t count = read(descriptor, buffer, sizeof(buffer))) {
+      if (count > 0) {
+        contents.append(buffer, count);
+      } else if (errno != EINTR) {
+        return FileError("read", path, errno);
+      }
+    }
+    return contents;
+  } catch (const std::bad_alloc&) {
+    return FileError("read", path, ENOMEM);
+  }
+}
+
+// Closes `descriptor` too, since some file systems report errors only then.
+absl::Status WriteAndClose(int descriptor, const FileContents& file) {
+  int error = 0;
+  for (std::string_view piece : file.pieces) {
+    while (!piece.empty() && error == 0) {
+      const ssize_t count = write(descriptor, piece.data(), piece.size());
+      if (count >= 0) {
+        piece.remove_prefix(count);
+      } else if (errno != EINTR) {
+        error = errno;
+      }
+    }
+  }
+  if (close(descriptor) != 0 && error == 0) error = errno;
+  return error == 0 ? absl::OkStatus() : FileError("write", file.path, error);
+}
+
+absl::Status WriteInPlace(const FileContents& file) {
+  const int descriptor = open(file.path.c_str(), O_WRONLY | O_CLOEXEC);
+  if (descriptor < 0) return FileError("write", file.path, errno);
+  return WriteAndClose(descriptor, file);
+}
+
+// Temporary files that are removed unless they are committed.
+class StagedFiles {
+ public:
+  StagedFiles() = default;
+  StagedFiles(const StagedFiles&) = delete;
+  StagedFiles& operator=(const StagedFiles&) = delete;
+
+  ~StagedFiles() {
+    for (size_t i = committed_; i < files_.size(); ++i) {
+      unlink(files_[i].temporary.c_str());
+    }
+  }
+
+  absl::Status Add(const FileContents& file) {
+    std::error_code error;
+    const std::filesystem::path destination =
+        std::filesystem::weakly_canonical(file.path, error);
+    if (error) return FileError("write", file.path, error.value());
+
+    // Beside the destination, as a rename cannot cross file systems.
+    static std::atomic<int> serial = 0;
+    while (true) {
+      const std::string temporary =
+          destination.parent_path() /
+          absl::StrCat(".weft-", getpid(), "-", serial++, ".tmp");
+      const int descriptor = open(
+          temporary.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+      if (descriptor >= 0) {
+        files_.push_back({temporary, destination});
+        return WriteAndClose(descriptor, file);
+      }
+      if (errno != EEXIST) return FileError("write", file.path, errno);
+    }
+  }
+
+  absl::Status Commit() {
+    for (; committed_ < files_.size(); ++committed_) {
+      const File& file = files_[committed_];
+      if (std::rename(file.temporary.c_str(), file.destination.c_str()) != 0) {
+        return FileError("write", file.destination, errno);
+      }
+    }
+    return absl::OkStatus();
+  }
+
+ private:
+  struct File {
+    std::string temporary;
+    std::string destination;
+  };
+
+  std::vector<File> files_;
+  size_t committed_ = 0;
+};
+
+}  // namespace
+
+absl::StatusOr<std::string> ReadFile(const std::string& path) {
+  WEFT_ASSIGN_OR_RETURN(const int descriptor, OpenForReading(path));
+  const absl::Cleanup closer = [descriptor] { close(descriptor); };
+  return ReadToEnd(descriptor, path);
+}
+
+absl::StatusOr<std::shared_ptr<MappedFile>> MappedFile::Open(
+    const std::string& path) {
+  WEFT_ASSIGN_OR_RETURN(const int descriptor, OpenForReading(path));
+  const absl::Cleanup closer = [descriptor] { close(descriptor); };
+  std::shared_ptr<MappedFile> file(new MappedFile);
+  if (const size_t size = KnownSize(descriptor); size > 0) {
+    const void* address =
+        mmap(nullptr, size, PROT_READ, MAP_PRIVATE, descriptor, 0);
+    if (address != MAP_FAILED) {
+      file->mapping_ = {static_cast<const char*>(address), size};
+      return file;
+    }
+  }
+  WEFT_ASSIGN_OR_RETURN(file->unmapped_, ReadToEnd(descriptor, path));
+  return file;
+}
+
+MappedFile::~MappedFile() {
+  if (!mapping_.empty()) {
+    munmap(const_cast<char*>(mapping_.data()), mapping_.size());
+  }
+}
+
+absl::Status WriteFilesAtomically(absl::Span<const FileContents> files) {
+  StagedFiles staged;
+  std::vector<const FileContents*> streams;
+  for (const FileContents& file : files) {
+    struct stat info;
+    const bool exists = stat(file.path.c_str(), &info) == 0;
+    // Catch now what would otherwise fail after some files had been renamed.
+    if (!exists && errno != ENOENT) return FileError("write", file.path, errno);
+    if (!exists || S_ISREG(info.st_mode)) {
+      WEFT_RETURN_IF_ERROR(staged.Add(file));
+    } else if (S_ISDIR(info.st_mode)) {
+      return FileError("write", file.path, EISDIR);
+    } else {
+      streams.push_back(&file);
+    }
+  }
+  for (const FileContents* stream : streams) {
+    WEFT_RETURN_IF_ERROR(WriteInPlace(*stream));
+  }
+  return staged.Commit();
+}
+
+bool IsGitLfsPointer(std::string_view contents) {
+  constexpr size_t kMaxPointerBytes = 1024;
+  return contents.size() < kMaxPointerBytes &&
+         contents.starts_with("version https://git-lfs.");
+}
+
+}  // namespace weft
