@@ -92,3 +92,64 @@ cc_library(
     linkopts = ["-pthread"],
     deps = [":cpu_quota"],
 )
+
+cc_test(
+    name = "errors_test",
+    size = "small",
+    srcs = [
+        "check_test.cc",
+        "status_macros_test.cc",
+    ],
+    deps = [
+        ":check",
+        ":status_macros",
+        "//third_party:gtest_main",
+    ],
+)
+
+cc_test(
+    name = "files_test",
+    size = "small",
+    srcs = [
+        "file_test.cc",
+        "npy_test.cc",
+    ],
+    deps = [
+        ":file",
+        ":npy",
+        "//third_party:absl",
+        "//third_party:gtest_main",
+    ],
+)
+
+cc_test(
+    name = "threads_test",
+    size = "small",
+    srcs = [
+        "cpu_quota_test.cc",
+        "thread_pool_test.cc",
+    ],
+    deps = [
+        ":cpu_quota",
+        ":thread_pool",
+        "//third_party:gtest_main",
+    ],
+)
+
+cc_test(
+    name = "values_test",
+    size = "small",
+    srcs = [
+        "compare_test.cc",
+        "dtype_test.cc",
+        "scalar_test.cc",
+        "tensor_test.cc",
+    ],
+    deps = [
+        ":compare",
+        ":dtype",
+        ":scalar",
+        ":tensor",
+        "//third_party:gtest_main",
+    ],
+)

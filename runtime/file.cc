@@ -97,6 +97,7 @@ class StagedFiles {
   }
 
   absl::Status Add(const FileContents& file) {
+    if (file.path.empty()) return FileError("write", file.path, ENOENT);
     std::error_code error;
     const std::filesystem::path destination =
         std::filesystem::weakly_canonical(file.path, error);
