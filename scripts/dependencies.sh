@@ -1,0 +1,86 @@
+# Lists what Weft depends on, and installs what is missing. Sourced by ./dev.
+# Messages go to standard error, since standard output is weft's own.
+
+BUILD_PACKAGES=(
+  bazel-bootstrap clang-22 lld-22 pkg-config
+  libabsl-dev libboost-context-dev libcli11-dev libonnx-dev libprotobuf-dev llvm-22-dev
+  nlohmann-json3-dev
+)
+TEST_PACKAGES=(libbenchmark-dev libclang-rt-22-dev libgmock-dev libgtest-dev libonnx-testdata)
+LINT_PACKAGES=(clang-format-22 clang-tidy-22 git)
+BENCH_PACKAGES=(libopenblas0-pthread)
+PYTHON_PACKAGES=(ca-certificates python3-venv)
+BUILDIFIER_VERSION=8.5.1
+
+CACHE=${XDG_CACHE_HOME:-$HOME/.cache}/weft
+
+say() { echo "dev: $*" >&2; }
+die() { say "$@" && exit 1; }
+have() { command -v "$1" >/dev/null; }
+
+is_debian_12() {
+  grep -qsx 'ID=debian' /etc/os-release && grep -qsx 'VERSION_ID="12"' /etc/os-release
+}
+
+# Prints those of the named Debian packages that are not installed.
+missing_packages() {
+  local installed package
+  installed=$(dpkg-query --show --showformat='${Package}:${db:Status-Status}\n' "$@" 2>/dev/null || true)
+  for package; do
+    # Any Bazel will do, and Debian's would conflict with it.
+    if [[ $package == bazel-bootstrap ]] && have bazel; then continue; fi
+    grep -qxF "$package:installed" <<<"$installed" || echo "$package"
+  done
+}
+
+need_packages() {
+  local missing as_root=()
+  mapfile -t missing < <(missing_packages "$@")
+  if ((${#missing[@]} == 0)); then return; fi
+
+  if ! is_debian_12; then
+    say "this is not Debian 12, so install your system's equivalents of: ${missing[*]}"
+    # Other systems name their packages otherwise, so they may be there already.
+    if have bazel && have clang-22; then return; fi
+    die "bazel and clang-22 must be on the PATH"
+  fi
+
+  say "installing the missing packages: ${missing[*]}"
+  if ((EUID != 0)); then
+    have sudo || die "there is no sudo; as root, run: apt-get install ${missing[*]}"
+    as_root=(sudo)
+  fi
+  local apt_get=("${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get -qq -o DPkg::Lock::Timeout=300)
+  # One unreachable source need not stop the others from being used.
+  "${apt_get[@]}" update </dev/null >&2 || say "some package lists could not be updated"
+  "${apt_get[@]}" install --yes --no-install-recommends "${missing[@]}" </dev/null >/dev/null ||
+    die "could not install ${missing[*]}"
+}
+
+# Prints the folder of a Python environment that holds requirements/$1.txt.
+need_venv() {
+  local venv=$CACHE/venvs/$1 wanted
+  # All the files count, since one may include another.
+  wanted=$(cat "$ROOT"/requirements/*.txt | cksum)
+  if [[ ! -x $venv/bin/python || $(cat "$venv/installed" 2>/dev/null) != "$wanted" ]]; then
+    say "installing requirements/$1.txt into $venv"
+    python3 -m venv "$venv" >&2 &&
+      "$venv/bin/python" -m pip install --quiet --requirement "$ROOT/requirements/$1.txt" >&2 ||
+      die "could not install requirements/$1.txt"
+    echo "$wanted" >"$venv/installed"
+  fi
+  echo "$venv"
+}
+
+# Prints the path of buildifier, which neither Debian 12 nor PyPI has.
+need_buildifier() {
+  local prefix=$CACHE/buildifier-$BUILDIFIER_VERSION
+  if [[ ! -x $prefix/bin/buildifier ]]; then
+    if command -v buildifier; then return; fi
+    have micromamba || die "put buildifier on the PATH, or micromamba, with which to fetch it"
+    say "installing buildifier into $prefix"
+    micromamba create --quiet --yes --prefix "$prefix" --channel conda-forge \
+      "buildifier=$BUILDIFIER_VERSION" >&2 || die "could not install buildifier"
+  fi
+  echo "$prefix/bin/buildifier"
+}

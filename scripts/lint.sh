@@ -1,0 +1,82 @@
+# Checks and reformats the source. Sourced by ./dev.
+
+LINT_STEPS=(clang-format buildifier ruff mypy clang-tidy)
+
+# Runs a command, given after `--`, on the files that match any of the patterns before it.
+# New files count before they are added to Git.
+on_files() {
+  local patterns=() file
+  while [[ $1 != -- ]]; do patterns+=("$1") && shift; done
+  git ls-files -z --cached --others --exclude-standard -- "${patterns[@]}" |
+    while IFS= read -rd '' file; do
+      if [[ -f $file ]]; then printf '%s\0' "$file"; fi
+    done | xargs --null --no-run-if-empty "${@:2}"
+}
+
+on_cpp_files() { on_files '*.h' '*.cc' -- "$@"; }
+on_bazel_files() { on_files '*WORKSPACE' '*BUILD' '*.bzl' -- "$@"; }
+
+lint_clang-format() { on_cpp_files clang-format-22 --dry-run --Werror; }
+
+lint_buildifier() {
+  local buildifier
+  buildifier=$(need_buildifier) || return
+  # The C++ and Java rules are built into both supported versions of Bazel, and need no load().
+  local native_rules=(cc-binary cc-import cc-library cc-shared-library cc-test cc-toolchain
+    cc-toolchain-suite java-binary java-import java-library java-runtime java-test java-toolchain
+    py sh-binary sh-library sh-test)
+  local warnings
+  warnings=$(printf -- '-native-%s,' "${native_rules[@]}")
+  on_bazel_files "$buildifier" --mode=check --lint=warn --warnings="${warnings%,}"
+}
+
+lint_ruff() {
+  local venv
+  venv=$(need_venv lint) &&
+    on_files '*.py' -- "$venv/bin/ruff" check --quiet &&
+    on_files '*.py' -- "$venv/bin/ruff" format --quiet --diff
+}
+
+lint_mypy() {
+  local venv
+  venv=$(need_venv lint) &&
+    on_files '*.py' ':!*_test.py' ':!tests/' -- "$venv/bin/mypy" --no-error-summary
+}
+
+# Headers are checked through the files that include them.
+lint_clang-tidy() {
+  need_packages "${BUILD_PACKAGES[@]}" "${TEST_PACKAGES[@]}"
+  local output_base execution_root
+  output_base=$(run_bazel info output_base) && execution_root=$(run_bazel info execution_root) &&
+    run_bazel aquery 'mnemonic(CppCompile, //...)' --output=jsonproto --noinclude_artifacts \
+      --ui_event_filters=-info --noshow_progress |
+    python3 scripts/compile_commands.py "$output_base" "$execution_root" >compile_commands.json &&
+    on_files '*.cc' -- --max-args=1 --max-procs="$(nproc)" clang-tidy-22 --quiet -p .
+}
+
+command_lint() {
+  if [[ $* == --list ]]; then printf '%s\n' "${LINT_STEPS[@]}" && return; fi
+  local step failed=()
+  for step; do
+    have "lint_$step" || die "no lint step '$step'; choose from ${LINT_STEPS[*]}"
+  done
+  need_packages "${LINT_PACKAGES[@]}" "${PYTHON_PACKAGES[@]}"
+  cd "$ROOT"
+  for step in "${@:-${LINT_STEPS[@]}}"; do
+    say "running $step"
+    "lint_$step" || failed+=("$step")
+  done
+  ((${#failed[@]} == 0)) || die "failed: ${failed[*]}"
+}
+
+command_format() {
+  need_packages "${LINT_PACKAGES[@]}" "${PYTHON_PACKAGES[@]}"
+  cd "$ROOT"
+  local buildifier venv
+  on_cpp_files clang-format-22 -i
+  venv=$(need_venv lint)
+  on_files '*.py' -- "$venv/bin/ruff" check --quiet --select=I --fix
+  on_files '*.py' -- "$venv/bin/ruff" format --quiet
+  buildifier=$(need_buildifier)
+  on_bazel_files "$buildifier"
+}
