@@ -1,0 +1,1 @@
+"""Times Weft beside other implementations of the same models."""

@@ -1,0 +1,141 @@
+"""Runs or times one peer in a process of its own, with the command line of `weft`.
+
+python -m benchmarks.peer onnxruntime run MODEL --input x=x.npy --output-dir D --threads 1
+python -m benchmarks.peer onnxruntime bench MODEL --input x=x.npy --threads 1 --seconds 2
+"""
+
+import argparse
+import ctypes
+import ctypes.util
+import dataclasses
+import json
+import statistics
+import time
+from collections.abc import Callable
+from pathlib import Path
+
+import numpy as np
+import numpy.typing as npt
+
+Array = npt.NDArray[np.float32]
+Arrays = dict[str, Array]
+
+_WARM_UP_SECONDS = 0.3
+_MIN_CALLS = 5
+
+
+@dataclasses.dataclass(frozen=True)
+class Peer:
+    version: str
+    call: Callable[[], object]  # Fills `outputs`.
+    outputs: Arrays
+
+
+def _empty_aligned(shape: tuple[int, ...]) -> Array:
+    """NumPy aligns to 16 bytes only, which would handicap a peer's vector loads."""
+    size = 4 * int(np.prod(shape))
+    storage = np.empty(size + 64, np.uint8)
+    start = -storage.ctypes.data % 64
+    return storage[start : start + size].view(np.float32).reshape(shape)
+
+
+def _load_aligned(path: str) -> Array:
+    loaded = np.load(path)
+    aligned = _empty_aligned(loaded.shape)
+    aligned[...] = loaded
+    return aligned
+
+
+def _onnxruntime(model: Path, inputs: Arrays, threads: int) -> Peer:
+    import onnxruntime
+
+    options = onnxruntime.SessionOptions()
+    options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_ENABLE_ALL
+    options.intra_op_num_threads = threads
+    options.inter_op_num_threads = 1
+    session = onnxruntime.InferenceSession(model, options, providers=["CPUExecutionProvider"])
+
+    # With buffers bound once, a call neither allocates nor converts its arguments.
+    binding = session.io_binding()
+    outputs = {output.name: _empty_aligned(tuple(output.shape)) for output in session.get_outputs()}
+    for name, array in inputs.items():
+        binding.bind_cpu_input(name, array)
+    for name, array in outputs.items():
+        binding.bind_output(name, "cpu", 0, np.float32, array.shape, array.ctypes.data)
+    return Peer(onnxruntime.__version__, lambda: session.run_with_iobinding(binding), outputs)
+
+
+def _openblas(path: str, symbol_pattern: str, inputs: Arrays, threads: int) -> Peer:
+    library = ctypes.CDLL(path)
+    library[symbol_pattern.format("openblas_set_num_threads")](threads)
+    get_config = library[symbol_pattern.format("openblas_get_config")]
+    get_config.restype = ctypes.c_char_p
+    config = get_config().decode()  # Names the version and the kernels that were picked.
+
+    a, b = inputs["a"], inputs["b"]
+    (m, k), (_, n) = a.shape, b.shape
+    c = _empty_aligned((m, n))
+    row_major, no_transpose = 101, 111
+    integer = ctypes.c_int64 if "USE64BITINT" in config else ctypes.c_int32
+    arguments = (
+        *(row_major, no_transpose, no_transpose, integer(m), integer(n), integer(k)),
+        *(ctypes.c_float(1), a.ctypes.data_as(ctypes.c_void_p), integer(k)),
+        *(b.ctypes.data_as(ctypes.c_void_p), integer(n)),
+        *(ctypes.c_float(0), c.ctypes.data_as(ctypes.c_void_p), integer(n)),
+    )
+    sgemm = library[symbol_pattern.format("cblas_sgemm")]
+    return Peer(config, lambda: sgemm(*arguments), {"c": c})
+
+
+def find_openblas() -> dict[str, tuple[str, str]]:
+    """The builds of OpenBLAS that are here, each with its path and how it spells symbols."""
+    builds = {}
+    if system := ctypes.util.find_library("openblas"):
+        builds["openblas-system"] = (system, "{}")
+    for bundled in (Path(np.__file__).parents[1] / "numpy.libs").glob("libscipy_openblas64_*"):
+        builds["openblas-numpy"] = (str(bundled), "scipy_{}64_")
+    return builds
+
+
+def _time_calls(call: Callable[[], object], seconds: float) -> list[float]:
+    milliseconds: list[float] = []
+    deadline = time.perf_counter() + seconds
+    while (start := time.perf_counter()) < deadline or len(milliseconds) < _MIN_CALLS:
+        call()
+        milliseconds.append(1e3 * (time.perf_counter() - start))
+    return milliseconds
+
+
+def main() -> None:
+    openblas = find_openblas()
+    parser = argparse.ArgumentParser(description="Runs or times one peer.")
+    parser.add_argument("peer", choices=["onnxruntime", *openblas])
+    parser.add_argument("command", choices=["run", "bench"])
+    parser.add_argument("model", type=Path, help="OpenBLAS ignores it, and multiplies a by b")
+    parser.add_argument("--input", action="append", default=[], metavar="NAME=FILE")
+    parser.add_argument("--output-dir", type=Path, default=Path())
+    parser.add_argument("--threads", type=int, default=1)
+    parser.add_argument("--seconds", type=float, default=2)
+    options = parser.parse_args()
+
+    inputs = {
+        name: _load_aligned(path) for name, path in (text.split("=", 1) for text in options.input)
+    }
+    if options.peer in openblas:
+        peer = _openblas(*openblas[options.peer], inputs, options.threads)
+    else:
+        peer = _onnxruntime(options.model, inputs, options.threads)
+
+    if options.command == "run":
+        peer.call()
+        for name, array in peer.outputs.items():
+            np.save(options.output_dir / f"{name}.npy", array)
+        return
+    _time_calls(peer.call, _WARM_UP_SECONDS)
+    times = _time_calls(peer.call, options.seconds)
+    report = {"version": peer.version, "median_ms": statistics.median(times), "min_ms": min(times)}
+    print(json.dumps(report))
+
+
+if __name__ == "__main__":
+    main()

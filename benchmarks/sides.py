@@ -1,0 +1,91 @@
+"""Starts Weft or a peer in a new process, to compute a workload's outputs or to time it."""
+
+import dataclasses
+import json
+import os
+import shlex
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from benchmarks import host, peer
+from benchmarks.workloads import Workload
+
+WEFT = "weft"
+ONNX_RUNTIME = "onnxruntime"
+
+# An OpenBLAS that is older than the CPU falls back on SSE kernels unless it is told better.
+_OPENBLAS_CORES = {"AVX2": "Haswell", "AVX-512": "SkylakeX"}
+
+
+class BenchmarkError(Exception):
+    """A side failed or gave a wrong answer, so there is no time to report."""
+
+
+@dataclasses.dataclass(frozen=True)
+class Side:
+    name: str
+    program: tuple[str, ...]
+    environment: dict[str, str] = dataclasses.field(default_factory=dict)
+
+    def compute(self, workload: Workload, threads: int) -> peer.Arrays:
+        with tempfile.TemporaryDirectory() as folder:
+            arguments = ["run", str(workload.model), *_input_flags(workload)]
+            self._execute([*arguments, "--output-dir", folder, "--threads", str(threads)])
+            return {path.stem: np.load(path) for path in Path(folder).glob("*.npy")}
+
+    def time(self, workload: Workload, threads: int, seconds: float) -> dict[str, Any]:
+        """Returns the side's JSON report, with the command that gave it."""
+        arguments = ["bench", str(workload.model)]
+        arguments += ["--json"] if self.name == WEFT else _input_flags(workload)
+        arguments += ["--threads", str(threads), "--seconds", str(seconds)]
+        return {**json.loads(self._execute(arguments)), "command": self._describe(arguments)}
+
+    def _execute(self, arguments: list[str]) -> str:
+        # NumPy's own OpenBLAS would start threads that spin beside the side being timed.
+        idle_blas = {} if self.name.startswith("openblas") else {"OPENBLAS_NUM_THREADS": "1"}
+        result = subprocess.run(
+            [*self.program, *arguments],
+            env=os.environ | idle_blas | self.environment,
+            capture_output=True,
+            text=True,
+        )
+        if result.returncode != 0:
+            raise BenchmarkError(
+                f"`{self._describe(arguments)}` exited with status {result.returncode}:\n"
+                + result.stderr.rstrip()
+            )
+        return result.stdout
+
+    def _describe(self, arguments: list[str]) -> str:
+        """The command less this machine's folders, so that a result file can be published."""
+        words = [f"{name}={value}" for name, value in self.environment.items()]
+        for word in [*self.program, *arguments]:
+            name, equals, value = word.rpartition("=")
+            words.append(name + equals + Path(value).name)
+        return shlex.join(words)
+
+
+def _input_flags(workload: Workload) -> list[str]:
+    return [
+        word for name, path in workload.inputs.items() for word in ("--input", f"{name}={path}")
+    ]
+
+
+def weft(executable: Path) -> Side:
+    return Side(WEFT, (str(executable),))
+
+
+def peers(workload: Workload) -> list[Side]:
+    """ONNX Runtime, and then for a matrix product each build of OpenBLAS."""
+    program = (sys.executable, "-m", "benchmarks.peer")
+    sides = [Side(ONNX_RUNTIME, (*program, ONNX_RUNTIME))]
+    if workload.is_matmul:
+        core = _OPENBLAS_CORES.get(host.vector_extension() or "")
+        environment = {"OPENBLAS_CORETYPE": core} if core else {}
+        sides += [Side(name, (*program, name), environment) for name in peer.find_openblas()]
+    return sides
