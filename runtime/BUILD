@@ -153,3 +153,21 @@ cc_test(
         "//third_party:gtest_main",
     ],
 )
+
+cc_library(
+    name = "operators",
+    hdrs = ["operators.h"],
+)
+
+cc_library(
+    name = "arithmetic",
+    srcs = ["arithmetic.cc"],
+    hdrs = ["arithmetic.h"],
+    deps = [":check", ":dtype", ":operators", ":scalar"],
+)
+
+cc_library(
+    name = "value",
+    hdrs = ["value.h"],
+    deps = [":dtype", ":scalar", ":tensor", "//third_party:absl"],
+)

@@ -1,0 +1,73 @@
+# Nodes, and the functors and builders that serve all three levels.
+
+package(default_visibility = ["//visibility:public"])
+
+cc_library(
+    name = "span",
+    srcs = ["span.cc"],
+    hdrs = ["span.h"],
+    deps = ["//third_party:absl"],
+)
+
+cc_library(
+    name = "stack",
+    srcs = ["stack.cc"],
+    hdrs = ["stack.h"],
+    deps = ["//third_party:boost_context"],
+)
+
+cc_library(
+    name = "node_pool",
+    srcs = ["node_pool.cc"],
+    hdrs = ["node_pool.h"],
+)
+
+# The kinds and the operations that they need to derive their own types.
+cc_library(
+    name = "nodes",
+    srcs = ["graph_exprs.cc", "kind.cc", "node.cc", "scalar_exprs.cc", "stmts.cc", "structural.cc", "type_lattice.cc", "types.cc"],
+    hdrs = ["categories.h", "declare_node.h", "graph_exprs.h", "kind.h", "node.h", "nodes.h", "scalar_exprs.h", "scoped_map.h", "stmts.h", "structural.h", "type_lattice.h", "types.h", "walk.h"],
+    deps = [":node_pool", ":span", ":stack", "//runtime:check", "//runtime:dtype", "//runtime:operators", "//runtime:scalar", "//runtime:tensor", "//third_party:absl"],
+)
+
+cc_library(
+    name = "functors",
+    srcs = ["free_variables.cc", "mutator.cc", "substitute.cc", "visitor.cc"],
+    hdrs = ["free_variables.h", "hook_table.h", "match.h", "mutator.h", "rewrite.h", "substitute.h", "visitor.h"],
+    deps = [":nodes", ":stack", "//third_party:absl"],
+)
+
+cc_library(
+    name = "module",
+    srcs = ["module.cc"],
+    hdrs = ["module.h"],
+    deps = [":nodes", "//third_party:absl"],
+)
+
+cc_library(
+    name = "arithmetic",
+    srcs = ["arithmetic.cc"],
+    hdrs = ["arithmetic.h"],
+    deps = [":nodes", "//runtime:arithmetic"],
+)
+
+cc_library(
+    name = "polynomial",
+    srcs = ["polynomial.cc"],
+    hdrs = ["polynomial.h"],
+    deps = [":arithmetic", ":nodes", "//third_party:absl"],
+)
+
+cc_library(
+    name = "op",
+    srcs = ["op.cc"],
+    hdrs = ["op.h"],
+    deps = [":nodes", "//third_party:absl"],
+)
+
+cc_library(
+    name = "subtype",
+    srcs = ["subtype.cc"],
+    hdrs = ["subtype.h"],
+    deps = [":functors", ":nodes", ":polynomial", ":stack"],
+)

@@ -1,0 +1,271 @@
+#include "ir/mutator.h"
+
+#include <atomic>
+
+#include "ir/stack.h"
+
+namespace weft {
+namespace {
+
+using internal::NodeData;
+using internal::NodeEditor;
+
+size_t IndexOf(const Node& node) { return static_cast<size_t>(node.kind()); }
+
+Role RoleOf(const Node& node, const KindInfo& info, size_t child) {
+  return info.only_uses ? Role::kUse : node.slot_of(child).role;
+}
+
+void CheckFits(const Node& parent, size_t index, const Node& child) {
+  const Slot& slot = parent.slot_of(index);
+  WEFT_CHECK(slot.accepts(child), "a hook's result does not fit ",
+             parent.info().name, "::", slot.name);
+}
+
+}  // namespace
+
+void MutatorBase::Remap(const Var& var, Expr replacement) {
+  remap_.Bind(var, std::move(replacement));
+  memo_.clear();
+}
+
+inline void MutatorBase::CloseScope(size_t mark) {
+  if (remap_.Mark() == mark) [[likely]] {
+    return;
+  }
+  remap_.Restore(mark);
+  memo_.clear();
+}
+
+bool MutatorBase::RunHook(Hook hook, Node& node) {
+  const void* const address = node.address();
+  const Span span = node.span();
+  const bool exports = node.info().exports;
+  const size_t mark = remap_.Mark();
+  // Only a solely owned node can be edited in place, or be freed and have its
+  // address reused. Either sets the flag.
+  const bool is_unique = node.unique();
+  std::atomic<bool>& flag = NodeEditor::Data(node).edited;
+  const bool was_edited = is_unique && flag.load(std::memory_order_relaxed);
+  if (is_unique) flag.store(false, std::memory_order_relaxed);
+
+  WithStack([&] { hook(*this, node); });
+
+  WEFT_CHECK(node, "a hook returned null");
+  if (!exports) CloseScope(mark);
+  NodeData& result = NodeEditor::Data(node);
+  if (node.address() == address) {
+    if (!is_unique) return false;
+    if (!result.edited.load(std::memory_order_relaxed)) {
+      // A hook further out may be waiting to read this flag too.
+      result.edited.store(was_edited, std::memory_order_relaxed);
+      return false;
+    }
+  }
+  if (!result.span.known() && node.unique()) result.span = span;
+  return true;
+}
+
+bool MutatorBase::Respan(Node& node) {
+  if (!node.span().known() || node.Is<Var>()) return false;
+  const Span span = hooks_->span(*this, node.span());
+  if (span == node.span()) return false;
+  node.set_span(span);
+  return true;
+}
+
+[[gnu::always_inline]] inline bool MutatorBase::EditUnique(Node& node) {
+  bool changed = false;
+  if (const Hook visit = hooks_->visit[IndexOf(node)]) {
+    changed = RunHook(visit, node);
+  } else if (!node.children().empty()) {
+    changed = WithStack([&] { return EditChildrenInPlace(node); });
+  }
+  if (hooks_->span != nullptr) changed |= Respan(node);
+  if (const Hook leave = hooks_->leave[IndexOf(node)]) {
+    changed |= RunHook(leave, node);
+  }
+  return changed;
+}
+
+[[gnu::always_inline]] inline Node MutatorBase::BorrowUncached(const Node& node) {
+  Node result;
+  if (node.kind() == Kind::kVar) {
+    if (const Expr* replacement = remap_.Find(node)) {
+      if (!replacement->Is<Var>()) return *replacement;
+      if (*replacement != node) result = *replacement;
+    }
+  }
+  if (const Hook visit = hooks_->visit[IndexOf(node)]) {
+    if (!result) result = node;
+    RunHook(visit, result);
+  } else if (!node.children().empty()) {
+    result = WithStack([&] { return BorrowChildren(node); });
+  }
+  if (hooks_->span != nullptr) {
+    if (!result) result = node;
+    Respan(result);
+  }
+  if (const Hook leave = hooks_->leave[IndexOf(result ? result : node)]) {
+    if (!result) result = node;
+    RunHook(leave, result);
+  }
+  if (result == node) return {};
+  return result;
+}
+
+Node MutatorBase::Borrow(const Node& node) {
+  if (hooks_->sharing == Sharing::kTree || node.children().empty() ||
+      node.unique() || node.info().exports) {
+    return BorrowUncached(node);
+  }
+  const auto known = memo_.find(node);
+  if (known != memo_.end()) return known->second;
+  Node result = BorrowUncached(node);
+  memo_.emplace(node, result);
+  return result;
+}
+
+bool MutatorBase::Edit(Node& node) {
+  if (node.unique()) return EditUnique(node);
+  Node result = Borrow(node);
+  if (!result) return false;
+  node = std::move(result);
+  return true;
+}
+
+bool MutatorBase::EditChildren(Node& node) {
+  if (node.unique()) return EditChildrenInPlace(node);
+  Node result = BorrowChildren(node);
+  if (!result) return false;
+  node = std::move(result);
+  return true;
+}
+
+inline Node MutatorBase::BorrowInferredType(const Node& node) {
+  if (node.info().typing != Typing::kInferred) return {};
+  return Borrow(node.type_node());
+}
+
+bool MutatorBase::EditChildrenInPlace(Node& node) {
+  const KindInfo& info = node.info();
+  NodeData& data = NodeEditor::Data(node);
+  const size_t outer = remap_.Mark();
+  bool changed = false;
+  for (size_t i = 0; i < data.child_count; ++i) {
+    Node& child = data.children()[i];
+    if (!child) continue;
+    const Role role = RoleOf(node, info, i);
+    const size_t inner = remap_.Mark();
+    Node replacement;
+    bool edited = false;
+    if (role == Role::kDefinition) {
+      replacement = BorrowDefinition(child.As<Var>());
+    } else if (child.unique()) {
+      edited = EditUnique(child);
+    } else {
+      replacement = Borrow(child);
+    }
+    if (replacement) {
+      child = std::move(replacement);
+      edited = true;
+    }
+    if (edited) CheckFits(node, i, child);
+    changed |= edited;
+    if (role == Role::kRegion) CloseScope(inner);
+  }
+  if (!info.exports) CloseScope(outer);
+  if (Node type = BorrowInferredType(node)) {
+    data.type = std::move(type);
+    changed = true;
+  }
+  if (changed) NodeEditor::FinishEdit(node);
+  return changed;
+}
+
+Node MutatorBase::BorrowChildren(const Node& node) {
+  const KindInfo& info = node.info();
+  const List<Node> children = node.children();
+  const size_t outer = remap_.Mark();
+  // Made at the first change. Children that stay are filled in at the end.
+  Node copy;
+  for (size_t i = 0; i < children.size(); ++i) {
+    if (!children[i]) continue;
+    const Role role = RoleOf(node, info, i);
+    const size_t inner = remap_.Mark();
+    Node child = role == Role::kDefinition
+                     ? BorrowDefinition(children[i].As<Var>())
+                     : Borrow(children[i]);
+    if (role == Role::kRegion) CloseScope(inner);
+    if (!child) continue;
+    CheckFits(node, i, child);
+    if (!copy) copy = NodeEditor::CopyHeader(node, children.size());
+    NodeEditor::Data(copy).children()[i] = std::move(child);
+  }
+  if (!info.exports) CloseScope(outer);
+  if (Node type = BorrowInferredType(node)) {
+    if (!copy) copy = NodeEditor::CopyHeader(node, children.size());
+    NodeEditor::Data(copy).type = std::move(type);
+  }
+  if (!copy) return copy;
+  Node* const copied = NodeEditor::Data(copy).children();
+  for (size_t i = 0; i < children.size(); ++i) {
+    if (!copied[i]) copied[i] = children[i];
+  }
+  NodeEditor::FinishEdit(copy);
+  return copy;
+}
+
+Node MutatorBase::BorrowDefinition(const Var& var) {
+  Var result;
+  if (Node type = Borrow(var.type())) {
+    result = var.WithType(std::move(type).As<Type>());
+  }
+  if (hooks_->definition != nullptr) {
+    result = hooks_->definition(*this, result ? std::move(result) : var);
+  }
+  if (result && result != var) {
+    Remap(var, result);
+    return result;
+  }
+  // This definition hides any replacement from further out.
+  if (remap_.Find(var) != nullptr) Remap(var, var);
+  return {};
+}
+
+Var MutatorBase::MutateDefinition(const Var& var) {
+  Node result = BorrowDefinition(var);
+  return result ? std::move(result).As<Var>() : var;
+}
+
+bool MutatorBase::MutateSlot(Node& node, size_t slot) {
+  const KindInfo& info = node.info();
+  const size_t extra = node.children().size() - info.slots.size();
+  const size_t first = slot > info.variadic_slot ? slot + extra : slot;
+  const size_t end = first + 1 + (slot == info.variadic_slot ? extra : 0);
+  const Role role = info.slots[slot].role;
+  bool changed = false;
+  for (size_t i = first; i < end; ++i) {
+    if (!node.children()[i]) continue;
+    const size_t mark = remap_.Mark();
+    Node replacement;
+    if (role == Role::kDefinition) {
+      replacement = BorrowDefinition(node.children()[i].As<Var>());
+    } else if (node.unique()) {
+      changed |= Edit(NodeEditor::Data(node).children()[i]);
+    } else {
+      replacement = Borrow(node.children()[i]);
+    }
+    if (replacement) {
+      if (!node.unique()) node = NodeEditor::Copy(node);
+      NodeEditor::Data(node).children()[i] = std::move(replacement);
+      changed = true;
+    }
+    CheckFits(node, i, node.children()[i]);
+    if (role == Role::kRegion) CloseScope(mark);
+  }
+  if (changed) NodeEditor::FinishEdit(node);
+  return changed;
+}
+
+}  // namespace weft

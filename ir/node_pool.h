@@ -1,0 +1,23 @@
+// The memory that nodes live in: per-thread free lists, one for each size.
+
+#ifndef WEFT_IR_NODE_POOL_H_
+#define WEFT_IR_NODE_POOL_H_
+
+#include <cstddef>
+#include <cstdint>
+
+namespace weft {
+
+// How many nodes this thread has allocated, for tests and benchmarks.
+uint64_t NodeAllocationCount();
+
+namespace internal {
+
+// `bytes` is a multiple of 8. Any thread may free a block.
+void* AllocateNodeMemory(size_t bytes);
+void FreeNodeMemory(void* block, size_t bytes);
+
+}  // namespace internal
+}  // namespace weft
+
+#endif  // WEFT_IR_NODE_POOL_H_

@@ -1,0 +1,132 @@
+// Tensor ops as data. The interpreter and the back ends all work from an op's
+// one definition, so a new op touches one file under ir/ops/.
+
+#ifndef WEFT_IR_OP_H_
+#define WEFT_IR_OP_H_
+
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "absl/functional/function_ref.h"
+#include "absl/status/statusor.h"
+#include "ir/nodes.h"
+
+namespace weft {
+
+enum class OperandKind : uint8_t {
+  kTensor,  // With a dtype and all its dimensions.
+  kScalar,
+  kShape,  // With all its dimensions.
+  kType,   // A `TypeValue`.
+  kAny,
+};
+
+struct OperandSpec {
+  std::string_view name;
+  OperandKind kind = OperandKind::kTensor;
+  // Optional operands come last. A repeated one comes last, and once or more.
+  Arity arity = Arity::kOne;
+};
+
+// Attribute values are constants: a bool, an integer, a number, a `Shape` of
+// integers, a string or a `TypeValue`.
+enum class AttributeKind : uint8_t { kBool, kInt, kFloat, kInts, kString, kType };
+
+struct AttributeSpec {
+  std::string_view name;
+  AttributeKind kind;
+  // If null, a call must give the attribute unless it is `optional`.
+  Expr default_value = Expr();
+  bool optional = false;
+};
+
+// The operands and attributes of one call, already checked against the specs.
+class OpCall {
+ public:
+  OpCall(const OpDefinition& op, List<Expr> args, const Attributes& attributes)
+      : op_(op), args_(args), attributes_(attributes) {}
+  explicit OpCall(const Call& call)
+      : OpCall(*call.op(), call.args(), call.attributes()) {}
+
+  const OpDefinition& op() const { return op_; }
+  List<Expr> args() const { return args_; }
+  const Attributes& attributes() const { return attributes_; }
+  // The dimensions of a tensor operand, or the values of a shape operand.
+  List<Expr> dims(size_t arg) const;
+  DType dtype(size_t arg) const { return args_[arg].dtype(); }
+
+  // The given value, else the default, else null.
+  Expr Find(std::string_view name) const;
+  bool Flag(std::string_view name) const { return Int(name) != 0; }
+  int64_t Int(std::string_view name) const;
+  double Float(std::string_view name) const;
+  std::vector<int64_t> Ints(std::string_view name) const;
+  std::string Text(std::string_view name) const;
+  Type TypeArgument(std::string_view name) const;
+
+ private:
+  const OpDefinition& op_;
+  List<Expr> args_;
+  const Attributes& attributes_;
+};
+
+// How an op's result depends on its operands, which decides what may fuse.
+enum class OpPattern : uint8_t {
+  kElementwise,  // Reads each operand at the result's subscripts, broadcast.
+  kInjective,    // Reads one element for each that it writes.
+  kReduction,    // Its element holds a `Reduce`.
+  kComposite,    // Has `compose` in place of `element`.
+  kIntrinsic,    // Has neither: whatever runs a `func` knows it.
+};
+
+// Gives the element of tensor operand `arg` at `indices`. When ops are fused,
+// that is the producer's own expression, so call it once for each value needed.
+using ReadElement = absl::FunctionRef<Expr(size_t arg, List<Expr> indices)>;
+
+struct OpDefinition {
+  std::string_view name;
+  std::string_view summary;
+  OpPattern pattern = OpPattern::kElementwise;
+  std::vector<OperandSpec> operands = {};
+  std::vector<AttributeSpec> attributes = {};
+
+  // The result's type, or what is wrong with the call. A call that passes never
+  // reads out of range, or else its symbols are checked when it runs.
+  std::function<absl::StatusOr<Type>(const OpCall&)> infer = nullptr;
+  // The result's element at `indices`, as a scalar expression. It may use a
+  // scalar operand, and any operand's dimensions, directly.
+  std::function<Expr(const OpCall&, List<Expr> indices, ReadElement read)>
+      element = nullptr;
+  // The result as nested calls of other ops. A subexpression that is shared is
+  // computed once.
+  std::function<Expr(const OpCall&)> compose = nullptr;
+  // The attributes that give the result, transposed by `order`, when every
+  // tensor operand is transposed by `order`; or nothing if none do. Elementwise
+  // ops need no such rule.
+  std::function<std::optional<Attributes>(const OpCall&, List<int64_t> order)>
+      permute = nullptr;
+};
+
+// Call it in a static initialiser. The names must be new. Returns true.
+bool RegisterOps(std::vector<OpDefinition> definitions);
+// Null if there is none.
+const OpDefinition* FindOp(std::string_view name);
+// Sorted by name.
+std::vector<const OpDefinition*> AllOps();
+
+// `expr` as a call of the op `name`, or null.
+inline const Call* AsCallOf(const Expr& expr, std::string_view name) {
+  const auto* call = expr.TryAs<Call>();
+  return call != nullptr && call->op() != nullptr && call->op()->name == name
+             ? call
+             : nullptr;
+}
+
+}  // namespace weft
+
+#endif  // WEFT_IR_OP_H_

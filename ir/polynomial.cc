@@ -1,0 +1,181 @@
+#include "ir/polynomial.h"
+
+#include <algorithm>
+#include <limits>
+#include <utility>
+
+#include "ir/arithmetic.h"
+#include "ir/structural.h"
+
+namespace weft {
+namespace {
+
+// These bound the work on any one expression, and are far above what a
+// subscript or a dimension needs.
+constexpr size_t kMaxTerms = 48;
+constexpr size_t kMaxDegree = 12;
+constexpr int kMaxExpandedNodes = 256;
+
+// The minimum is refused too, so that every coefficient can be negated.
+std::optional<int64_t> MultiplyAdd(int64_t a, int64_t b, int64_t addend) {
+  const __int128 exact = (static_cast<__int128>(a) * b) + addend;
+  if (exact > std::numeric_limits<int64_t>::max() ||
+      exact <= std::numeric_limits<int64_t>::min()) {
+    return std::nullopt;
+  }
+  return static_cast<int64_t>(exact);
+}
+
+Polynomial Expand(const Expr& expr, absl::FunctionRef<bool(const Expr&)> is_atom,
+                  int& budget) {
+  const std::optional<int64_t> number = AsInt(expr);
+  if (number && MultiplyAdd(*number, 1, 0)) return Polynomial(*number);
+  const auto* binary = expr.TryAs<Binary>();
+  if (binary == nullptr || binary->op() > BinaryOp::kMul || --budget < 0 ||
+      is_atom(expr)) {
+    return Polynomial::Atom(expr);
+  }
+  const Polynomial a = Expand(binary->lhs(), is_atom, budget);
+  const Polynomial b = Expand(binary->rhs(), is_atom, budget);
+  std::optional<Polynomial> result =
+      binary->op() == BinaryOp::kMul
+          ? a.Times(b)
+          : a.Plus(b, binary->op() == BinaryOp::kAdd ? 1 : -1);
+  return result ? *std::move(result) : Polynomial::Atom(expr);
+}
+
+Expr Magnitude(const Polynomial::Term& term) {
+  return Product(term.atoms) * std::abs(term.coefficient);
+}
+
+}  // namespace
+
+bool Polynomial::Term::HasSameAtoms(const Term& other) const {
+  return std::ranges::is_permutation(atoms, other.atoms, StructuralEquality());
+}
+
+Polynomial Polynomial::Atom(Expr atom) { return OfTerm({1, {std::move(atom)}}); }
+
+Polynomial Polynomial::OfTerm(Term term) {
+  Polynomial result;
+  result.Accumulate(std::move(term));
+  return result;
+}
+
+Polynomial Polynomial::Of(const Expr& expr) {
+  return Of(expr, [](const Expr& /*expr*/) { return false; });
+}
+
+Polynomial Polynomial::Of(const Expr& expr,
+                          absl::FunctionRef<bool(const Expr&)> is_atom) {
+  int budget = kMaxExpandedNodes;
+  return Expand(expr, is_atom, budget);
+}
+
+std::optional<int64_t> Polynomial::AsConstant() const {
+  return terms_.empty() ? std::optional(constant_) : std::nullopt;
+}
+
+bool Polynomial::Accumulate(Term term) {
+  if (term.coefficient == 0) return true;
+  const auto like = std::ranges::find_if(
+      terms_, [&](const Term& known) { return known.HasSameAtoms(term); });
+  if (like == terms_.end() && !term.atoms.empty()) {
+    terms_.push_back(std::move(term));
+    return terms_.size() <= kMaxTerms;
+  }
+  int64_t& total = like == terms_.end() ? constant_ : like->coefficient;
+  const std::optional<int64_t> sum = MultiplyAdd(term.coefficient, 1, total);
+  if (!sum) return false;
+  total = *sum;
+  if (like != terms_.end() && total == 0) terms_.erase(like);
+  return true;
+}
+
+std::optional<Polynomial> Polynomial::Plus(const Polynomial& other,
+                                           int64_t scale) const {
+  const auto constant = MultiplyAdd(other.constant_, scale, constant_);
+  if (!constant) return std::nullopt;
+  Polynomial sum = *this;
+  sum.constant_ = *constant;
+  for (const Term& term : other.terms_) {
+    const auto scaled = MultiplyAdd(term.coefficient, scale, 0);
+    if (!scaled || !sum.Accumulate({*scaled, term.atoms})) return std::nullopt;
+  }
+  return sum;
+}
+
+std::optional<Polynomial> Polynomial::Times(const Polynomial& other) const {
+  std::optional<Polynomial> product = Polynomial().Plus(*this, other.constant_);
+  if (!product) return std::nullopt;
+  std::vector<Term> mine = terms_;
+  mine.push_back({constant_, {}});
+  for (const Term& a : mine) {
+    for (const Term& b : other.terms_) {
+      const auto coefficient = MultiplyAdd(a.coefficient, b.coefficient, 0);
+      if (!coefficient || a.atoms.size() + b.atoms.size() > kMaxDegree) {
+        return std::nullopt;
+      }
+      Term term = {*coefficient, a.atoms};
+      term.atoms.insert(term.atoms.end(), b.atoms.begin(), b.atoms.end());
+      if (!product->Accumulate(std::move(term))) return std::nullopt;
+    }
+  }
+  return product;
+}
+
+std::optional<Polynomial> Polynomial::ExactlyDividedBy(
+    const Polynomial& divisor) const {
+  if (divisor.terms_.size() + (divisor.constant_ != 0 ? 1 : 0) != 1) {
+    return std::nullopt;
+  }
+  const Term by =
+      divisor.terms_.empty() ? Term{divisor.constant_, {}} : divisor.terms_[0];
+  std::vector<Term> mine = terms_;
+  if (constant_ != 0) mine.push_back({constant_, {}});
+  Polynomial quotient;
+  for (Term& term : mine) {
+    if (term.coefficient % by.coefficient != 0) return std::nullopt;
+    term.coefficient /= by.coefficient;
+    for (const Expr& atom : by.atoms) {
+      const auto* const found = std::ranges::find_if(
+          term.atoms, [&](const Expr& own) { return StructuralEqual(own, atom); });
+      if (found == term.atoms.end()) return std::nullopt;
+      term.atoms.erase(found);
+    }
+    quotient.Accumulate(std::move(term));
+  }
+  return quotient;
+}
+
+Expr Polynomial::ToExpr() const {
+  // Added parts come first, so that nothing needs a negation.
+  Expr sum = Index(0);
+  for (const Term& term : terms_) {
+    if (term.coefficient > 0) sum = std::move(sum) + Magnitude(term);
+  }
+  if (constant_ > 0) sum = std::move(sum) + Index(constant_);
+  for (const Term& term : terms_) {
+    if (term.coefficient < 0) sum = std::move(sum) - Magnitude(term);
+  }
+  if (constant_ < 0) sum = std::move(sum) - Index(-constant_);
+  return sum;
+}
+
+Expr CanonicalDimension(const Expr& dim) {
+  return dim.Is<Binary>() ? Polynomial::Of(dim).ToExpr() : dim;
+}
+
+bool SameDimension(const Expr& a, const Expr& b) {
+  if (!a || !b) return false;
+  if (!a.Is<Binary>() && !b.Is<Binary>()) return a == b || (AsInt(a) && AsInt(a) == AsInt(b));
+  if (StructuralEqual(a, b)) return true;
+  const auto difference = Polynomial::Of(a).Plus(Polynomial::Of(b), -1);
+  return difference && difference->AsConstant() == 0;
+}
+
+bool SameDimensions(List<Expr> a, List<Expr> b) {
+  return std::ranges::equal(a, b, SameDimension);
+}
+
+}  // namespace weft

@@ -1,0 +1,175 @@
+#include "ir/structural.h"
+
+#include <cstdint>
+#include <utility>
+
+#include "absl/container/flat_hash_map.h"
+#include "absl/container/flat_hash_set.h"
+#include "ir/scoped_map.h"
+#include "ir/stack.h"
+
+namespace weft {
+namespace {
+
+// A node that exports definitions has to be entered each time, to make them.
+bool WorthRemembering(const Node& node) {
+  return !node.unique() && !node.info().exports;
+}
+
+// Says when a variable is defined again with another meaning, which outdates
+// whatever was remembered about the shared nodes that mention it.
+template <class Meaning>
+class Redefinitions {
+ public:
+  bool Changes(const Node& var, Meaning meaning) {
+    const auto [entry, is_new] = latest_.try_emplace(var.address(), meaning);
+    return !is_new && std::exchange(entry->second, meaning) != meaning;
+  }
+
+ private:
+  absl::flat_hash_map<const void*, Meaning> latest_;
+};
+
+class Comparer {
+ public:
+  bool Equal(const Node& a, const Node& b) {
+    if (a == b && renamed_ == 0) return true;
+    if (!a || !b || a.kind() != b.kind() || a.tag() != b.tag() ||
+        a.children().size() != b.children().size()) {
+      return false;
+    }
+    if (a.kind() == Kind::kVar) return SameVariable(a, b);
+    const KindInfo& info = a.info();
+    if (info.typing == Typing::kStated && a.type_node() != b.type_node() &&
+        !Equal(a.type_node(), b.type_node())) {
+      return false;
+    }
+    if (a.children().empty()) {
+      return info.payload.size == 0 ||
+             info.payload.equal(a.raw_payload(), b.raw_payload());
+    }
+    const bool remember = WorthRemembering(a) || WorthRemembering(b);
+    if (remember && equal_.contains(std::pair(a.address(), b.address()))) {
+      return true;
+    }
+    if (!WithStack([&] { return EqualChildren(a, b); })) return false;
+    if (remember) equal_.emplace(a.address(), b.address());
+    return true;
+  }
+
+  size_t Mark() const { return to_right_.Mark(); }
+  void Restore(size_t mark) {
+    to_right_.Restore(mark);
+    to_left_.Restore(mark);
+  }
+
+ private:
+  bool SameVariable(const Node& a, const Node& b) const {
+    const auto* const right = to_right_.Find(a);
+    const auto* const left = to_left_.Find(b);
+    if (right == nullptr || left == nullptr) return right == left && a == b;
+    return *right == b.address() && *left == a.address();
+  }
+
+  bool EqualChildren(const Node& a, const Node& b) {
+    const List<Node> left = a.children();
+    const List<Node> right = b.children();
+    for (size_t i = 0; i < left.size(); ++i) {
+      if (!left[i] && right[i]) return false;
+    }
+    return ForEachChildInScope(a, *this, [&](size_t i, Role role) {
+      return role == Role::kDefinition ? Define(left[i], right[i])
+                                       : Equal(left[i], right[i]);
+    });
+  }
+
+  bool Define(const Node& a, const Node& b) {
+    if (!b || a.tag() != b.tag() || !Equal(a.type_node(), b.type_node())) {
+      return false;
+    }
+    const bool left_changed = left_history_.Changes(a, b.address());
+    if (right_history_.Changes(b, a.address()) || left_changed) equal_.clear();
+    to_right_.Bind(a.As<Var>(), b.address());
+    to_left_.Bind(b.As<Var>(), a.address());
+    if (a != b) ++renamed_;
+    return true;
+  }
+
+  ScopedMap<const void*> to_right_;
+  ScopedMap<const void*> to_left_;
+  Redefinitions<const void*> left_history_;
+  Redefinitions<const void*> right_history_;
+  // While this is zero, a node is equal to itself without a look inside.
+  size_t renamed_ = 0;
+  absl::flat_hash_set<std::pair<const void*, const void*>> equal_;
+};
+
+uint64_t Mix(uint64_t hash, uint64_t value) {
+  const auto product =
+      static_cast<unsigned __int128>(hash + 0x2545F4914F6CDD1D) *
+      ((value * 2) + 0x9E3779B97F4A7C15);
+  return static_cast<uint64_t>(product) ^ static_cast<uint64_t>(product >> 64);
+}
+
+class Hasher {
+ public:
+  uint64_t Hash(const Node& node) {
+    if (node.kind() == Kind::kVar) {
+      const uint64_t* const bound = bound_.Find(node);
+      return bound != nullptr ? *bound
+                              : reinterpret_cast<uintptr_t>(node.address());
+    }
+    const KindInfo& info = node.info();
+    uint64_t hash = (static_cast<uint64_t>(node.kind()) << 16) | node.tag();
+    if (info.typing == Typing::kStated) hash = Mix(hash, Hash(node.type_node()));
+    if (node.children().empty()) {
+      return info.payload.size == 0
+                 ? hash
+                 : Mix(hash, info.payload.hash(node.raw_payload()));
+    }
+    const bool remember = WorthRemembering(node);
+    if (remember) {
+      const auto known = hashes_.find(node.address());
+      if (known != hashes_.end()) return known->second;
+    }
+    hash = WithStack([&] { return HashChildren(node, hash); });
+    if (remember) hashes_.emplace(node.address(), hash);
+    return hash;
+  }
+
+ private:
+  uint64_t HashChildren(const Node& node, uint64_t hash) {
+    ForEachChildInScope(node, bound_, [&](size_t i, Role role) {
+      const Node& child = node.children()[i];
+      if (role != Role::kDefinition) {
+        hash = Mix(hash + i, Hash(child));
+        return true;
+      }
+      // A variable hashes as the part of its definition that precedes it. Unlike
+      // a serial number, that is the same wherever a shared subtree stands.
+      hash = Mix(hash + child.tag(), Hash(child.type_node()));
+      if (history_.Changes(child, hash)) hashes_.clear();
+      bound_.Bind(child.As<Var>(), hash);
+      return true;
+    });
+    return hash;
+  }
+
+  ScopedMap<uint64_t> bound_;
+  Redefinitions<uint64_t> history_;
+  absl::flat_hash_map<const void*, uint64_t> hashes_;
+};
+
+}  // namespace
+
+bool StructuralEqual(const Node& a, const Node& b) {
+  if (a == b) return true;
+  if (!a || !b || a.kind() != b.kind() || a.kind() == Kind::kVar) return false;
+  return Comparer().Equal(a, b);
+}
+
+size_t StructuralHash(const Node& node) {
+  return node ? Mix(0, Hasher().Hash(node)) : 0;
+}
+
+}  // namespace weft

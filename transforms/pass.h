@@ -1,0 +1,73 @@
+// What a pass is, and what it is handed.
+
+#ifndef WEFT_TRANSFORMS_PASS_H_
+#define WEFT_TRANSFORMS_PASS_H_
+
+#include <cstdint>
+#include <functional>
+#include <map>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "ir/module.h"
+#include "runtime/value.h"
+#include "transforms/schedule/target.h"
+
+namespace weft {
+
+// Runs a function of the module that takes no arguments.
+using Evaluator =
+    std::function<absl::StatusOr<Value>(const Module&, std::string_view entry)>;
+
+struct PassContext {
+  // Turns off every float freedom.
+  bool strict_fp = false;
+  TargetDescription target;
+  // Evaluates constants that are too large to interpret. It may be absent.
+  Evaluator compiled_evaluator;
+  // Takes what a pass did, or why it declined. It may be absent.
+  std::function<void(Span, std::string_view)> on_remark;
+
+  template <class... Pieces>
+  void Remark(Span span, const Pieces&... pieces) const {
+    if (on_remark) on_remark(span, absl::StrCat(pieces...));
+  }
+};
+
+// The options of `name(factor=4, sizes=[2, 2])`. A number is a list of one.
+using PassOptions = std::map<std::string, std::vector<int64_t>, std::less<>>;
+
+struct Pass {
+  using Run =
+      std::function<absl::Status(Module&, const PassContext&, const PassOptions&)>;
+
+  std::string_view name;
+  std::string_view summary;
+  // After an error, the module is unusable. Copies of it are unharmed.
+  Run run;
+  // The names of the options that it accepts.
+  std::vector<std::string_view> options = {};
+};
+
+// A pass that rewrites each function of one level, or of both, by itself.
+template <class F>
+Pass::Run OnFunctions(std::optional<Level> level, F rewrite) {
+  return [=](Module& module, const PassContext& context, const PassOptions&) {
+    for (size_t i = 0; i < module.size(); ++i) {
+      if (level && module.function(i).level() != level) continue;
+      absl::StatusOr<Function> result =
+          rewrite(std::move(module.function(i)), context);
+      if (!result.ok()) return result.status();
+      module.function(i) = *std::move(result);
+    }
+    return absl::OkStatus();
+  };
+}
+
+}  // namespace weft
+
+#endif  // WEFT_TRANSFORMS_PASS_H_

@@ -1,0 +1,20 @@
+// What a schedule needs to know about a processor.
+
+#ifndef WEFT_TRANSFORMS_SCHEDULE_TARGET_H_
+#define WEFT_TRANSFORMS_SCHEDULE_TARGET_H_
+
+#include <cstdint>
+
+namespace weft {
+
+// The defaults describe a typical core with AVX2.
+struct TargetDescription {
+  int vector_bytes = 32;
+  int vector_registers = 16;
+  int64_t l1_bytes = int64_t{32} << 10;
+  int64_t l2_bytes = int64_t{512} << 10;
+};
+
+}  // namespace weft
+
+#endif  // WEFT_TRANSFORMS_SCHEDULE_TARGET_H_
