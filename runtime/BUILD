@@ -171,3 +171,34 @@ cc_library(
     hdrs = ["value.h"],
     deps = [":dtype", ":scalar", ":tensor", "//third_party:absl"],
 )
+
+cc_library(
+    name = "externs",
+    srcs = ["externs.cc"],
+    hdrs = ["externs.h"],
+    deps = [
+        ":dtype",
+        ":scalar",
+        ":status_macros",
+        ":value",
+        "//third_party:absl",
+    ],
+)
+
+cc_library(
+    name = "scratch",
+    srcs = ["scratch.cc"],
+    hdrs = ["scratch.h"],
+    deps = [":tensor"],
+)
+
+cc_library(
+    name = "kernel_context",
+    srcs = ["kernel_context.cc"],
+    hdrs = ["kernel_context.h"],
+    deps = [
+        ":scratch",
+        ":thread_pool",
+        "//third_party:absl",
+    ],
+)

@@ -12,3 +12,16 @@ cc_library(
         "//transforms/schedule:target",
     ],
 )
+
+cc_library(
+    name = "pass_manager",
+    srcs = ["pass_manager.cc"],
+    hdrs = ["pass_manager.h"],
+    deps = [
+        ":pass",
+        "//analysis:verifier",
+        "//ir:module",
+        "//runtime:status_macros",
+        "//third_party:absl",
+    ],
+)
