@@ -1,0 +1,98 @@
+# The built-in tensor ops, a target for each family. Each registers itself when it is linked.
+
+package(default_visibility = ["//visibility:public"])
+
+# Each family, and what it needs beyond the shared list below.
+FAMILIES = {
+    "activations": [],
+    "borders": [":slice_range"],
+    "conv": [":window"],
+    "elementwise": [],
+    "intrinsics": [],
+    "layout": [],
+    "matmul": [],
+    "normalization": ["//ir:type_inference"],
+    "pools": [":window"],
+    "reductions": [],
+}
+
+cc_library(
+    name = "ops",
+    deps = [":" + family for family in FAMILIES],
+)
+
+[
+    cc_library(
+        name = family,
+        srcs = [family + ".cc"],
+        visibility = ["//visibility:private"],
+        deps = deps + [
+            ":formulas",
+            ":type_rules",
+            "//ir:arithmetic",
+            "//ir:op",
+            "//ir:polynomial",
+            "//ir/text:printer",
+            "//runtime:status_macros",
+        ],
+        alwayslink = True,
+    )
+    for family, deps in FAMILIES.items()
+]
+
+cc_library(
+    name = "formulas",
+    srcs = ["formulas.cc"],
+    hdrs = ["formulas.h"],
+    deps = [
+        "//ir:arithmetic",
+        "//ir:nodes",
+        "//ir:type_inference",
+        "//runtime:arithmetic",
+        "//third_party:absl",
+    ],
+)
+
+cc_library(
+    name = "slice_range",
+    srcs = ["slice_range.cc"],
+    hdrs = ["slice_range.h"],
+    deps = [
+        "//ir:arithmetic",
+        "//ir:nodes",
+        "//ir:polynomial",
+        "//runtime:tensor",
+    ],
+)
+
+cc_library(
+    name = "type_rules",
+    srcs = ["type_rules.cc"],
+    hdrs = ["type_rules.h"],
+    deps = [
+        "//ir:nodes",
+        "//ir:op",
+        "//ir:polynomial",
+        "//ir/text:printer",
+        "//runtime:status_macros",
+        "//runtime:tensor",
+        "//third_party:absl",
+    ],
+)
+
+cc_library(
+    name = "window",
+    srcs = ["window.cc"],
+    hdrs = ["window.h"],
+    deps = [
+        ":formulas",
+        ":type_rules",
+        "//ir:arithmetic",
+        "//ir:nodes",
+        "//ir:op",
+        "//ir:polynomial",
+        "//ir/text:printer",
+        "//runtime:status_macros",
+        "//third_party:absl",
+    ],
+)

@@ -1,0 +1,43 @@
+// The pieces from which several op families build their definitions.
+
+#ifndef WEFT_IR_OPS_FORMULAS_H_
+#define WEFT_IR_OPS_FORMULAS_H_
+
+#include <string>
+#include <vector>
+
+#include "absl/functional/function_ref.h"
+#include "ir/nodes.h"
+
+namespace weft {
+
+// `use(value)`, with `value` computed once however often it is used.
+Expr WithLet(std::string name, Expr value,
+             absl::FunctionRef<Expr(const Expr&)> use);
+
+// The dtype in which sums and longer formulas are worked out: f32 for the
+// 16-bit floats, and otherwise `dtype`.
+DType WorkingDType(DType dtype);
+Expr Widen(Expr value);
+
+// Where a tensor of `dims` is read when it is broadcast to a result that is
+// written at `indices`.
+std::vector<Expr> BroadcastIndices(List<Expr> dims, List<Expr> indices);
+
+// `index >= 0 && index < extent`.
+Expr InRange(const Expr& index, const Expr& extent);
+
+// An axis of a reduction, from 0.
+Axis AxisOver(std::string name, Expr extent);
+// Folds `source` with kAdd, kMin or kMax, from that operator's identity.
+// `condition` may be null.
+Expr Fold(BinaryOp op, List<Axis> axes, Expr source, Expr condition = Expr());
+
+// A constant tensor of rank 0.
+Constant ScalarTensor(DType dtype, double value);
+// A call that converts `tensor`, unless it has that dtype already.
+Expr CastTensor(DType dtype, Expr tensor);
+
+}  // namespace weft
+
+#endif  // WEFT_IR_OPS_FORMULAS_H_
