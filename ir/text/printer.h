@@ -1,4 +1,5 @@
-// The text form of the IR. Everything prints, and parses back to an equal module.
+// The text form of the IR. Everything prints, and parses back to an equal
+// module.
 
 #ifndef WEFT_IR_TEXT_PRINTER_H_
 #define WEFT_IR_TEXT_PRINTER_H_
@@ -11,7 +12,8 @@
 namespace weft {
 
 struct PrintOptions {
-  // Leaves out the data of large constants. The result is then only for reading.
+  // Leaves out the data of large constants. The result is then only for
+  // reading.
   bool elide_constants = false;
 };
 
