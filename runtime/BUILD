@@ -202,3 +202,55 @@ cc_library(
         "//third_party:absl",
     ],
 )
+
+cc_library(
+    name = "value_text",
+    srcs = ["value_text.cc"],
+    hdrs = ["value_text.h"],
+    deps = [
+        ":value",
+        "//third_party:absl",
+    ],
+)
+
+cc_library(
+    name = "program",
+    hdrs = ["program.h"],
+    deps = [
+        ":dtype",
+        ":externs",
+        ":scalar",
+        ":value",
+    ],
+)
+
+cc_library(
+    name = "program_objects",
+    srcs = ["program_objects.cc"],
+    hdrs = ["program_objects.h"],
+    visibility = ["//visibility:private"],
+    deps = [
+        ":check",
+        ":program",
+        ":status_macros",
+        ":value",
+        ":value_text",
+        "//third_party:absl",
+    ],
+)
+
+cc_library(
+    name = "program_context",
+    srcs = ["program_context.cc"],
+    hdrs = ["program_context.h"],
+    deps = [
+        ":arithmetic",
+        ":kernel_context",
+        ":program",
+        ":program_objects",
+        ":status_macros",
+        ":thread_pool",
+        ":value",
+        "//third_party:absl",
+    ],
+)

@@ -1,0 +1,119 @@
+# Compiles kernels to native code with LLVM.
+
+cc_library(
+    name = "cpu",
+    srcs = ["cpu.cc"],
+    hdrs = ["cpu.h"],
+    deps = [
+        "//third_party:absl",
+        "//third_party:llvm",
+        "//transforms/schedule:target",
+    ],
+)
+
+cc_library(
+    name = "code_generator",
+    srcs = ["code_generator.cc"],
+    hdrs = ["code_generator.h"],
+    deps = [
+        ":cpu",
+        "//runtime:check",
+        "//third_party:llvm",
+    ],
+)
+
+cc_library(
+    name = "runtime_calls",
+    srcs = ["runtime_calls.cc"],
+    hdrs = ["runtime_calls.h"],
+    deps = [
+        "//ir:stack",
+        "//runtime:externs",
+        "//runtime:kernel_context",
+        "//runtime:status_macros",
+        "//runtime:tensor",
+        "//third_party:absl",
+    ],
+)
+
+cc_library(
+    name = "operators",
+    srcs = ["operators.cc"],
+    hdrs = ["operators.h"],
+    deps = [
+        "//runtime:check",
+        "//runtime:dtype",
+        "//runtime:operators",
+        "//third_party:llvm",
+    ],
+)
+
+cc_library(
+    name = "function_builder",
+    srcs = ["function_builder.cc"],
+    hdrs = ["function_builder.h"],
+    deps = [
+        "//ir:span",
+        "//runtime:tensor",
+        "//third_party:absl",
+        "//third_party:llvm",
+    ],
+)
+
+cc_library(
+    name = "buffers",
+    srcs = ["buffers.cc"],
+    hdrs = ["buffers.h"],
+    deps = [
+        ":function_builder",
+        ":operators",
+        "//ir:span",
+        "//runtime:dtype",
+        "//runtime:tensor",
+        "//third_party:absl",
+        "//third_party:llvm",
+    ],
+)
+
+cc_library(
+    name = "emit_kernel",
+    srcs = [
+        "emit_calls.cc",
+        "emit_exprs.cc",
+        "emit_kernel.cc",
+        "function_emitter.h",
+    ],
+    hdrs = ["emit_kernel.h"],
+    deps = [
+        ":buffers",
+        ":function_builder",
+        ":operators",
+        "//ir:functors",
+        "//ir:module",
+        "//ir:nodes",
+        "//ir:stack",
+        "//runtime:externs",
+        "//runtime:kernel_context",
+        "//third_party:absl",
+        "//third_party:llvm",
+    ],
+)
+
+cc_library(
+    name = "jit",
+    srcs = ["jit.cc"],
+    hdrs = ["jit.h"],
+    visibility = ["//visibility:public"],
+    deps = [
+        ":code_generator",
+        ":cpu",
+        ":emit_kernel",
+        ":runtime_calls",
+        "//ir:module",
+        "//runtime:kernel_context",
+        "//runtime:status_macros",
+        "//third_party:absl",
+        "//third_party:llvm",
+        "//transforms/schedule:target",
+    ],
+)

@@ -1,0 +1,82 @@
+#include "backends/llvm/code_generator.h"
+
+#include <cstddef>
+
+#include "llvm-c/Analysis.h"
+#include "llvm-c/Core.h"
+#include "llvm-c/Transforms/PassBuilder.h"
+#include "llvm/IR/Module.h"
+#include "runtime/check.h"
+
+namespace weft::llvm_backend {
+namespace {
+
+// Weft has already tiled, unrolled and vectorised. What remains is to put small
+// buffers in registers, and to share and hoist address arithmetic.
+constexpr char kPipeline[] =
+    "function(simplifycfg,sroa,early-cse,instcombine<no-verify-fixpoint>,"
+    "loop-mssa(loop-rotate,licm),early-cse,simplifycfg)";
+
+// Beyond these sizes, LLVM's passes take far more than linear time.
+constexpr size_t kMaxOptimizedInstructions = 50'000;
+constexpr size_t kMaxOptimizedBlocks = 4'000;
+
+}  // namespace
+
+CodeGenerator::CodeGenerator(const Cpu& cpu, bool optimize)
+    : triple_(cpu.triple), optimize_(optimize) {
+  LLVMTargetRef target = nullptr;
+  WEFT_CHECK(LLVMGetTargetFromTriple(triple_.c_str(), &target, nullptr) == 0);
+  machine_ = LLVMCreateTargetMachine(
+      target, triple_.c_str(), cpu.name.c_str(), cpu.features.c_str(),
+      optimize ? LLVMCodeGenLevelDefault : LLVMCodeGenLevelNone, LLVMRelocPIC,
+      LLVMCodeModelSmall);
+}
+
+CodeGenerator::~CodeGenerator() { LLVMDisposeTargetMachine(machine_); }
+
+std::unique_ptr<llvm::Module> CodeGenerator::NewModule(
+    llvm::LLVMContext& context) const {
+  auto module = std::make_unique<llvm::Module>("weft", context);
+  LLVMSetTarget(llvm::wrap(module.get()), triple_.c_str());
+  LLVMTargetDataRef layout = LLVMCreateTargetDataLayout(machine_);
+  LLVMSetModuleDataLayout(llvm::wrap(module.get()), layout);
+  LLVMDisposeTargetData(layout);
+  return module;
+}
+
+void CodeGenerator::Optimize(llvm::Module& module) const {
+  char* message = nullptr;
+  WEFT_CHECK(LLVMVerifyModule(llvm::wrap(&module), LLVMReturnStatusAction,
+                              &message) == 0,
+             message);
+  LLVMDisposeMessage(message);
+  if (!optimize_) return;
+
+  for (llvm::Function& function : module) {
+    if (function.getInstructionCount() > kMaxOptimizedInstructions ||
+        function.size() > kMaxOptimizedBlocks) {
+      function.addFnAttr(llvm::Attribute::OptimizeNone);
+      function.addFnAttr(llvm::Attribute::NoInline);
+    }
+  }
+  LLVMPassBuilderOptionsRef options = LLVMCreatePassBuilderOptions();
+  LLVMErrorRef error =
+      LLVMRunPasses(llvm::wrap(&module), kPipeline, machine_, options);
+  LLVMDisposePassBuilderOptions(options);
+  WEFT_CHECK(error == nullptr, LLVMGetErrorMessage(error));
+}
+
+std::string CodeGenerator::Emit(llvm::Module& module,
+                                LLVMCodeGenFileType type) const {
+  char* message = nullptr;
+  LLVMMemoryBufferRef buffer = nullptr;
+  WEFT_CHECK(LLVMTargetMachineEmitToMemoryBuffer(machine_, llvm::wrap(&module),
+                                                 type, &message, &buffer) == 0,
+             message);
+  std::string bytes(LLVMGetBufferStart(buffer), LLVMGetBufferSize(buffer));
+  LLVMDisposeMemoryBuffer(buffer);
+  return bytes;
+}
+
+}  // namespace weft::llvm_backend

@@ -1,0 +1,161 @@
+// The translator of one LLVM function: a kernel, or the body of a parallel
+// loop. Its statements are in emit_kernel.cc, its expressions in emit_exprs.cc,
+// and its calling conventions in emit_calls.cc.
+
+#ifndef WEFT_BACKENDS_LLVM_FUNCTION_EMITTER_H_
+#define WEFT_BACKENDS_LLVM_FUNCTION_EMITTER_H_
+
+#include <cstdint>
+#include <deque>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "absl/container/flat_hash_map.h"
+#include "absl/status/status.h"
+#include "backends/llvm/buffers.h"
+#include "backends/llvm/emit_kernel.h"
+#include "backends/llvm/function_builder.h"
+#include "ir/nodes.h"
+#include "ir/scoped_map.h"
+
+namespace weft::llvm_backend {
+
+// What the functions of one kernel share.
+struct KernelState {
+  const KernelDirectory& directory;
+  const Function& kernel;
+  bool strict_fp;
+  // The most that each function's buffers may take on the stack.
+  int64_t stack_budget;
+  int64_t size = 0;
+  int alias_tags = 0;
+};
+
+// Thrown for a kernel that cannot be compiled, and caught by EmitKernel.
+struct Refusal {
+  absl::Status status;
+};
+
+// A short form of a user's name, in letters, digits and underscores.
+std::string SafeName(std::string_view name);
+llvm::Function* DeclareKernel(llvm::Module& module, const std::string& symbol);
+
+class FunctionEmitter {
+ public:
+  // `parent` emits the function that a parallel loop stands in.
+  FunctionEmitter(KernelState& state, llvm::Function* function,
+                  FunctionEmitter* parent = nullptr)
+      : state_(state), parent_(parent), b_(function, state.stack_budget) {}
+
+  void EmitKernelBody();
+
+ private:
+  // A variable's value, or its buffer.
+  struct Binding {
+    Operand operand = {};
+    const Buffer* buffer = nullptr;
+  };
+  // The shared expressions that the current block has evaluated.
+  struct Memo {
+    absl::flat_hash_map<const void*, Operand> pure;
+    absl::flat_hash_map<const void*, Operand> until_write;
+  };
+  struct Target {
+    llvm::BasicBlock* block = nullptr;
+    std::vector<llvm::PHINode*> params;
+  };
+
+  // Statements. After each, the builder is in a block that has no terminator.
+  void Emit(const Stmt& stmt);
+  void EmitStmt(const Stmt& stmt) { RefuseKind(stmt); }
+  void EmitStmt(const Seq& seq);
+  void EmitStmt(const Let& let);
+  void EmitStmt(const Evaluate& evaluate);
+  void EmitStmt(const Assert& assertion);
+  void EmitStmt(const Return& exit);
+  void EmitStmt(const Alloc& alloc);
+  void EmitStmt(const View& view);
+  void EmitStmt(const Free& free);
+  void EmitStmt(const Store& store);
+  void EmitStmt(const Prefetch& hint);
+  void EmitStmt(const Cfg& graph);
+  void EmitStmt(const Jump& jump);
+  void EmitStmt(const Branch& branch);
+  void EmitStmt(const For& loop);
+  void EmitTask(const For& loop, llvm::Value* begin, llvm::Value* step);
+  void BeginBlock(llvm::BasicBlock* block);
+  // Moves past a terminator, to a block that nothing reaches.
+  void BeginUnreachable();
+
+  // Expressions.
+  Operand Emit(const Expr& expr);
+  llvm::Value* ValueOf(const Expr& expr);  // Null for null.
+  LlvmValues DimsOf(const Var& buffer);
+  Access AccessOf(const Expr& buffer, List<Expr> indices);
+  llvm::Type* TypeOf(const Type& type);
+  Operand EmitExpr(const Expr& expr) { RefuseKind(expr); }
+  Operand EmitExpr(const Var& var);
+  Operand EmitExpr(const IntConst& constant);
+  Operand EmitExpr(const FloatConst& constant);
+  Operand EmitExpr(const Unary& unary);
+  Operand EmitExpr(const Binary& binary);
+  Operand EmitExpr(const Compare& compare);
+  Operand EmitExpr(const Logical& logical);
+  Operand EmitExpr(const Cast& cast);
+  Operand EmitExpr(const Select& select);
+  Operand EmitExpr(const Load& load);
+  Operand EmitExpr(const Checked& checked);
+  Operand EmitExpr(const Ramp& ramp);
+  Operand EmitExpr(const Broadcast& broadcast);
+  Operand EmitExpr(const Shuffle& shuffle);
+  Operand EmitExpr(const Tuple& tuple);
+  Operand EmitExpr(const TupleItem& item);
+  Operand EmitExpr(const Call& call);
+
+  // Calls. `ReadSlots` and `WriteSlots` advance `slot` past the value.
+  void BindParameters();
+  llvm::Value* ReadSlots(const Type& type, llvm::Value*& slot);
+  void WriteSlots(const Type& type, llvm::Value* value, llvm::Value*& slot);
+  int64_t SlotCount(const Type& type);
+  LlvmValues CheckArguments(const std::string& name,
+                            const FunctionType& signature, List<Binding> args);
+  void CheckOverlaps(const std::string& name, List<Var> params,
+                     List<Binding> args);
+  llvm::Value* CallKernel(const Global& callee, List<Binding> args);
+  llvm::Value* CallExtern(const Extern& callee, const Call& call,
+                          List<Binding> args);
+
+  // Variables.
+  void Bind(const Var& var, const Operand& operand);
+  void BindBuffer(const Var& var, Buffer buffer);
+  Binding Lookup(const Var& var);
+  const Buffer& BufferOf(const Expr& expr);
+  // A value of the parent function, read from the closure. It may be null.
+  llvm::Value* Capture(llvm::Value* outer);
+
+  // Adds to the kernel's size, which has a limit.
+  void Grow(int64_t amount);
+  [[noreturn]] void RefuseKind(const Node& node) const;
+
+  KernelState& state_;
+  FunctionEmitter* parent_;
+  FunctionBuilder b_;
+  ScopedMap<Binding> bindings_;
+  std::deque<Buffer> buffers_;
+  absl::flat_hash_map<Var, Target> targets_;
+  Memo memo_;
+  // Counts that tell what evaluating an expression involved.
+  int64_t reads_ = 0;
+  int64_t calls_ = 0;
+  llvm::Value* result_slot_ = nullptr;
+  // The parent's values that this function reads, with their byte offsets.
+  std::vector<std::pair<llvm::Value*, int64_t>> closure_;
+  int64_t closure_bytes_ = 0;
+  absl::flat_hash_map<llvm::Value*, llvm::Value*> captured_;
+};
+
+}  // namespace weft::llvm_backend
+
+#endif  // WEFT_BACKENDS_LLVM_FUNCTION_EMITTER_H_
