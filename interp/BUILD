@@ -1,0 +1,75 @@
+# The reference interpreter.
+
+cc_library(
+    name = "buffer",
+    srcs = ["buffer.cc"],
+    hdrs = ["buffer.h"],
+    deps = [
+        ":independence",
+        "//runtime:externs",
+        "//runtime:status_macros",
+        "//runtime:tensor",
+        "//third_party:absl",
+    ],
+)
+
+cc_library(
+    name = "datum",
+    srcs = ["datum.cc"],
+    hdrs = [
+        "datum.h",
+        "fault.h",
+    ],
+    deps = [
+        ":buffer",
+        "//ir:functors",
+        "//ir:module",
+        "//ir:span",
+        "//ir:stack",
+        "//ir/text:printer",
+        "//runtime:value",
+        "//third_party:absl",
+    ],
+)
+
+cc_library(
+    name = "independence",
+    srcs = ["independence.cc"],
+    hdrs = ["independence.h"],
+    deps = ["//ir:nodes"],
+)
+
+cc_library(
+    name = "interpreter",
+    srcs = [
+        "accesses.cc",
+        "activation.h",
+        "arithmetic.cc",
+        "calls.cc",
+        "dynamic_types.cc",
+        "expressions.cc",
+        "frame.h",
+        "interpreter.cc",
+        "ops.cc",
+        "statements.cc",
+    ],
+    hdrs = ["interpreter.h"],
+    visibility = ["//visibility:public"],
+    deps = [
+        ":buffer",
+        ":datum",
+        ":independence",
+        "//ir:functors",
+        "//ir:module",
+        "//ir:nodes",
+        "//ir:op",
+        "//ir:stack",
+        "//ir:subtype",
+        "//ir/ops",
+        "//ir/text:printer",
+        "//runtime:arithmetic",
+        "//runtime:externs",
+        "//runtime:value",
+        "//third_party:absl",
+    ],
+)

@@ -1,0 +1,102 @@
+// Tensor ops, each run from its one definition.
+
+#include <utility>
+
+#include "interp/activation.h"
+#include "interp/fault.h"
+#include "ir/op.h"
+#include "ir/rewrite.h"
+#include "ir/type_lattice.h"
+
+namespace weft::interp {
+namespace {
+
+// Whether a type rule may have looked at the operand itself, beyond its type.
+bool IsStatic(const Expr& operand) {
+  return operand.Is<TypeValue>() || operand.Is<IntConst>() ||
+         operand.Is<FloatConst>() || operand.Is<String>() ||
+         IsDimension(operand);
+}
+
+// Steps to the next point of `shape` in row-major order.
+void Advance(std::vector<int64_t>& point, List<int64_t> shape) {
+  for (size_t axis = point.size(); axis-- > 0;) {
+    if (++point[axis] < shape[axis]) return;
+    point[axis] = 0;
+  }
+}
+
+}  // namespace
+
+Datum Activation::EvaluateOp(const Call& call) {
+  const OpDefinition& op = *call.op();
+  if (op.pattern == OpPattern::kIntrinsic) return EvaluateIntrinsic(call);
+  // The region ends first, while the variables that it holds still live.
+  std::vector<Expr> operands;
+  const Frame::Region region(frame_);
+  for (const Expr& arg : call.args()) {
+    operands.push_back(arg.Is<Var>() || IsStatic(arg) ? arg : Hold(arg));
+  }
+  const OpCall bound(op, operands, call.attributes());
+  return op.compose ? EvaluateComposition(bound)
+                    : EvaluateElements(bound, call.type().As<TensorType>());
+}
+
+Var Activation::Hold(const Expr& expr) {
+  Var var("operand", expr.type());
+  frame_.Bind(var, Evaluate(expr));
+  return var;
+}
+
+Datum Activation::EvaluateElements(const OpCall& call, const TensorType& type) {
+  const Buffer result = ValueOrFail(
+      Buffer::Allocate(type.dtype(), EvaluateIndices(type.dims())), Span());
+  std::vector<Expr> indices;
+  for (size_t axis = 0; axis < type.rank(); ++axis)
+    indices.push_back(IndexVar("i"));
+  const Expr element = call.op().element(
+      call, indices,
+      [&](size_t arg, List<Expr> at) { return Load(call.args()[arg], at); });
+  const Frame::Region region(frame_);
+  std::vector<int64_t> point(type.rank(), 0);
+  for (int64_t position = 0; position < result.size(); ++position) {
+    for (size_t axis = 0; axis < point.size(); ++axis) {
+      BindIndex(indices[axis].As<Var>(), point[axis]);
+    }
+    result.Set(position, EvaluateStored(element));
+    Advance(point, result.shape());
+  }
+  return MakeBuffer(result);
+}
+
+Datum Activation::EvaluateComposition(const OpCall& call) {
+  std::vector<Var> steps;
+  const Frame::Region region(frame_);
+  // A rewrite meets operands before their users, and a shared call only once.
+  return Evaluate(Rewrite(call.op().compose(call), [&](Call step) -> Expr {
+    return steps.emplace_back(Hold(step));
+  }));
+}
+
+Datum Activation::EvaluateIntrinsic(const Call& call) {
+  const std::string_view name = call.op()->name;
+  const List<Expr> args = call.args();
+  if (name == "shape_of") {
+    return ShapeValue{std::get<BufferRef>(Evaluate(args[0]))->shape()};
+  }
+  if (name == "empty") {
+    return MakeBuffer(ValueOrFail(
+        Buffer::Allocate(call.dtype(), EvaluateIndices(DimsOf(call))), Span()));
+  }
+  if (name == "place") {
+    const auto storage = std::get<BufferRef>(Evaluate(args[0]));
+    const int64_t offset = EvaluateIndex(args[1]);
+    return MakeBuffer(ValueOrFail(
+        storage->Place(offset, call.dtype(), EvaluateIndices(DimsOf(call))),
+        Span()));
+  }
+  throw Fault{
+      UnsupportedAt(call.span(), "the interpreter cannot run the op ", name)};
+}
+
+}  // namespace weft::interp
