@@ -50,3 +50,64 @@ cc_library(
         "//third_party:absl",
     ],
 )
+
+cc_library(
+    name = "nearest_name",
+    srcs = ["nearest_name.cc"],
+    hdrs = ["nearest_name.h"],
+    deps = ["//third_party:absl"],
+)
+
+cc_library(
+    name = "lexer",
+    srcs = [
+        "encoding.cc",
+        "lexer.cc",
+    ],
+    hdrs = [
+        "encoding.h",
+        "lexer.h",
+        "parse_error.h",
+    ],
+    visibility = ["//visibility:private"],
+    deps = [
+        ":spelling",
+        "//ir:span",
+        "//runtime:file",
+        "//third_party:absl",
+    ],
+)
+
+cc_library(
+    name = "parser",
+    srcs = [
+        "bare_numbers.cc",
+        "bare_numbers.h",
+        "name_table.h",
+        "parser.cc",
+        "read_calls.cc",
+        "read_cfg.cc",
+        "read_constants.cc",
+        "read_exprs.cc",
+        "read_generic.cc",
+        "read_stmts.cc",
+        "read_types.cc",
+        "reader.cc",
+        "reader.h",
+    ],
+    hdrs = ["parser.h"],
+    deps = [
+        ":lexer",
+        ":nearest_name",
+        ":payload_text",
+        ":spelling",
+        "//ir:module",
+        "//ir:nodes",
+        "//ir:op",
+        "//ir:stack",
+        "//ir:type_inference",
+        "//ir/ops",
+        "//runtime:status_macros",
+        "//third_party:absl",
+    ],
+)
