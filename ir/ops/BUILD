@@ -96,3 +96,17 @@ cc_library(
         "//third_party:absl",
     ],
 )
+
+cc_test(
+    name = "ops_test",
+    size = "small",
+    srcs = ["ops_test.cc"],
+    deps = [
+        ":ops",
+        "//ir:op",
+        "//ir/text:parser",
+        "//ir/text:printer",
+        "//third_party:absl",
+        "//third_party:gtest_main",
+    ],
+)

@@ -1,0 +1,135 @@
+# ONNX import. Only :model and :tensor_proto compile protobuf's headers.
+
+package(default_visibility = [":__subpackages__"])
+
+cc_library(
+    name = "import",
+    srcs = ["import.cc"],
+    hdrs = ["import.h"],
+    visibility = ["//visibility:public"],
+    deps = [
+        ":errors",
+        ":model",
+        ":node_importer",
+        "//frontends/onnx/ops",
+        "//ir:block_builder",
+        "//ir:module",
+        "//ir:op",
+        "//ir:type_inference",
+        "//ir/ops",
+        "//ir/ops:type_rules",
+        "//ir/text:printer",
+        "//runtime:status_macros",
+        "//third_party:absl",
+    ],
+)
+
+cc_library(
+    name = "tensor_proto",
+    srcs = ["tensor_proto.cc"],
+    hdrs = [
+        "decode_tensor.h",
+        "tensor_proto.h",
+    ],
+    visibility = ["//visibility:public"],
+    deps = [
+        ":errors",
+        ":external_data",
+        "//runtime:file",
+        "//runtime:status_macros",
+        "//runtime:tensor",
+        "//third_party:absl",
+        "//third_party:onnx",
+    ],
+)
+
+cc_library(
+    name = "errors",
+    hdrs = ["errors.h"],
+    deps = ["//third_party:absl"],
+)
+
+cc_library(
+    name = "external_data",
+    srcs = ["external_data.cc"],
+    hdrs = ["external_data.h"],
+    deps = [
+        ":errors",
+        "//runtime:file",
+        "//runtime:status_macros",
+        "//runtime:tensor",
+    ],
+)
+
+cc_library(
+    name = "file_format",
+    srcs = ["file_format.cc"],
+    hdrs = ["file_format.h"],
+    deps = [
+        ":errors",
+        "//runtime:file",
+    ],
+)
+
+cc_library(
+    name = "known_values",
+    srcs = ["known_values.cc"],
+    hdrs = ["known_values.h"],
+    deps = [
+        "//ir:arithmetic",
+        "//ir:nodes",
+        "//ir:op",
+        "//ir:polynomial",
+        "//ir:type_inference",
+        "//runtime:arithmetic",
+    ],
+)
+
+cc_library(
+    name = "model",
+    srcs = ["model.cc"],
+    hdrs = ["model.h"],
+    deps = [
+        ":errors",
+        ":file_format",
+        ":tensor_proto",
+        "//runtime:file",
+        "//runtime:status_macros",
+        "//runtime:tensor",
+        "//third_party:onnx",
+    ],
+)
+
+cc_library(
+    name = "node_importer",
+    srcs = ["node_importer.cc"],
+    hdrs = ["node_importer.h"],
+    deps = [
+        ":errors",
+        ":known_values",
+        ":model",
+        "//ir:arithmetic",
+        "//ir:nodes",
+        "//ir:polynomial",
+        "//ir:type_inference",
+        "//ir/ops:formulas",
+        "//ir/text:printer",
+    ],
+)
+
+cc_test(
+    name = "import_test",
+    size = "small",
+    srcs = ["import_test.cc"],
+    deps = [
+        ":import",
+        ":tensor_proto",
+        "//analysis:verifier",
+        "//interp:interpreter",
+        "//ir/text:parser",
+        "//ir/text:printer",
+        "//third_party:absl",
+        "//third_party:gtest_main",
+        "//third_party:onnx",
+    ],
+)

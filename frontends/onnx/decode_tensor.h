@@ -1,0 +1,31 @@
+// Turns ONNX's tensor messages into tensors, for the files that see protobuf.
+
+#ifndef WEFT_FRONTENDS_ONNX_DECODE_TENSOR_H_
+#define WEFT_FRONTENDS_ONNX_DECODE_TENSOR_H_
+
+#include <cstdint>
+#include <string>
+
+#include "absl/status/statusor.h"
+#include "runtime/tensor.h"
+
+namespace onnx {
+class SparseTensorProto;
+class TensorProto;
+}  // namespace onnx
+
+namespace weft::onnx_import {
+
+// `code` is a TensorProto.DataType. One that Weft lacks gives kUnimplemented.
+absl::StatusOr<DType> DecodeDType(int64_t code);
+
+// These take the message's data. `model_path` anchors external data, and is
+// empty for a tensor that belongs to no model.
+absl::StatusOr<Tensor> DecodeTensor(onnx::TensorProto& proto,
+                                    const std::string& model_path);
+absl::StatusOr<Tensor> DecodeTensor(onnx::SparseTensorProto& proto,
+                                    const std::string& model_path);
+
+}  // namespace weft::onnx_import
+
+#endif  // WEFT_FRONTENDS_ONNX_DECODE_TENSOR_H_

@@ -1,0 +1,43 @@
+// The importer's two kinds of error, and how they quote names from a file.
+
+#ifndef WEFT_FRONTENDS_ONNX_ERRORS_H_
+#define WEFT_FRONTENDS_ONNX_ERRORS_H_
+
+#include <string>
+#include <string_view>
+
+#include "absl/status/status.h"
+#include "absl/strings/escaping.h"
+#include "absl/strings/str_cat.h"
+
+namespace weft::onnx_import {
+
+// A fault in the file.
+template <class... Pieces>
+absl::Status Invalid(const Pieces&... pieces) {
+  return absl::InvalidArgumentError(absl::StrCat(pieces...));
+}
+
+// The pieces name a feature, so that it can be listed among others.
+template <class... Pieces>
+absl::Status Lacking(const Pieces&... pieces) {
+  return absl::UnimplementedError(absl::StrCat(pieces...));
+}
+
+// Control bytes must not reach the terminal.
+inline std::string Escape(std::string_view text) {
+  return absl::Utf8SafeCEscape(text);
+}
+inline std::string Quote(std::string_view name) {
+  return absl::StrCat("\"", Escape(name), "\"");
+}
+
+// `status` with "context: " in front.
+inline absl::Status Within(std::string_view context,
+                           const absl::Status& status) {
+  return {status.code(), absl::StrCat(context, ": ", status.message())};
+}
+
+}  // namespace weft::onnx_import
+
+#endif  // WEFT_FRONTENDS_ONNX_ERRORS_H_

@@ -1,0 +1,29 @@
+// Reads tensors that a model keeps in files beside it.
+
+#ifndef WEFT_FRONTENDS_ONNX_EXTERNAL_DATA_H_
+#define WEFT_FRONTENDS_ONNX_EXTERNAL_DATA_H_
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "runtime/tensor.h"
+
+namespace weft::onnx_import {
+
+struct ExternalData {
+  std::string location;  // Relative to the model's folder.
+  uint64_t offset = 0;
+  std::optional<uint64_t> length;
+};
+
+// Refuses a location that leaves the model's folder, by `..` or by a link.
+absl::StatusOr<Tensor> ReadExternalData(const std::string& model_path,
+                                        const ExternalData& where, DType dtype,
+                                        std::vector<int64_t> shape);
+
+}  // namespace weft::onnx_import
+
+#endif  // WEFT_FRONTENDS_ONNX_EXTERNAL_DATA_H_
