@@ -1,10 +1,11 @@
-package(default_visibility = ["//visibility:public"])
+load("//third_party:cc.bzl", "cc_library", "cc_test")
+
+package(default_visibility = ["//:from_analysis"])
 
 cc_library(
     name = "dominance",
     srcs = ["dominance.cc"],
     hdrs = ["dominance.h"],
-    visibility = ["//visibility:public"],
     deps = [
         "//ir:nodes",
         "//third_party:absl",
@@ -15,7 +16,6 @@ cc_library(
     name = "expanded_size",
     srcs = ["expanded_size.cc"],
     hdrs = ["expanded_size.h"],
-    visibility = ["//visibility:public"],
     deps = [
         "//ir:module",
         "//ir:nodes",
@@ -29,7 +29,6 @@ cc_library(
     name = "verifier",
     srcs = ["verifier.cc"],
     hdrs = ["verifier.h"],
-    visibility = ["//visibility:public"],
     deps = [
         ":dominance",
         "//analysis/verify:placement",
@@ -83,5 +82,37 @@ cc_library(
         "//ir:nodes",
         "//ir:type_inference",
         "//third_party:absl",
+    ],
+)
+
+cc_test(
+    name = "verifier_test",
+    size = "small",
+    srcs = [
+        "dominance_test.cc",
+        "verifier_test.cc",
+    ],
+    deps = [
+        ":dominance",
+        ":expanded_size",
+        ":verifier",
+        "//ir:op",
+        "//ir:type_inference",
+        "//ir/text:parser",
+        "//third_party:gtest_main",
+    ],
+)
+
+cc_test(
+    name = "facts_test",
+    size = "small",
+    srcs = ["facts_test.cc"],
+    deps = [
+        ":facts",
+        ":interval",
+        "//ir:arithmetic",
+        "//ir:functors",
+        "//ir/text:printer",
+        "//third_party:gtest_main",
     ],
 )

@@ -1,5 +1,7 @@
 # The reference interpreter.
 
+load("//third_party:cc.bzl", "cc_library", "cc_test")
+
 cc_library(
     name = "buffer",
     srcs = ["buffer.cc"],
@@ -54,7 +56,7 @@ cc_library(
         "statements.cc",
     ],
     hdrs = ["interpreter.h"],
-    visibility = ["//visibility:public"],
+    visibility = ["//:from_interp"],
     deps = [
         ":buffer",
         ":datum",
@@ -71,5 +73,18 @@ cc_library(
         "//runtime:externs",
         "//runtime:value",
         "//third_party:absl",
+    ],
+)
+
+cc_test(
+    name = "interpreter_test",
+    size = "small",
+    srcs = ["interpreter_test.cc"],
+    deps = [
+        ":interpreter",
+        "//ir:type_inference",
+        "//ir/text:parser",
+        "//runtime:externs",
+        "//third_party:gtest_main",
     ],
 )

@@ -1,6 +1,8 @@
 # Nodes, and the functors and builders that serve all three levels.
 
-package(default_visibility = ["//visibility:public"])
+load("//third_party:cc.bzl", "cc_library", "cc_test")
+
+package(default_visibility = ["//:from_ir"])
 
 cc_library(
     name = "span",
@@ -25,49 +27,219 @@ cc_library(
 # The kinds and the operations that they need to derive their own types.
 cc_library(
     name = "nodes",
-    srcs = ["graph_exprs.cc", "kind.cc", "node.cc", "scalar_exprs.cc", "stmts.cc", "structural.cc", "type_lattice.cc", "types.cc"],
-    hdrs = ["categories.h", "declare_node.h", "graph_exprs.h", "kind.h", "node.h", "nodes.h", "scalar_exprs.h", "scoped_map.h", "stmts.h", "structural.h", "type_lattice.h", "types.h", "walk.h"],
-    deps = [":node_pool", ":span", ":stack", "//runtime:check", "//runtime:dtype", "//runtime:operators", "//runtime:scalar", "//runtime:tensor", "//third_party:absl"],
+    srcs = [
+        "graph_exprs.cc",
+        "kind.cc",
+        "node.cc",
+        "scalar_exprs.cc",
+        "stmts.cc",
+        "structural.cc",
+        "type_lattice.cc",
+        "types.cc",
+    ],
+    hdrs = [
+        "categories.h",
+        "declare_node.h",
+        "graph_exprs.h",
+        "kind.h",
+        "node.h",
+        "nodes.h",
+        "scalar_exprs.h",
+        "scoped_map.h",
+        "stmts.h",
+        "structural.h",
+        "type_lattice.h",
+        "types.h",
+        "walk.h",
+    ],
+    deps = [
+        ":node_pool",
+        ":span",
+        ":stack",
+        "//runtime:check",
+        "//runtime:dtype",
+        "//runtime:operators",
+        "//runtime:scalar",
+        "//runtime:tensor",
+        "//third_party:absl",
+    ],
 )
 
 cc_library(
     name = "functors",
-    srcs = ["free_variables.cc", "mutator.cc", "substitute.cc", "visitor.cc"],
-    hdrs = ["free_variables.h", "hook_table.h", "match.h", "mutator.h", "rewrite.h", "substitute.h", "visitor.h"],
-    deps = [":nodes", ":stack", "//third_party:absl"],
+    srcs = [
+        "free_variables.cc",
+        "mutator.cc",
+        "substitute.cc",
+        "visitor.cc",
+    ],
+    hdrs = [
+        "free_variables.h",
+        "hook_table.h",
+        "match.h",
+        "mutator.h",
+        "rewrite.h",
+        "substitute.h",
+        "visitor.h",
+    ],
+    deps = [
+        ":nodes",
+        ":stack",
+        "//third_party:absl",
+    ],
 )
 
 cc_library(
     name = "module",
     srcs = ["module.cc"],
     hdrs = ["module.h"],
-    deps = [":nodes", "//third_party:absl"],
+    deps = [
+        ":nodes",
+        "//third_party:absl",
+    ],
 )
 
 cc_library(
     name = "arithmetic",
     srcs = ["arithmetic.cc"],
     hdrs = ["arithmetic.h"],
-    deps = [":nodes", "//runtime:arithmetic"],
+    deps = [
+        ":nodes",
+        "//runtime:arithmetic",
+    ],
 )
 
 cc_library(
     name = "polynomial",
     srcs = ["polynomial.cc"],
     hdrs = ["polynomial.h"],
-    deps = [":arithmetic", ":nodes", "//third_party:absl"],
+    deps = [
+        ":arithmetic",
+        ":nodes",
+        "//third_party:absl",
+    ],
 )
 
 cc_library(
     name = "op",
     srcs = ["op.cc"],
     hdrs = ["op.h"],
-    deps = [":nodes", "//third_party:absl"],
+    deps = [
+        ":nodes",
+        "//third_party:absl",
+    ],
 )
 
 cc_library(
     name = "subtype",
     srcs = ["subtype.cc"],
     hdrs = ["subtype.h"],
-    deps = [":functors", ":nodes", ":polynomial", ":stack"],
+    deps = [
+        ":functors",
+        ":nodes",
+        ":polynomial",
+        ":stack",
+    ],
+)
+
+cc_library(
+    name = "type_inference",
+    srcs = ["type_inference.cc"],
+    hdrs = ["type_inference.h"],
+    deps = [
+        ":functors",
+        ":nodes",
+        ":op",
+        ":polynomial",
+        ":stack",
+        ":subtype",
+        "//ir/text:printer",
+        "//runtime:status_macros",
+        "//third_party:absl",
+    ],
+)
+
+cc_library(
+    name = "block_builder",
+    srcs = ["block_builder.cc"],
+    hdrs = ["block_builder.h"],
+    deps = [
+        ":functors",
+        ":nodes",
+        ":op",
+        ":stack",
+        ":type_inference",
+        "//runtime:status_macros",
+        "//third_party:absl",
+    ],
+)
+
+cc_library(
+    name = "graph_mutator",
+    srcs = ["graph_mutator.cc"],
+    hdrs = ["graph_mutator.h"],
+    deps = [
+        ":block_builder",
+        ":functors",
+        ":module",
+        ":nodes",
+        ":stack",
+        ":subtype",
+        ":type_inference",
+        "//runtime:status_macros",
+        "//third_party:absl",
+    ],
+)
+
+cc_library(
+    name = "test_support",
+    testonly = True,
+    srcs = ["test_support.cc"],
+    hdrs = ["test_support.h"],
+    deps = [
+        ":module",
+        ":nodes",
+        "//ir/text:parser",
+    ],
+)
+
+cc_test(
+    name = "functors_test",
+    size = "small",
+    srcs = [
+        "depth_test.cc",
+        "mutator_test.cc",
+        "slots_test.cc",
+        "visitor_test.cc",
+    ],
+    deps = [
+        ":arithmetic",
+        ":functors",
+        ":node_pool",
+        ":nodes",
+        ":test_support",
+        "//ir/text:printer",
+        "//third_party:absl",
+        "//third_party:gtest_main",
+    ],
+)
+
+cc_test(
+    name = "graph_mutator_test",
+    size = "small",
+    srcs = [
+        "graph_mutator_test.cc",
+        "types_test.cc",
+    ],
+    deps = [
+        ":graph_mutator",
+        ":nodes",
+        ":op",
+        ":subtype",
+        ":test_support",
+        ":type_inference",
+        "//ir/text:printer",
+        "//third_party:absl",
+        "//third_party:gtest_main",
+    ],
 )

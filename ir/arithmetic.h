@@ -20,8 +20,9 @@ Expr Number(const Type& type, Scalar value);
 Expr Number(const Type& type, double value);
 template <std::integral I>
 Expr Number(const Type& type, I value) {
-  return IsFloat(type.dtype()) ? Number(type, static_cast<double>(value))
-                               : Number(type, Scalar{.i = static_cast<int64_t>(value)});
+  return IsFloat(type.dtype())
+             ? Number(type, static_cast<double>(value))
+             : Number(type, Scalar{.i = static_cast<int64_t>(value)});
 }
 // The least and the greatest value of a dtype: infinite for floats.
 Expr Lowest(DType dtype);
@@ -40,19 +41,19 @@ Expr Not(Expr value);
 // A `Select`, or one arm if the condition is a constant.
 Expr Choose(Expr condition, Expr if_true, Expr if_false);
 
-#define WEFT_OPERATOR(Name, Build, op)                              \
-  inline Expr Name(Expr a, Expr b) {                                \
-    return Build(op, std::move(a), std::move(b));                   \
-  }                                                                 \
-  template <class N>                                                \
-    requires std::is_arithmetic_v<N>                                \
-  Expr Name(const Expr& a, N b) {                                   \
-    return Build(op, a, Number(a.type(), b));                       \
-  }                                                                 \
-  template <class N>                                                \
-    requires std::is_arithmetic_v<N>                                \
-  Expr Name(N a, const Expr& b) {                                   \
-    return Build(op, Number(b.type(), a), b);                       \
+#define WEFT_OPERATOR(Name, Build, op)            \
+  inline Expr Name(Expr a, Expr b) {              \
+    return Build(op, std::move(a), std::move(b)); \
+  }                                               \
+  template <class N>                              \
+    requires std::is_arithmetic_v<N>              \
+  Expr Name(const Expr& a, N b) {                 \
+    return Build(op, a, Number(a.type(), b));     \
+  }                                               \
+  template <class N>                              \
+    requires std::is_arithmetic_v<N>              \
+  Expr Name(N a, const Expr& b) {                 \
+    return Build(op, Number(b.type(), a), b);     \
   }
 WEFT_OPERATOR(operator+, Arithmetic, BinaryOp::kAdd)
 WEFT_OPERATOR(operator-, Arithmetic, BinaryOp::kSub)

@@ -29,7 +29,8 @@ class Type : public Node {
   }
   // Whether this is a scalar of `dtype`, and no vector.
   bool IsScalar(DType dtype) const {
-    return kind() == Kind::kScalarType && this->dtype() == dtype && lanes() == 1;
+    return kind() == Kind::kScalarType && this->dtype() == dtype &&
+           lanes() == 1;
   }
 
  protected:

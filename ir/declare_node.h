@@ -11,7 +11,8 @@
 //
 // Each slot `x` gives `x()`, and unless it is `Many`, `set_x()` and `take_x()`.
 // A class may also declare `kExports` and `kTyping` (see KindInfo), a
-// `DeriveType()`, or, if it has no slots, a `Payload` type with `==` and a hash.
+// `DeriveType()`, or, if it has no slots, a `Payload` type with `==` and a
+// hash.
 
 #ifndef WEFT_IR_DECLARE_NODE_H_
 #define WEFT_IR_DECLARE_NODE_H_

@@ -14,7 +14,8 @@ class Collector {
  public:
   void Collect(const Node& node) {
     if (const auto* var = node.TryAs<Var>()) {
-      if (bound_.Find(*var) != nullptr || !seen_.insert(var->address()).second) {
+      if (bound_.Find(*var) != nullptr ||
+          !seen_.insert(var->address()).second) {
         return;
       }
       WithStack([&] { Collect(var->type()); });

@@ -8,7 +8,8 @@ namespace weft {
 namespace {
 
 std::string_view BytesOf(const Tensor& tensor) {
-  return {tensor.data_as<const char>(), static_cast<size_t>(tensor.byte_size())};
+  return {tensor.data_as<const char>(),
+          static_cast<size_t>(tensor.byte_size())};
 }
 
 }  // namespace
@@ -60,7 +61,8 @@ std::optional<std::vector<int64_t>> Shape::constants() const {
 Type Shape::DeriveType() const {
   std::vector<Expr> known;
   known.reserve(dims().size());
-  for (const Expr& dim : dims()) known.push_back(IsDimension(dim) ? dim : Expr());
+  for (const Expr& dim : dims())
+    known.push_back(IsDimension(dim) ? dim : Expr());
   return ShapeType(known);
 }
 

@@ -31,8 +31,8 @@ class ScalarArithmetic : public Expr {
 namespace internal {
 
 // `Family` is one set of overloads. It has a function pointer type `Hook`, a
-// test `kHas<T>`, `Call<T>`, a `Hook` that calls the overload for T or else does
-// the default, and `Selector`, which gives the node whose kind picks T.
+// test `kHas<T>`, `Call<T>`, a `Hook` that calls the overload for T or else
+// does the default, and `Selector`, which gives the node whose kind picks T.
 template <class Family>
 class HookTable {
  public:

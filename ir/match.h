@@ -99,8 +99,7 @@ decltype(auto) Dispatch(const T& node, F&& f, Args&&... args) {
 
 template <class... Custom, class T, class... Lambdas>
 decltype(auto) Match(const T& node, Lambdas... lambdas) {
-  return Dispatch<Custom...>(node,
-                             internal::Overloaded{std::move(lambdas)...});
+  return Dispatch<Custom...>(node, internal::Overloaded{std::move(lambdas)...});
 }
 
 // Handlers by kind that are filled in at run time, as by plug-ins.

@@ -46,10 +46,11 @@ void Module::RemoveIf(absl::FunctionRef<bool(const Entry&)> unwanted) {
 }
 
 bool StructuralEqual(const Module& a, const Module& b) {
-  return std::ranges::equal(
-      a.entries(), b.entries(), [](const Module::Entry& x, const Module::Entry& y) {
-        return x.name == y.name && StructuralEqual(x.function, y.function);
-      });
+  return std::ranges::equal(a.entries(), b.entries(),
+                            [](const Module::Entry& x, const Module::Entry& y) {
+                              return x.name == y.name &&
+                                     StructuralEqual(x.function, y.function);
+                            });
 }
 
 bool IsPrivate(const Function& function) {

@@ -88,7 +88,8 @@ bool MutatorBase::Respan(Node& node) {
   return changed;
 }
 
-[[gnu::always_inline]] inline Node MutatorBase::BorrowUncached(const Node& node) {
+[[gnu::always_inline]] inline Node MutatorBase::BorrowUncached(
+    const Node& node) {
   Node result;
   if (node.kind() == Kind::kVar) {
     if (const Expr* replacement = remap_.Find(node)) {

@@ -1,7 +1,8 @@
 // The copy-on-write recursive rewrite. A mutator declares public overloads of
 // any of these:
 //
-//   Stmt Visit(For loop);    // A kind or a category. Replaces the default, which
+//   Stmt Visit(For loop);    // A kind or a category. Replaces the default,
+//   which
 //                            // is `MutateChildren(std::move(loop))`.
 //   Stmt Leave(For loop);    // After that, by the kind of the result.
 //   Stmt VisitBinding(Let let, const Call& value);  // By the value's kind.
@@ -100,8 +101,9 @@ class MutatorBase {
   };
 
  protected:
-  // The `Edit` functions take a handle that the caller gives up, and say whether
-  // it changed. The `Borrow` ones return the new node, or null for no change.
+  // The `Edit` functions take a handle that the caller gives up, and say
+  // whether it changed. The `Borrow` ones return the new node, or null for no
+  // change.
   bool EditChildren(Node& node);
   bool RunHook(Hook hook, Node& node);
 
@@ -208,7 +210,8 @@ class MutatorHooks {
   static void VisitLet(MutatorBase& self, Node& let) {
     static constexpr auto kByValue =
         HookTable<Bindings>::Make(CustomKindsOf<Derived>());
-    const auto hook = kByValue[static_cast<size_t>(Bindings::Selector(let).kind())];
+    const auto hook =
+        kByValue[static_cast<size_t>(Bindings::Selector(let).kind())];
     (hook != nullptr ? hook : &Visits::template Call<Let>)(self, let);
   }
 };

@@ -30,14 +30,15 @@ void MakeUnique(Node& node) {
 void Node::Allocate(Kind kind, uint16_t tag, Node type, size_t child_count,
                     size_t payload_bytes) {
   WEFT_CHECK(child_count <= std::numeric_limits<uint32_t>::max());
-  data_ = new (internal::AllocateNodeMemory(NodeBytes(child_count, payload_bytes)))
-      NodeData{.owners = 1,
-               .kind = kind,
-               .edited = true,
-               .tag = tag,
-               .child_count = static_cast<uint32_t>(child_count),
-               .span = Span(),
-               .type = std::move(type)};
+  data_ =
+      new (internal::AllocateNodeMemory(NodeBytes(child_count, payload_bytes)))
+          NodeData{.owners = 1,
+                   .kind = kind,
+                   .edited = true,
+                   .tag = tag,
+                   .child_count = static_cast<uint32_t>(child_count),
+                   .span = Span(),
+                   .type = std::move(type)};
 }
 
 void Node::Destroy(NodeData* data) {
@@ -49,9 +50,8 @@ void Node::Destroy(NodeData* data) {
     if (target == nullptr) return nullptr;
     const uint32_t owners = target->owners.load(std::memory_order_acquire);
     const bool last =
-        owners == 1 ||
-        (owners != 0 &&
-         target->owners.fetch_sub(1, std::memory_order_acq_rel) == 1);
+        owners == 1 || (owners != 0 && target->owners.fetch_sub(
+                                           1, std::memory_order_acq_rel) == 1);
     return last ? target : nullptr;
   };
   const auto enqueue = [&](NodeData* dead) {
@@ -67,7 +67,8 @@ void Node::Destroy(NodeData* data) {
     Node* const children = dead->children();
     for (uint32_t i = 0; i < dead->child_count; ++i) enqueue(drop(children[i]));
     const PayloadInfo& payload = InfoOf(dead->kind).payload;
-    if (payload.destroy != nullptr) payload.destroy(children + dead->child_count);
+    if (payload.destroy != nullptr)
+      payload.destroy(children + dead->child_count);
     internal::FreeNodeMemory(dead, NodeBytes(dead->child_count, payload.size));
   }
 }
@@ -119,7 +120,8 @@ Node NodeEditor::CopyHeader(const Node& node, size_t child_count) {
   copy.data_->span = node.span();
   Node* const children = copy.data_->children();
   std::uninitialized_value_construct_n(children, child_count);
-  if (payload.size > 0) payload.copy(node.raw_payload(), children + child_count);
+  if (payload.size > 0)
+    payload.copy(node.raw_payload(), children + child_count);
   return copy;
 }
 

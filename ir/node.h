@@ -214,16 +214,16 @@ inline void Node::Release() {
   if (data_ == nullptr) return;
   // A sole owner has nobody to race with, and skips the locked instruction.
   const uint32_t owners = data_->owners.load(std::memory_order_acquire);
-  if (owners == 1 ||
-      (owners != 0 &&
-       data_->owners.fetch_sub(1, std::memory_order_acq_rel) == 1)) {
+  if (owners == 1 || (owners != 0 && data_->owners.fetch_sub(
+                                         1, std::memory_order_acq_rel) == 1)) {
     Destroy(data_);
   }
 }
 
 template <class... Parts>
 void Node::Init(Kind kind, uint16_t tag, Node type, Parts&&... parts) {
-  Allocate(kind, tag, std::move(type), (internal::PartSize(parts) + ... + 0), 0);
+  Allocate(kind, tag, std::move(type), (internal::PartSize(parts) + ... + 0),
+           0);
   [[maybe_unused]] Node* out = data_->children();
   (internal::PlacePart(out, std::forward<Parts>(parts)), ...);
 }

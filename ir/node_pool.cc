@@ -10,7 +10,8 @@ namespace weft {
 namespace {
 
 // AddressSanitizer must see each node's life, so it gets no pool.
-constexpr size_t kLargestPooledBytes = __has_feature(address_sanitizer) ? 0 : 128;
+constexpr size_t kLargestPooledBytes =
+    __has_feature(address_sanitizer) ? 0 : 128;
 constexpr size_t kSizeClasses = (kLargestPooledBytes / 8) + 1;
 constexpr size_t kBlocksPerBatch = 1024;
 
@@ -56,7 +57,8 @@ class Depot {
       batches.pop_back();
       return batch;
     }
-    char* const chunk = static_cast<char*>(operator new(bytes * kBlocksPerBatch));
+    char* const chunk =
+        static_cast<char*>(operator new(bytes * kBlocksPerBatch));
     for (size_t i = kBlocksPerBatch; i-- > 0;) batch.Push(chunk + (i * bytes));
     return batch;
   }

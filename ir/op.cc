@@ -67,7 +67,8 @@ bool RegisterOps(std::vector<OpDefinition> definitions) {
   const std::unique_lock lock(registry.mutex);
   for (OpDefinition& definition : definitions) {
     const std::string_view name = definition.name;
-    const bool is_new = registry.ops.emplace(name, std::move(definition)).second;
+    const bool is_new =
+        registry.ops.emplace(name, std::move(definition)).second;
     WEFT_CHECK(is_new, "two ops are named ", name);
   }
   return true;
@@ -85,7 +86,8 @@ std::vector<const OpDefinition*> AllOps() {
   const std::shared_lock lock(registry.mutex);
   std::vector<const OpDefinition*> ops;
   ops.reserve(registry.ops.size());
-  for (const auto& [name, definition] : registry.ops) ops.push_back(&definition);
+  for (const auto& [name, definition] : registry.ops)
+    ops.push_back(&definition);
   return ops;
 }
 

@@ -35,7 +35,14 @@ struct OperandSpec {
 
 // Attribute values are constants: a bool, an integer, a number, a `Shape` of
 // integers, a string or a `TypeValue`.
-enum class AttributeKind : uint8_t { kBool, kInt, kFloat, kInts, kString, kType };
+enum class AttributeKind : uint8_t {
+  kBool,
+  kInt,
+  kFloat,
+  kInts,
+  kString,
+  kType
+};
 
 struct AttributeSpec {
   std::string_view name;

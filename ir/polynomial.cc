@@ -26,8 +26,8 @@ std::optional<int64_t> MultiplyAdd(int64_t a, int64_t b, int64_t addend) {
   return static_cast<int64_t>(exact);
 }
 
-Polynomial Expand(const Expr& expr, absl::FunctionRef<bool(const Expr&)> is_atom,
-                  int& budget) {
+Polynomial Expand(const Expr& expr,
+                  absl::FunctionRef<bool(const Expr&)> is_atom, int& budget) {
   const std::optional<int64_t> number = AsInt(expr);
   if (number && MultiplyAdd(*number, 1, 0)) return Polynomial(*number);
   const auto* binary = expr.TryAs<Binary>();
@@ -54,7 +54,9 @@ bool Polynomial::Term::HasSameAtoms(const Term& other) const {
   return std::ranges::is_permutation(atoms, other.atoms, StructuralEquality());
 }
 
-Polynomial Polynomial::Atom(Expr atom) { return OfTerm({1, {std::move(atom)}}); }
+Polynomial Polynomial::Atom(Expr atom) {
+  return OfTerm({1, {std::move(atom)}});
+}
 
 Polynomial Polynomial::OfTerm(Term term) {
   Polynomial result;
@@ -139,7 +141,8 @@ std::optional<Polynomial> Polynomial::ExactlyDividedBy(
     term.coefficient /= by.coefficient;
     for (const Expr& atom : by.atoms) {
       const auto* const found = std::ranges::find_if(
-          term.atoms, [&](const Expr& own) { return StructuralEqual(own, atom); });
+          term.atoms,
+          [&](const Expr& own) { return StructuralEqual(own, atom); });
       if (found == term.atoms.end()) return std::nullopt;
       term.atoms.erase(found);
     }
@@ -168,7 +171,8 @@ Expr CanonicalDimension(const Expr& dim) {
 
 bool SameDimension(const Expr& a, const Expr& b) {
   if (!a || !b) return false;
-  if (!a.Is<Binary>() && !b.Is<Binary>()) return a == b || (AsInt(a) && AsInt(a) == AsInt(b));
+  if (!a.Is<Binary>() && !b.Is<Binary>())
+    return a == b || (AsInt(a) && AsInt(a) == AsInt(b));
   if (StructuralEqual(a, b)) return true;
   const auto difference = Polynomial::Of(a).Plus(Polynomial::Of(b), -1);
   return difference && difference->AsConstant() == 0;

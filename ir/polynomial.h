@@ -1,5 +1,6 @@
-// The canonical form of `index` arithmetic: a sum of products of atoms. It takes
-// `index` for the integers, so it holds where the source does not overflow.
+// The canonical form of `index` arithmetic: a sum of products of atoms. It
+// takes `index` for the integers, so it holds where the source does not
+// overflow.
 
 #ifndef WEFT_IR_POLYNOMIAL_H_
 #define WEFT_IR_POLYNOMIAL_H_
@@ -39,7 +40,8 @@ class Polynomial {
   std::optional<int64_t> AsConstant() const;
 
   // `*this + scale * other`, and the product. Empty if they do not fit.
-  std::optional<Polynomial> Plus(const Polynomial& other, int64_t scale = 1) const;
+  std::optional<Polynomial> Plus(const Polynomial& other,
+                                 int64_t scale = 1) const;
   std::optional<Polynomial> Times(const Polynomial& other) const;
   // The quotient by a number or a single term that divides every term.
   std::optional<Polynomial> ExactlyDividedBy(const Polynomial& divisor) const;

@@ -1,10 +1,12 @@
-// Rewrites that take lambdas. A lambda's parameter type says which nodes it sees:
+// Rewrites that take lambdas. A lambda's parameter type says which nodes it
+// sees:
 //
 //   Rewrite(std::move(root), [](Add add) -> Expr { ... });
 //
-// Lambdas run after a node's children were rewritten, unless wrapped in `Before`.
-// The first one that fits a node takes it. A shared node is rewritten once and
-// stays shared; `Rewrite<Sharing::kTree>` rewrites it once for each path.
+// Lambdas run after a node's children were rewritten, unless wrapped in
+// `Before`. The first one that fits a node takes it. A shared node is rewritten
+// once and stays shared; `Rewrite<Sharing::kTree>` rewrites it once for each
+// path.
 
 #ifndef WEFT_IR_REWRITE_H_
 #define WEFT_IR_REWRITE_H_
@@ -130,7 +132,8 @@ internal::CategoryOf<T> Rewrite(T root, Rules... rules) {
 }
 
 // `node` with `map` applied to each child that is present. `map` takes and
-// returns a `Node`. The node is copied only if it is shared and a child changes.
+// returns a `Node`. The node is copied only if it is shared and a child
+// changes.
 template <class T, class F>
 internal::CategoryOf<T> MapChildren(T node, F map) {
   std::vector<Node> mapped;

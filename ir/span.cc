@@ -58,7 +58,8 @@ class SourceTable {
 
   const Source& Find(uint32_t offset) {
     const std::scoped_lock lock(mutex_);
-    return *(std::ranges::upper_bound(sources_, offset, {}, &Source::begin) - 1);
+    return *(std::ranges::upper_bound(sources_, offset, {}, &Source::begin) -
+             1);
   }
 
  private:

@@ -73,7 +73,9 @@ class Dataflow : public Stmt {
   WEFT_NODE(Dataflow, (Stmt, body, kUse))
   static constexpr bool kExports = true;
 
-  explicit Dataflow(Stmt body) { Init(StaticKind(), 0, Node(), std::move(body)); }
+  explicit Dataflow(Stmt body) {
+    Init(StaticKind(), 0, Node(), std::move(body));
+  }
 };
 
 class Evaluate : public Stmt {
@@ -98,7 +100,9 @@ class Assert : public Stmt {
 class Return : public Stmt {
  public:
   WEFT_NODE(Return, (Maybe<Expr>, value, kUse))
-  explicit Return(Expr value) { Init(StaticKind(), 0, Node(), std::move(value)); }
+  explicit Return(Expr value) {
+    Init(StaticKind(), 0, Node(), std::move(value));
+  }
 };
 
 class If : public Stmt {
@@ -150,8 +154,9 @@ class For : public Stmt {
   bool is_independent() const { return for_kind() >= ForKind::kParallel; }
 };
 
-// `while condition`, or with all of `init`, `var` and `next`, C's general `for`.
-// The variable is a scalar of any type. `next` does not see the body's lets.
+// `while condition`, or with all of `init`, `var` and `next`, C's general
+// `for`. The variable is a scalar of any type. `next` does not see the body's
+// lets.
 class While : public Stmt {
  public:
   WEFT_NODE(While, (Maybe<Expr>, init, kUse), (Maybe<Var>, var, kDefinition),
@@ -224,7 +229,9 @@ class View : public Stmt {
 class Free : public Stmt {
  public:
   WEFT_NODE(Free, (Var, buffer, kUse))
-  explicit Free(Var buffer) { Init(StaticKind(), 0, Node(), std::move(buffer)); }
+  explicit Free(Var buffer) {
+    Init(StaticKind(), 0, Node(), std::move(buffer));
+  }
 };
 
 // Subscripts and the predicate are as for `Load`. Lanes are stored in order.

@@ -121,7 +121,8 @@ class Hasher {
     }
     const KindInfo& info = node.info();
     uint64_t hash = (static_cast<uint64_t>(node.kind()) << 16) | node.tag();
-    if (info.typing == Typing::kStated) hash = Mix(hash, Hash(node.type_node()));
+    if (info.typing == Typing::kStated)
+      hash = Mix(hash, Hash(node.type_node()));
     if (node.children().empty()) {
       return info.payload.size == 0
                  ? hash
@@ -145,8 +146,9 @@ class Hasher {
         hash = Mix(hash + i, Hash(child));
         return true;
       }
-      // A variable hashes as the part of its definition that precedes it. Unlike
-      // a serial number, that is the same wherever a shared subtree stands.
+      // A variable hashes as the part of its definition that precedes it.
+      // Unlike a serial number, that is the same wherever a shared subtree
+      // stands.
       hash = Mix(hash + child.tag(), Hash(child.type_node()));
       if (history_.Changes(child, hash)) hashes_.clear();
       bound_.Bind(child.As<Var>(), hash);

@@ -19,7 +19,8 @@ class Substituter : public Mutator<Substituter> {
   }
 
   Var VisitDefinition(Var var) {
-    return refresh_all_ || Mentioned().contains(var) ? var.Fresh() : std::move(var);
+    return refresh_all_ || Mentioned().contains(var) ? var.Fresh()
+                                                     : std::move(var);
   }
 
  private:
@@ -29,8 +30,8 @@ class Substituter : public Mutator<Substituter> {
     absl::flat_hash_set<Var>& vars = mentioned_.emplace();
     for (const auto& [var, value] : replacements_) {
       Walk<Sharing::kDag>(value, [&](const Var& use) { vars.insert(use); });
-      Walk<Sharing::kDag>(value,
-                          [&](const Definition& def) { vars.insert(def.var()); });
+      Walk<Sharing::kDag>(
+          value, [&](const Definition& def) { vars.insert(def.var()); });
     }
     return vars;
   }

@@ -32,9 +32,11 @@ bool TensorFits(const TensorType& sub, const TensorType& super) {
   if (super.shape() && super.shape() == sub.shape()) return true;
   const TensorType have = Resolved(sub);
   const TensorType want = Resolved(super);
-  if (super.shape()) return want.has_rank() && have.has_rank() &&
-                            SameDimensions(have.dims(), want.dims());
-  return !want.has_rank() || (have.has_rank() && DimsFit(have.dims(), want.dims()));
+  if (super.shape())
+    return want.has_rank() && have.has_rank() &&
+           SameDimensions(have.dims(), want.dims());
+  return !want.has_rank() ||
+         (have.has_rank() && DimsFit(have.dims(), want.dims()));
 }
 
 // `sub` must accept all that `super` accepts, and return no more than it does.
@@ -80,7 +82,8 @@ bool IsSubtype(const Type& sub, const Type& super) {
     case Kind::kShapeType: {
       const auto& have = sub.As<ShapeType>();
       const auto& want = super.As<ShapeType>();
-      return !want.has_rank() || (have.has_rank() && DimsFit(have.dims(), want.dims()));
+      return !want.has_rank() ||
+             (have.has_rank() && DimsFit(have.dims(), want.dims()));
     }
     case Kind::kTupleType:
       return WithStack([&] {

@@ -19,18 +19,20 @@ namespace weft {
 // parameter is accepted, and checked when the call runs.
 //
 // A kernel changes a kernel's `mut` arguments in place, and the call gives the
-// return value. To a `func`, tensors are values: the call gives the return value,
-// if any, then the final contents of each `mut` buffer, as a tuple if there are
-// several, and the arguments stay as they were.
+// return value. To a `func`, tensors are values: the call gives the return
+// value, if any, then the final contents of each `mut` buffer, as a tuple if
+// there are several, and the arguments stay as they were.
 absl::StatusOr<Type> InferCallType(Level caller, const Expr& callee,
-                                   List<Expr> args, const Attributes& attributes);
+                                   List<Expr> args,
+                                   const Attributes& attributes);
 
 absl::StatusOr<Call> MakeCall(Level caller, Expr callee, List<Expr> args,
                               Attributes attributes = Attributes());
 absl::StatusOr<Call> MakeOpCall(std::string_view op, List<Expr> args,
                                 List<Attribute> attributes = {});
 // For passes and compositions, whose calls are right by construction.
-Call CallOp(std::string_view op, List<Expr> args, List<Attribute> attributes = {});
+Call CallOp(std::string_view op, List<Expr> args,
+            List<Attribute> attributes = {});
 
 // The symbols that `params` define: each variable that is first met as a whole
 // dimension and is no parameter itself. For functions that capture nothing.

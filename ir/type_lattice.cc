@@ -23,11 +23,13 @@ std::vector<Expr> CommonDims(List<Expr> a, List<Expr> b) {
 
 Type CommonTensorType(const TensorType& a, const TensorType& b) {
   std::optional<DType> dtype;
-  if (a.has_dtype() && b.has_dtype() && a.dtype() == b.dtype()) dtype = a.dtype();
+  if (a.has_dtype() && b.has_dtype() && a.dtype() == b.dtype())
+    dtype = a.dtype();
   if (a.has_rank() && b.has_rank() && a.rank() == b.rank()) {
     return TensorType(dtype, CommonDims(a.dims(), b.dims()));
   }
-  return TensorType::Unranked(dtype, a.shape() == b.shape() ? a.shape() : Var());
+  return TensorType::Unranked(dtype,
+                              a.shape() == b.shape() ? a.shape() : Var());
 }
 
 // Functions with the same parameters have a supertype short of `object`.
@@ -76,7 +78,8 @@ Type CommonSupertype(const Type& a, const Type& b) {
   }
   if (a.Is<ShapeType>()) {
     if (!same_size || a.tag() != b.tag()) return ShapeType::Unranked();
-    return ShapeType(CommonDims(a.As<ShapeType>().dims(), b.As<ShapeType>().dims()));
+    return ShapeType(
+        CommonDims(a.As<ShapeType>().dims(), b.As<ShapeType>().dims()));
   }
   if (a.Is<TupleType>() && same_size) {
     std::vector<Type> items;
@@ -111,8 +114,9 @@ Type EraseVariables(const Type& type,
   for (size_t i = 0; i < type.children().size(); ++i) {
     const Node& child = type.children()[i];
     if (child.Is<Type>()) {
-      erased.set_child(
-          i, WithStack([&] { return EraseVariables(child.As<Type>(), is_gone); }));
+      erased.set_child(i, WithStack([&] {
+                         return EraseVariables(child.As<Type>(), is_gone);
+                       }));
     } else if (!type.Is<FunctionType>() && mentions_one(child)) {
       erased.set_child(i, Node());
     }

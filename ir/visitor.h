@@ -2,12 +2,12 @@
 // down. A visitor declares public overloads of any of these:
 //
 //   void Visit(const For& loop);        // A kind, or a category such as Expr.
-//   void VisitBinding(const Var&, const Call&);  // A `let`, by its value's kind.
-//   void VisitDefinition(const Var&);   // After the variable's type.
+//   void VisitBinding(const Var&, const Call&);  // A `let`, by its value's
+//   kind. void VisitDefinition(const Var&);   // After the variable's type.
 //   void VisitSpan(Span span);
 //
-// `Visit` and `VisitBinding` replace the default, `TraverseChildren`. So an empty
-// `Visit(const Expr&)` keeps a visitor to statements, and an empty
+// `Visit` and `VisitBinding` replace the default, `TraverseChildren`. So an
+// empty `Visit(const Expr&)` keeps a visitor to statements, and an empty
 // `Visit(const ScalarArithmetic&)` keeps a graph pass out of scalar code.
 
 #ifndef WEFT_IR_VISITOR_H_
@@ -78,8 +78,9 @@ class Visitor : public VisitorBase {
   };
   struct Bindings : Family {
     template <class T>
-    static constexpr bool kHas =
-        requires(Derived& self, const T& value) { self.VisitBinding(Var(), value); };
+    static constexpr bool kHas = requires(Derived& self, const T& value) {
+      self.VisitBinding(Var(), value);
+    };
     template <class T>
     static void Call(VisitorBase& self, const Node& node) {
       const Let& let = node.As<Let>();

@@ -69,8 +69,8 @@ bool WalkImpl(const Node& root, F& visit) {
   while (true) {
     if (frame.next == frame.end) {
       if (frame.parent == nullptr) return true;
-      if (kPostOrder && Offer(*frame.parent, frame.is_definition, visit) ==
-                            WalkStep::kStop) {
+      if (kPostOrder &&
+          Offer(*frame.parent, frame.is_definition, visit) == WalkStep::kStop) {
         return false;
       }
       frame = stack.back();

@@ -1,6 +1,8 @@
 # What a compiled module needs in order to run. No IR, and no LLVM.
 
-package(default_visibility = ["//visibility:public"])
+load("//third_party:cc.bzl", "cc_library", "cc_test")
+
+package(default_visibility = ["//:from_runtime"])
 
 cc_library(
     name = "check",
@@ -163,13 +165,23 @@ cc_library(
     name = "arithmetic",
     srcs = ["arithmetic.cc"],
     hdrs = ["arithmetic.h"],
-    deps = [":check", ":dtype", ":operators", ":scalar"],
+    deps = [
+        ":check",
+        ":dtype",
+        ":operators",
+        ":scalar",
+    ],
 )
 
 cc_library(
     name = "value",
     hdrs = ["value.h"],
-    deps = [":dtype", ":scalar", ":tensor", "//third_party:absl"],
+    deps = [
+        ":dtype",
+        ":scalar",
+        ":tensor",
+        "//third_party:absl",
+    ],
 )
 
 cc_library(

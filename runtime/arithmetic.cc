@@ -14,36 +14,60 @@ namespace {
 // the digits of the narrower floats, so that rounding twice is harmless.
 double FloatUnary(UnaryOp op, double x) {
   switch (op) {
-    case UnaryOp::kNeg: return -x;
-    case UnaryOp::kAbs: return std::fabs(x);
-    case UnaryOp::kFloor: return std::floor(x);
-    case UnaryOp::kCeil: return std::ceil(x);
-    case UnaryOp::kRound: return __builtin_roundeven(x);
-    case UnaryOp::kSqrt: return std::sqrt(x);
-    case UnaryOp::kExp: return std::exp(x);
-    case UnaryOp::kExpm1: return std::expm1(x);
-    case UnaryOp::kLog: return std::log(x);
-    case UnaryOp::kLog1p: return std::log1p(x);
-    case UnaryOp::kSin: return std::sin(x);
-    case UnaryOp::kCos: return std::cos(x);
-    case UnaryOp::kTanh: return std::tanh(x);
-    case UnaryOp::kErf: return std::erf(x);
-    case UnaryOp::kNot: break;
+    case UnaryOp::kNeg:
+      return -x;
+    case UnaryOp::kAbs:
+      return std::fabs(x);
+    case UnaryOp::kFloor:
+      return std::floor(x);
+    case UnaryOp::kCeil:
+      return std::ceil(x);
+    case UnaryOp::kRound:
+      return __builtin_roundeven(x);
+    case UnaryOp::kSqrt:
+      return std::sqrt(x);
+    case UnaryOp::kExp:
+      return std::exp(x);
+    case UnaryOp::kExpm1:
+      return std::expm1(x);
+    case UnaryOp::kLog:
+      return std::log(x);
+    case UnaryOp::kLog1p:
+      return std::log1p(x);
+    case UnaryOp::kSin:
+      return std::sin(x);
+    case UnaryOp::kCos:
+      return std::cos(x);
+    case UnaryOp::kTanh:
+      return std::tanh(x);
+    case UnaryOp::kErf:
+      return std::erf(x);
+    case UnaryOp::kNot:
+      break;
   }
   WEFT_UNREACHABLE();
 }
 
 double FloatBinary(BinaryOp op, double a, double b) {
   switch (op) {
-    case BinaryOp::kAdd: return a + b;
-    case BinaryOp::kSub: return a - b;
-    case BinaryOp::kMul: return a * b;
-    case BinaryOp::kDiv: return a / b;
-    case BinaryOp::kMod: return std::fmod(a, b);
-    case BinaryOp::kMin: return std::isnan(a) || a < b ? a : b;
-    case BinaryOp::kMax: return std::isnan(a) || a > b ? a : b;
-    case BinaryOp::kPow: return std::pow(a, b);
-    default: WEFT_UNREACHABLE();
+    case BinaryOp::kAdd:
+      return a + b;
+    case BinaryOp::kSub:
+      return a - b;
+    case BinaryOp::kMul:
+      return a * b;
+    case BinaryOp::kDiv:
+      return a / b;
+    case BinaryOp::kMod:
+      return std::fmod(a, b);
+    case BinaryOp::kMin:
+      return std::isnan(a) || a < b ? a : b;
+    case BinaryOp::kMax:
+      return std::isnan(a) || a > b ? a : b;
+    case BinaryOp::kPow:
+      return std::pow(a, b);
+    default:
+      WEFT_UNREACHABLE();
   }
 }
 
@@ -61,12 +85,18 @@ Wide Divide(BinaryOp op, Wide a, Wide b) {
   const bool rounded_up = remainder != 0 && (remainder < 0) != (b < 0);
   const bool rounded_down = remainder != 0 && !rounded_up;
   switch (op) {
-    case BinaryOp::kDiv: return quotient;
-    case BinaryOp::kMod: return remainder;
-    case BinaryOp::kFloorDiv: return quotient - (rounded_up ? 1 : 0);
-    case BinaryOp::kFloorMod: return remainder + (rounded_up ? b : 0);
-    case BinaryOp::kCeilDiv: return quotient + (rounded_down ? 1 : 0);
-    default: WEFT_UNREACHABLE();
+    case BinaryOp::kDiv:
+      return quotient;
+    case BinaryOp::kMod:
+      return remainder;
+    case BinaryOp::kFloorDiv:
+      return quotient - (rounded_up ? 1 : 0);
+    case BinaryOp::kFloorMod:
+      return remainder + (rounded_up ? b : 0);
+    case BinaryOp::kCeilDiv:
+      return quotient + (rounded_down ? 1 : 0);
+    default:
+      WEFT_UNREACHABLE();
   }
 }
 
@@ -74,24 +104,36 @@ int64_t IntegerBinary(BinaryOp op, DType dtype, int64_t a, int64_t b) {
   const auto x = static_cast<uint64_t>(a);
   const auto y = static_cast<uint64_t>(b);
   switch (op) {
-    case BinaryOp::kAdd: return static_cast<int64_t>(x + y);
-    case BinaryOp::kSub: return static_cast<int64_t>(x - y);
-    case BinaryOp::kMul: return static_cast<int64_t>(x * y);
-    case BinaryOp::kMin: return Widen(dtype, a) < Widen(dtype, b) ? a : b;
-    case BinaryOp::kMax: return Widen(dtype, a) > Widen(dtype, b) ? a : b;
-    default: return static_cast<int64_t>(Divide(op, Widen(dtype, a), Widen(dtype, b)));
+    case BinaryOp::kAdd:
+      return static_cast<int64_t>(x + y);
+    case BinaryOp::kSub:
+      return static_cast<int64_t>(x - y);
+    case BinaryOp::kMul:
+      return static_cast<int64_t>(x * y);
+    case BinaryOp::kMin:
+      return Widen(dtype, a) < Widen(dtype, b) ? a : b;
+    case BinaryOp::kMax:
+      return Widen(dtype, a) > Widen(dtype, b) ? a : b;
+    default:
+      return static_cast<int64_t>(Divide(op, Widen(dtype, a), Widen(dtype, b)));
   }
 }
 
 template <class T>
 bool Holds(CompareOp op, T a, T b) {
   switch (op) {
-    case CompareOp::kEq: return a == b;
-    case CompareOp::kNe: return a != b;
-    case CompareOp::kLt: return a < b;
-    case CompareOp::kLe: return a <= b;
-    case CompareOp::kGt: return a > b;
-    case CompareOp::kGe: return a >= b;
+    case CompareOp::kEq:
+      return a == b;
+    case CompareOp::kNe:
+      return a != b;
+    case CompareOp::kLt:
+      return a < b;
+    case CompareOp::kLe:
+      return a <= b;
+    case CompareOp::kGt:
+      return a > b;
+    case CompareOp::kGe:
+      return a >= b;
   }
   WEFT_UNREACHABLE();
 }
@@ -114,25 +156,31 @@ bool Accepts(UnaryOp op, DType dtype) {
 
 bool Accepts(BinaryOp op, DType dtype) {
   switch (op) {
-    case BinaryOp::kPow: return IsFloat(dtype);
+    case BinaryOp::kPow:
+      return IsFloat(dtype);
     case BinaryOp::kFloorDiv:
     case BinaryOp::kFloorMod:
-    case BinaryOp::kCeilDiv: return IsInteger(dtype);
+    case BinaryOp::kCeilDiv:
+      return IsInteger(dtype);
     case BinaryOp::kMin:
-    case BinaryOp::kMax: return true;
-    default: return dtype != DType::kBool;
+    case BinaryOp::kMax:
+      return true;
+    default:
+      return dtype != DType::kBool;
   }
 }
 
 Scalar ApplyUnary(UnaryOp op, DType dtype, Scalar value) {
-  if (IsFloat(dtype)) return {.f = RoundToFloat(dtype, FloatUnary(op, value.f))};
+  if (IsFloat(dtype))
+    return {.f = RoundToFloat(dtype, FloatUnary(op, value.f))};
   if (op == UnaryOp::kNot) return {.i = value.i ^ 1};
   if (op == UnaryOp::kAbs && Widen(dtype, value.i) >= 0) return value;
   return ApplyBinary(BinaryOp::kSub, dtype, {.i = 0}, value);
 }
 
 Scalar ApplyBinary(BinaryOp op, DType dtype, Scalar a, Scalar b) {
-  if (IsFloat(dtype)) return {.f = RoundToFloat(dtype, FloatBinary(op, a.f, b.f))};
+  if (IsFloat(dtype))
+    return {.f = RoundToFloat(dtype, FloatBinary(op, a.f, b.f))};
   return {.i = WrapToInteger(dtype, IntegerBinary(op, dtype, a.i, b.i))};
 }
 
@@ -146,7 +194,8 @@ Scalar ApplyCast(DType from, DType to, Scalar value) {
     return {.i = (IsFloat(from) ? value.f != 0 : value.i != 0) ? 1 : 0};
   }
   if (!IsFloat(to)) {
-    return {.i = IsFloat(from) ? Saturate(to, value.f) : WrapToInteger(to, value.i)};
+    return {.i = IsFloat(from) ? Saturate(to, value.f)
+                               : WrapToInteger(to, value.i)};
   }
   if (to == DType::kF32 && !IsFloat(from)) {
     return {.f = static_cast<float>(Widen(from, value.i))};
@@ -157,13 +206,18 @@ Scalar ApplyCast(DType from, DType to, Scalar value) {
 bool OverflowsIndex(BinaryOp op, int64_t a, int64_t b) {
   int64_t unused = 0;
   switch (op) {
-    case BinaryOp::kAdd: return __builtin_add_overflow(a, b, &unused);
-    case BinaryOp::kSub: return __builtin_sub_overflow(a, b, &unused);
-    case BinaryOp::kMul: return __builtin_mul_overflow(a, b, &unused);
+    case BinaryOp::kAdd:
+      return __builtin_add_overflow(a, b, &unused);
+    case BinaryOp::kSub:
+      return __builtin_sub_overflow(a, b, &unused);
+    case BinaryOp::kMul:
+      return __builtin_mul_overflow(a, b, &unused);
     case BinaryOp::kDiv:
     case BinaryOp::kFloorDiv:
-    case BinaryOp::kCeilDiv: return a == std::numeric_limits<int64_t>::min() && b == -1;
-    default: return false;
+    case BinaryOp::kCeilDiv:
+      return a == std::numeric_limits<int64_t>::min() && b == -1;
+    default:
+      return false;
   }
 }
 

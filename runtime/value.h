@@ -52,9 +52,9 @@ class Executable {
  public:
   virtual ~Executable() = default;
 
-  // Checks the arguments, and leaves them unchanged. For a kernel, the result is
-  // its return value, if any, then the final contents of each `mut` buffer, as a
-  // tuple unless there is exactly one. One call at a time.
+  // Checks the arguments, and leaves them unchanged. For a kernel, the result
+  // is its return value, if any, then the final contents of each `mut` buffer,
+  // as a tuple unless there is exactly one. One call at a time.
   virtual absl::StatusOr<Value> Run(absl::Span<const Value> args) = 0;
 };
 

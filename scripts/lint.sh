@@ -48,6 +48,7 @@ lint_clang-tidy() {
   need_packages "${BUILD_PACKAGES[@]}" "${TEST_PACKAGES[@]}"
   local output_base execution_root
   output_base=$(run_bazel info output_base) && execution_root=$(run_bazel info execution_root) &&
+    run_bazel build //third_party:precompiled{,_for_tests} --ui_event_filters=-info --show_result=0 &&
     run_bazel aquery 'mnemonic(CppCompile, //...)' --output=jsonproto --noinclude_artifacts \
       --ui_event_filters=-info --noshow_progress |
     python3 scripts/compile_commands.py "$output_base" "$execution_root" >compile_commands.json &&

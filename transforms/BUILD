@@ -1,6 +1,8 @@
 # Passes, and what runs them.
 
-package(default_visibility = ["//visibility:public"])
+load("//third_party:cc.bzl", "cc_library")
+
+package(default_visibility = ["//:from_transforms"])
 
 cc_library(
     name = "pass",
@@ -23,5 +25,29 @@ cc_library(
         "//ir:module",
         "//runtime:status_macros",
         "//third_party:absl",
+    ],
+)
+
+cc_library(
+    name = "registry",
+    srcs = ["registry.cc"],
+    hdrs = ["registry.h"],
+    deps = [
+        ":pass",
+        "//ir:nodes",
+        "//transforms/graph:choose_layout",
+        "//transforms/graph:dead_code",
+        "//transforms/graph:decompose_ops",
+        "//transforms/graph:fold_constants",
+        "//transforms/graph:fold_scales",
+        "//transforms/graph:fuse_ops",
+        "//transforms/lower:check_bounds",
+        "//transforms/lower:convert_to_cfg",
+        "//transforms/lower:flatten_storage",
+        "//transforms/lower:lower_ops",
+        "//transforms/lower:plan_memory",
+        "//transforms/lower:split_constant_stages",
+        "//transforms/schedule",
+        "//transforms/simplify:simplify_indices",
     ],
 )

@@ -9,6 +9,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <type_traits>
 #include <utility>
 #include <vector>
 
@@ -42,8 +43,8 @@ struct PassContext {
 using PassOptions = std::map<std::string, std::vector<int64_t>, std::less<>>;
 
 struct Pass {
-  using Run =
-      std::function<absl::Status(Module&, const PassContext&, const PassOptions&)>;
+  using Run = std::function<absl::Status(Module&, const PassContext&,
+                                         const PassOptions&)>;
 
   std::string_view name;
   std::string_view summary;
@@ -53,14 +54,45 @@ struct Pass {
   std::vector<std::string_view> options = {};
 };
 
+namespace internal {
+
+// Calls `f` with the context only if it takes one.
+template <class F, class Subject>
+auto CallPass(const F& f, Subject&& subject, const PassContext& context) {
+  if constexpr (std::is_invocable_v<F, Subject, const PassContext&>) {
+    return f(std::forward<Subject>(subject), context);
+  } else {
+    return f(std::forward<Subject>(subject));
+  }
+}
+
+}  // namespace internal
+
+// A pass from a function that edits a `Module&`. It may also take the context,
+// and may return a status.
+template <class F>
+Pass::Run OnModule(F edit) {
+  return [=](Module& module, const PassContext& context, const PassOptions&) {
+    if constexpr (std::is_void_v<decltype(internal::CallPass(edit, module,
+                                                             context))>) {
+      internal::CallPass(edit, module, context);
+      return absl::OkStatus();
+    } else {
+      return internal::CallPass(edit, module, context);
+    }
+  };
+}
+
 // A pass that rewrites each function of one level, or of both, by itself.
+// `rewrite` takes a `Function`, and perhaps the context; it may return an
+// error.
 template <class F>
 Pass::Run OnFunctions(std::optional<Level> level, F rewrite) {
   return [=](Module& module, const PassContext& context, const PassOptions&) {
     for (size_t i = 0; i < module.size(); ++i) {
       if (level && module.function(i).level() != level) continue;
       absl::StatusOr<Function> result =
-          rewrite(std::move(module.function(i)), context);
+          internal::CallPass(rewrite, std::move(module.function(i)), context);
       if (!result.ok()) return result.status();
       module.function(i) = *std::move(result);
     }

@@ -1,5 +1,7 @@
 # The verifier's rules, which //analysis:verifier applies.
 
+load("//third_party:cc.bzl", "cc_library")
+
 package(default_visibility = ["//analysis:__pkg__"])
 
 cc_library(

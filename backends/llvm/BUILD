@@ -1,5 +1,7 @@
 # Compiles kernels to native code with LLVM.
 
+load("//third_party:cc.bzl", "cc_library", "cc_test")
+
 cc_library(
     name = "cpu",
     srcs = ["cpu.cc"],
@@ -62,8 +64,14 @@ cc_library(
 
 cc_library(
     name = "buffers",
-    srcs = ["buffers.cc"],
-    hdrs = ["buffers.h"],
+    srcs = [
+        "buffers.cc",
+        "lifetimes.cc",
+    ],
+    hdrs = [
+        "buffers.h",
+        "lifetimes.h",
+    ],
     deps = [
         ":function_builder",
         ":operators",
@@ -103,7 +111,7 @@ cc_library(
     name = "jit",
     srcs = ["jit.cc"],
     hdrs = ["jit.h"],
-    visibility = ["//visibility:public"],
+    visibility = ["//:from_backends"],
     deps = [
         ":code_generator",
         ":cpu",
@@ -115,5 +123,25 @@ cc_library(
         "//third_party:absl",
         "//third_party:llvm",
         "//transforms/schedule:target",
+    ],
+)
+
+cc_test(
+    name = "jit_test",
+    srcs = [
+        "jit_test.cc",
+        "operators_test.cc",
+    ],
+    deps = [
+        ":jit",
+        "//analysis:verifier",
+        "//ir:arithmetic",
+        "//ir:type_inference",
+        "//ir/text:parser",
+        "//runtime:arithmetic",
+        "//runtime:externs",
+        "//third_party:absl",
+        "//third_party:gtest_main",
+        "//transforms/lower:convert_to_cfg",
     ],
 )

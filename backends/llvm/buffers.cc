@@ -138,6 +138,10 @@ void Allocate(FunctionBuilder& b, Buffer& buffer,
   buffer.on_stack = buffer.data != nullptr;
   if (buffer.on_stack) return;
 
+  // Buffers that are dead by now are released at the start of this block.
+  llvm::BasicBlock* block = b.NewBlock("allocate");
+  b.CreateBr(block);
+  b.SetInsertPoint(block);
   buffer.scratch_site = b.NewScratchSite();
   Value* result = b.CallArea((1 + buffer.dims.size()) * sizeof(int64_t));
   Value* dims = b.ByteOffset(result, sizeof(int64_t));

@@ -7,6 +7,7 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_replace.h"
 #include "backends/llvm/function_emitter.h"
+#include "backends/llvm/lifetimes.h"
 #include "ir/match.h"
 #include "ir/stack.h"
 #include "ir/walk.h"
@@ -73,7 +74,12 @@ void FunctionEmitter::EmitKernelBody() {
   Emit(kernel.body());
   b_.Require(b_.getInt1(IsVoid(kernel.result())),
              "the kernel ended without a result");
+  Finish();
+}
+
+void FunctionEmitter::Finish() {
   b_.Succeed();
+  ReleaseAfterLastUses(b_, buffers_);
   b_.Finish();
 }
 
@@ -349,8 +355,7 @@ void FunctionEmitter::EmitTask(const For& loop, llvm::Value* begin,
   llvm::BasicBlock* done = b_.NewBlock("done");
   b_.CreateCondBr(b_.CreateICmpSLT(next, limit), head, done);
   BeginBlock(done);
-  b_.Succeed();
-  b_.Finish();
+  Finish();
 }
 
 }  // namespace weft::llvm_backend

@@ -59,6 +59,12 @@ class FunctionBuilder : public llvm::IRBuilder<> {
 
   // Ends the current block by returning success.
   void Succeed() { Exit(0); }
+  // Whether `block` is the exit, which frees all scratch, or goes straight to
+  // it.
+  bool IsAboutToExit(const llvm::BasicBlock* block) const {
+    return block == status_->getParent() ||
+           block->getSingleSuccessor() == status_->getParent();
+  }
   void Finish();
 
  private:

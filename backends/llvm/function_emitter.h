@@ -88,6 +88,8 @@ class FunctionEmitter {
   void BeginBlock(llvm::BasicBlock* block);
   // Moves past a terminator, to a block that nothing reaches.
   void BeginUnreachable();
+  // Ends the function, with success if control gets this far.
+  void Finish();
 
   // Expressions.
   Operand Emit(const Expr& expr);

@@ -1,12 +1,14 @@
 # ONNX import. Only :model and :tensor_proto compile protobuf's headers.
 
+load("//third_party:cc.bzl", "cc_library", "cc_test")
+
 package(default_visibility = [":__subpackages__"])
 
 cc_library(
     name = "import",
     srcs = ["import.cc"],
     hdrs = ["import.h"],
-    visibility = ["//visibility:public"],
+    visibility = ["//:from_frontends"],
     deps = [
         ":errors",
         ":model",
@@ -31,7 +33,7 @@ cc_library(
         "decode_tensor.h",
         "tensor_proto.h",
     ],
-    visibility = ["//visibility:public"],
+    visibility = ["//:from_frontends"],
     deps = [
         ":errors",
         ":external_data",
@@ -58,6 +60,7 @@ cc_library(
         "//runtime:file",
         "//runtime:status_macros",
         "//runtime:tensor",
+        "//third_party:absl",
     ],
 )
 
@@ -68,6 +71,7 @@ cc_library(
     deps = [
         ":errors",
         "//runtime:file",
+        "//third_party:absl",
     ],
 )
 
@@ -96,6 +100,7 @@ cc_library(
         "//runtime:file",
         "//runtime:status_macros",
         "//runtime:tensor",
+        "//third_party:absl",
         "//third_party:onnx",
     ],
 )
@@ -114,6 +119,7 @@ cc_library(
         "//ir:type_inference",
         "//ir/ops:formulas",
         "//ir/text:printer",
+        "//third_party:absl",
     ],
 )
 

@@ -270,7 +270,7 @@ TEST_F(ImportTest, FoldsShapeArithmeticOverASymbolicBatch) {
   EXPECT_EQ(Run(13, view, {Counting({1, 2, 2})}), "[[1.0, 2.0], [3.0, 4.0]]");
   EXPECT_THAT(
       Print(*Import(13, view)),
-      AllOf(HasSubstr("y = reshape(x, [n * 2, 2])"), Not(HasSubstr("let"))));
+      AllOf(HasSubstr("= reshape(x, [n * 2, 2])"), Not(HasSubstr("let"))));
   EXPECT_EQ(Run(13, view + Output("to"), {Counting({0, 2, 2})}), "[]; [0, -1]");
 }
 

@@ -1,6 +1,8 @@
 # The built-in tensor ops, a target for each family. Each registers itself when it is linked.
 
-package(default_visibility = ["//visibility:public"])
+load("//third_party:cc.bzl", "cc_library", "cc_test")
+
+package(default_visibility = ["//:from_ir"])
 
 # Each family, and what it needs beyond the shared list below.
 FAMILIES = {

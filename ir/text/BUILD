@@ -1,6 +1,8 @@
 # The text form of the IR.
 
-package(default_visibility = ["//visibility:public"])
+load("//third_party:cc.bzl", "cc_library", "cc_test")
+
+package(default_visibility = ["//:from_ir"])
 
 cc_library(
     name = "spelling",
@@ -109,5 +111,30 @@ cc_library(
         "//ir/ops",
         "//runtime:status_macros",
         "//third_party:absl",
+    ],
+)
+
+cc_test(
+    name = "text_test",
+    size = "medium",
+    srcs = [
+        "parser_test.cc",
+        "printer_test.cc",
+        "random_module_test.cc",
+        "round_trip_testing.h",
+        "scale_test.cc",
+    ],
+    data = ["//docs:text-format.md"],
+    deps = [
+        ":parser",
+        ":payload_text",
+        ":printer",
+        "//ir:module",
+        "//ir:nodes",
+        "//ir:op",
+        "//ir:type_inference",
+        "//runtime:file",
+        "//third_party:absl",
+        "//third_party:gtest_main",
     ],
 )

@@ -73,6 +73,16 @@ bool MakesVector(Kind kind) {
   return kind == Kind::kRamp || kind == Kind::kBroadcast;
 }
 
+// Broadcasts a scalar that meets a vector of its own dtype.
+void MatchLanes(Expr& a, Expr& b) {
+  const auto widen = [](Expr& scalar, const Expr& vector) {
+    if (vector.lanes() == 1 || !scalar.type().IsScalar(vector.dtype())) return;
+    scalar = WithSpan(Broadcast(scalar, vector.lanes()), scalar.span());
+  };
+  widen(a, b);
+  widen(b, a);
+}
+
 }  // namespace
 
 Scalar ValueAs(DType dtype, const Literal& literal) {
@@ -122,6 +132,7 @@ void BareNumbers::SettleTogether(Operand& a, Operand& b) {
   }
   if (a.is_bare()) a.expr = Finish(a.draft, b.expr.type());
   if (b.is_bare()) b.expr = Finish(b.draft, a.expr.type());
+  MatchLanes(a.expr, b.expr);
 }
 
 bool BareNumbers::TakesTypeFromCast(const Operand& operand, DType dtype) const {
@@ -179,9 +190,11 @@ Expr BareNumbers::Build(Recipe& recipe, const Type& type) {
     case Kind::kUnary:
       return Unary(static_cast<UnaryOp>(recipe.tag), std::move(a));
     case Kind::kBinary:
+      MatchLanes(a, b);
       return Binary(static_cast<BinaryOp>(recipe.tag), std::move(a),
                     std::move(b));
     case Kind::kSelect:
+      MatchLanes(a, b);
       return Select(std::move(recipe.head).As<Expr>(), std::move(a),
                     std::move(b));
     case Kind::kConditional:

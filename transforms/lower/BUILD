@@ -1,6 +1,8 @@
 # Passes that take a program from one level to the next.
 
-package(default_visibility = ["//visibility:public"])
+load("//third_party:cc.bzl", "cc_library", "cc_test")
+
+package(default_visibility = ["//:from_transforms"])
 
 cc_library(
     name = "cfg_builder",
@@ -36,5 +38,96 @@ cc_library(
         "//ir:functors",
         "//ir:nodes",
         "//third_party:absl",
+    ],
+)
+
+cc_library(
+    name = "check_bounds",
+    srcs = ["check_bounds.cc"],
+    hdrs = ["check_bounds.h"],
+    deps = [
+        ":flatten_storage",
+        "//analysis:facts",
+        "//ir:arithmetic",
+        "//ir:functors",
+        "//ir:nodes",
+        "//third_party:absl",
+        "//transforms:pass",
+        "//transforms/simplify:rewrite_with_facts",
+    ],
+)
+
+cc_library(
+    name = "lower_ops",
+    srcs = ["lower_ops.cc"],
+    hdrs = ["lower_ops.h"],
+    deps = [
+        "//analysis:uses",
+        "//ir:arithmetic",
+        "//ir:functors",
+        "//ir:graph_mutator",
+        "//ir:module",
+        "//ir:nodes",
+        "//ir:op",
+        "//ir:polynomial",
+        "//ir:stack",
+        "//ir:type_inference",
+        "//ir/ops",
+        "//runtime:status_macros",
+        "//third_party:absl",
+        "//transforms/graph:dead_code",
+        "//transforms/graph:decompose_ops",
+        "//transforms/graph:fuse_ops",
+        "//transforms/graph:outline",
+    ],
+)
+
+cc_library(
+    name = "plan_memory",
+    srcs = ["plan_memory.cc"],
+    hdrs = ["plan_memory.h"],
+    deps = [
+        "//analysis:uses",
+        "//ir:arithmetic",
+        "//ir:functors",
+        "//ir:nodes",
+        "//ir:op",
+        "//ir:polynomial",
+        "//ir:type_inference",
+        "//ir/ops",
+        "//third_party:absl",
+    ],
+)
+
+cc_library(
+    name = "split_constant_stages",
+    srcs = ["split_constant_stages.cc"],
+    hdrs = ["split_constant_stages.h"],
+    deps = [
+        "//ir:functors",
+        "//ir:graph_mutator",
+        "//ir:module",
+        "//ir:nodes",
+        "//ir:type_inference",
+        "//ir/ops",
+        "//third_party:absl",
+        "//transforms/graph:outline",
+        "//transforms/loop:buffers",
+    ],
+)
+
+cc_test(
+    name = "convert_to_cfg_test",
+    size = "small",
+    srcs = ["convert_to_cfg_test.cc"],
+    deps = [
+        ":convert_to_cfg",
+        "//analysis:verifier",
+        "//interp:interpreter",
+        "//ir:arithmetic",
+        "//ir:nodes",
+        "//ir:type_inference",
+        "//ir/text:printer",
+        "//third_party:gtest_main",
     ],
 )

@@ -13,9 +13,16 @@ bool EndsBlock(const Stmt& stmt) {
 
 void CfgBuilder::Begin(Var label, List<Var> params) {
   drafts_.push_back({std::move(label), {params.begin(), params.end()}, {}});
+  allocated_in_block_.clear();
 }
 
 void CfgBuilder::Append(Stmt stmt) {
+  if (stmt.Is<Alloc>() || stmt.Is<Realize>()) {
+    allocated_in_block_.insert(stmt.children().back().As<Var>());
+  } else if (stmt.Is<Free>() &&
+             !allocated_in_block_.contains(stmt.As<Free>().buffer())) {
+    return;
+  }
   std::vector<Stmt>& stmts = drafts_.back().stmts;
   if (stmts.empty() || !EndsBlock(stmts.back()))
     stmts.push_back(std::move(stmt));

@@ -7,6 +7,7 @@
 #include <utility>
 #include <vector>
 
+#include "absl/container/flat_hash_set.h"
 #include "ir/nodes.h"
 
 namespace weft {
@@ -19,7 +20,8 @@ class CfgBuilder {
  public:
   // Ends the current block, if there is one, and opens the next.
   void Begin(Var label, List<Var> params = {});
-  // What follows a jump, a branch or a return in its block is dropped.
+  // What follows a jump, a branch or a return in its block is dropped. So is a
+  // `Free` in another block than its allocation, where none may stand.
   void Append(Stmt stmt);
   // Leaves out the blocks that the first one cannot reach.
   Cfg Finish() const;
@@ -32,6 +34,7 @@ class CfgBuilder {
   };
 
   std::vector<Draft> drafts_;
+  absl::flat_hash_set<Var> allocated_in_block_;
 };
 
 }  // namespace weft

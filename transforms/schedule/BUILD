@@ -1,8 +1,94 @@
 # Chooses how each kernel's loops run on a target.
 
-package(default_visibility = ["//visibility:public"])
+load("//third_party:cc.bzl", "cc_library")
+
+package(default_visibility = ["//:from_transforms"])
 
 cc_library(
     name = "target",
     hdrs = ["target.h"],
+)
+
+cc_library(
+    name = "register_tile",
+    srcs = ["register_tile.cc"],
+    hdrs = ["register_tile.h"],
+    deps = [":target"],
+)
+
+cc_library(
+    name = "scheduler",
+    srcs = ["scheduler.cc"],
+    hdrs = ["scheduler.h"],
+    deps = [
+        "//analysis:facts",
+        "//ir:arithmetic",
+        "//ir:functors",
+        "//ir:nodes",
+        "//ir:polynomial",
+        "//transforms:pass",
+        "//transforms/graph:outline",
+        "//transforms/loop:buffers",
+        "//transforms/loop:loop_nest",
+        "//transforms/loop:vectorize",
+        "//transforms/simplify:simplify_indices",
+    ],
+)
+
+cc_library(
+    name = "map_schedule",
+    srcs = ["map_schedule.cc"],
+    hdrs = ["map_schedule.h"],
+    deps = [
+        ":scheduler",
+        "//ir:nodes",
+        "//transforms/loop:loop_nest",
+    ],
+)
+
+cc_library(
+    name = "tiled_reduction",
+    srcs = ["tiled_reduction.cc"],
+    hdrs = ["tiled_reduction.h"],
+    deps = [
+        ":register_tile",
+        ":scheduler",
+        "//ir:arithmetic",
+        "//ir:functors",
+        "//ir:nodes",
+        "//transforms/loop:buffers",
+        "//transforms/loop:jam",
+        "//transforms/loop:loop_nest",
+        "//transforms/loop:reductions",
+        "//transforms/loop:unroll",
+    ],
+)
+
+cc_library(
+    name = "reduction_schedule",
+    srcs = ["reduction_schedule.cc"],
+    hdrs = ["reduction_schedule.h"],
+    deps = [
+        ":scheduler",
+        ":tiled_reduction",
+        "//ir:arithmetic",
+        "//ir:nodes",
+        "//transforms/loop:loop_nest",
+        "//transforms/loop:reductions",
+    ],
+)
+
+cc_library(
+    name = "schedule",
+    srcs = ["schedule.cc"],
+    hdrs = ["schedule.h"],
+    deps = [
+        ":map_schedule",
+        ":reduction_schedule",
+        ":scheduler",
+        "//ir:nodes",
+        "//transforms:pass",
+        "//transforms/loop:loop_nest",
+        "//transforms/loop:reductions",
+    ],
 )

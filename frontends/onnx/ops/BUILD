@@ -1,5 +1,7 @@
 # The importers of ONNX's ops, a target for each family. Each registers itself when it is linked.
 
+load("//third_party:cc.bzl", "cc_library")
+
 package(default_visibility = ["//visibility:private"])
 
 FAMILIES = [

@@ -1,0 +1,76 @@
+# The command, the public libraries, and the order of the layers.
+
+cc_binary(
+    name = "weft",
+    visibility = ["//visibility:public"],
+    deps = ["//tools:main"],
+)
+
+# The three libraries below are all that other workspaces can see.
+# docs/api.md lists their public headers.
+
+cc_library(
+    name = "ir",
+    visibility = ["//visibility:public"],
+    deps = [
+        "//ir:arithmetic",
+        "//ir:block_builder",
+        "//ir:functors",
+        "//ir:graph_mutator",
+        "//ir:module",
+        "//ir:nodes",
+        "//ir:op",
+        "//ir:subtype",
+        "//ir:type_inference",
+        "//ir/ops",
+        "//ir/text:parser",
+        "//ir/text:printer",
+    ],
+)
+
+cc_library(
+    name = "passes",
+    visibility = ["//visibility:public"],
+    deps = [
+        ":ir",
+        "//analysis:verifier",
+        "//interp:interpreter",
+        "//transforms:pass_manager",
+        "//transforms:registry",
+    ],
+)
+
+cc_library(
+    name = "compiler",
+    visibility = ["//visibility:public"],
+    deps = [
+        ":passes",
+        "//driver:compile",
+        "//driver:load",
+        "//runtime:externs",
+        "//runtime:npy",
+    ],
+)
+
+# A layer is visible only to itself and to those after it.
+LAYERS = [
+    "runtime",
+    "ir",
+    "interp",
+    "analysis",
+    "transforms",
+    "frontends",
+    "backends",
+    "driver",
+    "tools",
+    "benchmarks",
+    "tests",
+]
+
+[
+    package_group(
+        name = "from_" + layer,
+        packages = ["//"] + ["//%s/..." % later for later in LAYERS[position:]],
+    )
+    for position, layer in enumerate(LAYERS)
+]

@@ -1,0 +1,44 @@
+// How a function's variables are used, and which of them hold constants.
+
+#ifndef WEFT_ANALYSIS_USES_H_
+#define WEFT_ANALYSIS_USES_H_
+
+#include "absl/container/flat_hash_map.h"
+#include "absl/container/flat_hash_set.h"
+#include "ir/nodes.h"
+
+namespace weft {
+
+class UseCounts {
+ public:
+  UseCounts() = default;
+  explicit UseCounts(const Node& root);
+
+  // Exact for code that shares no subtree. A use inside a subtree that occurs
+  // several times counts as more than one.
+  int Of(const Expr& var) const {
+    const auto found = counts_.find(var);
+    return found == counts_.end() ? 0 : found->second;
+  }
+
+ private:
+  absl::flat_hash_map<Expr, int> counts_;
+};
+
+// The values that depend on no input, whether or not they were folded yet.
+class ConstantValues {
+ public:
+  ConstantValues() = default;
+  explicit ConstantValues(const Node& root);
+
+  // Bindings must be learnt in order.
+  void Learn(const Let& let);
+  bool Contains(const Expr& expr) const;
+
+ private:
+  absl::flat_hash_set<Var> variables_;
+};
+
+}  // namespace weft
+
+#endif  // WEFT_ANALYSIS_USES_H_

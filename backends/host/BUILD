@@ -1,0 +1,110 @@
+# Compiles funcs to host programs, which the runtime's register machine runs.
+
+load("//third_party:cc.bzl", "cc_library")
+
+cc_library(
+    name = "routine_builder",
+    srcs = ["routine_builder.cc"],
+    hdrs = ["routine_builder.h"],
+    deps = [
+        "//ir:nodes",
+        "//ir:span",
+        "//runtime:arithmetic",
+        "//runtime:check",
+        "//runtime:operators",
+        "//runtime:program",
+        "//third_party:absl",
+    ],
+)
+
+cc_library(
+    name = "emitter",
+    srcs = ["operand.cc"],
+    hdrs = [
+        "emitter.h",
+        "operand.h",
+    ],
+    deps = [
+        ":routine_builder",
+        "//ir:nodes",
+        "//ir:stack",
+        "//third_party:absl",
+    ],
+)
+
+cc_library(
+    name = "type_checks",
+    srcs = ["type_checks.cc"],
+    hdrs = ["type_checks.h"],
+    deps = [
+        ":emitter",
+        "//ir:functors",
+        "//ir:nodes",
+        "//ir:polynomial",
+        "//ir:stack",
+        "//ir/text:printer",
+        "//third_party:absl",
+    ],
+)
+
+cc_library(
+    name = "intrinsics",
+    srcs = ["intrinsics.cc"],
+    hdrs = ["intrinsics.h"],
+    deps = [
+        ":emitter",
+        "//ir:op",
+        "//third_party:absl",
+    ],
+)
+
+cc_library(
+    name = "calls",
+    srcs = ["calls.cc"],
+    hdrs = ["calls.h"],
+    deps = [
+        ":emitter",
+        ":intrinsics",
+        ":type_checks",
+        "//ir:nodes",
+        "//ir:stack",
+        "//third_party:absl",
+    ],
+)
+
+cc_library(
+    name = "program_compiler",
+    srcs = ["program_compiler.cc"],
+    hdrs = ["program_compiler.h"],
+    deps = [
+        ":calls",
+        ":emitter",
+        ":intrinsics",
+        ":type_checks",
+        "//ir:functors",
+        "//ir:module",
+        "//ir:nodes",
+        "//ir:op",
+        "//ir:stack",
+        "//ir:subtype",
+        "//ir/text:printer",
+        "//runtime:program",
+        "//third_party:absl",
+    ],
+)
+
+cc_library(
+    name = "compile_host",
+    srcs = ["compile_host.cc"],
+    hdrs = ["compile_host.h"],
+    visibility = ["//:from_backends"],
+    deps = [
+        ":program_compiler",
+        "//ir:module",
+        "//runtime:kernel_context",
+        "//runtime:program_context",
+        "//runtime:status_macros",
+        "//runtime:value",
+        "//third_party:absl",
+    ],
+)

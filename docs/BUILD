@@ -1,0 +1,3 @@
+# Pages whose examples the tests read.
+
+exports_files(glob(["*.md"]))

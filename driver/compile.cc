@@ -1,0 +1,144 @@
+#include "driver/compile.h"
+
+#include <array>
+#include <utility>
+#include <vector>
+
+#include "absl/strings/str_join.h"
+#include "backends/host/compile_host.h"
+#include "backends/llvm/jit.h"
+#include "interp/interpreter.h"
+#include "ir/text/printer.h"
+#include "runtime/status_macros.h"
+#include "transforms/graph/dead_code.h"
+#include "transforms/registry.h"
+
+namespace weft {
+namespace {
+
+// The passes that lead to one stage from the stage before it.
+struct Phase {
+  Stage reaches;
+  std::string_view optimized;
+  std::string_view plain;
+};
+
+// Large constants are folded last, so that scaling and packing a weight is one
+// evaluation, and what lies between them is never held for all weights at once.
+constexpr std::array kPhases = {
+    Phase{Stage::kGraph,
+          "decompose-ops, fold-scales, choose-layout, dce, "
+          "fold-small-constants, fuse-ops",
+          "decompose-ops"},
+    Phase{Stage::kLoops,
+          "lower-ops, check-bounds, schedule, split-constant-stages, "
+          "fold-constants, dce, "
+          "plan-memory",
+          "lower-ops, check-bounds, plan-memory"},
+    Phase{Stage::kCfg, "convert-to-cfg", "convert-to-cfg"},
+};
+
+LlvmOptions ForLlvm(const CompileOptions& options) {
+  return {.cpu = options.cpu,
+          .strict_fp = options.strict_fp,
+          .optimize = options.optimize,
+          .threads = options.threads};
+}
+
+absl::Status RunPasses(std::string_view passes, Module& module,
+                       const CompileOptions& options) {
+  WEFT_ASSIGN_OR_RETURN(const PassContext context, MakePassContext(options));
+  WEFT_ASSIGN_OR_RETURN(const Pipeline pipeline,
+                        ParsePipeline(passes, AllPasses()));
+  return RunPipeline(pipeline, module, context, options.pipeline);
+}
+
+absl::Status LowerTo(Stage stage, Module& module,
+                     const CompileOptions& options) {
+  return RunPasses(PassesTo(stage, options.optimize), module, options);
+}
+
+// `module` is at the CFG stage.
+absl::StatusOr<std::unique_ptr<Executable>> Link(
+    const Module& module, std::string_view entry,
+    const CompileOptions& options) {
+  if (options.pipeline.before_pass)
+    options.pipeline.before_pass("code generation");
+  WEFT_ASSIGN_OR_RETURN(const std::shared_ptr<JitKernels> kernels,
+                        CompileKernels(module, ForLlvm(options)));
+  KernelLibrary library = {
+      [kernels](std::string_view name) { return kernels->Find(name); },
+      kernels};
+  return CompileHost(module, entry, std::move(library), options.threads);
+}
+
+void KeepOnly(std::string_view entry, Module& module) {
+  KeepReachable(module,
+                [&](const Module::Entry& each) { return each.name == entry; });
+}
+
+// Constants are computed here and now, whatever processor the model is for.
+absl::StatusOr<Value> EvaluateOnHost(Module module, std::string_view entry,
+                                     int threads) {
+  const CompileOptions options = {.threads = threads,
+                                  .cpu = "",
+                                  .strict_fp = true,
+                                  .pipeline = {},
+                                  .on_remark = nullptr};
+  KeepOnly(entry, module);
+  WEFT_RETURN_IF_ERROR(
+      RunPasses(PassesTo(Stage::kCfg, /*optimize=*/false), module, options));
+  WEFT_ASSIGN_OR_RETURN(const std::unique_ptr<Executable> executable,
+                        Link(module, entry, options));
+  return executable->Run({});
+}
+
+}  // namespace
+
+std::string PassesTo(Stage stage, bool optimize) {
+  std::vector<std::string_view> lists;
+  for (const Phase& phase : kPhases) {
+    if (phase.reaches <= stage)
+      lists.push_back(optimize ? phase.optimized : phase.plain);
+  }
+  return absl::StrJoin(lists, ", ");
+}
+
+absl::StatusOr<PassContext> MakePassContext(const CompileOptions& options) {
+  WEFT_ASSIGN_OR_RETURN(const TargetDescription target,
+                        DescribeCpu(options.cpu));
+  return PassContext{.strict_fp = options.strict_fp,
+                     .target = target,
+                     .compiled_evaluator =
+                         [threads = options.threads](const Module& module,
+                                                     std::string_view entry) {
+                           return EvaluateOnHost(module, entry, threads);
+                         },
+                     .on_remark = options.on_remark};
+}
+
+absl::StatusOr<std::unique_ptr<Executable>> Compile(
+    Module module, std::string_view entry, const CompileOptions& options) {
+  const Function* const found = module.Find(entry);
+  if (found == nullptr) return ErrorAt(Span(), "there is no function @", entry);
+  if (options.target == Target::kInterp) {
+    return MakeInterpreter(std::move(module), std::string(entry));
+  }
+  // Whatever it was made for, the entry now has a caller outside the module.
+  Function function = *found;
+  function.set_attributes(function.attributes().With("private", Expr()));
+  module.Set(entry, std::move(function));
+  KeepOnly(entry, module);
+  WEFT_RETURN_IF_ERROR(LowerTo(Stage::kCfg, module, options));
+  return Link(module, entry, options);
+}
+
+absl::StatusOr<std::string> EmitStage(Module module, Stage stage,
+                                      const CompileOptions& options) {
+  WEFT_RETURN_IF_ERROR(LowerTo(stage, module, options));
+  if (stage == Stage::kLlvm) return EmitLlvmIr(module, ForLlvm(options));
+  if (stage == Stage::kAsm) return EmitAssembly(module, ForLlvm(options));
+  return Print(module, {.elide_constants = options.elide_constants});
+}
+
+}  // namespace weft

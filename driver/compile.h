@@ -1,0 +1,51 @@
+// From a verified module to something that runs, or to the text of a stage.
+
+#ifndef WEFT_DRIVER_COMPILE_H_
+#define WEFT_DRIVER_COMPILE_H_
+
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <string>
+#include <string_view>
+
+#include "absl/status/statusor.h"
+#include "ir/module.h"
+#include "runtime/value.h"
+#include "transforms/pass.h"
+#include "transforms/pass_manager.h"
+
+namespace weft {
+
+enum class Target : uint8_t { kInterp, kCpu };
+enum class Stage : uint8_t { kGraph, kLoops, kCfg, kLlvm, kAsm };
+
+struct CompileOptions {
+  Target target = Target::kCpu;
+  // For running, and for compiling.
+  int threads = 1;
+  // LLVM's name of the processor. Empty for the host.
+  std::string cpu;
+  bool strict_fp = false;
+  bool optimize = true;
+  bool elide_constants = false;
+  PipelineOptions pipeline;
+  std::function<void(Span, std::string_view)> on_remark;
+};
+
+// The passes that take a module to `stage`, in the form that `--passes` reads.
+std::string PassesTo(Stage stage, bool optimize);
+
+absl::StatusOr<PassContext> MakePassContext(const CompileOptions& options);
+
+// `entry` names a func or a kernel. Move the module in, so that weights which
+// are replaced by packed ones can be freed.
+absl::StatusOr<std::unique_ptr<Executable>> Compile(
+    Module module, std::string_view entry, const CompileOptions& options);
+
+absl::StatusOr<std::string> EmitStage(Module module, Stage stage,
+                                      const CompileOptions& options);
+
+}  // namespace weft
+
+#endif  // WEFT_DRIVER_COMPILE_H_

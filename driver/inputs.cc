@@ -1,0 +1,198 @@
+#include "driver/inputs.h"
+
+#include <algorithm>
+#include <memory>
+#include <optional>
+#include <random>
+#include <string_view>
+#include <utility>
+
+#include "absl/container/flat_hash_map.h"
+#include "absl/strings/ascii.h"
+#include "absl/strings/str_cat.h"
+#include "driver/literal_value.h"
+#include "driver/load.h"
+#include "frontends/onnx/tensor_proto.h"
+#include "ir/free_variables.h"
+#include "ir/text/printer.h"
+#include "runtime/file.h"
+#include "runtime/npy.h"
+#include "runtime/status_macros.h"
+#include "runtime/value_text.h"
+
+namespace weft {
+namespace {
+
+bool HasExtension(std::string_view path, std::string_view extension) {
+  return absl::AsciiStrToLower(path).ends_with(extension);
+}
+
+bool IsTensorFile(std::string_view source) {
+  return HasExtension(source, ".npy") || HasExtension(source, ".pb");
+}
+
+class ArgumentBuilder {
+ public:
+  explicit ArgumentBuilder(List<Var> params)
+      : params_(params), sources_(params.size()), args_(params.size()) {}
+
+  absl::StatusOr<std::vector<Value>> Build(List<NamedInput> inputs,
+                                           MissingInputs missing) && {
+    WEFT_RETURN_IF_ERROR(MatchNames(inputs, missing));
+    // Those whose shapes are plain to see go first, as they bind the symbols.
+    for (const bool from_files : {true, false}) {
+      for (size_t i = 0; i < params_.size(); ++i) {
+        if (sources_[i] == nullptr || IsTensorFile(*sources_[i]) != from_files)
+          continue;
+        WEFT_ASSIGN_OR_RETURN(args_[i], Read(*sources_[i], params_[i]));
+        WEFT_RETURN_IF_ERROR(Accept(i));
+      }
+    }
+    for (size_t i = 0; i < params_.size(); ++i) {
+      if (sources_[i] == nullptr) {
+        WEFT_ASSIGN_OR_RETURN(args_[i], Seed(params_[i]));
+      }
+      // Again, now that every dimension can be evaluated.
+      WEFT_RETURN_IF_ERROR(Accept(i));
+    }
+    return std::move(args_);
+  }
+
+ private:
+  template <class... Pieces>
+  absl::Status Refuse(const Pieces&... pieces) const {
+    std::string text = absl::StrCat(pieces..., "\nThe model expects",
+                                    params_.empty() ? " no inputs." : ":");
+    for (const Var& param : params_) {
+      absl::StrAppend(&text, "\n  ", param.name(), ": ", Print(param.type()));
+    }
+    return absl::InvalidArgumentError(text);
+  }
+
+  absl::Status MatchNames(List<NamedInput> inputs, MissingInputs missing) {
+    absl::flat_hash_map<std::string, size_t> positions;
+    for (size_t i = 0; i < params_.size(); ++i)
+      positions[params_[i].name()] = i;
+    for (const auto& [name, source] : inputs) {
+      const auto found = positions.find(name);
+      if (found == positions.end())
+        return Refuse("there is no input `", name, "`");
+      if (std::exchange(sources_[found->second], &source) != nullptr) {
+        return Refuse("the input `", name, "` is given twice");
+      }
+    }
+    const auto absent = std::ranges::find(sources_, nullptr);
+    if (absent == sources_.end() || missing == MissingInputs::kSeed) {
+      return absl::OkStatus();
+    }
+    const std::string& name = params_[absent - sources_.begin()].name();
+    return Refuse("the input `", name, "` is missing; give it with --input ",
+                  name, "=FILE.npy");
+  }
+
+  absl::StatusOr<Value> Read(const std::string& source,
+                             const Var& param) const {
+    const std::string subject = absl::StrCat("the input `", param.name(), "`");
+    if (IsTensorFile(source)) {
+      absl::StatusOr<Tensor> tensor = ReadTensorFile(source);
+      if (!tensor.ok()) return WithContext(tensor.status(), subject);
+      return AdaptTensor(*std::move(tensor), param.type());
+    }
+    const absl::StatusOr<Literal> literal = ParseLiteral(source);
+    absl::StatusOr<Value> value =
+        literal.ok() ? LiteralValue(*literal, param.type(), symbols_)
+                     : literal.status();
+    if (value.ok()) return value;
+    return Refuse(subject,
+                  " is not a .npy file, a .pb file or a valid literal: ",
+                  value.status().message());
+  }
+
+  absl::Status Accept(size_t i) {
+    const Var& param = params_[i];
+    // A symbol that a wrong input has bound would only confuse the message.
+    const std::string expected = symbols_.Describe(param.type());
+    if (symbols_.Accept(args_[i], param)) return absl::OkStatus();
+    return Refuse("the input `", param.name(), "` must be ", expected,
+                  ", but is ", FormatValueType(args_[i]));
+  }
+
+  absl::StatusOr<Value> Seed(const Var& param) {
+    const Type& type = param.type();
+    if (type.Is<ScalarType>() && IsFloat(type.dtype())) {
+      return ScalarValue{type.dtype(), Draw(type.dtype())};
+    }
+    if (!type.Is<TensorType>() || !type.As<TensorType>().is_complete()) {
+      return Refuse("the input `", param.name(),
+                    "` cannot be made up; give it with --input");
+    }
+    for (const Var& symbol : FreeVariables(type)) {
+      if (symbols_.Evaluate(symbol)) continue;
+      return Refuse("the dimension `", symbol.name(), "` of the input `",
+                    param.name(), "` is symbolic; fix it with --dim ",
+                    symbol.name(), "=N");
+    }
+    std::vector<int64_t> shape;
+    for (const Expr& dim : DimsOf(param)) {
+      shape.push_back(symbols_.Evaluate(dim).value_or(-1));
+    }
+    WEFT_ASSIGN_OR_RETURN(Tensor tensor, Tensor::Allocate(type.dtype(), shape));
+    for (int64_t i = 0; i < tensor.size(); ++i)
+      tensor.Set(i, Draw(type.dtype()));
+    return tensor;
+  }
+
+  Scalar Draw(DType dtype) {
+    const auto bits = static_cast<int64_t>(random_());
+    if (!IsFloat(dtype)) return {.i = bits & 1};
+    return {.f = RoundToFloat(dtype, static_cast<double>(bits) * 0x1p-63)};
+  }
+
+  List<Var> params_;
+  std::vector<const std::string*> sources_;
+  std::vector<Value> args_;
+  SymbolBindings symbols_;
+  std::mt19937_64 random_;
+};
+
+}  // namespace
+
+absl::StatusOr<std::vector<Value>> BuildArguments(List<Var> params,
+                                                  List<NamedInput> inputs,
+                                                  MissingInputs missing) {
+  return ArgumentBuilder(params).Build(inputs, missing);
+}
+
+absl::StatusOr<Tensor> ReadTensorFile(const std::string& path) {
+  WEFT_ASSIGN_OR_RETURN(const auto file, MappedFile::Open(path));
+  if (IsGitLfsPointer(file->contents())) {
+    return absl::InvalidArgumentError(absl::StrCat(
+        path, " is a Git LFS pointer; fetch the file with `git lfs pull`"));
+  }
+  absl::StatusOr<Tensor> tensor = HasExtension(path, ".pb")
+                                      ? ParseTensorProto(file->contents())
+                                      : ParseNpy(file->contents());
+  if (!tensor.ok()) return WithContext(tensor.status(), path);
+  return tensor;
+}
+
+Value AdaptTensor(Tensor tensor, const Type& type) {
+  const bool is_i64 = tensor.dtype() == DType::kI64;
+  if (type.Is<ShapeType>() && is_i64 && tensor.rank() == 1) {
+    const int64_t* dims = tensor.data_as<int64_t>();
+    return ShapeValue{{dims, dims + tensor.size()}};
+  }
+  const bool has_dtype =
+      type.Is<ScalarType>() ||
+      (type.Is<TensorType>() && type.As<TensorType>().has_dtype());
+  if (is_i64 && has_dtype && type.dtype() == DType::kIndex) {
+    tensor = Tensor::Wrap(DType::kIndex, tensor.shape(), tensor.data(),
+                          std::make_shared<Tensor>(tensor));
+  }
+  if (type.Is<ScalarType>() && tensor.rank() == 0) {
+    return ScalarValue{tensor.dtype(), tensor.Get(0)};
+  }
+  return tensor;
+}
+
+}  // namespace weft

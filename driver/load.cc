@@ -1,0 +1,73 @@
+#include "driver/load.h"
+
+#include <filesystem>
+#include <vector>
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
+#include "analysis/verifier.h"
+#include "frontends/onnx/import.h"
+#include "ir/text/parser.h"
+#include "runtime/file.h"
+#include "runtime/status_macros.h"
+
+namespace weft {
+namespace {
+
+absl::StatusOr<Module> Verified(absl::StatusOr<Module> module) {
+  if (module.ok()) WEFT_RETURN_IF_ERROR(Verify(*module));
+  return module;
+}
+
+}  // namespace
+
+absl::StatusOr<Module> LoadModule(const std::string& path) {
+  const std::string extension =
+      absl::AsciiStrToLower(std::filesystem::path(path).extension().string());
+  if (extension == ".onnx") return Verified(ImportOnnx(path));
+  const bool is_stdin = path == "-";
+  WEFT_ASSIGN_OR_RETURN(const std::string text,
+                        ReadFile(is_stdin ? "/dev/stdin" : path));
+  const std::string name = is_stdin ? "<stdin>" : path;
+  if (extension != ".weft" && text.find('\0') != std::string::npos) {
+    return absl::InvalidArgumentError(absl::StrCat(
+        name, " is not text, and only a file named *.onnx is read as a model"));
+  }
+  return LoadText(text, name);
+}
+
+absl::StatusOr<Module> LoadText(std::string_view text, std::string_view name) {
+  if (IsGitLfsPointer(text)) {
+    return absl::InvalidArgumentError(absl::StrCat(
+        name, " is a Git LFS pointer; fetch the file with `git lfs pull`"));
+  }
+  return Verified(ParseModule(text, name));
+}
+
+absl::StatusOr<std::string> ChooseEntry(const Module& module,
+                                        std::string_view requested) {
+  for (const std::string_view name :
+       {requested.empty() ? "main" : requested,
+        requested.starts_with('@') ? requested.substr(1) : requested}) {
+    if (module.Find(name) != nullptr) return std::string(name);
+  }
+  std::vector<std::string> choices;
+  for (const auto& [name, function] : module.entries()) {
+    if (!IsPrivate(function)) choices.push_back(name);
+  }
+  if (choices.empty()) {
+    return absl::InvalidArgumentError("the module has no function to call");
+  }
+  if (requested.empty() && choices.size() == 1) return choices.front();
+  return absl::InvalidArgumentError(absl::StrCat(
+      "there is no function `", requested.empty() ? "main" : requested,
+      "`; choose one with --entry: ", absl::StrJoin(choices, ", ")));
+}
+
+absl::Status WithContext(const absl::Status& status, std::string_view context) {
+  if (status.ok()) return status;
+  return {status.code(), absl::StrCat(context, ": ", status.message())};
+}
+
+}  // namespace weft

@@ -1,0 +1,29 @@
+// Reads a user's file as a verified module, and finds the function to call.
+
+#ifndef WEFT_DRIVER_LOAD_H_
+#define WEFT_DRIVER_LOAD_H_
+
+#include <string>
+#include <string_view>
+
+#include "absl/status/statusor.h"
+#include "ir/module.h"
+
+namespace weft {
+
+// `path` is an .onnx model, a text file, or "-" for text on standard input.
+// Before running or compiling the module, call `CheckExpandedSize`.
+absl::StatusOr<Module> LoadModule(const std::string& path);
+absl::StatusOr<Module> LoadText(std::string_view text, std::string_view name);
+
+// The function `requested`. If that is empty, `main`, or else the only one that
+// is not private. The error lists the choices.
+absl::StatusOr<std::string> ChooseEntry(const Module& module,
+                                        std::string_view requested);
+
+// `status`, with `context` and a colon before its message.
+absl::Status WithContext(const absl::Status& status, std::string_view context);
+
+}  // namespace weft
+
+#endif  // WEFT_DRIVER_LOAD_H_

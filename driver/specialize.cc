@@ -1,0 +1,92 @@
+#include "driver/specialize.h"
+
+#include <algorithm>
+#include <utility>
+#include <vector>
+
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
+#include "analysis/verifier.h"
+#include "ir/rewrite.h"
+#include "ir/substitute.h"
+#include "ir/walk.h"
+#include "runtime/arithmetic.h"
+
+namespace weft {
+namespace {
+
+absl::Status UnknownDim(const std::string& name, const std::string& entry,
+                        List<Var> symbols) {
+  const auto append = [](std::string* out, const Var& v) { *out += v.name(); };
+  return absl::InvalidArgumentError(
+      absl::StrCat("@", entry, " has no dimension `", name, "`; it has ",
+                   symbols.empty() ? "none that is symbolic"
+                                   : absl::StrJoin(symbols, ", ", append)));
+}
+
+// Moves the module's own uses of `entry` to a copy of it.
+void DetachCallers(Module& module, const std::string& entry) {
+  const auto is_entry = [&](const Global& use) { return use.name() == entry; };
+  Function original = *module.Find(entry);
+  if (!original.self() &&
+      std::ranges::none_of(module.entries(), [&](const Module::Entry& caller) {
+        return Any(caller.function, is_entry);
+      })) {
+    return;
+  }
+  const Global general =
+      module.Add(entry, Function(original.signature(), original.body(),
+                                 PrivateAttribute(), original.self()));
+  if (const Var self = original.self()) {
+    original.set_self(Var());
+    module.Set(entry,
+               Substitute(std::move(original), self, general).As<Function>());
+  }
+  for (size_t i = 0; i < module.size(); ++i) {
+    RewriteInPlace(module.function(i),
+                   [&](Global use) { return is_entry(use) ? general : use; });
+  }
+}
+
+// So that a dimension such as `2 * n` becomes a number too.
+Expr FoldDimension(Binary binary) {
+  const std::optional<int64_t> a = AsInt(binary.lhs());
+  const std::optional<int64_t> b = AsInt(binary.rhs());
+  if (!a || !b || binary.dtype() != DType::kIndex ||
+      OverflowsIndex(binary.op(), *a, *b)) {
+    return binary;
+  }
+  return Index(ApplyBinary(binary.op(), DType::kIndex, {.i = *a}, {.i = *b}).i);
+}
+
+}  // namespace
+
+absl::Status SpecializeDims(Module& module, const std::string& entry,
+                            const DimValues& dims) {
+  if (dims.empty()) return absl::OkStatus();
+  const Definitions symbols = module.Find(entry)->symbols();
+  for (const auto& [name, value] : dims) {
+    if (std::ranges::count(symbols.vars(), name, &Var::name) == 0) {
+      return UnknownDim(name, entry, symbols.vars());
+    }
+  }
+  std::vector<Var> kept;
+  std::vector<Replacement> fixed;
+  for (const Var& symbol : symbols.vars()) {
+    if (dims.contains(symbol.name())) {
+      fixed.emplace_back(symbol, Index(dims.at(symbol.name())));
+    } else {
+      kept.push_back(symbol);
+    }
+  }
+  DetachCallers(module, entry);
+  Function function = *module.Find(entry);
+  function.set_symbols(Definitions(kept));
+  module.Set(entry,
+             Rewrite(Substitute(std::move(function), fixed), [](Binary b) {
+               return FoldDimension(std::move(b));
+             }).As<Function>());
+  return Verify(module);
+}
+
+}  // namespace weft

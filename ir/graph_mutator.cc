@@ -1,0 +1,207 @@
+#include "ir/graph_mutator.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "ir/stack.h"
+#include "ir/structural.h"
+#include "ir/subtype.h"
+#include "ir/type_inference.h"
+#include "ir/type_lattice.h"
+#include "ir/walk.h"
+#include "runtime/status_macros.h"
+
+namespace weft {
+namespace {
+
+size_t IndexOf(Kind kind) { return static_cast<size_t>(kind); }
+
+// The least type of all that `function` returns, in its signature's terms.
+Type ReturnedType(const Function& function) {
+  Type returned;
+  Walk<Sharing::kDag>(function.body(), [&](const Node& node) {
+    if (const auto* exit = node.TryAs<Return>()) {
+      const Type type = exit->value() ? exit->value().type() : VoidType();
+      returned = returned ? CommonSupertype(returned, type) : type;
+    }
+    return node.Is<Stmt>() ? WalkStep::kContinue : WalkStep::kSkip;
+  });
+  if (!returned || IsSubtype(returned, function.result()))
+    return function.result();
+  return EraseVariables(returned, [&](const Var& var) {
+    return Any(function.body(),
+               [&](const Definition& d) { return d.var() == var; });
+  });
+}
+
+struct RefreshGlobals : GraphMutator<RefreshGlobals> {
+  Expr Leave(Global global) {
+    const Function* const function = module().Find(global.name());
+    if (function == nullptr ||
+        StructuralEqual(function->signature(), global.signature())) {
+      return global;
+    }
+    return module().Reference(global.name());
+  }
+};
+
+}  // namespace
+
+absl::StatusOr<Function> Normalized(Function function) {
+  WEFT_ASSIGN_OR_RETURN(Expr normal,
+                        BlockBuilder().Normalize(std::move(function)));
+  return std::move(normal).As<Function>();
+}
+
+GraphMutatorBase::WrappedHooks::WrappedHooks(const Hooks& own)
+    : own(own), wrapped(own) {
+  for (const Kind kind : {Kind::kLet, Kind::kMatchCast, Kind::kEvaluate,
+                          Kind::kAssert, Kind::kReturn, Kind::kIf}) {
+    wrapped.visit[IndexOf(kind)] = &OnStatement;
+    wrapped.leave[IndexOf(kind)] = nullptr;
+  }
+  wrapped.visit[IndexOf(Kind::kDataflow)] = &OnDataflow;
+  wrapped.visit[IndexOf(Kind::kFunction)] = &OnFunction;
+  wrapped.leave[IndexOf(Kind::kCall)] = &OnCall;
+  for (const Kind kind : {Kind::kBlock, Kind::kConditional, Kind::kLogical}) {
+    Hook& hook = wrapped.visit[IndexOf(kind)];
+    if (hook == nullptr) hook = &OnLazyValue;
+  }
+}
+
+bool GraphMutatorBase::VisitAsPassWould(Node& node) {
+  const Hook visit = own_->visit[IndexOf(node.kind())];
+  return visit != nullptr ? RunHook(visit, node) : EditChildren(node);
+}
+
+void GraphMutatorBase::OnStatement(MutatorBase& base, Node& node) {
+  auto& self = static_cast<GraphMutatorBase&>(base);
+  BlockBuilder& builder = self.builder_;
+  const auto* let = node.TryAs<Let>();
+  const Var original = let != nullptr ? let->var() : Var();
+  const bool follows_value =
+      let != nullptr && StructuralEqual(original.type(), let->value().type());
+
+  const bool in_dataflow = builder.in_dataflow();
+  builder.OpenScope();
+  builder.set_in_dataflow(in_dataflow);
+  builder.set_span(node.span());
+  bool changed = self.VisitAsPassWould(node);
+  if (const Hook leave = self.own_->leave[IndexOf(node.kind())]) {
+    changed |= self.RunHook(leave, node);
+  }
+  if (node.Is<Let>()) {
+    if (changed) self.Rebind(static_cast<Let&>(node), original, follows_value);
+    builder.Remember(node.As<Let>());
+  }
+  const Stmt emitted = builder.Close();
+  if (!IsNop(emitted)) node = Sequence({emitted, node.As<Stmt>()});
+}
+
+void GraphMutatorBase::Rebind(Let& let, const Var& original,
+                              bool follows_value) {
+  absl::StatusOr<Expr> value = builder_.Normalize(let.value());
+  if (!value.ok()) return Fail(value.status());
+  let.set_value(*std::move(value));
+  const Type& type = let.value().type();
+  if (follows_value ? SameType(type, let.var().type())
+                    : IsSubtype(type, let.var().type())) {
+    return;
+  }
+  let.set_var(let.var().WithType(type));
+  if (original) Remap(original, let.var());
+}
+
+void GraphMutatorBase::OnDataflow(MutatorBase& base, Node& node) {
+  auto& self = static_cast<GraphMutatorBase&>(base);
+  self.builder_.set_in_dataflow(true);
+  self.VisitAsPassWould(node);
+  self.builder_.set_in_dataflow(false);
+  if (node.Is<Dataflow>() && IsNop(node.As<Dataflow>().body())) node = Nop();
+}
+
+// What a hook emits for an arm, or for a block's result, has to stay inside it.
+void GraphMutatorBase::OnLazyValue(MutatorBase& base, Node& node) {
+  auto& self = static_cast<GraphMutatorBase&>(base);
+  const bool is_block = node.Is<Block>();
+  if (!is_block) self.MutateSlot(node, 0);
+  for (size_t slot = is_block ? 0 : 1; slot < node.children().size(); ++slot) {
+    self.builder_.OpenScope();
+    self.MutateSlot(node, slot);
+    const Stmt emitted = self.builder_.Close();
+    if (IsNop(emitted)) continue;
+    if (is_block) {
+      node.set_child(Block::body_slot,
+                     Sequence({node.As<Block>().body(), emitted}));
+    } else {
+      node.set_child(slot, Block(emitted, node.children()[slot].As<Expr>()));
+    }
+  }
+  if (is_block && IsNop(node.As<Block>().body()))
+    node = node.As<Block>().result();
+}
+
+void GraphMutatorBase::OnFunction(MutatorBase& base, Node& node) {
+  auto& self = static_cast<GraphMutatorBase&>(base);
+  self.builder_.OpenScope();
+  const bool changed = self.VisitAsPassWould(node);
+  const Stmt emitted = self.builder_.Close();
+  if (!changed || !node.Is<Function>()) return;
+  auto& function = static_cast<Function&>(node);
+  if (!IsNop(emitted)) function.set_body(Sequence({emitted, function.body()}));
+  function.set_result(ReturnedType(function));
+}
+
+// The pass sees each call with the type that its new operands give it.
+void GraphMutatorBase::OnCall(MutatorBase& base, Node& node) {
+  auto& self = static_cast<GraphMutatorBase&>(base);
+  const Hook leave = self.own_->leave[IndexOf(Kind::kCall)];
+  if (leave == nullptr || !self.status_.ok()) return;
+  const Call& call = node.As<Call>();
+  absl::StatusOr<Type> type = InferCallType(Level::kGraph, call.callee(),
+                                            call.args(), call.attributes());
+  if (!type.ok()) return self.Fail(Locate(type.status(), call.span()));
+  if (!StructuralEqual(*type, call.type())) {
+    node =
+        Call(*std::move(type), call.callee(), call.args(), call.attributes());
+  }
+  leave(base, node);
+}
+
+Var GraphMutatorBase::Emit(Expr value, std::string name) {
+  const Type type = value.type();
+  absl::StatusOr<Var> var = builder_.Emit(std::move(value), std::move(name));
+  if (var.ok()) return *std::move(var);
+  Fail(var.status());
+  return {"invalid", type};
+}
+
+absl::StatusOr<Function> GraphMutatorBase::Run(Function function) {
+  builder_ = BlockBuilder();
+  status_ = absl::OkStatus();
+  WEFT_ASSIGN_OR_RETURN(function, Normalized(std::move(function)));
+  const bool changed = Apply(function);
+  builder_ = BlockBuilder();
+  WEFT_RETURN_IF_ERROR(status_);
+  // A hook may have put a call anywhere, not only in a binding.
+  if (changed) return Normalized(std::move(function));
+  return function;
+}
+
+absl::Status GraphMutatorBase::Run(Module& module) {
+  module_ = &module;
+  bool signature_changed = false;
+  for (size_t i = 0, count = module.size(); i < count; ++i) {
+    if (module.function(i).is_kernel()) continue;
+    // The module keeps its reference, so that hooks can look at any function.
+    WEFT_ASSIGN_OR_RETURN(Function result, Run(module.function(i)));
+    signature_changed |=
+        !StructuralEqual(result.signature(), module.function(i).signature());
+    module.function(i) = std::move(result);
+  }
+  module_ = nullptr;
+  if (!signature_changed) return absl::OkStatus();
+  return WithStack([&] { return RefreshGlobals().Run(module); });
+}
+
+}  // namespace weft

@@ -1,0 +1,158 @@
+// The block builder, and the mutator that stands on it.
+
+#include "ir/graph_mutator.h"
+
+#include <string>
+#include <utility>
+
+#include "gmock/gmock.h"
+#include "gtest/gtest.h"
+#include "ir/op.h"
+#include "ir/structural.h"
+#include "ir/test_support.h"
+#include "ir/text/printer.h"
+#include "ir/type_inference.h"
+
+namespace weft {
+namespace {
+
+void ExpectModule(const Module& actual, std::string_view expected) {
+  EXPECT_TRUE(StructuralEqual(actual, ParseOrDie(expected))) << Print(actual);
+}
+
+template <class Pass>
+Module After(std::string_view text) {
+  Module module = ParseOrDie(text);
+  EXPECT_EQ(Pass().Run(module), absl::OkStatus());
+  return module;
+}
+
+TEST(BlockBuilderTest, FlattensNestedCallsAndBindsASharedOneOnce) {
+  const Var x("x", TensorType::Static(DType::kF32, {2}));
+  const Expr shared = CallOp("relu", {x});
+  BlockBuilder builder;
+  builder.OpenDataflow();
+  const Var y = *builder.EmitOutput(CallOp("add", {shared, shared}));
+  builder.Append(builder.Close());
+  EXPECT_NE(AsCallOf(builder.Lookup(y), "add"), nullptr);
+  Module module;
+  module.Set("f", Function(Signature(Level::kGraph, {x}, y.type()),
+                           *builder.Finish(y)));
+  ExpectModule(module, R"(func @f(x: f32[2]) -> f32[2] {
+    dataflow { let t = relu(x); output y = add(t, t) }
+    return y
+  })");
+}
+
+TEST(BlockBuilderTest, ReportsAnIllTypedCallAtTheCurrentSpan) {
+  BlockBuilder builder;
+  builder.set_span(Span::Named("node_7"));
+  const absl::Status status =
+      builder
+          .EmitOp("add", {Var("a", TensorType::Static(DType::kF32, {2})),
+                          Var("b", TensorType::Static(DType::kF32, {3}))})
+          .status();
+  EXPECT_THAT(std::string(status.message()), testing::HasSubstr("node_7"));
+}
+
+TEST(BlockBuilderTest, NothingLeavesALazyArm) {
+  Module module = ParseOrDie(
+      "func @f(c: bool, x: f32[2]) -> f32[2] { return if c { relu(relu(x)) } "
+      "else { x } }");
+  module.function(0) = *Normalized(module.function(0));
+  ExpectModule(module, R"(func @f(c: bool, x: f32[2]) -> f32[2] {
+    let r = if c { let t = relu(x); let u = relu(t); u } else { x }
+    return r
+  })");
+}
+
+// Changes types, which only a test may do.
+struct ReluToTranspose : GraphMutator<ReluToTranspose> {
+  static Expr Leave(Call call) {
+    return AsCallOf(call, "relu") != nullptr
+               ? CallOp("transpose", call.args(),
+                        {{"order", Shape::Of({1, 0})}})
+               : std::move(call);
+  }
+};
+
+TEST(GraphMutatorTest, VariablesResultsAndCallersFollowAChangedType) {
+  ExpectModule(After<ReluToTranspose>(R"(
+    func @f(x: f32[2, 3]) -> f32[2, 3] { let t = relu(x); let u = exp(t); return u }
+    func @g(x: f32[2, 3]) -> f32[?, ?] { let t = @f(x); return t })"),
+               R"(
+    func @f(x: f32[2, 3]) -> f32[3, 2] { let t = transpose(x, order = [1, 0]); let u = exp(t); return u }
+    func @g(x: f32[2, 3]) -> f32[?, ?] { let t = @f(x); return t })");
+}
+
+TEST(GraphMutatorTest, KeepsDeclaredTypesThatStillFit) {
+  ExpectModule(After<ReluToTranspose>("func @f(x: f32[2, 3]) -> f32[..] { let "
+                                      "t: f32[?, ?] = relu(x); return t }"),
+               "func @f(x: f32[2, 3]) -> f32[..] { let t: f32[?, ?] = "
+               "transpose(x, order = [1, 0]); return t }");
+}
+
+TEST(GraphMutatorTest, ReportsAUseThatCannotTakeTheNewType) {
+  Module module = ParseOrDie(
+      "func @f(x: f32[2, 3]) -> f32[2, 3] { let t = relu(x); return add(t, x) "
+      "}");
+  EXPECT_FALSE(ReluToTranspose().Run(module).ok());
+}
+
+TEST(GraphMutatorTest, NoChangeGivesTheSameFunction) {
+  const Function function =
+      ParseFunction(R"(func @f(c: bool, x: f32[n]) -> f32[n] {
+    dataflow { let t = exp(x); output u = add(t, t) }
+    match_cast v: f32[m] = u
+    let w = if c { let z = exp(u); z } else { u }
+    return w
+  })");
+  EXPECT_EQ(*ReluToTranspose().Run(function), function);
+}
+
+struct DropDoubleNegation : GraphMutator<DropDoubleNegation> {
+  Stmt VisitBinding(Let let, const Call& value) {
+    const Expr operand = Lookup(value.args()[0]);
+    if (AsCallOf(value, "neg") == nullptr ||
+        AsCallOf(operand, "neg") == nullptr) {
+      return MutateChildren(std::move(let));
+    }
+    Remap(let.var(), operand.As<Call>().args()[0]);
+    return Nop();
+  }
+};
+
+TEST(GraphMutatorTest, LooksUpValuesAndDropsAnEmptiedBlock) {
+  ExpectModule(After<DropDoubleNegation>(R"(func @f(x: f32[2]) -> f32[2] {
+    let t = neg(x)
+    dataflow { output u = neg(t) }
+    return u
+  })"),
+               "func @f(x: f32[2]) -> f32[2] { let t = neg(x); return x }");
+}
+
+struct OutlineRelu : GraphMutator<OutlineRelu> {
+  Expr Leave(Call call) {
+    if (AsCallOf(call, "relu") == nullptr) return call;
+    const Var x("x", call.type());
+    const Global callee =
+        module().Add("relu", Function(Signature(Level::kGraph, {x}, x.type()),
+                                      Return(CallOp("relu", {x}))));
+    return *MakeCall(Level::kGraph, callee,
+                     {Emit(CallOp("neg", {CallOp("neg", call.args())}))});
+  }
+};
+
+TEST(GraphMutatorTest, EmitsIntoTheCurrentBlockAndAddsFunctions) {
+  ExpectModule(After<OutlineRelu>("func @f(x: f32[2]) -> f32[2] { dataflow { "
+                                  "output y = relu(x) }; return y }"),
+               R"(
+    func @f(x: f32[2]) -> f32[2] {
+      dataflow { let a = neg(x); let b = neg(a); output y = @relu(b) }
+      return y
+    }
+    func @relu(x: f32[2]) -> f32[2] { return relu(x) })");
+}
+
+}  // namespace
+}  // namespace weft

@@ -1,0 +1,277 @@
+#include "runtime/program_context.h"
+
+#include <bit>
+#include <cstdint>
+#include <utility>
+
+#include "absl/strings/str_cat.h"
+#include "runtime/arithmetic.h"
+#include "runtime/program_objects.h"
+#include "runtime/status_macros.h"
+#include "runtime/thread_pool.h"
+
+namespace weft {
+namespace {
+
+template <class T>
+void GrowTo(std::vector<T>& items, size_t size) {
+  if (items.size() < size) items.resize(size);
+}
+
+int64_t AddressOf(const Value& value) {
+  const auto* tensor = std::get_if<Tensor>(&value);
+  return std::bit_cast<int64_t>(
+      tensor != nullptr ? tensor->data() : std::get<Handle>(value).pointer);
+}
+
+class ProgramContext final : public Executable {
+ public:
+  ProgramContext(std::shared_ptr<const Program> program, LinkedKernels kernels,
+                 int threads)
+      : program_(std::move(program)),
+        kernels_(std::move(kernels)),
+        pool_(threads),
+        kernel_context_(&pool_) {}
+
+  absl::StatusOr<Value> Run(absl::Span<const Value> args) override {
+    const Routine& entry = program_->routines.front();
+    const size_t expected = entry.param_count - 1;
+    if (args.size() != expected) {
+      return absl::InvalidArgumentError(
+          absl::StrCat(entry.name, " takes ", expected,
+                       expected == 1 ? " argument" : " arguments", ", but got ",
+                       args.size()));
+    }
+    Unwind();  // In case an exception ended the last call.
+    WEFT_RETURN_IF_ERROR(Push(entry));
+    for (size_t i = 0; i < args.size(); ++i) {
+      registers_[i + 1].object = Borrow(args[i]);
+    }
+    if (const absl::Status status = Execute(); !status.ok()) {
+      Unwind();
+      return status;
+    }
+    return *std::exchange(returned_.object, nullptr);
+  }
+
+ private:
+  struct Frame {
+    const Routine* routine = nullptr;
+    size_t first_register = 0;
+    // Arenas belong to a place on the stack, so recursive calls share none.
+    size_t first_arena = 0;
+    size_t depth = 0;  // Adapters do not count.
+    uint32_t next = 0;
+    uint32_t released = 0;
+  };
+
+  absl::Status Push(const Routine& routine) {
+    Frame frame = {.routine = &routine};
+    if (!frames_.empty()) {
+      const Frame& caller = frames_.back();
+      frame.first_register =
+          caller.first_register + caller.routine->register_count;
+      frame.first_arena = caller.first_arena + caller.routine->arena_count;
+      frame.depth = caller.depth + (routine.is_adapter ? 0 : 1);
+    }
+    const size_t end = frame.first_register + routine.register_count;
+    if (frame.depth > kMaxProgramCallDepth || end > kMaxProgramRegisters) {
+      return absl::ResourceExhaustedError(
+          absl::StrCat("the recursion is too deep: the limit is ",
+                       frame.depth - 1, " calls"));
+    }
+    GrowTo(registers_, end);
+    GrowTo(arenas_, frame.first_arena + routine.arena_count);
+    for (const Routine::Word& constant : routine.constant_words) {
+      registers_[frame.first_register + constant.target].word = constant.value;
+    }
+    frames_.push_back(frame);
+    return absl::OkStatus();
+  }
+
+  void ReleaseUpTo(Frame& frame, size_t count) {
+    for (; frame.released < count; ++frame.released) {
+      const Register dead = frame.routine->release_order[frame.released];
+      registers_[frame.first_register + dead].object.reset();
+    }
+  }
+
+  void Pop() {
+    ReleaseUpTo(frames_.back(), frames_.back().routine->release_order.size());
+    frames_.pop_back();
+  }
+
+  void Unwind() {
+    while (!frames_.empty()) Pop();
+  }
+
+  // Runs until the outermost frame returns.
+  absl::Status Execute() {
+    while (!frames_.empty()) {
+      Frame& frame = frames_.back();
+      const Instruction& instruction = frame.routine->code[frame.next++];
+      ReleaseUpTo(frame, instruction.dead_objects);
+      const absl::Status status = Step(frame, instruction);
+      if (status.ok()) [[likely]] {
+        continue;
+      }
+      // A kernel's error has a place already.
+      return instruction.opcode == Opcode::kCallKernel
+                 ? status
+                 : Located(status, program_->places[instruction.place]);
+    }
+    return absl::OkStatus();
+  }
+
+  static absl::Status Located(const absl::Status& status,
+                              const Program::Place& place) {
+    if (place.location.empty()) return status;
+    return {status.code(),
+            absl::StrCat(place.location, ": ", status.message(),
+                         place.excerpt.empty() ? "" : "\n", place.excerpt)};
+  }
+
+  [[gnu::always_inline]] absl::Status Step(Frame& frame,
+                                           const Instruction& instruction) {
+    RegisterContents* const base = &registers_[frame.first_register];
+    const absl::Span<const Register> sources(
+        frame.routine->operands.data() + instruction.first_operand,
+        instruction.operand_count);
+    const Operands in(base, sources);
+    RegisterContents& out = base[instruction.result];
+    const DType dtype = instruction.dtype;
+    const uint32_t x = instruction.immediate;
+    using enum Opcode;
+    switch (instruction.opcode) {
+      case kMove:
+        out = in[0];
+        break;
+      case kSelect:
+        out = in[in[0].word.i != 0 ? 1 : 2];
+        break;
+      case kUnary:
+        out.word = ApplyUnary(static_cast<UnaryOp>(x), dtype, in[0].word);
+        break;
+      case kBinary:
+        out.word = ApplyBinary(static_cast<BinaryOp>(x), dtype, in[0].word,
+                               in[1].word);
+        break;
+      case kCompare:
+        out.word.i = ApplyCompare(static_cast<CompareOp>(x), dtype, in[0].word,
+                                  in[1].word);
+        break;
+      case kCast:
+        out.word = ApplyCast(static_cast<DType>(x), dtype, in[0].word);
+        break;
+      case kJump:
+        frame.next = x;
+        break;
+      case kJumpIf:
+        if (in[0].word.i != 0) frame.next = x;
+        break;
+      case kReturn:
+        Return(in[0]);
+        break;
+      case kConstant:
+        out.object = Borrow(program_->constants[x]);
+        break;
+      case kAddress:
+        out.word.i = AddressOf(*in[0].object);
+        break;
+      case kArena:
+        return TakeArena(arenas_[frame.first_arena + x], in[0].word.i, out);
+      case kMakeClosure:
+        out.object = MakeClosure(program_, x, in);
+        break;
+      case kCall:
+        return Call(program_->routines[x], sources);
+      case kCallClosure:
+        return CallClosure(*in[0].object, sources);
+      case kCallKernel:
+        return CallKernel(x, in, &out);
+      default:
+        return ApplyToObjects(*program_, instruction, in, out);
+    }
+    return absl::OkStatus();
+  }
+
+  absl::Status Call(const Routine& callee, absl::Span<const Register> args) {
+    const size_t caller = frames_.back().first_register;
+    WEFT_RETURN_IF_ERROR(Push(callee));
+    RegisterContents* param = &registers_[frames_.back().first_register];
+    for (const Register arg : args) *param++ = registers_[caller + arg];
+    return absl::OkStatus();
+  }
+
+  absl::Status CallClosure(const Value& callee,
+                           absl::Span<const Register> args) {
+    const ProgramClosure* closure = AsClosureOf(*program_, callee);
+    if (closure == nullptr ||
+        program_->routines[closure->adapter].param_count != args.size()) {
+      return absl::InvalidArgumentError(
+          "the value that is called is not a function of the stated type");
+    }
+    return Call(program_->routines[closure->adapter], args);
+  }
+
+  void Return(RegisterContents value) {
+    Pop();
+    if (frames_.empty()) {
+      returned_ = std::move(value);
+      return;
+    }
+    const Frame& caller = frames_.back();
+    const Register result = caller.routine->code[caller.next - 1].result;
+    registers_[caller.first_register + result] = std::move(value);
+  }
+
+  absl::Status CallKernel(uint32_t kernel, Operands args,
+                          RegisterContents* results) {
+    const size_t result_count = program_->kernels[kernel].result_count;
+    GrowTo(slots_, args.size() + result_count);
+    for (size_t i = 0; i < args.size(); ++i) {
+      slots_[i] = std::bit_cast<KernelSlot>(args[i].word);
+    }
+    if (kernels_.code[kernel](slots_.data(), &kernel_context_) != 0) {
+      return kernel_context_.TakeError();
+    }
+    for (size_t i = 0; i < result_count; ++i) {
+      results[i].word = std::bit_cast<Scalar>(slots_[args.size() + i]);
+    }
+    return absl::OkStatus();
+  }
+
+  static absl::Status TakeArena(Object& kept, int64_t bytes,
+                                RegisterContents& result) {
+    // Another owner is a placed tensor that has outlived its call.
+    if (kept.use_count() != 1 || std::get<Tensor>(*kept).size() < bytes) {
+      kept.reset();
+      WEFT_ASSIGN_OR_RETURN(Tensor arena,
+                            Tensor::Allocate(DType::kU8, {bytes}));
+      kept = std::make_shared<Value>(std::move(arena));
+    }
+    result.object = kept;
+    return absl::OkStatus();
+  }
+
+  const std::shared_ptr<const Program> program_;
+  const LinkedKernels kernels_;
+  ThreadPool pool_;
+  KernelContext kernel_context_;
+  std::vector<Frame> frames_;
+  std::vector<RegisterContents> registers_;
+  std::vector<Object> arenas_;
+  std::vector<KernelSlot> slots_;
+  RegisterContents returned_;
+};
+
+}  // namespace
+
+std::unique_ptr<Executable> MakeProgramContext(
+    std::shared_ptr<const Program> program, LinkedKernels kernels,
+    int threads) {
+  return std::make_unique<ProgramContext>(std::move(program),
+                                          std::move(kernels), threads);
+}
+
+}  // namespace weft

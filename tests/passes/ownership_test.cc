@@ -1,0 +1,65 @@
+// Runs every pass on every file test, at every point of the pipeline, on a
+// module that it owns alone and on one that it shares.
+
+#include <filesystem>
+#include <string>
+#include <utility>
+
+#include "analysis/verifier.h"
+#include "driver/compile.h"
+#include "gtest/gtest.h"
+#include "ir/structural.h"
+#include "ir/test_support.h"
+#include "ir/text/printer.h"
+#include "runtime/file.h"
+#include "transforms/registry.h"
+
+namespace weft {
+namespace {
+
+void CheckPass(const Pass& pass, const Module& original,
+               const std::string& text) {
+  SCOPED_TRACE(pass.name);
+  Module shared = original;
+  Module unique = ParseOrDie(text);
+  const absl::Status status = pass.run(shared, {}, {});
+  ASSERT_EQ(pass.run(unique, {}, {}).code(), status.code());
+  EXPECT_EQ(Print(original), text);
+  if (!status.ok()) return;
+  EXPECT_EQ(Verify(shared), absl::OkStatus());
+  EXPECT_TRUE(StructuralEqual(shared, unique))
+      << Print(shared) << Print(unique);
+  for (const Module::Entry& entry : shared.entries()) {
+    const Function* const before = original.Find(entry.name);
+    if (before == nullptr || !StructuralEqual(*before, entry.function))
+      continue;
+    EXPECT_TRUE(*before == entry.function)
+        << "@" << entry.name << " was copied, but not changed";
+  }
+}
+
+TEST(OwnershipTest, NoPassDependsOnItOrHarmsAnotherOwner) {
+  int files = 0;
+  for (const auto& file :
+       std::filesystem::recursive_directory_iterator("tests/files")) {
+    if (file.path().extension() != ".weft") continue;
+    SCOPED_TRACE(file.path());
+    ++files;
+    const Module source = ParseOrDie(*ReadFile(file.path()));
+    for (const std::string& passes :
+         {std::string(), PassesTo(Stage::kGraph, true),
+          PassesTo(Stage::kLoops, false), PassesTo(Stage::kLoops, true),
+          PassesTo(Stage::kCfg, true)}) {
+      SCOPED_TRACE(passes);
+      Module module = source;
+      ASSERT_EQ(RunPipeline(*ParsePipeline(passes, AllPasses()), module, {}),
+                absl::OkStatus());
+      const std::string text = Print(module);
+      for (const Pass& pass : AllPasses()) CheckPass(pass, module, text);
+    }
+  }
+  EXPECT_GT(files, 30);
+}
+
+}  // namespace
+}  // namespace weft

@@ -1,0 +1,82 @@
+# The `weft` command.
+
+load("//third_party:cc.bzl", "cc_library")
+
+cc_library(
+    name = "invocation",
+    hdrs = ["invocation.h"],
+    deps = [
+        "//driver:compile",
+        "//driver:inputs",
+        "//driver:specialize",
+        "//runtime:compare",
+    ],
+)
+
+cc_library(
+    name = "arguments",
+    srcs = ["arguments.cc"],
+    hdrs = ["arguments.h"],
+    deps = [
+        ":invocation",
+        "//driver:target_names",
+        "//runtime:thread_pool",
+        "//third_party:absl",
+        "//third_party:cli11",
+        "//transforms:registry",
+    ],
+)
+
+cc_library(
+    name = "console",
+    srcs = ["console.cc"],
+    hdrs = ["console.h"],
+    linkopts = ["-pthread"],
+    deps = ["//third_party:absl"],
+)
+
+cc_library(
+    name = "commands",
+    srcs = [
+        "check_command.cc",
+        "ir_commands.cc",
+        "run_commands.cc",
+    ],
+    hdrs = ["commands.h"],
+    deps = [
+        ":console",
+        ":invocation",
+        "//analysis:expanded_size",
+        "//analysis:verifier",
+        "//driver:load",
+        "//driver:onnx_case",
+        "//driver:results",
+        "//driver:target_names",
+        "//driver:weft_case",
+        "//ir:op",
+        "//ir/ops",
+        "//ir/text:printer",
+        "//runtime:file",
+        "//runtime:status_macros",
+        "//third_party:absl",
+        "//transforms:registry",
+    ],
+)
+
+cc_library(
+    name = "weft_main",
+    srcs = ["weft_main.cc"],
+    hdrs = ["weft_main.h"],
+    deps = [
+        ":arguments",
+        ":commands",
+        "//third_party:absl",
+    ],
+)
+
+cc_library(
+    name = "main",
+    srcs = ["main.cc"],
+    visibility = ["//:__pkg__"],
+    deps = [":weft_main"],
+)

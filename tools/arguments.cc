@@ -1,0 +1,302 @@
+#include "tools/arguments.h"
+
+#include <CLI/CLI.hpp>
+#include <algorithm>
+#include <cmath>
+#include <map>
+#include <utility>
+#include <vector>
+
+#include "absl/strings/numbers.h"
+#include "absl/strings/str_cat.h"
+#include "driver/target_names.h"
+#include "runtime/thread_pool.h"
+#include "transforms/registry.h"
+
+namespace weft {
+namespace {
+
+constexpr int kMaxThreads = 1024;
+
+constexpr char kOverview[] = R"(Examples:
+  weft run examples/digits/digits.onnx --input image=examples/digits/seven.npy
+  weft bench model.onnx --dim batch=1 --threads 2
+  weft opt program.weft --passes simplify,dce
+  weft compile model.onnx --emit loops --elide-constants
+  weft check tests/files
+
+`weft COMMAND --help` lists a command's flags. The exit status is 0 for success,
+1 for a fault in the input or a failed check, and 2 for wrong usage.)";
+
+std::pair<std::string, std::string> SplitAtEquals(const std::string& flag,
+                                                  const std::string& text) {
+  const size_t equals = text.find('=');
+  if (equals == std::string::npos) {
+    throw CLI::ValidationError(flag, "expected NAME=VALUE, but got " + text);
+  }
+  return {text.substr(0, equals), text.substr(equals + 1)};
+}
+
+Pipeline ParsePasses(const std::string& flag, const std::string& text) {
+  absl::StatusOr<Pipeline> pipeline = ParsePipeline(text, AllPasses());
+  if (pipeline.ok()) return *std::move(pipeline);
+  throw CLI::ValidationError(flag, std::string(pipeline.status().message()));
+}
+
+class ArgumentParser {
+ public:
+  ArgumentParser() {
+    app_.footer(kOverview);
+    app_.require_subcommand(0, 1);
+    out_.options.threads = DefaultThreadCount();
+    AddRun();
+    AddOpt();
+    AddCheck();
+    AddCompile();
+    AddBench();
+    Add(Command::kPasses, "passes", "List the passes", "  weft passes");
+    Add(Command::kOps, "ops", "List the tensor ops", "  weft ops");
+  }
+
+  std::variant<Invocation, HelpText, UsageError> Parse(
+      int argc, const char* const* argv) && {
+    try {
+      app_.parse(argc, argv);
+    } catch (const CLI::CallForHelp&) {
+      return HelpText{app_.help()};
+    } catch (const CLI::ParseError& error) {
+      const std::vector<CLI::App*> chosen = app_.get_subcommands();
+      return UsageError{absl::StrCat(
+          "error: ", error.what(), "\nTry `weft ",
+          chosen.empty() ? "" : chosen[0]->get_name() + " ", "--help`.\n")};
+    }
+    if (app_.get_subcommands().empty()) return UsageError{app_.help()};
+    if (out_.targets.empty()) {
+      for (const NamedTarget& each : kTargets)
+        out_.targets.push_back(each.target);
+    }
+    return std::move(out_);
+  }
+
+ private:
+  using Action = std::function<void(const std::string&)>;
+
+  // Starts a command, which the flags that follow belong to.
+  void Add(Command command, const char* name, const char* summary,
+           const char* examples) {
+    command_ = app_.add_subcommand(name, summary);
+    command_->footer(absl::StrCat("Examples:\n", examples));
+    command_->callback([this, command] { out_.command = command; });
+  }
+
+  CLI::Option* Once(const char* flag, const char* value, const char* help,
+                    const Action& action) {
+    return command_->add_option_function<std::string>(flag, action, help)
+        ->type_name(value);
+  }
+
+  CLI::Option* Repeated(const char* flag, const char* value, const char* help,
+                        const Action& action) {
+    const auto for_each = [action](const CLI::results_t& all) {
+      std::ranges::for_each(all, action);
+      return true;
+    };
+    return command_->add_option(flag, CLI::callback_t(for_each), help)
+        ->type_name(value)
+        ->take_all();
+  }
+
+  void Number(const char* flag, const char* help, double& number) {
+    Once(flag, "X", help, [flag, &number](const std::string& text) {
+      if (!absl::SimpleAtod(text, &number) || !std::isfinite(number) ||
+          number < 0) {
+        throw CLI::ValidationError(
+            flag, "expected a number of 0 or more, but got " + text);
+      }
+    });
+  }
+
+  void AddFile() {
+    Once("FILE", "",
+         "A .onnx model, a .weft file, or - for text on standard input",
+         [this](const std::string& path) { out_.file = path; })
+        ->required();
+    Once("--entry", "NAME",
+         "The function to call (default: main, or the only one)",
+         [this](const std::string& name) { out_.entry = name; });
+    Repeated("--dim", "NAME=N", "Fix a symbolic dimension of the entry",
+             [this](const std::string& text) { AddDim(text); });
+  }
+
+  void AddDim(const std::string& text) {
+    const auto [name, digits] = SplitAtEquals("--dim", text);
+    int64_t extent = 0;
+    if (!absl::SimpleAtoi(digits, &extent) || extent < 0) {
+      throw CLI::ValidationError(
+          "--dim", "expected a size of 0 or more, but got " + text);
+    }
+    if (!out_.dims.emplace(name, extent).second) {
+      throw CLI::ValidationError("--dim", name + " is given twice");
+    }
+  }
+
+  void AddTarget(const std::string& name) {
+    const auto* found = std::ranges::find(kTargets, name, &NamedTarget::name);
+    if (found == kTargets.end()) {
+      throw CLI::ValidationError("--target",
+                                 "expected interp or cpu, but got " + name);
+    }
+    out_.options.target = found->target;
+    if (std::ranges::count(out_.targets, found->target) == 0) {
+      out_.targets.push_back(found->target);
+    }
+  }
+
+  void AddCompilerFlags(bool many_targets = false) {
+    CompileOptions& options = out_.options;
+    const Action add_target = [this](const std::string& name) {
+      AddTarget(name);
+    };
+    if (many_targets) {
+      Repeated("--target", "interp|cpu", "A target to check (default: all)",
+               add_target)
+          ->delimiter(',');
+    } else {
+      Once("--target", "interp|cpu", "Where to run (default: cpu)", add_target);
+    }
+    Once("--threads", "N", "Threads to use (default: the CPUs available)",
+         [&options](const std::string& text) {
+           if (!absl::SimpleAtoi(text, &options.threads) ||
+               options.threads < 1 || options.threads > kMaxThreads) {
+             throw CLI::ValidationError(
+                 "--threads", absl::StrCat("expected 1 to ", kMaxThreads,
+                                           ", but got ", text));
+           }
+         });
+    Once("--cpu", "NAME", "LLVM's name of the processor (default: this one)",
+         [&options](const std::string& name) { options.cpu = name; });
+    command_->add_flag("--strict-fp", options.strict_fp,
+                       "Keep every float operation as it is written");
+    Once("-O", "0", "-O0 turns optimisation off",
+         [&options](const std::string& level) {
+           if (level != "0")
+             throw CLI::ValidationError("-O", "the only level is -O0");
+           options.optimize = false;
+         });
+    command_->add_flag("--no-cache")
+        ->description("Compile afresh, as Weft always does");
+  }
+
+  void AddInputs(const char* help) {
+    Repeated("--input", "NAME=V", help, [this](const std::string& text) {
+      auto [name, source] = SplitAtEquals("--input", text);
+      out_.inputs.push_back({std::move(name), std::move(source)});
+    });
+  }
+
+  void AddPassReports() {
+    command_->add_flag("--elide-constants", out_.options.elide_constants,
+                       "Leave out the data of large constants");
+    command_->add_flag("--remarks", out_.remarks,
+                       "Say what each pass did, or why it declined");
+    Repeated("--print-after", "PASS|all",
+             "Print the IR to standard error after a pass",
+             [this](const std::string& name) {
+               if (name != "all") ParsePasses("--print-after", name);
+               out_.print_after.push_back(name);
+             })
+        ->delimiter(',');
+    command_->add_flag("--time-passes", out_.time_passes,
+                       "Report the time that each pass takes");
+  }
+
+  void AddRun() {
+    Add(Command::kRun, "run", "Compile a model and run it once",
+        "  weft run model.onnx --input image=cat.npy --output-dir results\n"
+        "  weft run sum.weft --input 'a=[1, 2, 3]' --target interp");
+    AddFile();
+    AddInputs("An input: a .npy file, a .pb file or a literal");
+    Once("--output-dir", "DIR", "Write each result to DIR/NAME.npy",
+         [this](const std::string& folder) { out_.output_dir = folder; });
+    AddCompilerFlags();
+  }
+
+  void AddOpt() {
+    Add(Command::kOpt, "opt", "Run passes and print the IR",
+        "  weft opt program.weft --passes simplify,dce --remarks\n"
+        "  weft opt model.onnx --elide-constants");
+    AddFile();
+    Once("--passes", "LIST",
+         "Passes to run, in order; `weft passes` lists them",
+         [this](const std::string& list) {
+           out_.passes = ParsePasses("--passes", list);
+         });
+    AddPassReports();
+    AddCompilerFlags();
+  }
+
+  void AddCheck() {
+    Add(Command::kCheck, "check", "Run file tests and ONNX test folders",
+        "  weft check tests/files\n"
+        "  weft check onnx/backend/test/data/node --target cpu --rtol 1e-2");
+    Repeated("PATH", "",
+             "A .weft file, an ONNX test folder, or a folder of either",
+             [this](const std::string& path) { out_.paths.push_back(path); })
+        ->expected(-1)
+        ->required();
+    Number("--rtol", "Relative tolerance for ONNX outputs (default: 1e-3)",
+           out_.tolerance.rtol);
+    Number("--atol", "Absolute tolerance for ONNX outputs (default: 1e-7)",
+           out_.tolerance.atol);
+    AddCompilerFlags(/*many_targets=*/true);
+  }
+
+  void AddCompile() {
+    Add(Command::kCompile, "compile", "Print a stage of compilation",
+        "  weft compile model.onnx --emit loops --elide-constants\n"
+        "  weft compile matmul.weft --emit asm --cpu znver3");
+    AddFile();
+    Once("--emit", "graph|loops|cfg|llvm|asm", "The stage to print",
+         [this](const std::string& name) {
+           const std::map<std::string, Stage> stages = {
+               {"graph", Stage::kGraph},
+               {"loops", Stage::kLoops},
+               {"cfg", Stage::kCfg},
+               {"llvm", Stage::kLlvm},
+               {"asm", Stage::kAsm}};
+           if (!stages.contains(name)) {
+             throw CLI::ValidationError(
+                 "--emit",
+                 "expected graph, loops, cfg, llvm or asm, but got " + name);
+           }
+           out_.stage = stages.at(name);
+         })
+        ->required();
+    AddPassReports();
+    AddCompilerFlags();
+  }
+
+  void AddBench() {
+    Add(Command::kBench, "bench", "Time a model on seeded inputs",
+        "  weft bench model.onnx --dim batch=1 --threads 1\n"
+        "  weft bench model.onnx --json --seconds 5");
+    AddFile();
+    AddInputs("An input to use in place of a seeded one");
+    Number("--seconds", "How long to measure (default: 1)", out_.seconds);
+    command_->add_flag("--json", out_.json, "Print the figures as JSON");
+    AddCompilerFlags();
+  }
+
+  CLI::App app_{"Weft compiles tensor programs to native code.", "weft"};
+  CLI::App* command_ = nullptr;
+  Invocation out_;
+};
+
+}  // namespace
+
+std::variant<Invocation, HelpText, UsageError> ParseArguments(
+    int argc, const char* const* argv) {
+  return ArgumentParser().Parse(argc, argv);
+}
+
+}  // namespace weft

@@ -1,0 +1,56 @@
+// What the command line asks for.
+
+#ifndef WEFT_TOOLS_INVOCATION_H_
+#define WEFT_TOOLS_INVOCATION_H_
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "driver/compile.h"
+#include "driver/inputs.h"
+#include "driver/specialize.h"
+#include "runtime/compare.h"
+
+namespace weft {
+
+enum class Command : uint8_t {
+  kRun,
+  kOpt,
+  kCheck,
+  kCompile,
+  kBench,
+  kPasses,
+  kOps
+};
+
+struct Invocation {
+  Command command = Command::kRun;
+  std::string file;
+  std::string entry;
+  DimValues dims;
+  CompileOptions options;
+
+  // run and bench
+  std::vector<NamedInput> inputs;
+  std::optional<std::string> output_dir;
+  bool json = false;
+  double seconds = 1;
+
+  // opt and compile
+  Pipeline passes;
+  bool remarks = false;
+  bool time_passes = false;
+  std::vector<std::string> print_after;  // Names of passes, or "all".
+  Stage stage = Stage::kGraph;
+
+  // check
+  std::vector<std::string> paths;
+  std::vector<Target> targets;
+  Tolerance tolerance = {.rtol = 1e-3, .atol = 1e-7};
+};
+
+}  // namespace weft
+
+#endif  // WEFT_TOOLS_INVOCATION_H_

@@ -1,0 +1,127 @@
+// `weft opt`, `weft compile`, `weft passes` and `weft ops`.
+
+#include <algorithm>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_format.h"
+#include "absl/strings/str_join.h"
+#include "analysis/expanded_size.h"
+#include "analysis/verifier.h"
+#include "driver/load.h"
+#include "ir/op.h"
+#include "ir/text/printer.h"
+#include "runtime/status_macros.h"
+#include "tools/commands.h"
+#include "transforms/registry.h"
+
+namespace weft {
+namespace {
+
+// These commands work on the whole module, so only `--dim` needs an entry.
+absl::StatusOr<Module> LoadSpecialized(const Invocation& invocation,
+                                       Console& console) {
+  console.SetActivity(absl::StrCat("loading ", invocation.file));
+  WEFT_ASSIGN_OR_RETURN(Module module, LoadModule(invocation.file));
+  if (invocation.entry.empty() && invocation.dims.empty()) return module;
+  WEFT_ASSIGN_OR_RETURN(const std::string entry,
+                        ChooseEntry(module, invocation.entry));
+  WEFT_RETURN_IF_ERROR(SpecializeDims(module, entry, invocation.dims));
+  return module;
+}
+
+// The invocation's options, with the reports on passes that it asks for.
+CompileOptions ReportingOptions(const Invocation& invocation,
+                                Console& console) {
+  CompileOptions options = invocation.options;
+  if (invocation.remarks) {
+    options.on_remark = [&](Span span, std::string_view remark) {
+      console.Note(absl::StrCat(span.Location(), span.known() ? ": " : "",
+                                "remark: ", remark, "\n"));
+    };
+  }
+  options.pipeline.before_pass = [&](std::string_view pass) {
+    console.SetActivity(pass);
+  };
+  options.pipeline.after_pass = [&](std::string_view pass, const Module& module,
+                                    double seconds) {
+    console.SetActivity("compiling");
+    if (invocation.time_passes) {
+      console.Note(
+          absl::StrFormat("%10.3f ms  %s\n", seconds * 1e3, std::string(pass)));
+    }
+    if (std::ranges::any_of(invocation.print_after,
+                            [&](const std::string& name) {
+                              return name == pass || name == "all";
+                            })) {
+      console.Note(
+          absl::StrCat("// After ", pass, ":\n",
+                       Print(module, {invocation.options.elide_constants})));
+    }
+  };
+  return options;
+}
+
+std::string Usage(const OpDefinition& op) {
+  std::vector<std::string> parts;
+  for (const OperandSpec& operand : op.operands) {
+    parts.push_back(absl::StrCat(operand.name,
+                                 operand.arity == Arity::kMaybe ? "?" : "",
+                                 operand.arity == Arity::kMany ? "..." : ""));
+  }
+  for (const AttributeSpec& attribute : op.attributes) {
+    const Expr& preset = attribute.default_value;
+    parts.push_back(absl::StrCat(attribute.name, attribute.optional ? "?" : "",
+                                 " = ", preset ? Print(preset) : "_"));
+  }
+  return absl::StrCat(op.name, "(", absl::StrJoin(parts, ", "), ")");
+}
+
+}  // namespace
+
+absl::Status OptCommand(const Invocation& invocation, Console& console) {
+  WEFT_ASSIGN_OR_RETURN(Module module, LoadSpecialized(invocation, console));
+  const CompileOptions options = ReportingOptions(invocation, console);
+  WEFT_ASSIGN_OR_RETURN(const PassContext context, MakePassContext(options));
+  if (!invocation.passes.empty()) {
+    WEFT_RETURN_IF_ERROR(CheckExpandedSize(module));
+    WEFT_RETURN_IF_ERROR(
+        RunPipeline(invocation.passes, module, context, options.pipeline));
+    WEFT_RETURN_IF_ERROR(
+        WithContext(Verify(module), "the passes broke the module"));
+  }
+  console.SetActivity("printing");
+  console.Print(Print(module, {options.elide_constants}));
+  return absl::OkStatus();
+}
+
+absl::Status CompileCommand(const Invocation& invocation, Console& console) {
+  WEFT_ASSIGN_OR_RETURN(Module module, LoadSpecialized(invocation, console));
+  WEFT_RETURN_IF_ERROR(CheckExpandedSize(module));
+  WEFT_ASSIGN_OR_RETURN(const std::string text,
+                        EmitStage(std::move(module), invocation.stage,
+                                  ReportingOptions(invocation, console)));
+  console.Print(text);
+  return absl::OkStatus();
+}
+
+void ListPasses(Console& console) {
+  for (const Pass& pass : AllPasses()) {
+    std::string usage(pass.name);
+    if (!pass.options.empty()) {
+      absl::StrAppend(&usage, "(", absl::StrJoin(pass.options, "=, "), "=)");
+    }
+    console.Print(
+        absl::StrFormat("%-26s %s\n", usage, std::string(pass.summary)));
+  }
+}
+
+void ListOps(Console& console) {
+  for (const OpDefinition* op : AllOps()) {
+    console.Print(absl::StrCat(Usage(*op), "\n    ", op->summary, "\n"));
+  }
+}
+
+}  // namespace weft

@@ -1,0 +1,177 @@
+// `weft run` and `weft bench`.
+
+#include <sys/resource.h>
+
+#include <algorithm>
+#include <chrono>
+#include <cstdlib>
+#include <memory>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_format.h"
+#include "analysis/expanded_size.h"
+#include "driver/load.h"
+#include "driver/results.h"
+#include "driver/target_names.h"
+#include "runtime/file.h"
+#include "runtime/status_macros.h"
+#include "tools/commands.h"
+
+namespace weft {
+namespace {
+
+constexpr double kMaxWarmUpSeconds = 0.25;
+// Faster calls are timed in batches, so that reading the clock does not count.
+constexpr double kMinSampleSeconds = 50e-6;
+
+class Stopwatch {
+ public:
+  double seconds() const {
+    return std::chrono::duration<double>(Clock::now() - start_).count();
+  }
+
+ private:
+  using Clock = std::chrono::steady_clock;
+  Clock::time_point start_ = Clock::now();
+};
+
+struct PreparedCall {
+  std::unique_ptr<Executable> executable;
+  std::vector<Value> args;
+  std::vector<std::string> output_names;
+  double compile_seconds = 0;  // With loading, but without the inputs.
+};
+
+absl::StatusOr<PreparedCall> Prepare(const Invocation& invocation,
+                                     MissingInputs missing, Console& console) {
+  PreparedCall call;
+  console.SetActivity(absl::StrCat("loading ", invocation.file));
+  const Stopwatch loading;
+  WEFT_ASSIGN_OR_RETURN(Module module, LoadModule(invocation.file));
+  WEFT_RETURN_IF_ERROR(CheckExpandedSize(module));
+  WEFT_ASSIGN_OR_RETURN(const std::string entry,
+                        ChooseEntry(module, invocation.entry));
+  WEFT_RETURN_IF_ERROR(SpecializeDims(module, entry, invocation.dims));
+  call.compile_seconds = loading.seconds();
+
+  console.SetActivity("reading the inputs");
+  call.output_names = OutputNames(*module.Find(entry));
+  WEFT_ASSIGN_OR_RETURN(call.args, BuildArguments(module.Find(entry)->params(),
+                                                  invocation.inputs, missing));
+
+  console.SetActivity("compiling");
+  CompileOptions options = invocation.options;
+  options.pipeline.before_pass = [&](std::string_view pass) {
+    console.SetActivity(absl::StrCat("compiling: ", pass));
+  };
+  options.pipeline.after_pass = [&](std::string_view, const Module&, double) {
+    console.SetActivity("compiling");
+  };
+  const Stopwatch compiling;
+  WEFT_ASSIGN_OR_RETURN(call.executable,
+                        Compile(std::move(module), entry, options));
+  call.compile_seconds += compiling.seconds();
+  return call;
+}
+
+// The seconds that a call took in each batch. There is one at least.
+absl::StatusOr<std::vector<double>> Sample(const PreparedCall& call, int batch,
+                                           double seconds) {
+  std::vector<double> samples;
+  const Stopwatch total;
+  do {
+    const Stopwatch one;
+    for (int i = 0; i < batch; ++i) {
+      WEFT_RETURN_IF_ERROR(call.executable->Run(call.args).status());
+    }
+    samples.push_back(one.seconds() / batch);
+  } while (total.seconds() < seconds);
+  return samples;
+}
+
+// Warms up, and finds how many calls make a sample.
+absl::StatusOr<int> WarmUp(const PreparedCall& call, double seconds) {
+  int batch = 1;
+  const Stopwatch total;
+  while (true) {
+    WEFT_ASSIGN_OR_RETURN(const std::vector<double> time,
+                          Sample(call, batch, 0));
+    if (time[0] * batch < kMinSampleSeconds) {
+      batch *= 2;
+    } else if (total.seconds() >= seconds) {
+      return batch;
+    }
+  }
+}
+
+double PeakResidentMegabytes() {
+  // Linux starts `ru_maxrss` at the peak of the process that forked this one.
+  constexpr std::string_view kKey = "VmHWM:";
+  const std::string status = ReadFile("/proc/self/status").value_or("");
+  if (const size_t at = status.find(kKey); at != std::string::npos) {
+    return std::strtod(&status[at + kKey.size()], nullptr) / 1024;
+  }
+  rusage usage = {};
+  getrusage(RUSAGE_SELF, &usage);
+  return static_cast<double>(usage.ru_maxrss) / 1024;
+}
+
+}  // namespace
+
+absl::Status RunCommand(const Invocation& invocation, Console& console) {
+  WEFT_ASSIGN_OR_RETURN(const PreparedCall call,
+                        Prepare(invocation, MissingInputs::kRefuse, console));
+  console.SetActivity("running");
+  WEFT_ASSIGN_OR_RETURN(const Value value, call.executable->Run(call.args));
+  const std::vector<NamedResult> results =
+      NameResults(value, call.output_names);
+  if (invocation.output_dir) {
+    console.SetActivity("writing the results");
+    WEFT_RETURN_IF_ERROR(WriteResults(results, *invocation.output_dir));
+  }
+  for (const NamedResult& result : results) console.Print(Summarize(result));
+  if (results.empty()) console.Note("The function ran, and has no results.\n");
+  return absl::OkStatus();
+}
+
+absl::Status BenchCommand(const Invocation& invocation, Console& console) {
+  WEFT_ASSIGN_OR_RETURN(const PreparedCall call,
+                        Prepare(invocation, MissingInputs::kSeed, console));
+  console.SetActivity("warming up");
+  WEFT_ASSIGN_OR_RETURN(
+      const int batch,
+      WarmUp(call, std::min(invocation.seconds, kMaxWarmUpSeconds)));
+  console.SetActivity("timing");
+  WEFT_ASSIGN_OR_RETURN(std::vector<double> samples,
+                        Sample(call, batch, invocation.seconds));
+  std::ranges::sort(samples);
+  const size_t count = samples.size();
+  const double median_ms =
+      (samples[(count - 1) / 2] + samples[count / 2]) / 2 * 1e3;
+  const double min_ms = samples.front() * 1e3;
+  const std::string target(TargetName(invocation.options.target));
+  const int threads = invocation.options.threads;
+  const double peak = PeakResidentMegabytes();
+  console.Print(
+      invocation.json
+          ? absl::StrFormat(
+                R"({"compile_s": %.6g, "median_ms": %.6g, "min_ms": %.6g, )"
+                R"("peak_rss_mb": %.1f, "calls": %d, "target": "%s", "threads": %d})"
+                "\n",
+                call.compile_seconds, median_ms, min_ms, peak, count * batch,
+                target, threads)
+          : absl::StrFormat("compile      %.3g s\n"
+                            "median       %.4g ms\n"
+                            "min          %.4g ms\n"
+                            "peak memory  %.0f MB\n"
+                            "calls        %d, on %s with %d thread%s\n",
+                            call.compile_seconds, median_ms, min_ms, peak,
+                            count * batch, target, threads,
+                            threads == 1 ? "" : "s"));
+  return absl::OkStatus();
+}
+
+}  // namespace weft

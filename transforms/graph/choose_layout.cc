@@ -1,0 +1,130 @@
+#include "transforms/graph/choose_layout.h"
+
+#include <algorithm>
+#include <numeric>
+#include <optional>
+#include <utility>
+#include <vector>
+
+#include "ir/graph_mutator.h"
+#include "ir/op.h"
+#include "ir/type_inference.h"
+
+namespace weft {
+namespace {
+
+// [0, 2, ..., 1]
+std::vector<int64_t> ToChannelsLast(size_t rank) {
+  std::vector<int64_t> order(rank);
+  std::iota(order.begin(), order.end(), 0);
+  std::rotate(order.begin() + 1, order.begin() + 2, order.end());
+  return order;
+}
+
+// [0, rank - 1, 1, ...]
+std::vector<int64_t> ToChannelsFirst(size_t rank) {
+  std::vector<int64_t> order(rank);
+  std::iota(order.begin(), order.end(), 0);
+  std::rotate(order.begin() + 1, order.end() - 1, order.end());
+  return order;
+}
+
+Call Transposed(const Expr& tensor, List<int64_t> order) {
+  return CallOp("transpose", {tensor}, {Attribute("order", Shape::Of(order))});
+}
+
+// Each result in the new layout is bound, and transposed back for its users. A
+// user that can take the new layout looks through that transpose, which then
+// dies.
+class LayoutChooser : public GraphMutator<LayoutChooser> {
+ public:
+  Expr Leave(Call call) {
+    const OpDefinition* const op = call.op();
+    const auto* type = call.type().TryAs<TensorType>();
+    if (op == nullptr || type == nullptr || type->rank() < 3) return call;
+    const size_t rank = type->rank();
+    Expr converted;
+    if (op->name == "conv") {
+      converted = Convolution(call, rank);
+    } else if (std::ranges::any_of(call.args(), [&](const Expr& arg) {
+                 return !!AlreadyConverted(arg, rank);
+               })) {
+      converted = Follower(call, rank);
+    }
+    if (!converted) return call;
+    return Transposed(Emit(std::move(converted), std::string(op->name)),
+                      ToChannelsFirst(rank));
+  }
+
+ private:
+  Expr AlreadyConverted(const Expr& tensor, size_t rank) const {
+    const Expr producer = Lookup(tensor);
+    const Call* const transpose = AsCallOf(producer, "transpose");
+    if (transpose == nullptr || !transpose->attributes().Find("order") ||
+        OpCall(*transpose).Ints("order") != ToChannelsFirst(rank)) {
+      return {};
+    }
+    return transpose->args()[0];
+  }
+
+  Expr Converted(const Expr& operand, size_t rank) {
+    if (Expr converted = AlreadyConverted(operand, rank)) return converted;
+    const auto* type = operand.type().TryAs<TensorType>();
+    if (type == nullptr || type->rank() == 0) return operand;
+    Expr full = operand;
+    if (type->rank() < rank) {
+      std::vector<Expr> dims(rank - type->rank(), Index(1));
+      dims.insert(dims.end(), type->dims().begin(), type->dims().end());
+      full = CallOp("reshape", {operand, Shape(dims)});
+    }
+    return Emit(Transposed(full, ToChannelsLast(rank)), "channels_last");
+  }
+
+  Expr Convolution(const Call& call, size_t rank) {
+    const OpCall conv(call);
+    if (conv.Flag("channels_last")) return {};
+    Expr input = Converted(call.args()[0], rank);
+    const std::vector<int64_t> pads =
+        conv.Find("pads") ? conv.Ints("pads") : std::vector<int64_t>();
+    if (std::ranges::any_of(pads, [](int64_t pad) { return pad != 0; })) {
+      std::vector<int64_t> all_axes(2 * rank, 0);
+      for (size_t axis = 0; axis + 2 < rank; ++axis) {
+        all_axes[1 + axis] = pads[axis];
+        all_axes[rank + 1 + axis] = pads[rank - 2 + axis];
+      }
+      input =
+          Emit(CallOp("pad", {input}, {Attribute("pads", Shape::Of(all_axes))}),
+               "padded");
+    }
+    const Attributes attributes = call.attributes()
+                                      .With("pads", Expr())
+                                      .With("channels_last", Bool(true));
+    return CallOp("conv", {input, call.args()[1]}, attributes.all());
+  }
+
+  Expr Follower(const Call& call, size_t rank) {
+    const OpDefinition& op = *call.op();
+    std::optional<Attributes> attributes;
+    if (op.pattern == OpPattern::kElementwise) {
+      attributes = call.attributes();
+    } else if (op.permute) {
+      attributes = op.permute(OpCall(call), ToChannelsLast(rank));
+    } else if (std::ranges::count(op.attributes, "channels_last",
+                                  &AttributeSpec::name) > 0 &&
+               !OpCall(call).Flag("channels_last")) {
+      attributes = call.attributes().With("channels_last", Bool(true));
+    }
+    if (!attributes) return {};
+    std::vector<Expr> args;
+    for (const Expr& arg : call.args()) args.push_back(Converted(arg, rank));
+    return CallOp(op.name, args, attributes->all());
+  }
+};
+
+}  // namespace
+
+absl::Status ChooseLayout(Module& module) {
+  return LayoutChooser().Run(module);
+}
+
+}  // namespace weft

@@ -1,0 +1,17 @@
+// Runs convolutions with the channels innermost, where they fill vectors, and
+// carries that layout through the ops that follow. Zero padding becomes an op
+// of its own, so that a convolution's loops test nothing.
+
+#ifndef WEFT_TRANSFORMS_GRAPH_CHOOSE_LAYOUT_H_
+#define WEFT_TRANSFORMS_GRAPH_CHOOSE_LAYOUT_H_
+
+#include "absl/status/status.h"
+#include "ir/module.h"
+
+namespace weft {
+
+absl::Status ChooseLayout(Module& module);
+
+}  // namespace weft
+
+#endif  // WEFT_TRANSFORMS_GRAPH_CHOOSE_LAYOUT_H_

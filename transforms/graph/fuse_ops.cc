@@ -1,0 +1,172 @@
+#include "transforms/graph/fuse_ops.h"
+
+#include <algorithm>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "absl/container/flat_hash_map.h"
+#include "absl/strings/str_cat.h"
+#include "analysis/uses.h"
+#include "ir/graph_mutator.h"
+#include "ir/op.h"
+#include "ir/polynomial.h"
+#include "ir/rewrite.h"
+#include "ir/type_inference.h"
+#include "runtime/status_macros.h"
+#include "transforms/graph/outline.h"
+
+namespace weft {
+namespace {
+
+constexpr size_t kMaxOps = 64;
+// Each op that is read at other subscripts multiplies their size.
+constexpr int kMaxReindexings = 4;
+constexpr size_t kMaxOpsInName = 4;
+
+// The call of an op with an element rule that `stmt` binds, or null.
+const Call* FusibleCall(const Stmt& stmt) {
+  const auto* let = stmt.TryAs<Let>();
+  const auto* call = let != nullptr ? let->value().TryAs<Call>() : nullptr;
+  if (call == nullptr || call->op() == nullptr || !call->op()->element)
+    return nullptr;
+  const auto* type = let->var().type().TryAs<TensorType>();
+  return type != nullptr && type->is_complete() ? call : nullptr;
+}
+
+struct Group {
+  // Positions in the sequence, last first.
+  std::vector<size_t> members;
+  bool has_reduction = false;
+  bool is_constant = false;
+};
+
+// What the users of one variable, seen so far, would make of it.
+struct Demand {
+  size_t group = 0;
+  int uses = 0;
+  // Every user wants it at the subscripts of the group's result.
+  bool is_aligned = true;
+  // Some user is in another group, or would read an element several times.
+  bool is_blocked = false;
+  int reindexings = 0;
+};
+
+class Fuser {
+ public:
+  Fuser(const Function& function, PrivateFunctions& functions)
+      : uses_(function), constants_(function), functions_(functions) {}
+
+  Stmt Fuse(Seq seq) {
+    std::vector<Stmt> stmts(seq.stmts().begin(), seq.stmts().end());
+    bool changed = false;
+    for (const Group& group : FindGroups(stmts)) {
+      if (group.members.size() == 1) continue;
+      std::vector<Stmt> members;
+      for (size_t i = group.members.size(); i-- > 0;) {
+        members.push_back(std::exchange(stmts[group.members[i]], Stmt()));
+      }
+      stmts[group.members[0]] = Outline(std::move(members));
+      changed = true;
+    }
+    return changed ? Sequence(stmts) : std::move(seq);
+  }
+
+ private:
+  // Goes backwards, so that all of a value's users are placed before it is.
+  std::vector<Group> FindGroups(List<Stmt> stmts) const {
+    std::vector<Group> groups;
+    absl::flat_hash_map<Expr, Demand> demands;
+    for (size_t i = stmts.size(); i-- > 0;) {
+      const Call* const call = FusibleCall(stmts[i]);
+      if (call == nullptr) continue;
+      const Var& var = stmts[i].As<Let>().var();
+      const OpPattern pattern = call->op()->pattern;
+      Demand own = demands[var];
+      if (own.uses == 0 || !CanJoin(var, pattern, own, groups[own.group])) {
+        own = {.group = groups.size()};
+        groups.push_back(
+            {.members = {}, .is_constant = constants_.Contains(var)});
+      }
+      groups[own.group].members.push_back(i);
+      groups[own.group].has_reduction |= pattern == OpPattern::kReduction;
+      for (const Expr& arg : call->args()) {
+        if (arg.type().Is<TensorType>()) Record(demands[arg], arg, *call, own);
+      }
+    }
+    return groups;
+  }
+
+  static void Record(Demand& demand, const Expr& arg, const Call& user,
+                     const Demand& of_user) {
+    const OpPattern pattern = user.op()->pattern;
+    const bool is_elementwise = pattern == OpPattern::kElementwise;
+    const bool broadcasts =
+        (is_elementwise || user.op()->name == "broadcast_to") &&
+        !SameDimensions(DimsOf(arg), DimsOf(user));
+    demand.is_blocked |= pattern == OpPattern::kReduction || broadcasts ||
+                         (demand.uses > 0 && demand.group != of_user.group);
+    demand.is_aligned &= of_user.is_aligned && is_elementwise;
+    demand.reindexings = std::max(
+        demand.reindexings, of_user.reindexings + (is_elementwise ? 0 : 1));
+    demand.group = of_user.group;
+    ++demand.uses;
+  }
+
+  bool CanJoin(const Var& var, OpPattern pattern, const Demand& demand,
+               const Group& group) const {
+    // A constant stays out of other groups, to be folded.
+    if (demand.is_blocked || demand.uses != uses_.Of(var) ||
+        group.members.size() >= kMaxOps ||
+        group.is_constant != constants_.Contains(var)) {
+      return false;
+    }
+    if (pattern == OpPattern::kReduction)
+      return demand.is_aligned && !group.has_reduction;
+    return demand.is_aligned ||
+           (demand.uses == 1 && demand.reindexings < kMaxReindexings);
+  }
+
+  Stmt Outline(std::vector<Stmt> members) {
+    Let root = members.back().As<Let>();
+    std::string name = "fused";
+    for (size_t i = 0; i < std::min(members.size(), kMaxOpsInName); ++i) {
+      absl::StrAppend(&name, "_", FusibleCall(members[i])->op()->name);
+    }
+    members.push_back(Return(root.var()));
+    OutlinedCode code = TakeConstantsOut(Sequence(members));
+    const Global callee = functions_.Add(
+        name, Level::kGraph, code.params, root.var().type(),
+        std::move(code.body), Attributes({Attribute("fused", Bool(true))}));
+    root.set_value(
+        WithSpan(Call(root.var().type(), callee, code.args), root.span()));
+    return root;
+  }
+
+  UseCounts uses_;
+  ConstantValues constants_;
+  PrivateFunctions& functions_;
+};
+
+}  // namespace
+
+bool IsFused(const Function& function) {
+  return !function.is_kernel() &&
+         AsInt(function.attributes().Find("fused")) == 1;
+}
+
+absl::Status FuseOps(Module& module) {
+  PrivateFunctions functions(module);
+  for (size_t i = 0, count = module.size(); i < count; ++i) {
+    if (module.function(i).is_kernel() || IsFused(module.function(i))) continue;
+    WEFT_ASSIGN_OR_RETURN(Function function,
+                          Normalized(std::move(module.function(i))));
+    Fuser fuser(function, functions);
+    RewriteInPlace(function,
+                   [&](Seq seq) { return fuser.Fuse(std::move(seq)); });
+    module.function(i) = std::move(function);
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace weft

@@ -1,0 +1,52 @@
+// Turning code into a function of its own.
+
+#ifndef WEFT_TRANSFORMS_GRAPH_OUTLINE_H_
+#define WEFT_TRANSFORMS_GRAPH_OUTLINE_H_
+
+#include <string_view>
+#include <vector>
+
+#include "absl/container/flat_hash_map.h"
+#include "ir/module.h"
+#include "ir/nodes.h"
+#include "ir/structural.h"
+
+namespace weft {
+
+// On a generated kernel: the positions of the parameters whose arguments are
+// constants. A hint to the schedule, which may then rearrange them for free.
+inline constexpr std::string_view kConstantsAttribute = "constants";
+
+// The parameters that `code` needs as a function: its free variables, less the
+// shape symbols that a call can read off the tensors.
+std::vector<Var> ParametersFor(const Node& code);
+
+struct OutlinedCode {
+  Stmt body;
+  std::vector<Var> params;
+  // What a call passes, in the terms of the place that the code came from.
+  std::vector<Expr> args;
+};
+// Makes parameters of the constants that are not single numbers too, so that
+// code which differs only in its weights becomes one function.
+OutlinedCode TakeConstantsOut(Stmt code);
+
+// Adds private functions to a module, each distinct one once.
+class PrivateFunctions {
+ public:
+  explicit PrivateFunctions(Module& module) : module_(module) {}
+
+  // Its variables are replaced by fresh, plain ones, so it may share them with
+  // the code that it came from.
+  Global Add(std::string_view name, Level level, List<Var> params, Type result,
+             Stmt body, const Attributes& attributes = Attributes());
+
+ private:
+  Module& module_;
+  absl::flat_hash_map<Node, Global, StructuralHasher, StructuralEquality>
+      added_;
+};
+
+}  // namespace weft
+
+#endif  // WEFT_TRANSFORMS_GRAPH_OUTLINE_H_

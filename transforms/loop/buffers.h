@@ -1,0 +1,47 @@
+// Changes to where a loop nest keeps its data: packed copies, local copies and
+// flat views.
+
+#ifndef WEFT_TRANSFORMS_LOOP_BUFFERS_H_
+#define WEFT_TRANSFORMS_LOOP_BUFFERS_H_
+
+#include <string>
+#include <vector>
+
+#include "absl/functional/function_ref.h"
+#include "ir/nodes.h"
+#include "transforms/loop/loop_nest.h"
+
+namespace weft {
+
+// Whether every use of `buffer` is a load or a store.
+bool IsOnlyAccessed(const Stmt& stmt, const Var& buffer);
+bool StoresTo(const Stmt& stmt, const Var& buffer);
+
+// Makes the loads and stores of `from` go to `to`, at the subscripts that `map`
+// gives.
+Stmt RedirectAccesses(Stmt stmt, const Var& from, const Var& to,
+                      absl::FunctionRef<std::vector<Expr>(List<Expr>)> map);
+
+struct Packing {
+  Alloc storage;
+  // Fills the buffer, with the loops' own variables. Its iterations are
+  // independent.
+  LoopNest fill;
+  // Reads the value back, inside the original loops.
+  Load element;
+};
+// Computes `value` ahead of time for every iteration of `loops`, into a buffer
+// laid out in their order.
+Packing Pack(const Expr& value, List<Loop> loops, std::string name);
+
+// Runs `stmt` on a local copy of all of `buffer`, which is then copied back. A
+// small copy lives in registers, wherever the original does.
+Scope WithLocalCopy(Stmt stmt, const Var& buffer, std::string name);
+
+// Makes `stmt` access `buffers` through one-dimensional views, so that a
+// subscript is a single sum in which fused loop variables can recombine.
+Stmt WithFlatViews(Stmt stmt, List<Var> buffers);
+
+}  // namespace weft
+
+#endif  // WEFT_TRANSFORMS_LOOP_BUFFERS_H_

@@ -1,0 +1,110 @@
+#include "transforms/loop/reductions.h"
+
+#include <utility>
+#include <vector>
+
+#include "ir/arithmetic.h"
+#include "ir/rewrite.h"
+#include "ir/substitute.h"
+#include "ir/walk.h"
+
+namespace weft {
+namespace {
+
+Expr IdentityOf(BinaryOp op, DType dtype) {
+  if (op == BinaryOp::kAdd) return Number(ScalarType(dtype), -0.0);
+  return op == BinaryOp::kMax ? Lowest(dtype) : Highest(dtype);
+}
+
+// `reduce`, with its last axis over [begin, end) and at `position` of the new
+// variable.
+Reduce WithLastAxis(const Reduce& reduce, Expr init, const Axis& axis,
+                    const Expr& position) {
+  std::vector<Axis> axes(reduce.axes().begin(), reduce.axes().end());
+  const Var original = std::exchange(axes.back(), axis).var();
+  return {std::move(init), reduce.combiner(), axes,
+          Substitute(reduce.source(), original, position)};
+}
+
+}  // namespace
+
+std::optional<Stmt> BindReductionFirst(const Stmt& body) {
+  std::vector<Reduce> all;
+  Walk<Sharing::kDag>(body,
+                      [&](const Reduce& reduce) { all.push_back(reduce); });
+  if (all.size() != 1) return std::nullopt;
+  const Reduce& reduce = all[0];
+  const bool is_stuck = Any(body, [&](const Node& node) {
+    for (size_t i = 0; i < node.children().size(); ++i) {
+      const Role role = node.slot_of(i).role;
+      const Node& child = node.children()[i];
+      if (role == Role::kRegion && Contains<Reduce>(child)) return true;
+      if (role == Role::kDefinition && node.Is<Stmt>() &&
+          Uses(reduce, child.As<Var>()) &&
+          !Any(reduce, [&](const Definition& own) { return own == child; })) {
+        return true;
+      }
+    }
+    return false;
+  });
+  if (is_stuck || !reduce.type().Is<ScalarType>()) return std::nullopt;
+  const Var total("total", reduce.type());
+  return Sequence({Let(total, reduce), Rewrite(body, Before{[&](const Reduce&) {
+                                                 return total;
+                                               }})});
+}
+
+Stmt LowerReduction(const Let& let) {
+  const auto& reduce = let.value().As<Reduce>();
+  const Var accumulator("acc", TensorType(reduce.dtype(), {}),
+                        VarKind::kMutable);
+  const Load running(accumulator, {});
+  const Combiner& combiner = reduce.combiner();
+  Stmt step;
+  if (const auto op = combiner.AsOperator()) {
+    step = Store(accumulator, {}, Binary(*op, running, reduce.source()));
+  } else {
+    step = Sequence({Let(combiner.params()[0], running),
+                     Let(combiner.params()[1], reduce.source()),
+                     Store(accumulator, {}, combiner.result())});
+  }
+  if (reduce.condition()) step = If(reduce.condition(), std::move(step));
+  for (size_t i = reduce.axes().size(); i-- > 0;) {
+    const Axis& axis = reduce.axes()[i];
+    step = For(axis.var(), axis.begin(), axis.end(), Index(1), std::move(step));
+  }
+  if (reduce.axes().empty()) step = Scope(std::move(step));
+  return Sequence({Alloc(accumulator), Store(accumulator, {}, reduce.init()),
+                   step, Let(let.var(), running)});
+}
+
+Stmt DealReductionToLanes(const Let& let, int lanes) {
+  const auto& reduce = let.value().As<Reduce>();
+  const std::optional<BinaryOp> op = reduce.combiner().AsOperator();
+  WEFT_CHECK(op && !reduce.condition());
+  const Axis& last = reduce.axes().back();
+  const Expr rounds = FloorDiv(Max(last.end() - last.begin(), 0), lanes);
+
+  const Var partials("partials", TensorType::Static(reduce.dtype(), {lanes}),
+                     VarKind::kMutable);
+  const Var lane = IndexVar("lane");
+  const Var round = IndexVar("round");
+  const Var partial("partial", reduce.type());
+  const Reduce share = WithLastAxis(reduce, IdentityOf(*op, reduce.dtype()),
+                                    Axis(round, Index(0), rounds),
+                                    last.begin() + (round * lanes) + lane);
+  const For deal(lane, Index(lanes),
+                 Sequence({LowerReduction(Let(partial, share)),
+                           Store(partials, {lane}, partial)}),
+                 ForKind::kVectorized);
+
+  const Reduce gathered(reduce.init(), reduce.combiner(),
+                        {Axis(lane, Index(0), Index(lanes))},
+                        Load(partials, {lane}));
+  const Axis tail(last.var(), last.begin() + (rounds * lanes), last.end());
+  return Sequence(
+      {Alloc(partials), deal,
+       Let(let.var(), WithLastAxis(reduce, gathered, tail, last.var()))});
+}
+
+}  // namespace weft

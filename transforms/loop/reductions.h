@@ -1,0 +1,29 @@
+// Turns reductions into loops, so that the other loop utilities apply to them.
+
+#ifndef WEFT_TRANSFORMS_LOOP_REDUCTIONS_H_
+#define WEFT_TRANSFORMS_LOOP_REDUCTIONS_H_
+
+#include <optional>
+
+#include "ir/nodes.h"
+
+namespace weft {
+
+// If `body` has exactly one reduction, which it always evaluates and which
+// needs nothing that `body` defines, returns `body` with a first statement that
+// binds it. `body` must not call anything, nor store to what the reduction
+// reads.
+std::optional<Stmt> BindReductionFirst(const Stmt& body);
+
+// `let x = reduce(...)`, over one scalar, as an accumulator and serial loops:
+// the statements `alloc`, its first store, the loops, and `let x`.
+Stmt LowerReduction(const Let& let);
+
+// The same binding, with the last axis dealt out to `lanes` partial results in
+// a vectorized loop. That reorders the fold. It must be a sum, a minimum or a
+// maximum with no condition.
+Stmt DealReductionToLanes(const Let& let, int lanes);
+
+}  // namespace weft
+
+#endif  // WEFT_TRANSFORMS_LOOP_REDUCTIONS_H_

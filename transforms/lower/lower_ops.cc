@@ -1,0 +1,240 @@
+#include "transforms/lower/lower_ops.h"
+
+#include <algorithm>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "absl/container/flat_hash_map.h"
+#include "absl/strings/strip.h"
+#include "analysis/uses.h"
+#include "ir/arithmetic.h"
+#include "ir/free_variables.h"
+#include "ir/graph_mutator.h"
+#include "ir/op.h"
+#include "ir/polynomial.h"
+#include "ir/stack.h"
+#include "ir/structural.h"
+#include "ir/substitute.h"
+#include "ir/type_inference.h"
+#include "runtime/status_macros.h"
+#include "transforms/graph/dead_code.h"
+#include "transforms/graph/decompose_ops.h"
+#include "transforms/graph/fuse_ops.h"
+#include "transforms/graph/outline.h"
+
+namespace weft {
+namespace {
+
+bool HasElementRule(const Expr& value) {
+  const auto* call = value.TryAs<Call>();
+  return call != nullptr && call->op() != nullptr && call->op()->element;
+}
+
+// Builds the loop nest that computes the last of a list of bindings of ops.
+class NestBuilder {
+ public:
+  explicit NestBuilder(List<Stmt> bindings)
+      : result_(bindings.back().As<Let>()) {
+    for (const Stmt& stmt : bindings) {
+      calls_[stmt.As<Let>().var()] = stmt.As<Let>().value().As<Call>();
+    }
+  }
+
+  Stmt Build(const Var& out) {
+    const List<Expr> dims = DimsOf(out);
+    for (size_t i = 0; i < dims.size(); ++i) {
+      indices_.push_back(AsInt(dims[i]) == 1 ? Expr(Index(0))
+                                             : IndexVar(absl::StrCat("i", i)));
+    }
+    const Expr value = Compute(calls_.at(result_.var()), indices_);
+    body_.push_back(WithSpan(Store(out, indices_, value), result_.span()));
+    Stmt nest = Sequence(body_);
+    for (size_t i = dims.size(); i-- > 0;) {
+      if (!indices_[i].Is<Var>()) continue;
+      nest = WithSpan(For(indices_[i].As<Var>(), dims[i], std::move(nest),
+                          ForKind::kParallel),
+                      result_.span());
+    }
+    return nest;
+  }
+
+ private:
+  Expr Compute(const Call& call, List<Expr> indices) {
+    return call.op()->element(
+        OpCall(call), indices, [&](size_t arg, List<Expr> at) {
+          return WithStack(
+              [&] { return Read(call.args()[arg], at, call.span()); });
+        });
+  }
+
+  Expr Read(const Expr& tensor, List<Expr> at, Span span) {
+    if (const auto* constant = tensor.TryAs<Constant>()) {
+      return Number(ScalarType(tensor.dtype()), constant->tensor().Get(0));
+    }
+    const auto producer = calls_.find(tensor);
+    if (producer == calls_.end()) return WithSpan(Load(tensor, at), span);
+    if (!SameDimensions(DimsOf(tensor), DimsOf(result_.value())) ||
+        !std::ranges::equal(at, indices_, StructuralEquality())) {
+      return Compute(producer->second, at);
+    }
+    // The element at the result's own subscripts is computed once for all
+    // users.
+    if (const auto known = aligned_.find(tensor); known != aligned_.end()) {
+      return known->second;
+    }
+    const Expr value = Compute(producer->second, indices_);
+    const Var var(tensor.As<Var>().name(), value.type());
+    body_.push_back(Let(var, value));
+    return aligned_[tensor] = var;
+  }
+
+  const Let& result_;
+  absl::flat_hash_map<Expr, Call> calls_;
+  absl::flat_hash_map<Expr, Expr> aligned_;
+  std::vector<Expr> indices_;
+  std::vector<Stmt> body_;
+};
+
+// The bindings of a fused func in the caller's terms, or none if it is not a
+// plain list of ops on arguments that are sure to fit.
+std::vector<Stmt> InlinedBindings(const Function& fused, const Call& call) {
+  const List<Stmt> stmts = StatementsOf(fused.body());
+  const List<Stmt> bindings =
+      stmts.first(std::max<size_t>(stmts.size(), 1) - 1);
+  const bool is_list =
+      !bindings.empty() && stmts.back().Is<Return>() &&
+      std::ranges::all_of(bindings, [](const Stmt& stmt) {
+        return stmt.Is<Let>() && HasElementRule(stmt.As<Let>().value());
+      });
+  if (!is_list ||
+      stmts.back().As<Return>().value() != bindings.back().As<Let>().var()) {
+    return {};
+  }
+  std::vector<Replacement> replacements;
+  for (size_t i = 0; i < call.args().size(); ++i) {
+    const Var& param = fused.params()[i];
+    const Expr& arg = call.args()[i];
+    if (const auto* type = param.type().TryAs<TensorType>()) {
+      if (!type->is_complete() || !arg.type().As<TensorType>().is_complete())
+        return {};
+      for (size_t d = 0; d < type->rank(); ++d) {
+        const Expr& dim = type->dims()[d];
+        if (dim.Is<Var>() &&
+            std::ranges::count(replacements, dim, &Replacement::first) == 0) {
+          replacements.emplace_back(dim.As<Var>(), DimsOf(arg)[d]);
+        }
+        if (!SameDimension(Substitute(dim, replacements), DimsOf(arg)[d]))
+          return {};
+      }
+    }
+    replacements.emplace_back(param, arg);
+  }
+  const Stmt inlined = Instantiate(Sequence(bindings), replacements);
+  return {StatementsOf(inlined).begin(), StatementsOf(inlined).end()};
+}
+
+class OpLowerer : public GraphMutator<OpLowerer> {
+ public:
+  OpLowerer(const Module& module, PrivateFunctions& kernels,
+            const Function& function)
+      : module_(module), kernels_(kernels), constants_(function) {}
+
+  Expr Leave(Call call) {
+    if (HasElementRule(call)) {
+      return Lower(call.op()->name,
+                   {WithSpan(Let(Var("t", call.type()), call), call.span())});
+    }
+    const auto* global = call.callee().TryAs<Global>();
+    if (global == nullptr || !IsFused(*module_.Find(global->name())))
+      return call;
+    const std::vector<Stmt> bindings =
+        InlinedBindings(*module_.Find(global->name()), call);
+    if (bindings.empty()) return call;
+    const std::string_view name = absl::StripPrefix(global->name(), "fused_");
+    return Lower(name.substr(0, name.find_last_not_of("_0123456789") + 1),
+                 bindings);
+  }
+
+ private:
+  Expr Lower(std::string_view name, std::vector<Stmt> bindings) {
+    // A kernel can take only variables.
+    absl::flat_hash_map<Var, Expr> operands;
+    for (Stmt& binding : bindings) {
+      Call call = binding.As<Let>().value().As<Call>();
+      for (size_t i = 0; i < call.args().size(); ++i) {
+        const Expr arg = call.args()[i];
+        const auto* constant = arg.TryAs<Constant>();
+        const bool is_value =
+            arg.type().Is<TensorType>() || arg.type().Is<ScalarType>();
+        if (!is_value || arg.Is<Var>() ||
+            (constant != nullptr && constant->tensor().size() == 1)) {
+          continue;
+        }
+        const Var param("operand", arg.type());
+        operands[param] = arg;
+        call.set_child(Call::args_slot + i, param);
+      }
+      binding.set_child(Let::value_slot, std::move(call));
+    }
+    const Type type = bindings.back().As<Let>().value().type();
+    const Var out("out", type, VarKind::kMutable);
+    Stmt nest = NestBuilder(bindings).Build(out);
+
+    // The result comes last, and the operands' symbols may be needed before it.
+    std::vector<Expr> used;
+    for (const Var& var : FreeVariables(nest)) {
+      if (var != out) used.push_back(var);
+    }
+    used.push_back(out);
+    const std::vector<Var> params = ParametersFor(Tuple(used));
+    std::vector<Expr> args;
+    std::vector<int64_t> constant_params;
+    for (const Var& param : params) {
+      const auto operand = operands.find(param);
+      if (param == out) {
+        args.push_back(CallOp("empty", {TypeValue(type)}));
+        continue;
+      }
+      args.push_back(operand != operands.end() ? operand->second : Expr(param));
+      if (constants_.Contains(args.back()))
+        constant_params.push_back(std::ssize(args) - 1);
+    }
+    Attributes attributes;
+    if (!constant_params.empty()) {
+      attributes = attributes.With(std::string(kConstantsAttribute),
+                                   Shape::Of(constant_params));
+    }
+    return Call(type,
+                kernels_.Add(name, Level::kKernel, params, VoidType(),
+                             std::move(nest), attributes),
+                args);
+  }
+
+  const Module& module_;
+  PrivateFunctions& kernels_;
+  ConstantValues constants_;
+};
+
+}  // namespace
+
+absl::Status LowerOps(Module& module) {
+  WEFT_RETURN_IF_ERROR(DecomposeOps(module));
+  PrivateFunctions kernels(module);
+  // Fused funcs go last: by then most have been inlined, and are gone.
+  for (const bool fused : {false, true}) {
+    for (size_t i = 0, count = module.size(); i < count; ++i) {
+      const Function function = module.function(i);
+      if (function.is_kernel() || IsFused(function) != fused) continue;
+      WEFT_ASSIGN_OR_RETURN(Function lowered,
+                            OpLowerer(module, kernels, function).Run(function));
+      module.function(i) = std::move(lowered);
+    }
+    KeepReachable(module, [](const Module::Entry& entry) {
+      return !IsFused(entry.function) || !IsPrivate(entry.function);
+    });
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace weft

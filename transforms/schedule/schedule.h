@@ -1,0 +1,19 @@
+// Chooses how a kernel's loops run, from their access pattern and the target.
+
+#ifndef WEFT_TRANSFORMS_SCHEDULE_SCHEDULE_H_
+#define WEFT_TRANSFORMS_SCHEDULE_SCHEDULE_H_
+
+#include "ir/nodes.h"
+#include "transforms/pass.h"
+
+namespace weft {
+
+// Schedules each outermost nest of parallel loops whose body computes one
+// element, as every kernel that is generated from ops does. Other loops stay as
+// written. Bounds are checked first: what comes out is in range if what went in
+// was.
+Function Schedule(Function kernel, const PassContext& context);
+
+}  // namespace weft
+
+#endif  // WEFT_TRANSFORMS_SCHEDULE_SCHEDULE_H_

@@ -1,0 +1,114 @@
+#include "transforms/schedule/scheduler.h"
+
+#include <algorithm>
+#include <optional>
+#include <utility>
+
+#include "ir/arithmetic.h"
+#include "ir/polynomial.h"
+#include "ir/rewrite.h"
+#include "ir/walk.h"
+#include "transforms/graph/outline.h"
+#include "transforms/loop/buffers.h"
+#include "transforms/loop/vectorize.h"
+#include "transforms/simplify/simplify_indices.h"
+
+namespace weft {
+namespace {
+
+// About ten microseconds of vector operations, against one to start the
+// threads.
+constexpr int64_t kLeastParallelOperations = 1 << 13;
+constexpr int64_t kEnoughTasks = 64;
+
+}  // namespace
+
+Scheduler::Scheduler(const Function& kernel, const PassContext& context)
+    : context_(context) {
+  const Expr constants = kernel.attributes().Find(kConstantsAttribute);
+  for (size_t i = 0; i < kernel.params().size(); ++i) {
+    const Var& param = kernel.params()[i];
+    if (!param.type().Is<TensorType>()) continue;
+    facts_.LearnShapes(param.type());
+    buffers_.push_back(param);
+    if (Any(constants, [&](const IntConst& at) {
+          return std::cmp_equal(at.value(), i);
+        })) {
+      constants_.push_back(param);
+    }
+  }
+}
+
+bool Scheduler::IsConstant(const Expr& buffer) const {
+  return std::ranges::find(constants_, buffer) != constants_.end();
+}
+
+int Scheduler::LanesFor(const Stmt& body) const {
+  // Narrower values are mostly computed on as 32 bits.
+  int widest = 4;
+  Walk<Sharing::kDag>(body, [&](const Var& var) {
+    if (var.type().Is<TensorType>())
+      widest = std::max(widest, ByteWidth(var.dtype()));
+  });
+  return std::max(1, target().vector_bytes / widest);
+}
+
+void Scheduler::Simplify(LoopNest& nest) {
+  const Facts::Scope scope(facts_);
+  std::vector<Loop> loops = nest.loops();
+  for (Loop& loop : loops) {
+    loop.extent =
+        SimplifyIndices(Evaluate(loop.extent), facts_).As<Evaluate>().value();
+  }
+  // Only now, since an extent must hold even where an outer loop is empty.
+  for (const Loop& loop : loops)
+    facts_.LearnRange(loop.var, Index(0), loop.extent);
+  nest = LoopNest(std::move(loops), SimplifyIndices(nest.body(), facts_));
+}
+
+void Scheduler::Parallelize(LoopNest& nest, size_t available,
+                            int64_t operations) {
+  std::vector<Var> outer;
+  for (const Loop& loop : std::vector(nest.loops())) {
+    const List<Loop> chosen = List<Loop>(nest.loops()).first(outer.size());
+    if (outer.size() < available && EstimateTrips(chosen, 1) < kEnoughTasks) {
+      outer.push_back(loop.var);
+    }
+    if (loop.kind == ForKind::kParallel)
+      nest.set_kind(loop.var, ForKind::kSerial);
+  }
+  if (operations >= kLeastParallelOperations && !outer.empty()) {
+    nest.set_kind(nest.Fuse(outer), ForKind::kParallel);
+  }
+}
+
+Stmt Scheduler::Flatten(Stmt stmt) {
+  return SimplifyIndices(WithFlatViews(std::move(stmt), buffers_), facts_);
+}
+
+Stmt Scheduler::VectorizeMarked(Stmt stmt) const {
+  return Rewrite(std::move(stmt), [&](For loop) -> Stmt {
+    if (loop.for_kind() != ForKind::kVectorized) return loop;
+    if (std::optional<Stmt> vectorized = Vectorize(loop))
+      return *std::move(vectorized);
+    context_.Remark(loop.span(), "the loop over ", loop.var().name(),
+                    " stays scalar");
+    loop.set_for_kind(ForKind::kSerial);
+    return loop;
+  });
+}
+
+Strides StridesAlong(const Node& code, const Var& var) {
+  Strides strides;
+  Walk<Sharing::kDag>(code, [&](const Load& load) {
+    const Expr flat = FlatIndex(load.indices(), DimsOf(load.buffer()));
+    if (!Uses(flat, var)) return;
+    const Polynomial sum = Polynomial::Of(flat);
+    const std::optional<Polynomial> rest = sum.Plus(Polynomial::Atom(var), -1);
+    const bool is_consecutive = rest && !Uses(rest->ToExpr(), var);
+    (is_consecutive ? strides.some_consecutive : strides.some_scattered) = true;
+  });
+  return strides;
+}
+
+}  // namespace weft

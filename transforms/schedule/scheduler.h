@@ -1,0 +1,58 @@
+// The steps that the schedules share, and what they know about the kernel.
+
+#ifndef WEFT_TRANSFORMS_SCHEDULE_SCHEDULER_H_
+#define WEFT_TRANSFORMS_SCHEDULE_SCHEDULER_H_
+
+#include <cstdint>
+#include <vector>
+
+#include "analysis/facts.h"
+#include "ir/nodes.h"
+#include "transforms/loop/loop_nest.h"
+#include "transforms/pass.h"
+
+namespace weft {
+
+// An extent that is a symbol is taken to be this, which every tile divides.
+inline constexpr int64_t kTypicalExtent = 768;
+
+class Scheduler {
+ public:
+  Scheduler(const Function& kernel, const PassContext& context);
+
+  const PassContext& context() const { return context_; }
+  const TargetDescription& target() const { return context_.target; }
+  Facts& facts() { return facts_; }
+  // Whether `buffer` is a parameter that is always passed a constant.
+  bool IsConstant(const Expr& buffer) const;
+  // How many of the widest values that `body` loads or stores fill a vector.
+  int LanesFor(const Stmt& body) const;
+
+  // Simplifies the extents, and the body under them.
+  void Simplify(LoopNest& nest);
+  // Makes one parallel loop of as many of the first `available` loops as it
+  // takes to give the threads even shares, if `operations` is worth their
+  // waking. Every other parallel loop becomes serial.
+  static void Parallelize(LoopNest& nest, size_t available, int64_t operations);
+  // Flattens and simplifies the subscripts of `stmt`.
+  Stmt Flatten(Stmt stmt);
+  // Vectorizes the loops that are marked for it, where that is possible.
+  Stmt VectorizeMarked(Stmt stmt) const;
+
+ private:
+  const PassContext& context_;
+  Facts facts_;
+  std::vector<Var> buffers_;
+  std::vector<Var> constants_;
+};
+
+// How the accesses under `code` move as `var` counts up by one.
+struct Strides {
+  bool some_consecutive = false;
+  bool some_scattered = false;
+};
+Strides StridesAlong(const Node& code, const Var& var);
+
+}  // namespace weft
+
+#endif  // WEFT_TRANSFORMS_SCHEDULE_SCHEDULER_H_

@@ -1,0 +1,61 @@
+// Builds the loops of a reduction around a register tile. For a product,
+// outermost first: batch, block of rows, panel of columns, block of the
+// reduction, tile, the rest of the reduction, and the unrolled tile. The factor
+// that the rows share is packed panel by panel.
+
+#ifndef WEFT_TRANSFORMS_SCHEDULE_TILED_REDUCTION_H_
+#define WEFT_TRANSFORMS_SCHEDULE_TILED_REDUCTION_H_
+
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+#include "ir/nodes.h"
+#include "transforms/loop/loop_nest.h"
+#include "transforms/schedule/register_tile.h"
+#include "transforms/schedule/scheduler.h"
+
+namespace weft {
+
+class TiledReduction {
+ public:
+  // The body's first statement binds the reduction. There is at least one loop.
+  TiledReduction(LoopNest nest, int lanes, Scheduler& scheduler);
+
+  // Whether the tile's vectors can be loaded whole.
+  bool HasConsecutiveColumns() const;
+  // Call it once.
+  Stmt Build();
+
+ private:
+  LoopNest Steps() const;
+  void SetSteps(Stmt steps);
+  Expr SharedFactor() const;
+  void FindSharedFactor();
+  bool ShouldPack();
+  Stmt PackSharedFactor(List<Var> before, List<Var> after);
+  int64_t TilesPerBlock() const;
+  void BlockSteps();
+
+  Scheduler& scheduler_;
+  LoopNest nest_;
+  int lanes_;
+  Loop column_;
+  std::vector<Loop> rows_;
+  // The loops along which both factors vary.
+  std::vector<Var> batch_;
+  // Which operand of the product varies along the columns and least along the
+  // rest.
+  std::optional<size_t> shared_side_;
+  // The other operand is the same in all columns.
+  bool broadcasts_rows_ = false;
+  bool packs_ = false;
+  int64_t steps_ = 1;
+  // The size of the other operand's buffer.
+  int64_t row_operand_bytes_ = 0;
+  RegisterTile tile_;
+};
+
+}  // namespace weft
+
+#endif  // WEFT_TRANSFORMS_SCHEDULE_TILED_REDUCTION_H_

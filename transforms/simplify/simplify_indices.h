@@ -1,0 +1,18 @@
+// Puts subscripts in canonical form, so that split and fused loop variables
+// collapse again, and drops the tests on them that are decided.
+
+#ifndef WEFT_TRANSFORMS_SIMPLIFY_SIMPLIFY_INDICES_H_
+#define WEFT_TRANSFORMS_SIMPLIFY_SIMPLIFY_INDICES_H_
+
+#include "analysis/facts.h"
+#include "ir/nodes.h"
+
+namespace weft {
+
+// Arithmetic on data is left as written, since it may wrap.
+Stmt SimplifyIndices(Stmt root, Facts& facts);
+Function SimplifyKernelIndices(Function kernel);
+
+}  // namespace weft
+
+#endif  // WEFT_TRANSFORMS_SIMPLIFY_SIMPLIFY_INDICES_H_
