@@ -266,3 +266,10 @@ cc_library(
         "//third_party:absl",
     ],
 )
+
+cc_library(
+    name = "context_pool",
+    srcs = ["context_pool.cc"],
+    hdrs = ["context_pool.h"],
+    deps = [":value"],
+)

@@ -114,8 +114,10 @@ struct ValuePattern {
   };
   Form form;
   std::optional<DType> dtype = std::nullopt;
-  // A rank, or the number of items or of parameters.
+  // A rank, or a number of items.
   std::optional<size_t> length = std::nullopt;
+  // For a function, the adapters whose signatures fit, in order.
+  std::vector<uint32_t> adapters = {};
 };
 
 // An error's text: each piece shows the next operand, then its own text.

@@ -1,5 +1,6 @@
 #include "runtime/program_objects.h"
 
+#include <algorithm>
 #include <bit>
 #include <string>
 #include <utility>
@@ -94,7 +95,7 @@ bool Matches(const Program& program, const ValuePattern& pattern,
   }
   const ProgramClosure* closure = AsClosureOf(program, value);
   return closure != nullptr &&
-         has_length(program.routines[closure->adapter].param_count - 1);
+         std::ranges::binary_search(pattern.adapters, closure->adapter);
 }
 
 bool FitsTupleLimits(const Value& value, int depth, int64_t& items) {

@@ -42,6 +42,7 @@ cc_library(
         "//ir:nodes",
         "//ir:polynomial",
         "//ir:stack",
+        "//ir:subtype",
         "//ir/text:printer",
         "//third_party:absl",
     ],
@@ -101,6 +102,7 @@ cc_library(
     deps = [
         ":program_compiler",
         "//ir:module",
+        "//runtime:context_pool",
         "//runtime:kernel_context",
         "//runtime:program_context",
         "//runtime:status_macros",

@@ -177,7 +177,7 @@ Operand EmitClosureCall(Emitter& emitter, const Operand& closure,
   }
   const Operand value = InObject{
       emitter.builder().Emit(Holds::kObject, {Opcode::kCallClosure}, objects)};
-  // A `match_cast` to a function type cannot see what the function returns.
+  // A `match_cast` to a function type may have left extents unchecked.
   TypeChecks checks(emitter, {});
   checks.Expect({value, OpaqueType(Opaque::kObject)}, result,
                 "the result of this call");

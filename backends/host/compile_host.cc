@@ -4,6 +4,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "backends/host/program_compiler.h"
+#include "runtime/context_pool.h"
 #include "runtime/program_context.h"
 #include "runtime/status_macros.h"
 
@@ -22,8 +23,10 @@ absl::StatusOr<std::unique_ptr<Executable>> CompileHost(const Module& module,
           absl::StrCat("the kernel @", kernel.name, " was not compiled"));
     }
   }
-  return MakeProgramContext(std::make_shared<Program>(std::move(program)),
-                            std::move(linked), threads);
+  return MakeContextPool(
+      [shared = std::make_shared<const Program>(std::move(program)),
+       linked = std::move(linked),
+       threads] { return MakeProgramContext(shared, linked, threads); });
 }
 
 }  // namespace weft

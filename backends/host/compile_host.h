@@ -26,6 +26,7 @@ struct KernelLibrary {
 // verified, and calls no ops but intrinsics. Only the signatures of its kernels
 // are read, and they must be as the funcs see them, not yet flattened. The
 // result shares the constants that it uses, and keeps nothing else of `module`.
+// Several threads may run it at once; each then has its own arenas and workers.
 absl::StatusOr<std::unique_ptr<Executable>> CompileHost(const Module& module,
                                                         std::string_view entry,
                                                         KernelLibrary kernels,

@@ -34,6 +34,8 @@ class Emitter {
   OperandConverter& convert() { return convert_; }
 
   virtual Operand Emit(const Expr& expr) = 0;
+  // Adds the pattern of the closures that fit `type`, and gives its position.
+  virtual uint32_t AddFunctionPattern(const FunctionType& type) = 0;
   Register EmitWord(const Expr& expr) { return convert_.Word(Emit(expr)); }
   std::vector<Register> EmitWords(List<Expr> exprs) {
     std::vector<Register> words;

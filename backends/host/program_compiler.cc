@@ -51,6 +51,18 @@ class ProgramCompiler {
     return nested_signatures_.at(nested);
   }
 
+  // Its adapters are listed at the end, when all are known.
+  uint32_t AddFunctionPattern(const FunctionType& type) {
+    const uint32_t index =
+        Append(program_.patterns, {ValuePattern::Form::kFunction});
+    function_patterns_.emplace_back(index, type);
+    return index;
+  }
+  // For the routine that is being compiled.
+  void NoteAdapter(const FunctionType& signature) {
+    adapter_signatures_.emplace_back(program_.routines.size(), signature);
+  }
+
  private:
   uint32_t Schedule(std::function<Routine()> compile) {
     pending_.push_back(std::move(compile));
@@ -64,6 +76,8 @@ class ProgramCompiler {
   absl::flat_hash_map<std::string, Callee> globals_;
   absl::flat_hash_map<std::string, uint32_t> global_adapters_;
   absl::flat_hash_map<uint32_t, FunctionType> nested_signatures_;
+  std::vector<std::pair<uint32_t, FunctionType>> adapter_signatures_;
+  std::vector<std::pair<uint32_t, FunctionType>> function_patterns_;
 };
 
 class RoutineCompiler final : public Emitter {
@@ -89,6 +103,7 @@ class RoutineCompiler final : public Emitter {
 
   Routine CompileAdapter(Callee callee, Span span, bool passes_closure,
                          List<Capture> captures = {}) && {
+    parent_.NoteAdapter(callee.signature);
     builder().Locate(span);
     const Register closure = builder().AddParam(Holds::kObject);
     if (passes_closure) callee.closure = closure;
@@ -113,6 +128,10 @@ class RoutineCompiler final : public Emitter {
     });
     builder().Locate(outer);
     return value;
+  }
+
+  uint32_t AddFunctionPattern(const FunctionType& type) override {
+    return parent_.AddFunctionPattern(type);
   }
 
  private:
@@ -485,6 +504,12 @@ absl::StatusOr<Program> ProgramCompiler::Compile(const Global& entry) && {
     program_.routines.push_back(std::move(routine));
   }
   if (!status_.ok()) return status_;
+  for (const auto& [pattern, wanted] : function_patterns_) {
+    for (const auto& [adapter, actual] : adapter_signatures_) {
+      if (ClosureMayFit(actual, wanted))
+        program_.patterns[pattern].adapters.push_back(adapter);
+    }
+  }
   return std::move(program_);
 }
 

@@ -6,8 +6,10 @@
 #include "absl/strings/str_cat.h"
 #include "ir/free_variables.h"
 #include "ir/polynomial.h"
+#include "ir/rewrite.h"
 #include "ir/stack.h"
 #include "ir/substitute.h"
+#include "ir/subtype.h"
 #include "ir/text/printer.h"
 #include "ir/type_lattice.h"
 
@@ -20,7 +22,7 @@ List<Expr> ListedDims(const Type& type) {
   return {};
 }
 
-// Nothing for `object`.
+// Nothing for `object` or a function.
 std::optional<ValuePattern> PatternOf(const Type& type) {
   using enum ValuePattern::Form;
   if (type.Is<ScalarType>()) return ValuePattern{kScalar, type.dtype()};
@@ -37,9 +39,7 @@ std::optional<ValuePattern> PatternOf(const Type& type) {
   if (const auto* tuple = type.TryAs<TupleType>()) {
     return ValuePattern{.form = kTuple, .length = tuple->items().size()};
   }
-  if (const auto* function = type.TryAs<FunctionType>()) {
-    return ValuePattern{.form = kFunction, .length = function->params().size()};
-  }
+
   if (IsOpaque(type, Opaque::kString)) return ValuePattern{kString};
   if (IsOpaque(type, Opaque::kType)) return ValuePattern{kType};
   if (IsOpaque(type, Opaque::kHandle)) return ValuePattern{kHandle};
@@ -53,7 +53,33 @@ bool Implies(const std::optional<ValuePattern>& have,
          (!want.length || have->length == want.length);
 }
 
+// `function` with its tensors and shapes reduced to their ranks.
+Type WithoutExtents(const FunctionType& function) {
+  const auto unknown = [](List<Expr> dims) {
+    return std::vector<Expr>(dims.size());
+  };
+  return Rewrite(
+      Type(function),
+      [&](TensorType tensor) -> Type {
+        if (!tensor.has_rank()) return tensor;
+        return TensorType(
+            tensor.has_dtype() ? std::optional(tensor.dtype()) : std::nullopt,
+            unknown(tensor.dims()));
+      },
+      [&](ShapeType shape) -> Type {
+        if (!shape.has_rank()) return shape;
+        return ShapeType(unknown(shape.dims()));
+      });
+}
+
 }  // namespace
+
+bool ClosureMayFit(const FunctionType& actual, const FunctionType& wanted) {
+  if (IsSubtype(actual, wanted)) return true;
+  if (FreeVariables(actual).empty() && FreeVariables(wanted).empty())
+    return false;
+  return IsSubtype(WithoutExtents(actual), WithoutExtents(wanted));
+}
 
 void TypeChecks::Expect(const TypedOperand& value, const Type& type,
                         std::string subject) {
@@ -120,10 +146,16 @@ Register TypeChecks::ValueOf(const Var& symbol) {
 }
 
 void TypeChecks::RequireForm(const Expectation& expected) {
-  const std::optional<ValuePattern> pattern = PatternOf(expected.type);
-  if (!pattern || Implies(PatternOf(expected.value.type), *pattern)) return;
   RoutineBuilder& builder = emitter_.builder();
-  const uint32_t index = Append(builder.program().patterns, *pattern);
+  uint32_t index = 0;
+  if (const auto* function = expected.type.TryAs<FunctionType>()) {
+    if (IsSubtype(expected.value.type, *function)) return;
+    index = emitter_.AddFunctionPattern(*function);
+  } else {
+    const std::optional<ValuePattern> pattern = PatternOf(expected.type);
+    if (!pattern || Implies(PatternOf(expected.value.type), *pattern)) return;
+    index = Append(builder.program().patterns, *pattern);
+  }
   Require(builder.Emit(Holds::kWord,
                        {.opcode = Opcode::kMatches, .immediate = index},
                        {emitter_.convert().Object(expected.value.operand)}),

@@ -13,6 +13,10 @@
 
 namespace weft::host {
 
+// Whether a closure of the first type passes as one of the second. Extents that
+// depend on captured variables are left to the checks at each call of it.
+bool ClosureMayFit(const FunctionType& actual, const FunctionType& wanted);
+
 // Checks values that share symbols, such as the arguments of one call. It never
 // rebinds the symbols themselves, which in a recursive call are the caller's.
 class TypeChecks {
