@@ -1,0 +1,37 @@
+# Tests that go through the whole compiler.
+
+load("//third_party:cc.bzl", "cc_test")
+
+filegroup(
+    name = "files",
+    srcs = glob(["files/**/*.weft"]),
+    visibility = [":__subpackages__"],
+)
+
+cc_test(
+    name = "file_test",
+    size = "medium",
+    srcs = ["file_test.cc"],
+    data = [":files"],
+    deps = [
+        "//driver:compile",
+        "//driver:target_names",
+        "//driver:weft_case",
+        "//runtime:file",
+        "//third_party:absl",
+        "//third_party:gtest_main",
+    ],
+)
+
+cc_test(
+    name = "executable_test",
+    size = "small",
+    srcs = ["executable_test.cc"],
+    deps = [
+        "//driver:compile",
+        "//driver:load",
+        "//driver:weft_case",
+        "//runtime:externs",
+        "//third_party:gtest_main",
+    ],
+)
