@@ -1,10 +1,12 @@
 #include "driver/inputs.h"
 
 #include <algorithm>
+#include <filesystem>
 #include <memory>
 #include <optional>
 #include <random>
 #include <string_view>
+#include <system_error>
 #include <utility>
 
 #include "absl/container/flat_hash_map.h"
@@ -103,6 +105,12 @@ class ArgumentBuilder {
         literal.ok() ? LiteralValue(*literal, param.type(), symbols_)
                      : literal.status();
     if (value.ok()) return value;
+    if (std::error_code absent;
+        std::filesystem::is_regular_file(source, absent)) {
+      return Refuse(
+          subject, ": ", source,
+          " is not a .npy file or a .pb file; save the array with numpy.save");
+    }
     return Refuse(subject,
                   " is not a .npy file, a .pb file or a valid literal: ",
                   value.status().message());

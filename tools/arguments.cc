@@ -21,7 +21,7 @@ constexpr int kMaxThreads = 1024;
 constexpr char kOverview[] = R"(Examples:
   weft run examples/digits/digits.onnx --input image=examples/digits/seven.npy
   weft bench model.onnx --dim batch=1 --threads 2
-  weft opt program.weft --passes simplify,dce
+  weft opt program.weft --passes fuse-ops,dce
   weft compile model.onnx --emit loops --elide-constants
   weft check tests/files
 
@@ -66,6 +66,10 @@ class ArgumentParser {
       return HelpText{app_.help()};
     } catch (const CLI::ParseError& error) {
       const std::vector<CLI::App*> chosen = app_.get_subcommands();
+      if (chosen.empty() && argc > 1 && argv[1][0] != '-') {
+        return UsageError{absl::StrCat("error: there is no command `", argv[1],
+                                       "`\nTry `weft --help`.\n")};
+      }
       return UsageError{absl::StrCat(
           "error: ", error.what(), "\nTry `weft ",
           chosen.empty() ? "" : chosen[0]->get_name() + " ", "--help`.\n")};
@@ -223,7 +227,7 @@ class ArgumentParser {
 
   void AddOpt() {
     Add(Command::kOpt, "opt", "Run passes and print the IR",
-        "  weft opt program.weft --passes simplify,dce --remarks\n"
+        "  weft opt program.weft --passes fuse-ops,dce --remarks\n"
         "  weft opt model.onnx --elide-constants");
     AddFile();
     Once("--passes", "LIST",

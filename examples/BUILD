@@ -1,0 +1,10 @@
+# Small programs to try, which the tests also run.
+
+filegroup(
+    name = "digits",
+    srcs = [
+        "digits/digits.onnx",
+        "digits/seven.npy",
+    ],
+    visibility = ["//tests:__subpackages__"],
+)
