@@ -13,7 +13,6 @@ cc_library(
     name = "ir",
     visibility = ["//visibility:public"],
     deps = [
-        "//ir:arithmetic",
         "//ir:block_builder",
         "//ir:functors",
         "//ir:graph_mutator",

@@ -18,8 +18,6 @@ cc_library(
     hdrs = ["expanded_size.h"],
     deps = [
         "//ir:module",
-        "//ir:nodes",
-        "//ir:span",
         "//ir:stack",
         "//third_party:absl",
     ],
@@ -67,10 +65,8 @@ cc_library(
     ],
     deps = [
         ":interval",
-        "//ir:arithmetic",
         "//ir:functors",
         "//ir:nodes",
-        "//ir:polynomial",
     ],
 )
 
@@ -110,8 +106,8 @@ cc_test(
     deps = [
         ":facts",
         ":interval",
-        "//ir:arithmetic",
         "//ir:functors",
+        "//ir:nodes",
         "//ir/text:printer",
         "//third_party:gtest_main",
     ],

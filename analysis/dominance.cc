@@ -61,8 +61,9 @@ class DominatorSearch {
       }
     }
     for (int node = 1; node < count; ++node) {
-      if (dominator[node] != semi_[node])
+      if (dominator[node] != semi_[node]) {
         dominator[node] = dominator[dominator[node]];
+      }
     }
     return dominator;
   }
@@ -98,8 +99,9 @@ List<Jump> JumpsOf(const BasicBlock& block) {
   if (stmts.empty()) return {};
   if (const auto* jump = stmts.back().TryAs<Jump>()) return {jump, 1};
   // A node's children are adjacent.
-  if (const auto* branch = stmts.back().TryAs<Branch>())
+  if (const auto* branch = stmts.back().TryAs<Branch>()) {
     return {&branch->if_true(), 2};
+  }
   return {};
 }
 
@@ -128,8 +130,9 @@ Dominance::Dominance(const Successors& graph)
   // the subtrees and another lays them out.
   const int count = static_cast<int>(dominator.size());
   std::vector<int> size(count, 1);
-  for (int node = count - 1; node > 0; --node)
+  for (int node = count - 1; node > 0; --node) {
     size[dominator[node]] += size[node];
+  }
   std::vector<int> next_free(count, 0);
   for (int node = 0; node < count; ++node) {
     const int first = next_free[dominator[node]];

@@ -45,8 +45,9 @@ TEST(Dominance, AgreesWithItsDefinitionOnRandomGraphs) {
 TEST(Dominance, HandlesALongChainOfLoops) {
   constexpr int kCount = 500'000;
   Successors graph(kCount);
-  for (int node = 0; node + 1 < kCount; ++node)
+  for (int node = 0; node + 1 < kCount; ++node) {
     graph[node] = {node + 1, node / 2};
+  }
   const Dominance dominance(graph);
   EXPECT_TRUE(dominance.Dominates(kCount / 2, kCount - 1));
   EXPECT_FALSE(dominance.Dominates(kCount - 1, kCount / 2));

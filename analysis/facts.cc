@@ -167,8 +167,9 @@ Facts::Estimation Facts::Estimate(const Expr& expr, int& budget) const {
     }
     return index;
   }
-  if (!expr.Is<Binary>() && !expr.Is<Select>() && !expr.Is<Conditional>())
+  if (!expr.Is<Binary>() && !expr.Is<Select>() && !expr.Is<Conditional>()) {
     return {};
+  }
   const List<Node> operands = expr.children().last(2);
   const Estimation a = Estimate(operands[0].As<Expr>(), budget);
   const Estimation b = Estimate(operands[1].As<Expr>(), budget);

@@ -96,8 +96,9 @@ std::optional<Facts::Prover::Linear> Facts::Prover::Isolate(
     part = *std::move(sum);
   }
   linear.rises = Prove(linear.factor);
-  if (!linear.rises && !Prove(Polynomial().Plus(linear.factor, -1)))
+  if (!linear.rises && !Prove(Polynomial().Plus(linear.factor, -1))) {
     return std::nullopt;
+  }
   return linear;
 }
 
@@ -120,8 +121,9 @@ bool Facts::Prover::ByElimination(const Polynomial& goal) {
   const Expr& atom = linear->atom;
   if (const auto* var = atom.TryAs<Var>()) {
     const Variable known = facts_.Describe(*var);
-    if (WithValue(*linear, linear->rises ? known.lower : known.upper))
+    if (WithValue(*linear, linear->rises ? known.lower : known.upper)) {
       return true;
+    }
   } else if (const auto* binary = atom.TryAs<Binary>()) {
     if (ThroughOperator(*linear, *binary)) return true;
   } else if (const auto* checked = atom.TryAs<Checked>()) {
@@ -147,12 +149,14 @@ bool Facts::Prover::ThroughOperator(const Linear& goal, const Binary& atom) {
                ? WithValue(goal, a) && WithValue(goal, b)
                : WithValue(goal, a) || WithValue(goal, b);
   }
-  if (op <= BinaryOp::kMul || !Prove(facts_.Slack(Index(0), b, 1)))
+  if (op <= BinaryOp::kMul || !Prove(facts_.Slack(Index(0), b, 1))) {
     return false;
+  }
   const Polynomial dividend = facts_.Expand(a);
   // Truncation rounds down only what is not negative.
-  if ((op == BinaryOp::kDiv || op == BinaryOp::kMod) && !Prove(dividend))
+  if ((op == BinaryOp::kDiv || op == BinaryOp::kMod) && !Prove(dividend)) {
     return false;
+  }
   if (op == BinaryOp::kMod || op == BinaryOp::kFloorMod) {
     return WithValue(goal, goal.rises ? Expr(Index(0)) : b - 1);
   }

@@ -110,7 +110,7 @@ TEST_F(FactsTest, WhatItProvesHoldsAtEveryPoint) {
   facts.LearnRange(i, Index(0), n);
   facts.LearnRange(j, i - 2, m);
   int proofs = 0;
-  for (int round = 0; round < 3000; ++round) {
+  for (int round = 0; round < 6000; ++round) {
     const Expr assumed = RandomExpression(1);
     const Expr a = RandomExpression(3);
     const Expr b = RandomExpression(2);

@@ -104,8 +104,9 @@ class RuleChecker {
   absl::Status CheckNode(const Node& node, const Place& place,
                          const Function& function) {
     for (size_t i = 0; i < node.children().size(); ++i) {
-      if (node.children()[i])
+      if (node.children()[i]) {
         WEFT_RETURN_IF_ERROR(CheckChild(node, i, place, function));
+      }
     }
     WEFT_RETURN_IF_ERROR(verify::CheckTypeRule(node, function, module_));
     if (node.Is<Call>() || node.Is<Constant>() || node.Is<Extern>()) {

@@ -124,9 +124,9 @@ TEST(Verifier, ControlFlow) {
        "must be i32, but is f32"},
       {"cfg { ^a: goto ^b\n ^b(p: i32): return }", "takes 1 argument"},
       {"cfg { ^a: if c { goto ^b }\n ^b: return }",
-       "the last statement of a basic block"},
+       "the last statement of a block"},
       {"cfg { ^a: goto ^b; return\n ^b: return }",
-       "the last statement of a basic block"},
+       "expected the next block after a jump"},
       {"cfg { ^a: branch c, ^b, ^d\n ^b: let y = x; goto ^d\n ^d: b[0, 0] = y "
        "}",
        "`y` is defined in block `b`, which does not dominate this use"},
@@ -299,7 +299,7 @@ TEST(Verifier, TakesLinearTimeOnSharedNodes) {
     blocks = Add(Block(let, x), Block(let, Index(0)));
   }
   for (const Stmt& body :
-       List<Stmt>{Evaluate(sum), branches, loops, Evaluate(blocks)}) {
+       std::vector<Stmt>{Evaluate(sum), branches, loops, Evaluate(blocks)}) {
     const Module module = ModuleOf(body, {c});
     EXPECT_EQ(ErrorOf(module), "");
     EXPECT_THAT(std::string(CheckExpandedSize(module).message()),

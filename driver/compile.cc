@@ -62,8 +62,9 @@ absl::Status LowerTo(Stage stage, Module& module,
 absl::StatusOr<std::unique_ptr<Executable>> Link(
     const Module& module, std::string_view entry,
     const CompileOptions& options) {
-  if (options.pipeline.before_pass)
+  if (options.pipeline.before_pass) {
     options.pipeline.before_pass("code generation");
+  }
   WEFT_ASSIGN_OR_RETURN(const std::shared_ptr<JitKernels> kernels,
                         CompileKernels(module, ForLlvm(options)));
   KernelLibrary library = {
@@ -98,8 +99,9 @@ absl::StatusOr<Value> EvaluateOnHost(Module module, std::string_view entry,
 std::string PassesTo(Stage stage, bool optimize) {
   std::vector<std::string_view> lists;
   for (const Phase& phase : kPhases) {
-    if (phase.reaches <= stage)
+    if (phase.reaches <= stage) {
       lists.push_back(optimize ? phase.optimized : phase.plain);
+    }
   }
   return absl::StrJoin(lists, ", ");
 }

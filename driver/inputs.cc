@@ -44,8 +44,10 @@ class ArgumentBuilder {
     // Those whose shapes are plain to see go first, as they bind the symbols.
     for (const bool from_files : {true, false}) {
       for (size_t i = 0; i < params_.size(); ++i) {
-        if (sources_[i] == nullptr || IsTensorFile(*sources_[i]) != from_files)
+        if (sources_[i] == nullptr ||
+            IsTensorFile(*sources_[i]) != from_files) {
           continue;
+        }
         WEFT_ASSIGN_OR_RETURN(args_[i], Read(*sources_[i], params_[i]));
         WEFT_RETURN_IF_ERROR(Accept(i));
       }
@@ -73,12 +75,14 @@ class ArgumentBuilder {
 
   absl::Status MatchNames(List<NamedInput> inputs, MissingInputs missing) {
     absl::flat_hash_map<std::string, size_t> positions;
-    for (size_t i = 0; i < params_.size(); ++i)
+    for (size_t i = 0; i < params_.size(); ++i) {
       positions[params_[i].name()] = i;
+    }
     for (const auto& [name, source] : inputs) {
       const auto found = positions.find(name);
-      if (found == positions.end())
+      if (found == positions.end()) {
         return Refuse("there is no input `", name, "`");
+      }
       if (std::exchange(sources_[found->second], &source) != nullptr) {
         return Refuse("the input `", name, "` is given twice");
       }
@@ -145,8 +149,9 @@ class ArgumentBuilder {
       shape.push_back(symbols_.Evaluate(dim).value_or(-1));
     }
     WEFT_ASSIGN_OR_RETURN(Tensor tensor, Tensor::Allocate(type.dtype(), shape));
-    for (int64_t i = 0; i < tensor.size(); ++i)
+    for (int64_t i = 0; i < tensor.size(); ++i) {
       tensor.Set(i, Draw(type.dtype()));
+    }
     return tensor;
   }
 

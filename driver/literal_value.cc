@@ -118,8 +118,9 @@ struct Elements {
   // any empty tensor.
   void CompleteEmptyShape(List<Expr> dims, const SymbolBindings& symbols) {
     std::vector<int64_t> stated;
-    for (const Expr& dim : dims)
+    for (const Expr& dim : dims) {
       stated.push_back(symbols.Evaluate(dim).value_or(0));
+    }
     if (shape.size() == 1 && std::ranges::count(stated, 0) > 0) shape.clear();
     while (shape.size() < stated.size()) shape.push_back(stated[shape.size()]);
   }

@@ -58,7 +58,6 @@ cc_library(
     hdrs = ["interpreter.h"],
     visibility = ["//:from_interp"],
     deps = [
-        ":buffer",
         ":datum",
         ":independence",
         "//ir:functors",

@@ -108,8 +108,9 @@ std::vector<Activation::Subscripts> Activation::EvaluateLaneSubscripts(
   std::vector<Subscripts> by_lane(lanes);
   for (const Expr& index : indices) {
     const Lanes values = EvaluateLanes(index);
-    for (int i = 0; i < lanes; ++i)
+    for (int i = 0; i < lanes; ++i) {
       by_lane[i].push_back(values[i % values.size()]);
+    }
   }
   return by_lane;
 }
@@ -120,8 +121,9 @@ Lane Activation::LoadOne(const Load& load, Reading reading) {
   const auto* var = load.buffer().TryAs<Var>();
   if (var == nullptr) computed = std::get<BufferRef>(Evaluate(load.buffer()));
   const Subscripts subscripts = EvaluateSubscripts(load.indices());
-  if (load.predicate() && !EvaluateCondition(load.predicate()))
+  if (load.predicate() && !EvaluateCondition(load.predicate())) {
     return kUnwritten;
+  }
   return Read(load, var != nullptr ? BufferOf(*var) : *computed, subscripts,
               reading);
 }

@@ -126,8 +126,9 @@ Lanes Activation::EvaluateLanesByKind(const Expr& expr) {
   const auto two_operands = [&](const auto& node) {
     Lanes lanes = EvaluateLanes(node.lhs());
     const Lanes rhs = EvaluateLanes(node.rhs());
-    for (size_t i = 0; i < lanes.size(); ++i)
+    for (size_t i = 0; i < lanes.size(); ++i) {
       lanes[i] = Apply(node, lanes[i], rhs[i]);
+    }
     return lanes;
   };
   return Match(

@@ -39,8 +39,9 @@ void CheckUsable(const Callable& callee, List<Datum> args, Span span) {
     if (HasUnwrittenLane(args[i])) refuse(" is unwritten");
     const Buffer* const buffer = AsBuffer(args[i]);
     if (buffer == nullptr) continue;
-    if (buffer->is_absent())
+    if (buffer->is_absent()) {
       refuse(" is out of range, as it was not allocated");
+    }
     if (!params[i].is_mutable()) continue;
     for (size_t j = 0; j < args.size(); ++j) {
       const Buffer* const other = AsBuffer(args[j]);
@@ -58,10 +59,12 @@ ExternResultType ExpectedResult(const Type& type) {
             tensor->has_dtype() ? std::optional(type.dtype()) : std::nullopt};
   }
   if (type.Is<ShapeType>()) return {ExternTag::kShape, std::nullopt};
-  if (IsOpaque(type, Opaque::kString))
+  if (IsOpaque(type, Opaque::kString)) {
     return {ExternTag::kString, std::nullopt};
-  if (IsOpaque(type, Opaque::kHandle))
+  }
+  if (IsOpaque(type, Opaque::kHandle)) {
     return {ExternTag::kHandle, std::nullopt};
+  }
   if (IsVoid(type)) return {ExternTag::kNone, std::nullopt};
   return {};
 }
@@ -98,13 +101,15 @@ Datum Activation::InvokeOnValues(const CallableRef& callee,
   for (size_t i = 0; i < args.size(); ++i) {
     const Buffer* const buffer = AsBuffer(args[i]);
     if (!signature.params()[i].is_mutable() || buffer == nullptr) continue;
-    if (!is_destination(i))
+    if (!is_destination(i)) {
       args[i] = MakeBuffer(ValueOrFail(buffer->Copy(), span));
+    }
     results.push_back(args[i]);
   }
   Datum returned = Invoke(callee, args, span);
-  if (!IsVoid(signature.result()))
+  if (!IsVoid(signature.result())) {
     results.insert(results.begin(), std::move(returned));
+  }
   return results.size() == 1 ? std::move(results[0])
                              : MakeTuple(std::move(results));
 }
@@ -131,8 +136,9 @@ Datum Activation::Invoke(const CallableRef& callee, List<Datum> args,
 void Activation::BindCaptures(const CallableRef& callee) {
   for (const auto& [var, value] : callee->captures) frame_.Bind(var, value);
   const auto* function = callee->code.TryAs<Function>();
-  if (function != nullptr && function->self())
+  if (function != nullptr && function->self()) {
     frame_.Bind(function->self(), callee);
+  }
 }
 
 Datum Activation::RunExtern(const Extern& function, List<Datum> args) {

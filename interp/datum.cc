@@ -156,8 +156,9 @@ Datum FromValue(const Value& value, const Module& module) {
         return ScalarDatum{scalar.dtype, {scalar.scalar}};
       },
       [](const Tensor& tensor) -> Datum {
-        if (!tensor.defined())
+        if (!tensor.defined()) {
           Fail(Span(), "an argument is an undefined tensor");
+        }
         return MakeBuffer(Buffer::Borrow(tensor));
       },
       [&](const TupleValue& tuple) -> Datum {

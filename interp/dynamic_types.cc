@@ -18,8 +18,9 @@ namespace {
 
 // The dimensions of a tensor or a shape, or null.
 const std::vector<int64_t>* ActualDims(const Datum& value) {
-  if (const auto* buffer = std::get_if<BufferRef>(&value))
+  if (const auto* buffer = std::get_if<BufferRef>(&value)) {
     return &(*buffer)->shape();
+  }
   const auto* shape = std::get_if<ShapeValue>(&value);
   return shape != nullptr ? &shape->dims : nullptr;
 }
@@ -119,8 +120,9 @@ bool Activation::Conforms(const Datum& value, const Type& type) {
         const auto* actual = std::get_if<BufferRef>(&value);
         if (actual == nullptr) return false;
         const Buffer& buffer = **actual;
-        if (tensor.has_dtype() && tensor.dtype() != buffer.dtype())
+        if (tensor.has_dtype() && tensor.dtype() != buffer.dtype()) {
           return false;
+        }
         if (tensor.shape()) {
           return std::get<ShapeValue>(frame_.Get(tensor.shape())).dims ==
                  buffer.shape();

@@ -52,8 +52,9 @@ absl::StatusOr<Value> Interpret(const Module& module, std::string_view entry,
   }
   try {
     std::vector<interp::Datum> data;
-    for (const Value& arg : args)
+    for (const Value& arg : args) {
       data.push_back(interp::FromValue(arg, module));
+    }
     interp::Run run = {module};
     const interp::Datum result = interp::Activation::CallEntry(
         run, std::make_shared<const interp::Callable>(*function, name),

@@ -52,8 +52,9 @@ Datum Activation::EvaluateElements(const OpCall& call, const TensorType& type) {
   const Buffer result = ValueOrFail(
       Buffer::Allocate(type.dtype(), EvaluateIndices(type.dims())), Span());
   std::vector<Expr> indices;
-  for (size_t axis = 0; axis < type.rank(); ++axis)
+  for (size_t axis = 0; axis < type.rank(); ++axis) {
     indices.push_back(IndexVar("i"));
+  }
   const Expr element = call.op().element(
       call, indices,
       [&](size_t arg, List<Expr> at) { return Load(call.args()[arg], at); });

@@ -41,8 +41,9 @@ Activation::Flow Activation::ExecuteByKind(const Stmt& stmt) {
       },
       [&](const Return& node) {
         returned_ = node.value() ? Evaluate(node.value()) : MakeTuple({});
-        if (HasUnwrittenLane(returned_))
+        if (HasUnwrittenLane(returned_)) {
           Fail(node.span(), "the result is unwritten");
+        }
         flow = Flow::kReturn;
       },
       [&](const If& node) {
@@ -83,8 +84,9 @@ Activation::Flow Activation::ExecuteFor(const For& loop) {
   const int64_t begin = EvaluateIndex(loop.begin());
   const int64_t end = EvaluateIndex(loop.end());
   const int64_t step = EvaluateIndex(loop.step());
-  if (step <= 0)
-    Fail(loop.span(), "the step of a loop must be positive, but is ", step);
+  if (step <= 0) {
+    Fail(loop.span(), "a loop's step must be positive, but is ", step);
+  }
   const Frame::Region region(frame_);
   if (loop.is_independent()) run_.independence.EnterLoop(loop);
   Flow flow = Flow::kNext;
@@ -111,8 +113,9 @@ Activation::Flow Activation::ExecuteWhile(const While& loop) {
 
 Activation::Flow Activation::ExecuteCfg(const Cfg& cfg) {
   absl::flat_hash_map<const void*, const BasicBlock*> blocks;
-  for (const BasicBlock& block : cfg.blocks())
+  for (const BasicBlock& block : cfg.blocks()) {
     blocks[block.label().address()] = &block;
+  }
   const Frame::Region region(frame_);
   const BasicBlock* block = &cfg.blocks().front();
   while (true) {

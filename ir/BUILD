@@ -28,9 +28,11 @@ cc_library(
 cc_library(
     name = "nodes",
     srcs = [
+        "arithmetic.cc",
         "graph_exprs.cc",
         "kind.cc",
         "node.cc",
+        "polynomial.cc",
         "scalar_exprs.cc",
         "stmts.cc",
         "structural.cc",
@@ -38,12 +40,14 @@ cc_library(
         "types.cc",
     ],
     hdrs = [
+        "arithmetic.h",
         "categories.h",
         "declare_node.h",
         "graph_exprs.h",
         "kind.h",
         "node.h",
         "nodes.h",
+        "polynomial.h",
         "scalar_exprs.h",
         "scoped_map.h",
         "stmts.h",
@@ -56,6 +60,7 @@ cc_library(
         ":node_pool",
         ":span",
         ":stack",
+        "//runtime:arithmetic",
         "//runtime:check",
         "//runtime:dtype",
         "//runtime:operators",
@@ -100,27 +105,6 @@ cc_library(
 )
 
 cc_library(
-    name = "arithmetic",
-    srcs = ["arithmetic.cc"],
-    hdrs = ["arithmetic.h"],
-    deps = [
-        ":nodes",
-        "//runtime:arithmetic",
-    ],
-)
-
-cc_library(
-    name = "polynomial",
-    srcs = ["polynomial.cc"],
-    hdrs = ["polynomial.h"],
-    deps = [
-        ":arithmetic",
-        ":nodes",
-        "//third_party:absl",
-    ],
-)
-
-cc_library(
     name = "op",
     srcs = ["op.cc"],
     hdrs = ["op.h"],
@@ -137,7 +121,6 @@ cc_library(
     deps = [
         ":functors",
         ":nodes",
-        ":polynomial",
         ":stack",
     ],
 )
@@ -150,7 +133,6 @@ cc_library(
         ":functors",
         ":nodes",
         ":op",
-        ":polynomial",
         ":stack",
         ":subtype",
         "//ir/text:printer",
@@ -213,7 +195,6 @@ cc_test(
         "visitor_test.cc",
     ],
     deps = [
-        ":arithmetic",
         ":functors",
         ":node_pool",
         ":nodes",

@@ -114,16 +114,18 @@ Expr Or(Expr a, Expr b) {
 }
 
 Expr Not(Expr value) {
-  if (const auto known = Uniform(value))
+  if (const auto known = Uniform(value)) {
     return Number(value.type(), 1 - *known);
+  }
   return Unary(UnaryOp::kNot, std::move(value));
 }
 
 Expr Choose(Expr condition, Expr if_true, Expr if_false) {
   if_true = WithLanes(std::move(if_true), condition.lanes());
   MatchLanes(if_true, if_false);
-  if (const auto known = Uniform(condition))
+  if (const auto known = Uniform(condition)) {
     return *known != 0 ? if_true : if_false;
+  }
   return Select(std::move(condition), std::move(if_true), std::move(if_false));
 }
 

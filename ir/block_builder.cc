@@ -21,10 +21,12 @@ class BlockBuilder::Normalizer : public Mutator<Normalizer> {
 
   // Normalises `value`, but does not bind it.
   Expr Root(Expr value) {
-    if (value.Is<Call>())
+    if (value.Is<Call>()) {
       return Retype(MutateChildren(std::move(value).As<Call>()));
-    if (value.Is<Conditional>())
+    }
+    if (value.Is<Conditional>()) {
       return WithArms(std::move(value).As<Conditional>());
+    }
     if (value.Is<Function>()) return WithBody(std::move(value).As<Function>());
     return Mutate(std::move(value));
   }

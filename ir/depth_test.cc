@@ -21,8 +21,9 @@ constexpr int kDepth = 1'000'000;
 
 Node ExpressionChain(const Expr& leaf) {
   Expr chain = leaf;
-  for (int i = 0; i < kDepth; ++i)
+  for (int i = 0; i < kDepth; ++i) {
     chain = Unary(UnaryOp::kNeg, std::move(chain));
+  }
   return chain;
 }
 
@@ -73,8 +74,9 @@ TEST(DepthTest, APassOverNestedLoopsMakesAFixedNumberOfNodesForEach) {
   constexpr int kLoops = 4000;
   for (const bool shared : {false, true}) {
     Stmt nest = Nop();
-    for (int i = 0; i < kLoops; ++i)
+    for (int i = 0; i < kLoops; ++i) {
       nest = For(IndexVar("i"), Index(1), std::move(nest));
+    }
     const Stmt other_owner = shared ? nest : Stmt();
     const uint64_t before = NodeAllocationCount();
     int calls = 0;

@@ -12,7 +12,8 @@ namespace {
 
 class Collector {
  public:
-  void Collect(const Node& node) {
+  // `repeats`: the parent is entered for each path to it.
+  void Collect(const Node& node, bool repeats = false) {
     if (const auto* var = node.TryAs<Var>()) {
       if (bound_.Find(*var) != nullptr ||
           !seen_.insert(var->address()).second) {
@@ -22,16 +23,18 @@ class Collector {
       free_.push_back(*var);
       return;
     }
+    if (node.children().empty()) return;
     // No variable is both free and defined in valid IR, so a shared node adds
-    // nothing the second time.
-    if (node.children().empty() || (!node.unique() && !node.info().exports &&
-                                    !seen_.insert(node.address()).second)) {
-      return;
+    // nothing the second time, unless it exports definitions.
+    repeats |= !node.unique();
+    if (repeats && !node.info().exports) {
+      if (!seen_.insert(node.address()).second) return;
+      repeats = false;
     }
     ForEachChildInScope(node, bound_, [&](size_t i, Role role) {
       const Node& child = node.children()[i];
       const bool defines = role == Role::kDefinition;
-      WithStack([&] { Collect(defines ? child.type_node() : child); });
+      WithStack([&] { Collect(defines ? child.type_node() : child, repeats); });
       if (defines) bound_.Bind(child.As<Var>(), {});
       return true;
     });

@@ -61,8 +61,9 @@ std::optional<std::vector<int64_t>> Shape::constants() const {
 Type Shape::DeriveType() const {
   std::vector<Expr> known;
   known.reserve(dims().size());
-  for (const Expr& dim : dims())
+  for (const Expr& dim : dims()) {
     known.push_back(IsDimension(dim) ? dim : Expr());
+  }
   return ShapeType(known);
 }
 

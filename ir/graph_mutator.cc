@@ -26,8 +26,9 @@ Type ReturnedType(const Function& function) {
     }
     return node.Is<Stmt>() ? WalkStep::kContinue : WalkStep::kSkip;
   });
-  if (!returned || IsSubtype(returned, function.result()))
+  if (!returned || IsSubtype(returned, function.result())) {
     return function.result();
+  }
   return EraseVariables(returned, [&](const Var& var) {
     return Any(function.body(),
                [&](const Definition& d) { return d.var() == var; });
@@ -137,8 +138,9 @@ void GraphMutatorBase::OnLazyValue(MutatorBase& base, Node& node) {
       node.set_child(slot, Block(emitted, node.children()[slot].As<Expr>()));
     }
   }
-  if (is_block && IsNop(node.As<Block>().body()))
+  if (is_block && IsNop(node.As<Block>().body())) {
     node = node.As<Block>().result();
+  }
 }
 
 void GraphMutatorBase::OnFunction(MutatorBase& base, Node& node) {

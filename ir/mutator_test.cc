@@ -120,8 +120,9 @@ TEST_F(MutatorTest, TheMemoIsNotFooledByReusedAddresses) {
   std::vector<Expr> items;
   for (int i = 0; i < 100; ++i) items.push_back(Sub(Index(i), Index(i)));
   const Expr result = RevisitsWhatItMakes().Mutate(Tuple(items));
-  for (int i = 0; i < 100; ++i)
+  for (int i = 0; i < 100; ++i) {
     EXPECT_EQ(AsInt(result.As<Tuple>().items()[i]), 2 * i);
+  }
 }
 
 TEST_F(MutatorTest, AHookThatFailsHalfWayHarmsNoOtherOwner) {

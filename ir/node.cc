@@ -67,8 +67,9 @@ void Node::Destroy(NodeData* data) {
     Node* const children = dead->children();
     for (uint32_t i = 0; i < dead->child_count; ++i) enqueue(drop(children[i]));
     const PayloadInfo& payload = InfoOf(dead->kind).payload;
-    if (payload.destroy != nullptr)
+    if (payload.destroy != nullptr) {
       payload.destroy(children + dead->child_count);
+    }
     internal::FreeNodeMemory(dead, NodeBytes(dead->child_count, payload.size));
   }
 }
@@ -120,8 +121,9 @@ Node NodeEditor::CopyHeader(const Node& node, size_t child_count) {
   copy.data_->span = node.span();
   Node* const children = copy.data_->children();
   std::uninitialized_value_construct_n(children, child_count);
-  if (payload.size > 0)
+  if (payload.size > 0) {
     payload.copy(node.raw_payload(), children + child_count);
+  }
   return copy;
 }
 

@@ -86,8 +86,9 @@ std::vector<const OpDefinition*> AllOps() {
   const std::shared_lock lock(registry.mutex);
   std::vector<const OpDefinition*> ops;
   ops.reserve(registry.ops.size());
-  for (const auto& [name, definition] : registry.ops)
+  for (const auto& [name, definition] : registry.ops) {
     ops.push_back(&definition);
+  }
   return ops;
 }
 

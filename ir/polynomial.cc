@@ -171,8 +171,9 @@ Expr CanonicalDimension(const Expr& dim) {
 
 bool SameDimension(const Expr& a, const Expr& b) {
   if (!a || !b) return false;
-  if (!a.Is<Binary>() && !b.Is<Binary>())
+  if (!a.Is<Binary>() && !b.Is<Binary>()) {
     return a == b || (AsInt(a) && AsInt(a) == AsInt(b));
+  }
   if (StructuralEqual(a, b)) return true;
   const auto difference = Polynomial::Of(a).Plus(Polynomial::Of(b), -1);
   return difference && difference->AsConstant() == 0;

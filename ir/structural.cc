@@ -11,9 +11,10 @@
 namespace weft {
 namespace {
 
-// A node that exports definitions has to be entered each time, to make them.
-bool WorthRemembering(const Node& node) {
-  return !node.unique() && !node.info().exports;
+// A node that exports definitions has to be entered on each path, to make them.
+// Its children are then remembered in its place, which `repeats` tells them.
+bool WorthRemembering(const Node& node, bool repeats) {
+  return repeats && !node.info().exports;
 }
 
 // Says when a variable is defined again with another meaning, which outdates
@@ -32,7 +33,7 @@ class Redefinitions {
 
 class Comparer {
  public:
-  bool Equal(const Node& a, const Node& b) {
+  bool Equal(const Node& a, const Node& b, bool repeats = false) {
     if (a == b && renamed_ == 0) return true;
     if (!a || !b || a.kind() != b.kind() || a.tag() != b.tag() ||
         a.children().size() != b.children().size()) {
@@ -48,11 +49,14 @@ class Comparer {
       return info.payload.size == 0 ||
              info.payload.equal(a.raw_payload(), b.raw_payload());
     }
-    const bool remember = WorthRemembering(a) || WorthRemembering(b);
+    repeats |= !a.unique() || !b.unique();
+    const bool remember = WorthRemembering(a, repeats);
     if (remember && equal_.contains(std::pair(a.address(), b.address()))) {
       return true;
     }
-    if (!WithStack([&] { return EqualChildren(a, b); })) return false;
+    if (!WithStack([&] { return EqualChildren(a, b, repeats && !remember); })) {
+      return false;
+    }
     if (remember) equal_.emplace(a.address(), b.address());
     return true;
   }
@@ -71,7 +75,7 @@ class Comparer {
     return *right == b.address() && *left == a.address();
   }
 
-  bool EqualChildren(const Node& a, const Node& b) {
+  bool EqualChildren(const Node& a, const Node& b, bool repeats) {
     const List<Node> left = a.children();
     const List<Node> right = b.children();
     for (size_t i = 0; i < left.size(); ++i) {
@@ -79,7 +83,7 @@ class Comparer {
     }
     return ForEachChildInScope(a, *this, [&](size_t i, Role role) {
       return role == Role::kDefinition ? Define(left[i], right[i])
-                                       : Equal(left[i], right[i]);
+                                       : Equal(left[i], right[i], repeats);
     });
   }
 
@@ -113,7 +117,7 @@ uint64_t Mix(uint64_t hash, uint64_t value) {
 
 class Hasher {
  public:
-  uint64_t Hash(const Node& node) {
+  uint64_t Hash(const Node& node, bool repeats = false) {
     if (node.kind() == Kind::kVar) {
       const uint64_t* const bound = bound_.Find(node);
       return bound != nullptr ? *bound
@@ -121,29 +125,32 @@ class Hasher {
     }
     const KindInfo& info = node.info();
     uint64_t hash = (static_cast<uint64_t>(node.kind()) << 16) | node.tag();
-    if (info.typing == Typing::kStated)
+    if (info.typing == Typing::kStated) {
       hash = Mix(hash, Hash(node.type_node()));
+    }
     if (node.children().empty()) {
       return info.payload.size == 0
                  ? hash
                  : Mix(hash, info.payload.hash(node.raw_payload()));
     }
-    const bool remember = WorthRemembering(node);
+    repeats |= !node.unique();
+    const bool remember = WorthRemembering(node, repeats);
     if (remember) {
       const auto known = hashes_.find(node.address());
       if (known != hashes_.end()) return known->second;
     }
-    hash = WithStack([&] { return HashChildren(node, hash); });
+    hash = WithStack(
+        [&] { return HashChildren(node, hash, repeats && !remember); });
     if (remember) hashes_.emplace(node.address(), hash);
     return hash;
   }
 
  private:
-  uint64_t HashChildren(const Node& node, uint64_t hash) {
+  uint64_t HashChildren(const Node& node, uint64_t hash, bool repeats) {
     ForEachChildInScope(node, bound_, [&](size_t i, Role role) {
       const Node& child = node.children()[i];
       if (role != Role::kDefinition) {
-        hash = Mix(hash + i, Hash(child));
+        hash = Mix(hash + i, Hash(child, repeats));
         return true;
       }
       // A variable hashes as the part of its definition that precedes it.

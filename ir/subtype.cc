@@ -32,9 +32,10 @@ bool TensorFits(const TensorType& sub, const TensorType& super) {
   if (super.shape() && super.shape() == sub.shape()) return true;
   const TensorType have = Resolved(sub);
   const TensorType want = Resolved(super);
-  if (super.shape())
+  if (super.shape()) {
     return want.has_rank() && have.has_rank() &&
            SameDimensions(have.dims(), want.dims());
+  }
   return !want.has_rank() ||
          (have.has_rank() && DimsFit(have.dims(), want.dims()));
 }

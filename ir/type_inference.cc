@@ -138,8 +138,9 @@ List<Expr> ListedDims(const Type& type) {
 // types.
 template <class F>
 void ForEachDimensionPair(const Type& a, const Type& b, const F& visit) {
-  if (a.kind() != b.kind() || a.children().size() != b.children().size())
+  if (a.kind() != b.kind() || a.children().size() != b.children().size()) {
     return;
+  }
   if (const auto* tuple = a.TryAs<TupleType>()) {
     for (size_t i = 0; i < tuple->items().size(); ++i) {
       WithStack([&] {
@@ -241,8 +242,9 @@ absl::StatusOr<Type> InferFunctionCall(Level caller, const Expr& callee,
                      " is ", Print(want), ", but the argument is ",
                      Print(have));
     }
-    if (params[i].is_mutable())
+    if (params[i].is_mutable()) {
       results.push_back(IsSubtype(have, want) ? have : want);
+    }
   }
   Type result = bindings.Translate(signature->result());
   if (caller == Level::kKernel || results.empty()) return result;

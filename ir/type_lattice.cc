@@ -6,6 +6,7 @@
 
 #include "absl/container/flat_hash_set.h"
 #include "ir/nodes.h"
+#include "ir/polynomial.h"
 #include "ir/stack.h"
 #include "ir/structural.h"
 #include "ir/walk.h"
@@ -16,15 +17,16 @@ namespace {
 std::vector<Expr> CommonDims(List<Expr> a, List<Expr> b) {
   std::vector<Expr> dims(a.size());
   for (size_t i = 0; i < a.size(); ++i) {
-    if (StructuralEqual(a[i], b[i])) dims[i] = a[i];
+    if (SameDimension(a[i], b[i])) dims[i] = a[i];
   }
   return dims;
 }
 
 Type CommonTensorType(const TensorType& a, const TensorType& b) {
   std::optional<DType> dtype;
-  if (a.has_dtype() && b.has_dtype() && a.dtype() == b.dtype())
+  if (a.has_dtype() && b.has_dtype() && a.dtype() == b.dtype()) {
     dtype = a.dtype();
+  }
   if (a.has_rank() && b.has_rank() && a.rank() == b.rank()) {
     return TensorType(dtype, CommonDims(a.dims(), b.dims()));
   }

@@ -171,16 +171,18 @@ bool Accepts(BinaryOp op, DType dtype) {
 }
 
 Scalar ApplyUnary(UnaryOp op, DType dtype, Scalar value) {
-  if (IsFloat(dtype))
+  if (IsFloat(dtype)) {
     return {.f = RoundToFloat(dtype, FloatUnary(op, value.f))};
+  }
   if (op == UnaryOp::kNot) return {.i = value.i ^ 1};
   if (op == UnaryOp::kAbs && Widen(dtype, value.i) >= 0) return value;
   return ApplyBinary(BinaryOp::kSub, dtype, {.i = 0}, value);
 }
 
 Scalar ApplyBinary(BinaryOp op, DType dtype, Scalar a, Scalar b) {
-  if (IsFloat(dtype))
+  if (IsFloat(dtype)) {
     return {.f = RoundToFloat(dtype, FloatBinary(op, a.f, b.f))};
+  }
   return {.i = WrapToInteger(dtype, IntegerBinary(op, dtype, a.i, b.i))};
 }
 

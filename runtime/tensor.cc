@@ -15,16 +15,19 @@ namespace weft {
 absl::StatusOr<Tensor> Tensor::Allocate(DType dtype,
                                         std::vector<int64_t> shape) {
   WEFT_ASSIGN_OR_RETURN(const int64_t bytes, CheckedByteSize(dtype, shape));
-  void* data = nullptr;
-  // An empty tensor gets an address too, so that memcpy may be given it.
-  if (posix_memalign(&data, kTensorAlignment, std::max<int64_t>(bytes, 1)) !=
-      0) {
+  // glibc's aligned allocation cannot reuse a freed block of the same size, so
+  // each call's results would fault in new pages.
+  size_t room = bytes + kTensorAlignment;
+  void* const block = std::malloc(room);
+  if (block == nullptr) {
     return absl::ResourceExhaustedError(
         absl::StrCat("out of memory for a tensor of type ",
                      FormatTensorType(dtype, shape), " (", bytes, " bytes)"));
   }
-  return Wrap(dtype, std::move(shape), data,
-              std::shared_ptr<void>(data, std::free));
+  void* data = block;
+  return Wrap(dtype, std::move(shape),
+              std::align(kTensorAlignment, bytes, data, room),
+              std::shared_ptr<void>(block, std::free));
 }
 
 Tensor Tensor::Wrap(DType dtype, std::vector<int64_t> shape, void* data,

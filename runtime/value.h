@@ -54,7 +54,8 @@ class Executable {
 
   // Checks the arguments, and leaves them unchanged. For a kernel, the result
   // is its return value, if any, then the final contents of each `mut` buffer,
-  // as a tuple unless there is exactly one. One call at a time.
+  // as a tuple unless there is exactly one. Several threads may call it at
+  // once.
   virtual absl::StatusOr<Value> Run(absl::Span<const Value> args) = 0;
 };
 

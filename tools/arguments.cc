@@ -76,8 +76,9 @@ class ArgumentParser {
     }
     if (app_.get_subcommands().empty()) return UsageError{app_.help()};
     if (out_.targets.empty()) {
-      for (const NamedTarget& each : kTargets)
+      for (const NamedTarget& each : kTargets) {
         out_.targets.push_back(each.target);
+      }
     }
     return std::move(out_);
   }
@@ -183,8 +184,9 @@ class ArgumentParser {
                        "Keep every float operation as it is written");
     Once("-O", "0", "-O0 turns optimisation off",
          [&options](const std::string& level) {
-           if (level != "0")
+           if (level != "0") {
              throw CLI::ValidationError("-O", "the only level is -O0");
+           }
            options.optimize = false;
          });
     command_->add_flag("--no-cache")

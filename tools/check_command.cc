@@ -75,8 +75,9 @@ class Checker {
     if (error) Fail(folder, error.message());
     std::ranges::sort(entries);
     bool found = static_cast<bool>(error);
-    for (const std::string& entry : entries)
+    for (const std::string& entry : entries) {
       found |= Check(entry, /*is_named=*/false);
+    }
     return found;
   }
 

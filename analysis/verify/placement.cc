@@ -97,8 +97,9 @@ absl::Status CheckDefinition(const Node& parent, const Var& var,
 
 absl::Status CheckStatement(const Node& parent, const Stmt& stmt,
                             const Place& place, Level level) {
-  if (stmt.Is<Seq>() || stmt.kind() >= Kind::kFirstRegistered)
+  if (stmt.Is<Seq>() || stmt.kind() >= Kind::kFirstRegistered) {
     return absl::OkStatus();
+  }
   const auto refuse_in = [&](std::string_view holder) {
     return Invalid(holder, " cannot hold this ", stmt.info().name,
                    " statement");
@@ -109,10 +110,12 @@ absl::Status CheckStatement(const Node& parent, const Stmt& stmt,
       return refuse_in("a block expression in a kernel");
     }
   } else if (!IsAnyOf<Let, MatchCast, Evaluate, Assert>(stmt)) {
-    if (!IsAnyOf<Dataflow, If, Scope, Annotate, Return>(stmt))
+    if (!IsAnyOf<Dataflow, If, Scope, Annotate, Return>(stmt)) {
       return refuse_in("a func");
-    if (place.holder == Place::Holder::kDataflow)
+    }
+    if (place.holder == Place::Holder::kDataflow) {
       return refuse_in("a dataflow block");
+    }
   }
   if (stmt.Is<Return>() && place.in_block_expression) {
     return Invalid("cannot return from inside a block expression");
@@ -132,11 +135,13 @@ absl::Status CheckCallee(const Call& call, const Place& place,
                          const Function& function) {
   const Expr& callee = call.callee();
   const auto* signature = callee.type().TryAs<FunctionType>();
-  if (signature == nullptr)
+  if (signature == nullptr) {
     return absl::OkStatus();  // The type rule's concern.
+  }
   if (signature->purity() == Purity::kImpure) {
-    if (place.in_dataflow)
+    if (place.in_dataflow) {
       return Invalid("a dataflow block cannot call an impure function");
+    }
     if (function.purity() == Purity::kPure) {
       return Invalid("only an impure function can call an impure function");
     }
@@ -198,8 +203,9 @@ absl::Status CheckExpression(const Node& parent, size_t child,
     return Invalid("the kernel @", expr.As<Global>().name(),
                    " can only be called");
   }
-  if (expr.Is<Extern>())
+  if (expr.Is<Extern>()) {
     WEFT_RETURN_IF_ERROR(CheckExternSignature(expr.As<Extern>()));
+  }
   if (is_callee) WEFT_RETURN_IF_ERROR(CheckCallee(*call, place, function));
   const auto refuse_in = [&](std::string_view holder) {
     return Invalid(holder, " cannot hold this ", expr.info().name,
@@ -211,8 +217,9 @@ absl::Status CheckExpression(const Node& parent, size_t child,
       return Invalid("a kernel must be defined at the top of the module");
     }
   } else {
-    if (IsAnyOf<Constant, Shape, TypeValue, Function>(expr))
+    if (IsAnyOf<Constant, Shape, TypeValue, Function>(expr)) {
       return refuse_in("a kernel");
+    }
     const bool is_argument = call != nullptr && !is_callee;
     if (is_callee || (expr.Is<Var>() && HoldsName(parent, child)) ||
         (is_argument && expr.Is<Var>() && IsBuffer(expr.type())) ||
@@ -265,13 +272,15 @@ absl::Status CheckPlacement(const Node& parent, size_t child,
   }
   const Place inner = place.Inside(parent, child);
   if (inner.is_description) {
-    if (!IsAnyOf<Call, Function, Block, Reduce, Op>(node))
+    if (!IsAnyOf<Call, Function, Block, Reduce, Op>(node)) {
       return absl::OkStatus();
+    }
     return Invalid("a type or an attribute cannot hold this ", node.info().name,
                    " expression");
   }
-  if (node.Is<Stmt>())
+  if (node.Is<Stmt>()) {
     return CheckStatement(parent, node.As<Stmt>(), inner, function.level());
+  }
   if (node.Is<Expr>()) return CheckExpression(parent, child, inner, function);
   return absl::OkStatus();
 }

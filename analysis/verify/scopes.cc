@@ -109,8 +109,9 @@ class ScopeChecker {
   }
 
   absl::Status Recheck(const Node& node, Span span) const {
-    for (const Var& var : FreeVariables(node))
+    for (const Var& var : FreeVariables(node)) {
       WEFT_RETURN_IF_ERROR(CheckUse(var, span));
+    }
     absl::Status status;
     Walk<Sharing::kDag>(node, [&](const Node& inner) {
       if (inner.Is<Type>()) return WalkStep::kSkip;
@@ -134,17 +135,20 @@ class ScopeChecker {
         status = Define(child.As<Var>(), node, span);
         return status.ok();
       }
-      if (child.Is<Combiner>() && node.Is<Reduce>())
+      if (child.Is<Combiner>() && node.Is<Reduce>()) {
         ReserveAxes(node.As<Reduce>());
-      if (child.Is<BasicBlock>() && node.Is<Cfg>())
+      }
+      if (child.Is<BasicBlock>() && node.Is<Cfg>()) {
         EnterBlock(node.As<Cfg>(), child);
+      }
       const bool starts_sequence = child.Is<Stmt>() && !node.Is<Seq>();
       const uint64_t outer_sequence = sequence_;
       if (starts_sequence) sequence_ = ++last_serial_;
       const bool is_signature = node.Is<FunctionType>();
       if (is_signature && child.Is<Definitions>()) {
-        for (const Var& symbol : child.As<Definitions>().vars())
+        for (const Var& symbol : child.As<Definitions>().vars()) {
           Bind(symbol, Here());
+        }
       } else {
         const bool reaches_on = child.info().exports || child.Is<Free>();
         status = Check(child, span, may_repeat,
@@ -202,8 +206,9 @@ class ScopeChecker {
 
   void ReserveAxes(const Reduce& reduce) {
     for (const Axis& axis : reduce.axes()) {
-      if (bindings_.Find(axis.var()) == nullptr)
+      if (bindings_.Find(axis.var()) == nullptr) {
         Bind(axis.var(), {State::kReserved});
+      }
     }
   }
 
@@ -249,8 +254,9 @@ class ScopeChecker {
     if (binding == nullptr || binding->state == State::kReserved) {
       return refuse("is not in scope here");
     }
-    if (binding->state == State::kFreed)
+    if (binding->state == State::kFreed) {
       return refuse("is used after it is freed");
+    }
     if (binding->state == State::kPastDataflow) {
       return refuse(
           "is local to its dataflow block; make it an output to use it here");

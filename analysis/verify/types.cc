@@ -37,8 +37,9 @@ absl::Status Expect(std::string_view what, const Expr& expr, const Type& type) {
 }
 
 absl::Status ExpectIndices(std::string_view what, List<Expr> exprs) {
-  for (const Expr& expr : exprs)
+  for (const Expr& expr : exprs) {
     WEFT_RETURN_IF_ERROR(Expect(what, expr, IndexType()));
+  }
   return absl::OkStatus();
 }
 
@@ -52,8 +53,9 @@ absl::Status ExpectNumeric(std::string_view what, const Expr& expr) {
 }
 
 absl::Status ExpectAlike(std::string_view op, const Expr& a, const Expr& b) {
-  if (a.type() == b.type() && a.type().Is<ScalarType>())
+  if (a.type() == b.type() && a.type().Is<ScalarType>()) {
     return absl::OkStatus();
+  }
   return Invalid("the operands of ", op,
                  " must be scalars or vectors of one type, but are ",
                  Print(a.type()), " and ", Print(b.type()));
@@ -318,8 +320,9 @@ class TypeRules {
 
   absl::Status operator()(const TupleItem& item) const {
     const auto* tuple = item.tuple().type().TryAs<TupleType>();
-    if (tuple != nullptr && item.index() < tuple->items().size())
+    if (tuple != nullptr && item.index() < tuple->items().size()) {
       return absl::OkStatus();
+    }
     return Invalid(Print(item.tuple().type()), " has no item ", item.index());
   }
   absl::Status operator()(const Shape& shape) const {
@@ -327,8 +330,9 @@ class TypeRules {
   }
   absl::Status operator()(const Global& global) const {
     const Function* const function = module_.Find(global.name());
-    if (function == nullptr)
+    if (function == nullptr) {
       return Invalid("there is no function @", global.name());
+    }
     if (global.type() == function->type() ||
         StructuralEqual(global.type(), function->type())) {
       return absl::OkStatus();
@@ -403,8 +407,9 @@ class TypeRules {
           "them");
     }
     if (var) {
-      if (!var.type().IsScalar(var.dtype()))
+      if (!var.type().IsScalar(var.dtype())) {
         return Mismatch("a loop's variable", "a scalar", var);
+      }
       WEFT_RETURN_IF_ERROR(Expect("the first value", loop.init(), var.type()));
       WEFT_RETURN_IF_ERROR(Expect("the next value", loop.next(), var.type()));
     }

@@ -40,7 +40,6 @@ cc_library(
         ":emitter",
         "//ir:functors",
         "//ir:nodes",
-        "//ir:polynomial",
         "//ir:stack",
         "//ir:subtype",
         "//ir/text:printer",

@@ -47,8 +47,9 @@ Register OperandConverter::Address(const Operand& value) {
 Register OperandConverter::Dim(const Operand& value, size_t axis) {
   const auto* placed = std::get_if<InArena>(&value);
   // With too few dimensions, a check has failed and this is never reached.
-  if (placed != nullptr && axis < placed->dims.size())
+  if (placed != nullptr && axis < placed->dims.size()) {
     return placed->dims[axis];
+  }
   return builder_.Emit(
       Holds::kWord,
       {.opcode = Opcode::kDim, .immediate = static_cast<uint32_t>(axis)},

@@ -291,8 +291,9 @@ class RoutineCompiler final : public Emitter {
 
   Operand Compute(const Load& load) {
     std::vector<Register> operands = {convert().Object(Emit(load.buffer()))};
-    for (const Expr& index : load.indices())
+    for (const Expr& index : load.indices()) {
       operands.push_back(EmitWord(index));
+    }
     const Register element = builder().NewRegister(Holds::kWord);
     const auto read = [&] {
       builder().EmitInto({.opcode = Opcode::kElement, .result = element},
@@ -506,8 +507,9 @@ absl::StatusOr<Program> ProgramCompiler::Compile(const Global& entry) && {
   if (!status_.ok()) return status_;
   for (const auto& [pattern, wanted] : function_patterns_) {
     for (const auto& [adapter, actual] : adapter_signatures_) {
-      if (ClosureMayFit(actual, wanted))
+      if (ClosureMayFit(actual, wanted)) {
         program_.patterns[pattern].adapters.push_back(adapter);
+      }
     }
   }
   return std::move(program_);

@@ -202,8 +202,9 @@ Routine RoutineBuilder::Finish() && {
   });
   uint32_t dead = 0;
   for (uint32_t at = 0; at < Here(); ++at) {
-    while (dead < order.size() && registers_[order[dead]].dead_from <= at)
+    while (dead < order.size() && registers_[order[dead]].dead_from <= at) {
       ++dead;
+    }
     routine_.code[at].dead_objects = dead;
   }
   return std::move(routine_);

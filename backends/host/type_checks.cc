@@ -76,8 +76,9 @@ Type WithoutExtents(const FunctionType& function) {
 
 bool ClosureMayFit(const FunctionType& actual, const FunctionType& wanted) {
   if (IsSubtype(actual, wanted)) return true;
-  if (FreeVariables(actual).empty() && FreeVariables(wanted).empty())
+  if (FreeVariables(actual).empty() && FreeVariables(wanted).empty()) {
     return false;
+  }
   return IsSubtype(WithoutExtents(actual), WithoutExtents(wanted));
 }
 

@@ -75,7 +75,6 @@ cc_library(
     deps = [
         ":function_builder",
         ":operators",
-        "//ir:span",
         "//runtime:dtype",
         "//runtime:tensor",
         "//third_party:absl",
@@ -135,7 +134,7 @@ cc_test(
     deps = [
         ":jit",
         "//analysis:verifier",
-        "//ir:arithmetic",
+        "//ir:nodes",
         "//ir:type_inference",
         "//ir/text:parser",
         "//runtime:arithmetic",

@@ -228,8 +228,9 @@ Value* EmitLoad(FunctionBuilder& b, const Access& access) {
   load->setMetadata(llvm::LLVMContext::MD_tbaa, access.buffer.alias_tag);
 
   Value* value = load;
-  if (masked && access.lanes == 1)
+  if (masked && access.lanes == 1) {
     value = b.CreateExtractElement(value, uint64_t{0});
+  }
   // LLVM can see that stack memory is unwritten, and would drop a check that
   // depends on it. Floats are frozen where they are compared or converted.
   if (access.buffer.on_stack && value->getType()->isIntOrIntVectorTy()) {
@@ -263,8 +264,9 @@ void EmitStore(FunctionBuilder& b, const Access& access, Value* value) {
 
 void EmitPrefetch(FunctionBuilder& b, const Access& access) {
   Value* address = Locate(b, access, /*in_range=*/false).value;
-  if (address->getType()->isVectorTy())
+  if (address->getType()->isVectorTy()) {
     address = b.CreateExtractElement(address, uint64_t{0});
+  }
   constexpr int kRead = 0;
   constexpr int kAllCacheLevels = 3;
   constexpr int kData = 1;
@@ -283,8 +285,9 @@ void EmitRangeCheck(FunctionBuilder& b, const Operand& index, Value* extent,
   constexpr std::string_view kMessage = "out of range: index $0, size $1";
   if (index.stride == nullptr && !index.value->getType()->isVectorTy()) {
     Value* ok = b.CreateICmpULT(index.value, limit);
-    if (predicate != nullptr)
+    if (predicate != nullptr) {
       ok = b.CreateOr(ok, b.CreateNot(AnyLane(b, predicate)));
+    }
     b.Require(ok, kMessage, {index.value, extent});
     return;
   }

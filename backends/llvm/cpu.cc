@@ -90,10 +90,12 @@ absl::StatusOr<Cpu> FindCpu(std::string_view name, CodeUse use) {
   std::vector<std::string> missing;
   for (const auto& [feature, present] : host.features) {
     const bool lacks = use == CodeUse::kRun && !present && Has(*named, feature);
-    if (is_host || lacks)
+    if (is_host || lacks) {
       changes.push_back((present ? "+" : "-") + feature.str());
-    if (!is_host && lacks && IsVectorFeature(feature))
+    }
+    if (!is_host && lacks && IsVectorFeature(feature)) {
       missing.push_back(feature.str());
+    }
   }
   if (!missing.empty()) {
     std::ranges::sort(missing);

@@ -257,8 +257,9 @@ Operand FunctionEmitter::EmitExpr(const Call& call) {
   }
   ++calls_;
   memo_.until_write.clear();
-  if (const auto* kernel = call.callee().TryAs<Global>())
+  if (const auto* kernel = call.callee().TryAs<Global>()) {
     return {CallKernel(*kernel, args)};
+  }
   if (!call.callee().Is<Extern>()) RefuseKind(call.callee());
   return {CallExtern(call.callee().As<Extern>(), call, args)};
 }

@@ -84,8 +84,9 @@ Access FunctionEmitter::AccessOf(const Expr& buffer, List<Expr> indices) {
 }
 
 llvm::Type* FunctionEmitter::TypeOf(const Type& type) {
-  if (type.Is<ScalarType>())
+  if (type.Is<ScalarType>()) {
     return RegisterType(b_, type.dtype(), type.lanes());
+  }
   if (IsOpaque(type, Opaque::kHandle)) return b_.getPtrTy();
   if (!type.Is<TupleType>()) RefuseKind(type);
   const int64_t size = state_.size;
@@ -180,8 +181,9 @@ Operand FunctionEmitter::EmitExpr(const Ramp& ramp) {
 Operand FunctionEmitter::EmitExpr(const Broadcast& broadcast) {
   llvm::Value* value = ValueOf(broadcast.value());
   if (broadcast.lanes() == 1) return {value};
-  if (broadcast.dtype() == DType::kIndex)
+  if (broadcast.dtype() == DType::kIndex) {
     return {value, b_.getInt64(0), broadcast.lanes()};
+  }
   return {b_.CreateVectorSplat(broadcast.lanes(), value)};
 }
 
@@ -209,8 +211,9 @@ Operand FunctionEmitter::EmitExpr(const Shuffle& shuffle) {
   llvm::Value* result = llvm::PoisonValue::get(TypeOf(shuffle.type()));
   for (size_t i = 0; i < picks.size(); ++i) {
     auto [value, lane] = positions[picks[i]];
-    if (value->getType()->isVectorTy())
+    if (value->getType()->isVectorTy()) {
       value = b_.CreateExtractElement(value, lane);
+    }
     result =
         picks.size() == 1 ? value : b_.CreateInsertElement(result, value, i);
   }

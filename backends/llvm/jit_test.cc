@@ -49,8 +49,9 @@ class Compiled {
   // The error, or else the slot after `slots` as an integer.
   std::string operator()(std::vector<KernelSlot> slots) {
     slots.push_back({.i = 0});
-    if (kernels_->Find("f")(slots.data(), &context_) == 0)
+    if (kernels_->Find("f")(slots.data(), &context_) == 0) {
       return absl::StrCat(slots.back().i);
+    }
     return std::string(context_.TakeError().message());
   }
   int64_t scratch_bytes() { return context_.scratch().reserved_bytes(); }
@@ -218,8 +219,9 @@ TEST(Jit, CompilesDeepLoopNests) {
   for (const int depth : {30, 300, 4000}) {
     std::string text =
         "kernel @f(n: index) -> index { alloc t: index[1]; t[0] = 0\n";
-    for (int i = 0; i < depth; ++i)
+    for (int i = 0; i < depth; ++i) {
       text += "for i in 0..n { t[0] = t[0] + i + 1\n";
+    }
     absl::StrAppend(&text, std::string(depth, '}'), "\nreturn t[0] }");
     EXPECT_EQ(Compiled(text)({{.i = 1}}), absl::StrCat(depth));
   }

@@ -42,8 +42,9 @@ void ReleaseAfterLastUses(FunctionBuilder& b,
     const Blocks live = LiveBlocks(llvm::cast<llvm::Instruction>(buffer.data));
     visited += live.size();
     Blocks beyond;
-    for (llvm::BasicBlock* block : live)
+    for (llvm::BasicBlock* block : live) {
       beyond.insert_range(llvm::successors(block));
+    }
     for (llvm::BasicBlock* block : beyond) {
       if (live.contains(block) || b.IsAboutToExit(block)) continue;
       b.SetInsertPoint(block, block->getFirstInsertionPt());

@@ -380,8 +380,9 @@ Value* EmitCompare(Builder& b, CompareOp op, DType dtype, Value* x, Value* y) {
   constexpr std::array kUnsigned = {ICMP_EQ,  ICMP_NE,  ICMP_ULT,
                                     ICMP_ULE, ICMP_UGT, ICMP_UGE};
   const auto i = static_cast<size_t>(op);
-  if (!IsFloat(dtype))
+  if (!IsFloat(dtype)) {
     return b.CreateICmp(IsSigned(dtype) ? kSigned[i] : kUnsigned[i], x, y);
+  }
   x = Defined(b, x);
   return b.CreateFCmp(kFloat[i], x, Defined(b, y));
 }
@@ -392,8 +393,9 @@ Value* EmitCast(Builder& b, DType from, DType to, Value* x) {
     return EmitCompare(b, CompareOp::kNe, from, x,
                        llvm::Constant::getNullValue(x->getType()));
   }
-  if (IsFloat(from))
+  if (IsFloat(from)) {
     return IsFloat(to) ? RoundTo(b, to, x) : Saturate(b, to, Defined(b, x));
+  }
   llvm::Type* type =
       RegisterType(b, IsFloat16(to) ? DType::kF64 : to, LanesOf(x));
   if (!IsFloat(to)) return b.CreateIntCast(x, type, IsSigned(from));

@@ -30,11 +30,13 @@ std::vector<Scalar> BoundaryValues(DType dtype) {
       values.push_back(
           {.i = WrapToInteger(dtype, static_cast<int64_t>(-bits))});
     };
-    for (const uint64_t small : {0, 1, 2, 3, 7, 8, 257, 2049, 65519, 65520})
+    for (const uint64_t small : {0, 1, 2, 3, 7, 8, 257, 2049, 65519, 65520}) {
       add(small);
+    }
     const uint64_t top = uint64_t{1} << (BitWidth(dtype) - 1);
-    for (const uint64_t large : {top, top - 1, top / 2 + (top >> 25) + 1})
+    for (const uint64_t large : {top, top - 1, top / 2 + (top >> 25) + 1}) {
       add(large);
+    }
     for (int i = 0; i < 8; ++i) add(random() >> (8 * i));
     return values;
   }
@@ -83,8 +85,9 @@ std::vector<Case> CasesFor(DType dtype) {
          [=](Scalar x, Scalar y) { return ApplyBinary(op, dtype, x, y); },
          is_extreme});
     // These have special forms for a constant operand.
-    if (!is_extreme && op != BinaryOp::kFloorDiv && op != BinaryOp::kFloorMod)
+    if (!is_extreme && op != BinaryOp::kFloorDiv && op != BinaryOp::kFloorMod) {
       continue;
+    }
     for (const double number : {-1.0, 7.0, 8.0, std::nan("")}) {
       const Scalar c = ApplyCast(DType::kF64, dtype, {.f = number});
       cases.push_back(
@@ -139,8 +142,9 @@ bool Agree(const Case& test, DType dtype, Scalar a, Scalar b) {
 void CheckDType(DType dtype, int lanes, const LlvmOptions& options) {
   const std::vector<Case> cases = CasesFor(dtype);
   Module module;
-  for (const Case& test : cases)
+  for (const Case& test : cases) {
     module.Set(test.name, Elementwise(test, dtype, lanes));
+  }
   const auto kernels = CompileKernels(module, options);
   ASSERT_TRUE(kernels.ok()) << kernels.status();
 
@@ -176,8 +180,9 @@ void CheckDType(DType dtype, int lanes, const LlvmOptions& options) {
 void CheckAll(int lanes, LlvmOptions options) {
   options.strict_fp = true;
   options.threads = 2;
-  for (int i = 0; i < kNumDTypes; ++i)
+  for (int i = 0; i < kNumDTypes; ++i) {
     CheckDType(static_cast<DType>(i), lanes, options);
+  }
 }
 
 TEST(Operators, OnScalars) { CheckAll(1, {}); }

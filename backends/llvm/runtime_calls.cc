@@ -116,8 +116,9 @@ int32_t CallHostFunction(KernelContext* context, const char* place,
                          KernelSlot* result) {
   ExternResultType expected = {static_cast<ExternTag>(result_tag),
                                std::nullopt};
-  if (expected.tag == ExternTag::kScalar)
+  if (expected.tag == ExternTag::kScalar) {
     expected.dtype = static_cast<DType>(result_dtype);
+  }
   const absl::StatusOr<Value> value =
       CallExtern({name, name_size}, {args, arg_count}, expected);
   if (!value.ok()) return Report(context, place, value.status());

@@ -22,8 +22,9 @@ bool IsNumber(const Expr& value) {
 }
 
 Scalar ValueOf(const Expr& number) {
-  if (const auto* real = number.TryAs<FloatConst>())
+  if (const auto* real = number.TryAs<FloatConst>()) {
     return {.f = real->value()};
+  }
   return {.i = number.As<IntConst>().value()};
 }
 

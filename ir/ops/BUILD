@@ -31,9 +31,7 @@ cc_library(
         deps = deps + [
             ":formulas",
             ":type_rules",
-            "//ir:arithmetic",
             "//ir:op",
-            "//ir:polynomial",
             "//ir/text:printer",
             "//runtime:status_macros",
         ],
@@ -47,7 +45,6 @@ cc_library(
     srcs = ["formulas.cc"],
     hdrs = ["formulas.h"],
     deps = [
-        "//ir:arithmetic",
         "//ir:nodes",
         "//ir:type_inference",
         "//runtime:arithmetic",
@@ -60,9 +57,7 @@ cc_library(
     srcs = ["slice_range.cc"],
     hdrs = ["slice_range.h"],
     deps = [
-        "//ir:arithmetic",
         "//ir:nodes",
-        "//ir:polynomial",
         "//runtime:tensor",
     ],
 )
@@ -74,7 +69,6 @@ cc_library(
     deps = [
         "//ir:nodes",
         "//ir:op",
-        "//ir:polynomial",
         "//ir/text:printer",
         "//runtime:status_macros",
         "//runtime:tensor",
@@ -89,10 +83,8 @@ cc_library(
     deps = [
         ":formulas",
         ":type_rules",
-        "//ir:arithmetic",
         "//ir:nodes",
         "//ir:op",
-        "//ir:polynomial",
         "//ir/text:printer",
         "//runtime:status_macros",
         "//third_party:absl",

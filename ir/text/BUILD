@@ -129,7 +129,6 @@ cc_test(
         ":parser",
         ":payload_text",
         ":printer",
-        "//ir:module",
         "//ir:nodes",
         "//ir:op",
         "//ir:type_inference",

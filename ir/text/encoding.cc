@@ -38,8 +38,9 @@ bool IsBinary(std::string_view bytes) {
 
 // What `bytes` are, if they are clearly no UTF-8 text.
 std::string_view Diagnose(std::string_view bytes) {
-  if (bytes.size() > kMaxTextBytes)
+  if (bytes.size() > kMaxTextBytes) {
     return "the text is over the limit of 2 GiB";
+  }
   if (IsGitLfsPointer(bytes)) {
     return "this is a Git LFS pointer; fetch the real file with `git lfs pull`";
   }

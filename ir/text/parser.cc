@@ -147,8 +147,9 @@ Function Reader::ReadFunction(Head head, std::optional<Token> self_name,
   if (self_name) {
     self = NewVariable(*self_name, signature);
     // It is defined before the parameters, which may therefore hide it.
-    if (names_.Find(self_name->text, outer) == nullptr)
+    if (names_.Find(self_name->text, outer) == nullptr) {
       Define(*self_name, self);
+    }
   }
   const Level outer_level = std::exchange(level_, head.level);
   Type outer_returned = std::exchange(returned_, signature.result());

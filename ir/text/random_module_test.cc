@@ -33,8 +33,9 @@ class Generator {
 
   Type NewType() {
     // The types of bare numbers are where mistakes hide.
-    if (Below(2) == 0)
+    if (Below(2) == 0) {
       return Below(2) == 0 ? IndexType() : ScalarType(DType::kF32);
+    }
     return ScalarType(static_cast<DType>(Below(kNumDTypes)));
   }
 

@@ -37,8 +37,9 @@ Expr Reader::ReadInlineConstant() {
 void Reader::ReadElements(DType dtype, List<int64_t> shape,
                           std::vector<Scalar>& out) {
   if (shape.empty()) {
-    if (dtype != DType::kBool)
+    if (dtype != DType::kBool) {
       return out.push_back(ValueAs(dtype, ReadLiteral()));
+    }
     const bool is_true = Accept("true");
     if (!is_true && !Accept("false")) FailExpecting("`true` or `false`");
     return out.push_back({.i = is_true ? 1 : 0});

@@ -31,8 +31,9 @@ void CheckPass(const Pass& pass, const Module& original,
       << Print(shared) << Print(unique);
   for (const Module::Entry& entry : shared.entries()) {
     const Function* const before = original.Find(entry.name);
-    if (before == nullptr || !StructuralEqual(*before, entry.function))
+    if (before == nullptr || !StructuralEqual(*before, entry.function)) {
       continue;
+    }
     EXPECT_TRUE(*before == entry.function)
         << "@" << entry.name << " was copied, but not changed";
   }

@@ -43,8 +43,9 @@ class Liveness {
 
   void Mark(const Node& node) {
     if (const auto* let = node.TryAs<Let>()) {
-      if (effectful_.contains(node.address()))
+      if (effectful_.contains(node.address())) {
         live_.insert(let->var().address());
+      }
       if (!IsLive(let->var())) return;
     }
     const bool is_seen_once =

@@ -84,8 +84,9 @@ std::vector<Expr> NeededValues(const Function& function,
                                const Candidates& folded) {
   std::vector<Expr> needed;
   Walk<Sharing::kDag>(function, [&](const Node& node) {
-    if (node.Is<Var>() && folded.Contains(node.As<Var>()))
+    if (node.Is<Var>() && folded.Contains(node.As<Var>())) {
       needed.push_back(node.As<Var>());
+    }
     return node.Is<Let>() && folded.Contains(node.As<Let>().var())
                ? WalkStep::kSkip
                : WalkStep::kContinue;

@@ -59,8 +59,9 @@ class ScaleFolder : public GraphMutator<ScaleFolder> {
     const Call* call = AsCallOf(expr, "add");
     if (call == nullptr) call = AsCallOf(expr, "mul");
     if (call == nullptr || !IsFloat(expr.dtype()) ||
-        BitWidth(expr.dtype()) < 32)
+        BitWidth(expr.dtype()) < 32) {
       return {};
+    }
     for (const size_t side : {0, 1}) {
       const Expr& variable = call->args()[side];
       const Expr& constant = call->args()[1 - side];

@@ -28,8 +28,9 @@ constexpr size_t kMaxOpsInName = 4;
 const Call* FusibleCall(const Stmt& stmt) {
   const auto* let = stmt.TryAs<Let>();
   const auto* call = let != nullptr ? let->value().TryAs<Call>() : nullptr;
-  if (call == nullptr || call->op() == nullptr || !call->op()->element)
+  if (call == nullptr || call->op() == nullptr || !call->op()->element) {
     return nullptr;
+  }
   const auto* type = let->var().type().TryAs<TensorType>();
   return type != nullptr && type->is_complete() ? call : nullptr;
 }
@@ -121,8 +122,9 @@ class Fuser {
         group.is_constant != constants_.Contains(var)) {
       return false;
     }
-    if (pattern == OpPattern::kReduction)
+    if (pattern == OpPattern::kReduction) {
       return demand.is_aligned && !group.has_reduction;
+    }
     return demand.is_aligned ||
            (demand.uses == 1 && demand.reindexings < kMaxReindexings);
   }

@@ -7,10 +7,8 @@ cc_library(
     srcs = ["loop_nest.cc"],
     hdrs = ["loop_nest.h"],
     deps = [
-        "//ir:arithmetic",
         "//ir:functors",
         "//ir:nodes",
-        "//ir:polynomial",
         "//third_party:absl",
     ],
 )
@@ -20,7 +18,6 @@ cc_library(
     srcs = ["unroll.cc"],
     hdrs = ["unroll.h"],
     deps = [
-        "//ir:arithmetic",
         "//ir:functors",
         "//ir:nodes",
     ],
@@ -32,10 +29,8 @@ cc_library(
     hdrs = ["buffers.h"],
     deps = [
         ":loop_nest",
-        "//ir:arithmetic",
         "//ir:functors",
         "//ir:nodes",
-        "//ir:polynomial",
         "//third_party:absl",
     ],
 )
@@ -57,7 +52,6 @@ cc_library(
     srcs = ["reductions.cc"],
     hdrs = ["reductions.h"],
     deps = [
-        "//ir:arithmetic",
         "//ir:functors",
         "//ir:nodes",
     ],
@@ -69,7 +63,6 @@ cc_library(
     hdrs = ["vectorize.h"],
     deps = [
         ":unroll",
-        "//ir:arithmetic",
         "//ir:functors",
         "//ir:nodes",
         "//third_party:absl",

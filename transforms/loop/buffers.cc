@@ -75,8 +75,10 @@ Stmt WithFlatViews(Stmt stmt, List<Var> buffers) {
   std::vector<Stmt> stmts;
   for (const Var& buffer : buffers) {
     const List<Expr> dims = DimsOf(buffer);
-    if (dims.size() < 2 || !IsOnlyAccessed(stmt, buffer) || !Uses(stmt, buffer))
+    if (dims.size() < 2 || !IsOnlyAccessed(stmt, buffer) ||
+        !Uses(stmt, buffer)) {
       continue;
+    }
     const Var flat = buffer.WithType(
         TensorType(buffer.dtype(), {CanonicalDimension(Product(dims))}));
     stmts.push_back(View(flat, buffer, Index(0)));

@@ -106,9 +106,4 @@ Stmt Jam(const For& loop, int64_t capacity,
   return Jammer(loop, capacity, enter).Sink(loop.body());
 }
 
-Stmt Jam(const For& loop) {
-  return Jam(loop, loop.end().As<IntConst>().value(),
-             [](const Stmt& /*stmt*/) { return true; });
-}
-
 }  // namespace weft

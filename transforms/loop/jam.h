@@ -18,8 +18,6 @@ namespace weft {
 // `capacity`.
 Stmt Jam(const For& loop, int64_t capacity,
          absl::FunctionRef<bool(const Stmt&)> enter);
-// For a loop whose extent is a number. It enters everything.
-Stmt Jam(const For& loop);
 
 }  // namespace weft
 

@@ -107,8 +107,9 @@ LoopNest::Parts LoopNest::Split(const Var& var, int64_t factor, Tail tail) {
   body_ = !exact && tail == Tail::kClamp
               ? Clamped(body_, whole.var, position, whole.extent)
               : Substitute(std::move(body_), whole.var, position);
-  for (Loop& loop : loops_)
+  for (Loop& loop : loops_) {
     loop.extent = Substitute(loop.extent, whole.var, position);
+  }
   loops_[at] = inner;
   loops_.insert(loops_.begin() + static_cast<ptrdiff_t>(at), outer);
   return {outer.var, inner.var};
@@ -130,8 +131,9 @@ Var LoopNest::Fuse(List<Var> vars) {
   const std::vector<Expr> digits = SplitIndex(fused.var, extents);
   std::vector<Replacement> replacements;
   replacements.reserve(vars.size());
-  for (size_t i = 0; i < vars.size(); ++i)
+  for (size_t i = 0; i < vars.size(); ++i) {
     replacements.emplace_back(vars[i], digits[i]);
+  }
 
   const auto begin = loops_.begin() + static_cast<ptrdiff_t>(first);
   *begin = fused;

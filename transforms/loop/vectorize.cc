@@ -20,8 +20,9 @@ bool IsUnsupported(const Node& node) {
            expr->type().Is<TupleType>() || expr->type().Is<OpaqueType>() ||
            node.kind() >= Kind::kFirstRegistered;
   }
-  if (const auto* alloc = node.TryAs<Alloc>())
+  if (const auto* alloc = node.TryAs<Alloc>()) {
     return alloc->condition() || alloc->allocator();
+  }
   return node.Is<Stmt>() && !node.Is<Seq>() && !node.Is<Scope>() &&
          !node.Is<Let>() && !node.Is<Store>() && !node.Is<If>() &&
          !node.Is<For>() && !node.Is<Prefetch>();
@@ -38,8 +39,10 @@ bool MayFail(const Expr& expr) {
 Expr RampArithmetic(BinaryOp op, const Expr& a, const Expr& b, int lanes) {
   const auto* left = a.TryAs<Ramp>();
   const auto* right = b.TryAs<Ramp>();
-  if ((left == nullptr && a.lanes() > 1) || (right == nullptr && b.lanes() > 1))
+  if ((left == nullptr && a.lanes() > 1) ||
+      (right == nullptr && b.lanes() > 1)) {
     return {};
+  }
   const Expr zero = Number(ScalarType(a.dtype()), 0);
   const Expr& base_a = left != nullptr ? left->base() : a;
   const Expr& base_b = right != nullptr ? right->base() : b;
@@ -66,8 +69,9 @@ class Vectorizer : public Mutator<Vectorizer> {
   Expr Leave(Binary binary) const {
     if (!AnyVaries(binary.children())) return binary;
     if (Expr ramp =
-            RampArithmetic(binary.op(), binary.lhs(), binary.rhs(), lanes_))
+            RampArithmetic(binary.op(), binary.lhs(), binary.rhs(), lanes_)) {
       return ramp;
+    }
     return Arithmetic(binary.op(), binary.lhs(), binary.rhs());
   }
   static Expr Leave(Compare compare) {
@@ -86,8 +90,9 @@ class Vectorizer : public Mutator<Vectorizer> {
   Expr Visit(const Logical& logical) {
     const bool is_and = logical.op() == LogicalOp::kAnd;
     Expr lhs = Mutate(logical.lhs());
-    if (!MayFail(logical.rhs()))
+    if (!MayFail(logical.rhs())) {
       return (is_and ? And : Or)(std::move(lhs), Mutate(logical.rhs()));
+    }
     return is_and ? Branches(std::move(lhs), logical.rhs(), Bool(false))
                   : Branches(std::move(lhs), Bool(true), logical.rhs());
   }
@@ -213,8 +218,9 @@ class Vectorizer : public Mutator<Vectorizer> {
   std::vector<Expr> Subscripts(List<Expr> indices, bool is_own) const {
     std::vector<Expr> subscripts(indices.begin(), indices.end());
     if (is_own) subscripts.push_back(Ramp(Index(0), Index(1), lanes_));
-    if (!AnyVaries(List<Expr>(subscripts)))
+    if (!AnyVaries(List<Expr>(subscripts))) {
       subscripts.back() = Wide(subscripts.back());
+    }
     return subscripts;
   }
 

@@ -21,7 +21,6 @@ cc_library(
     hdrs = ["convert_to_cfg.h"],
     deps = [
         ":cfg_builder",
-        "//ir:arithmetic",
         "//ir:functors",
         "//ir:nodes",
         "//ir:stack",
@@ -34,7 +33,6 @@ cc_library(
     srcs = ["flatten_storage.cc"],
     hdrs = ["flatten_storage.h"],
     deps = [
-        "//ir:arithmetic",
         "//ir:functors",
         "//ir:nodes",
         "//third_party:absl",
@@ -48,7 +46,6 @@ cc_library(
     deps = [
         ":flatten_storage",
         "//analysis:facts",
-        "//ir:arithmetic",
         "//ir:functors",
         "//ir:nodes",
         "//third_party:absl",
@@ -63,13 +60,11 @@ cc_library(
     hdrs = ["lower_ops.h"],
     deps = [
         "//analysis:uses",
-        "//ir:arithmetic",
         "//ir:functors",
         "//ir:graph_mutator",
         "//ir:module",
         "//ir:nodes",
         "//ir:op",
-        "//ir:polynomial",
         "//ir:stack",
         "//ir:type_inference",
         "//ir/ops",
@@ -88,11 +83,9 @@ cc_library(
     hdrs = ["plan_memory.h"],
     deps = [
         "//analysis:uses",
-        "//ir:arithmetic",
         "//ir:functors",
         "//ir:nodes",
         "//ir:op",
-        "//ir:polynomial",
         "//ir:type_inference",
         "//ir/ops",
         "//third_party:absl",
@@ -124,7 +117,6 @@ cc_test(
         ":convert_to_cfg",
         "//analysis:verifier",
         "//interp:interpreter",
-        "//ir:arithmetic",
         "//ir:nodes",
         "//ir:type_inference",
         "//ir/text:printer",

@@ -24,8 +24,9 @@ void CfgBuilder::Append(Stmt stmt) {
     return;
   }
   std::vector<Stmt>& stmts = drafts_.back().stmts;
-  if (stmts.empty() || !EndsBlock(stmts.back()))
+  if (stmts.empty() || !EndsBlock(stmts.back())) {
     stmts.push_back(std::move(stmt));
+  }
 }
 
 Cfg CfgBuilder::Finish() const {

@@ -233,8 +233,9 @@ class Converter {
       const auto has_control = [&](const Expr& e) {
         return census_.Includes(e);
       };
-      if (std::ranges::none_of(jump.args(), has_control))
+      if (std::ranges::none_of(jump.args(), has_control)) {
         return LowerOperands(jump);
+      }
       return Jump(detours.emplace_back(NewLabel("edge"), jump).first, {});
     };
     const Jump if_true = lower_edge(branch.if_true());

@@ -109,6 +109,8 @@ class RandomProgram {
     const Combiner combiner =
         Pick(2) == 0 ? Combiner::Of(BinaryOp::kSub, I32())
                      : Combiner({a, b}, Integer(depth) + a * 5 - b);
+    // The combiner runs while the axis is bound, so they share no variable.
+    variables_.resize(in_scope_);
     return WithVariable([&](const Var& v) {
       return Reduce(init, combiner, {Axis(v, Index(0), end)}, Integer(depth),
                     Pick(2) == 0 ? Condition(depth) : Expr());
@@ -167,8 +169,9 @@ std::vector<int64_t> Outcome(const Module& module) {
   WEFT_CHECK(result.ok(), result.status().ToString());
   const std::vector<Value>& items = std::get<TupleValue>(*result).items;
   std::vector<int64_t> outcome = {std::get<ScalarValue>(items[0]).scalar.i};
-  for (int i = 0; i < 4; ++i)
+  for (int i = 0; i < 4; ++i) {
     outcome.push_back(std::get<Tensor>(items[1]).Get(i).i);
+  }
   return outcome;
 }
 

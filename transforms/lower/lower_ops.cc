@@ -116,16 +116,18 @@ std::vector<Stmt> InlinedBindings(const Function& fused, const Call& call) {
     const Var& param = fused.params()[i];
     const Expr& arg = call.args()[i];
     if (const auto* type = param.type().TryAs<TensorType>()) {
-      if (!type->is_complete() || !arg.type().As<TensorType>().is_complete())
+      if (!type->is_complete() || !arg.type().As<TensorType>().is_complete()) {
         return {};
+      }
       for (size_t d = 0; d < type->rank(); ++d) {
         const Expr& dim = type->dims()[d];
         if (dim.Is<Var>() &&
             std::ranges::count(replacements, dim, &Replacement::first) == 0) {
           replacements.emplace_back(dim.As<Var>(), DimsOf(arg)[d]);
         }
-        if (!SameDimension(Substitute(dim, replacements), DimsOf(arg)[d]))
+        if (!SameDimension(Substitute(dim, replacements), DimsOf(arg)[d])) {
           return {};
+        }
       }
     }
     replacements.emplace_back(param, arg);
@@ -146,8 +148,9 @@ class OpLowerer : public GraphMutator<OpLowerer> {
                    {WithSpan(Let(Var("t", call.type()), call), call.span())});
     }
     const auto* global = call.callee().TryAs<Global>();
-    if (global == nullptr || !IsFused(*module_.Find(global->name())))
+    if (global == nullptr || !IsFused(*module_.Find(global->name()))) {
       return call;
+    }
     const std::vector<Stmt> bindings =
         InlinedBindings(*module_.Find(global->name()), call);
     if (bindings.empty()) return call;
@@ -197,8 +200,9 @@ class OpLowerer : public GraphMutator<OpLowerer> {
         continue;
       }
       args.push_back(operand != operands.end() ? operand->second : Expr(param));
-      if (constants_.Contains(args.back()))
+      if (constants_.Contains(args.back())) {
         constant_params.push_back(std::ssize(args) - 1);
+      }
     }
     Attributes attributes;
     if (!constant_params.empty()) {

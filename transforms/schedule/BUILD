@@ -22,10 +22,8 @@ cc_library(
     hdrs = ["scheduler.h"],
     deps = [
         "//analysis:facts",
-        "//ir:arithmetic",
         "//ir:functors",
         "//ir:nodes",
-        "//ir:polynomial",
         "//transforms:pass",
         "//transforms/graph:outline",
         "//transforms/loop:buffers",
@@ -53,7 +51,6 @@ cc_library(
     deps = [
         ":register_tile",
         ":scheduler",
-        "//ir:arithmetic",
         "//ir:functors",
         "//ir:nodes",
         "//transforms/loop:buffers",
@@ -71,7 +68,6 @@ cc_library(
     deps = [
         ":scheduler",
         ":tiled_reduction",
-        "//ir:arithmetic",
         "//ir:nodes",
         "//transforms/loop:loop_nest",
         "//transforms/loop:reductions",

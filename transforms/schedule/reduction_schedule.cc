@@ -40,8 +40,10 @@ bool RunsAlongLastAxis(const Reduce& reduce, int lanes,
   const bool can_reorder =
       op == BinaryOp::kMax || op == BinaryOp::kMin ||
       (op == BinaryOp::kAdd && !(context.strict_fp && IsFloat(reduce.dtype())));
-  if (!can_reorder || reduce.condition() || reduce.axes().empty() || lanes < 2)
+  if (!can_reorder || reduce.condition() || reduce.axes().empty() ||
+      lanes < 2) {
     return false;
+  }
   const Axis& last = reduce.axes().back();
   const Strides strides = StridesAlong(reduce.source(), last.var());
   return strides.some_consecutive && !strides.some_scattered &&

@@ -67,8 +67,9 @@ Function Schedule(Function kernel, const PassContext& context) {
     const bool stands_alone = scheduled == stmt || stmt == kernel.body();
     stmts.push_back(stands_alone ? scheduled : Scope(scheduled));
   }
-  if (List<Stmt>(stmts) != StatementsOf(kernel.body()))
+  if (List<Stmt>(stmts) != StatementsOf(kernel.body())) {
     kernel.set_body(Sequence(stmts));
+  }
   return kernel;
 }
 

@@ -47,8 +47,9 @@ int Scheduler::LanesFor(const Stmt& body) const {
   // Narrower values are mostly computed on as 32 bits.
   int widest = 4;
   Walk<Sharing::kDag>(body, [&](const Var& var) {
-    if (var.type().Is<TensorType>())
+    if (var.type().Is<TensorType>()) {
       widest = std::max(widest, ByteWidth(var.dtype()));
+    }
   });
   return std::max(1, target().vector_bytes / widest);
 }
@@ -61,8 +62,9 @@ void Scheduler::Simplify(LoopNest& nest) {
         SimplifyIndices(Evaluate(loop.extent), facts_).As<Evaluate>().value();
   }
   // Only now, since an extent must hold even where an outer loop is empty.
-  for (const Loop& loop : loops)
+  for (const Loop& loop : loops) {
     facts_.LearnRange(loop.var, Index(0), loop.extent);
+  }
   nest = LoopNest(std::move(loops), SimplifyIndices(nest.body(), facts_));
 }
 
@@ -74,8 +76,9 @@ void Scheduler::Parallelize(LoopNest& nest, size_t available,
     if (outer.size() < available && EstimateTrips(chosen, 1) < kEnoughTasks) {
       outer.push_back(loop.var);
     }
-    if (loop.kind == ForKind::kParallel)
+    if (loop.kind == ForKind::kParallel) {
       nest.set_kind(loop.var, ForKind::kSerial);
+    }
   }
   if (operations >= kLeastParallelOperations && !outer.empty()) {
     nest.set_kind(nest.Fuse(outer), ForKind::kParallel);
@@ -89,8 +92,9 @@ Stmt Scheduler::Flatten(Stmt stmt) {
 Stmt Scheduler::VectorizeMarked(Stmt stmt) const {
   return Rewrite(std::move(stmt), [&](For loop) -> Stmt {
     if (loop.for_kind() != ForKind::kVectorized) return loop;
-    if (std::optional<Stmt> vectorized = Vectorize(loop))
+    if (std::optional<Stmt> vectorized = Vectorize(loop)) {
       return *std::move(vectorized);
+    }
     context_.Remark(loop.span(), "the loop over ", loop.var().name(),
                     " stays scalar");
     loop.set_for_kind(ForKind::kSerial);

@@ -1,6 +1,7 @@
 #include "transforms/schedule/tiled_reduction.h"
 
 #include <algorithm>
+#include <functional>
 #include <utility>
 
 #include "ir/arithmetic.h"
@@ -137,8 +138,9 @@ bool TiledReduction::ShouldPack() {
   const Facts::Scope scope(facts);
   for (const LoopNest& nest : {nest_, Steps()}) {
     for (const Loop& loop : nest.loops()) {
-      if (Uses(factor, loop.var))
+      if (Uses(factor, loop.var)) {
         facts.LearnRange(loop.var, Index(0), loop.extent);
+      }
     }
   }
   return std::ranges::equal(load->indices(), DimsOf(load->buffer()),
@@ -230,8 +232,9 @@ void TiledReduction::BlockSteps() {
       room /= extent;
       continue;
     }
-    if (room > 1)
+    if (room > 1) {
       steps.Split(loop.var, EvenFactor(loop.extent, room), Tail::kShorten);
+    }
     break;
   }
   const auto middle = steps.loops().begin() + static_cast<ptrdiff_t>(outer);
@@ -251,8 +254,9 @@ Stmt TiledReduction::Build() {
       EstimateTrips(nest_.loops(), kTypicalExtent) * steps_ / lanes_;
   // Packed panels can be padded. Any other operand has to be read under a mask.
   const bool pads_columns = packs_ && broadcasts_rows_;
-  if (!pads_columns && (columns < lanes_ || !HasConsecutiveColumns()))
+  if (!pads_columns && (columns < lanes_ || !HasConsecutiveColumns())) {
     lanes_ = 1;
+  }
   const bool masks_columns = !pads_columns && lanes_ > 1 &&
                              AsInt(FloorMod(column_.extent, lanes_)) != 0;
   const bool is_fixed = column_.extent.Is<IntConst>() || pads_columns;
@@ -265,8 +269,9 @@ Stmt TiledReduction::Build() {
                               packs_ ? ", packed" : "");
 
   Stmt packing;
-  if (packs_ && !pads_columns)
+  if (packs_ && !pads_columns) {
     packing = PackSharedFactor(batch_, {column_.var});
+  }
   const int64_t most_tiles = TilesPerBlock();
   Var row = IndexVar("row");
   if (rows_.empty()) {
@@ -301,25 +306,35 @@ Stmt TiledReduction::Build() {
   nest_.set_kind(lane, ForKind::kVectorized);
   Scheduler::Parallelize(nest_, batch_.size() + 2, operations);
 
+  // The tile's loops sink into the steps, and keep their order: a row at a time
+  // needs one broadcast register, where a column at a time would need them all.
+  const auto is_in_tile = [&](const Stmt& stmt) {
+    const auto* loop = stmt.TryAs<For>();
+    return loop != nullptr &&
+           (loop->var() == tile_row || loop->var() == vector);
+  };
   const Stmt tiled =
       Rewrite(scheduler_.Flatten(nest_.Build()), [&](For loop) -> Stmt {
-        if (loop.var() == lane)
+        if (loop.var() == lane) {
           return scheduler_.VectorizeMarked(std::move(loop));
-        if (loop.var() == tile_row || loop.var() == vector) return Jam(loop);
+        }
+        if (is_in_tile(loop)) {
+          return Jam(loop, *TripCount(loop), std::not_fn(is_in_tile));
+        }
         if (loop.var() != tile) return loop;
-        return Jam(loop, tiles,
-                   [](const Stmt& inner) { return !inner.Is<Scope>(); });
+        return Jam(loop, tiles, [&](const Stmt& inner) {
+          return !inner.Is<Scope>() && !is_in_tile(inner);
+        });
       });
   // A tile that waits in memory leaves through a loop, which keeps the code
   // small.
   const bool stays_in_registers = most_tiles == 1;
-  return Sequence(
-      {packing, Rewrite(tiled, [&](For loop) -> Stmt {
-         const bool is_in_tile = loop.var() == tile_row || loop.var() == vector;
-         if (!is_in_tile || (!stays_in_registers && Contains<Let>(loop)))
-           return loop;
-         return Unroll(std::move(loop));
-       })});
+  const Stmt unrolled = Rewrite(tiled, [&](For loop) -> Stmt {
+    const bool unrolls =
+        is_in_tile(loop) && (stays_in_registers || !Contains<Let>(loop));
+    return unrolls ? Unroll(std::move(loop)) : std::move(loop);
+  });
+  return Sequence({packing, unrolled});
 }
 
 }  // namespace weft

@@ -21,8 +21,6 @@ cc_library(
     deps = [
         ":rewrite_with_facts",
         "//analysis:facts",
-        "//ir:arithmetic",
         "//ir:nodes",
-        "//ir:polynomial",
     ],
 )

@@ -23,8 +23,9 @@ class IndexSimplifier {
 
   Node operator()(Node node) {
     if (const auto* binary = node.TryAs<Binary>()) {
-      if (!binary->type().IsScalar(DType::kIndex) || facts_.IsData(*binary))
+      if (!binary->type().IsScalar(DType::kIndex) || facts_.IsData(*binary)) {
         return node;
+      }
       Expr simpler = SimplifyOperator(*binary);
       return StructuralEqual(simpler, node) ? std::move(node)
                                             : std::move(simpler);
@@ -35,8 +36,9 @@ class IndexSimplifier {
       return decided ? Bool(*decided) : std::move(node);
     }
     if (const auto* logical = node.TryAs<Logical>()) {
-      if (!logical->lhs().Is<IntConst>() && !logical->rhs().Is<IntConst>())
+      if (!logical->lhs().Is<IntConst>() && !logical->rhs().Is<IntConst>()) {
         return node;
+      }
       return (logical->op() == LogicalOp::kAnd ? And : Or)(logical->lhs(),
                                                            logical->rhs());
     }
@@ -122,8 +124,10 @@ class IndexSimplifier {
                                    const Polynomial::Term& term) {
     for (const Expr& atom : term.atoms) {
       const Binary* const remainder = AsOperator(atom, BinaryOp::kFloorMod);
-      if (remainder == nullptr || !facts_.ProveLess(Index(0), remainder->rhs()))
+      if (remainder == nullptr ||
+          !facts_.ProveLess(Index(0), remainder->rhs())) {
         continue;
+      }
       const auto scale =
           Polynomial::OfTerm(term).ExactlyDividedBy(Polynomial::Atom(atom));
       if (!scale) continue;

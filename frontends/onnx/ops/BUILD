@@ -30,8 +30,6 @@ cc_library(
             "//frontends/onnx:known_values",
             "//frontends/onnx:node_importer",
             "//frontends/onnx:tensor_proto",
-            "//ir:arithmetic",
-            "//ir:polynomial",
             "//ir/ops:formulas",
             "//ir/ops:type_rules",
             "//ir/text:printer",

@@ -60,8 +60,9 @@ void ImportGather(NodeImporter& node) {
   }
   if (!indices.Is<Constant>()) node.Unsupported("Gather with run-time indices");
   const std::optional<std::vector<Expr>> picks = KnownElements(indices);
-  if (!picks)
+  if (!picks) {
     node.Unsupported("Gather of over ", kMaxKnownElements, " indices");
+  }
   const std::optional<int64_t> extent = AsInt(from[axis]);
   if (!extent) node.Unsupported("Gather along a symbolic dimension");
 
