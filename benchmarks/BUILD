@@ -11,3 +11,8 @@ cc_binary(
         "//third_party:benchmark",
     ],
 )
+
+alias(
+    name = "dashboard",
+    actual = "//benchmarks/dashboard",
+)

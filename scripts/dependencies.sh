@@ -6,7 +6,10 @@ BUILD_PACKAGES=(
   libabsl-dev libboost-context-dev libcli11-dev libonnx-dev libprotobuf-dev llvm-22-dev
   nlohmann-json3-dev
 )
-TEST_PACKAGES=(libbenchmark-dev libclang-rt-22-dev libgmock-dev libgtest-dev libonnx-testdata)
+TEST_PACKAGES=(
+  chromium libbenchmark-dev libclang-rt-22-dev libgmock-dev libgtest-dev libonnx-testdata
+  python-is-python3
+)
 LINT_PACKAGES=(clang-format-22 clang-tidy-22 git)
 BENCH_PACKAGES=(libopenblas0-pthread)
 PYTHON_PACKAGES=(ca-certificates python3-venv)

@@ -1,0 +1,1 @@
+"""Turns benchmark result files into one HTML page."""
