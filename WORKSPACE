@@ -37,3 +37,11 @@ llvm_library(
     debian_package = "llvm-22-dev",
     llvm_config = "llvm-config-22",
 )
+
+llvm_library(
+    name = "system_mlir",
+    debian_package = "libmlir-22-dev",
+    header_folders = ["mlir"],
+    library = "MLIR",
+    llvm_config = "llvm-config-22",
+)

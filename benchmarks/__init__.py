@@ -1,1 +1,1 @@
-"""Times Weft beside other implementations of the same models."""
+"""Times Weft beside other implementations of the same models and programs."""

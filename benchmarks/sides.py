@@ -13,17 +13,13 @@ from typing import Any
 import numpy as np
 
 from benchmarks import host, peer
+from benchmarks.results import WEFT, BenchmarkError
 from benchmarks.workloads import Workload
 
-WEFT = "weft"
 ONNX_RUNTIME = "onnxruntime"
 
 # An OpenBLAS that is older than the CPU falls back on SSE kernels unless it is told better.
 _OPENBLAS_CORES = {"AVX2": "Haswell", "AVX-512": "SkylakeX"}
-
-
-class BenchmarkError(Exception):
-    """A side failed or gave a wrong answer, so there is no time to report."""
 
 
 @dataclasses.dataclass(frozen=True)

@@ -16,10 +16,14 @@ run_bazel() (
   bazel "${startup[@]}" "$1" "${options[@]}" "${@:2}" </dev/null
 )
 
-# Builds bazel-bin/weft. Prints only errors, and on a terminal the progress.
 build_weft() {
   if [[ ! -x $ROOT/bazel-bin/weft ]]; then say "building weft, which takes minutes the first time"; fi
-  local build=(run_bazel build //:weft --ui_event_filters=-info --show_result=0) log
+  build_quietly //:weft
+}
+
+# Builds the named targets. Prints only errors, and on a terminal the progress.
+build_quietly() {
+  local build=(run_bazel build "$@" --ui_event_filters=-info --show_result=0) log
   if [[ -t 2 ]]; then
     "${build[@]}" >&2
     return

@@ -12,6 +12,7 @@ TEST_PACKAGES=(
 )
 LINT_PACKAGES=(clang-format-22 clang-tidy-22 git)
 BENCH_PACKAGES=(libopenblas0-pthread)
+IR_BENCH_PACKAGES=(libbenchmark-dev libmlir-22-dev)
 PYTHON_PACKAGES=(ca-certificates python3-venv)
 BUILDIFIER_VERSION=8.5.1
 
@@ -60,11 +61,17 @@ need_packages() {
     die "could not install ${missing[*]}"
 }
 
+# Prints requirements/$1, and then the files that it includes.
+print_requirements() {
+  local included
+  cat "$ROOT/requirements/$1"
+  for included in $(sed -n 's/^-r //p' "$ROOT/requirements/$1"); do print_requirements "$included"; done
+}
+
 # Prints the folder of a Python environment that holds requirements/$1.txt.
 need_venv() {
   local venv=$CACHE/venvs/$1 wanted
-  # All the files count, since one may include another.
-  wanted=$(cat "$ROOT"/requirements/*.txt | cksum)
+  wanted=$(print_requirements "$1.txt" | cksum)
   if [[ ! -x $venv/bin/python || $(cat "$venv/installed" 2>/dev/null) != "$wanted" ]]; then
     say "installing requirements/$1.txt into $venv"
     python3 -m venv "$venv" >&2 &&

@@ -23,7 +23,7 @@ lint_buildifier() {
   buildifier=$(need_buildifier) || return
   # The C++ and Java rules are built into both supported versions of Bazel, and need no load().
   local native_rules=(cc-binary cc-import cc-library cc-shared-library cc-test cc-toolchain
-    cc-toolchain-suite java-binary java-import java-library java-runtime java-test java-toolchain
+    cc-toolchain-suite cc-common cc-info java-binary java-import java-library java-runtime java-test java-toolchain
     py sh-binary sh-library sh-test)
   local warnings
   warnings=$(printf -- '-native-%s,' "${native_rules[@]}")
@@ -43,14 +43,14 @@ lint_mypy() {
     on_files '*.py' ':!*_test.py' ':!tests/' -- "$venv/bin/mypy" --no-error-summary
 }
 
-# Headers are checked through the files that include them.
+# Headers are checked through the files that include them. `//...` leaves out manual targets.
 lint_clang-tidy() {
-  need_packages "${BUILD_PACKAGES[@]}" "${TEST_PACKAGES[@]}"
+  need_packages "${BUILD_PACKAGES[@]}" "${TEST_PACKAGES[@]}" "${IR_BENCH_PACKAGES[@]}"
   local output_base execution_root
   output_base=$(run_bazel info output_base) && execution_root=$(run_bazel info execution_root) &&
     run_bazel build //third_party:precompiled{,_for_tests} --ui_event_filters=-info --show_result=0 &&
-    run_bazel aquery 'mnemonic(CppCompile, //...)' --output=jsonproto --noinclude_artifacts \
-      --ui_event_filters=-info --noshow_progress |
+    run_bazel aquery 'mnemonic(CppCompile, //... + //benchmarks/mlir:mlir_benchmark)' \
+      --output=jsonproto --noinclude_artifacts --ui_event_filters=-info --noshow_progress |
     python3 scripts/compile_commands.py "$output_base" "$execution_root" >compile_commands.json &&
     on_files '*.cc' -- --max-args=1 --max-procs="$(nproc)" clang-tidy-22 --quiet -p .
 }
