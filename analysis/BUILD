@@ -58,6 +58,7 @@ cc_library(
     srcs = [
         "facts.cc",
         "facts_prover.cc",
+        "facts_summaries.cc",
     ],
     hdrs = [
         "facts.h",
@@ -65,7 +66,9 @@ cc_library(
     ],
     deps = [
         ":interval",
+        ":residue",
         "//ir:functors",
+        "//ir:module",
         "//ir:nodes",
     ],
 )
@@ -109,6 +112,17 @@ cc_test(
         "//ir:functors",
         "//ir:nodes",
         "//ir/text:printer",
+        "//runtime:arithmetic",
         "//third_party:gtest_main",
+    ],
+)
+
+cc_library(
+    name = "residue",
+    srcs = ["residue.cc"],
+    hdrs = ["residue.h"],
+    deps = [
+        ":interval",
+        "//runtime:operators",
     ],
 )

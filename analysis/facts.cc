@@ -1,95 +1,95 @@
 #include "analysis/facts.h"
 
 #include <algorithm>
+#include <ranges>
 #include <utility>
 
 #include "analysis/facts_prover.h"
 #include "ir/arithmetic.h"
+#include "ir/module.h"
 #include "ir/rewrite.h"
+#include "ir/structural.h"
 #include "ir/walk.h"
 
 namespace weft {
 namespace {
 
-// How many nodes of one expression are looked at. Keeps each query
-// constant-time.
-constexpr int kNodeBudget = 256;
-
-bool IsIndex(const Expr& expr) { return expr.type().IsScalar(DType::kIndex); }
-
-// Whether `expr` is small, and has the same value wherever its variables do.
-bool IsStable(const Expr& expr) {
-  int budget = kNodeBudget;
-  return Walk(expr, [&](const Node& node) {
-    return --budget < 0 || node.Is<Load>() || node.Is<Call>()
-               ? WalkStep::kStop
-               : WalkStep::kContinue;
-  });
+// An open end stays open.
+int64_t Shifted(int64_t bound, int64_t by) {
+  if (bound == INT64_MIN || bound == INT64_MAX) return bound;
+  return ApplyToIntervals(BinaryOp::kAdd, {bound, bound}, {by, by})
+      .interval.min;
 }
 
-int64_t Shifted(int64_t value, int64_t by) {
-  return ApplyToIntervals(BinaryOp::kAdd, {value, value}, {by, by})
-      .interval.min;
+std::optional<bool> Negated(std::optional<bool> known) {
+  return known ? std::optional(!*known) : std::nullopt;
 }
 
 }  // namespace
 
-Facts::Variable Facts::Describe(const Var& var) const {
-  const Variable* const known = variables_.Find(var);
-  return known != nullptr ? *known : Variable();
-}
-
 void Facts::LearnShapes(const Type& type) {
-  const auto* tensor = type.TryAs<TensorType>();
-  if (tensor == nullptr) return;
-  for (const Expr& dim : tensor->dims()) {
-    Walk<Sharing::kDag>(dim, [&](const Var& var) {
-      // A local that was computed from data stays data.
-      if (variables_.Find(var) != nullptr) return;
-      variables_.Bind(var, {.interval = {}, .is_data = false});
-    });
-    if (dim.Is<Var>()) Narrow(dim, {.min = 0});
+  if (!type.Is<TensorType>()) return;
+  for (const Expr& dim : type.As<TensorType>().dims()) {
+    if (!dim.Is<Var>()) continue;
+    Variable known = Describe(dim.As<Var>());
+    known.interval = known.interval.Intersection({.min = 0});
+    known.is_data = false;
+    variables_.Bind(dim.As<Var>(), std::move(known));
   }
 }
 
-void Facts::LearnRange(const Var& var, const Expr& begin, const Expr& end) {
+void Facts::LearnParameters(const Function& function) {
+  for (const Var& param : function.params()) {
+    if (IsGenerated(function) && param.type().IsScalar(DType::kIndex)) {
+      variables_.Bind(param, {.interval = {}, .is_data = false});
+    }
+    LearnShapes(param.type());
+  }
+}
+
+void Facts::LearnRange(const Var& var, const Expr& begin, const Expr& end,
+                       const Expr& step) {
   AssumeOrdered(begin, end, 1);
-  const Estimation first = Estimate(begin);
-  const Estimation past = Estimate(end);
-  variables_.Bind(var,
-                  {.interval = Interval{.min = first.interval.min}.Intersection(
-                       {.max = Shifted(past.interval.max, -1)}),
-                   .is_data = first.is_data || past.is_data,
-                   .order = variables_.Mark() + 1,
-                   .lower = IsStable(begin) ? begin : Expr(),
-                   .upper = IsStable(end) ? end - 1 : Expr()});
+  const Summary first = Summarize(begin);
+  const Summary past = Summarize(end);
+  Residue residue;
+  if (step && AsInt(step) != 1) {
+    residue =
+        ApplyToResidues(BinaryOp::kAdd, ResidueOf(begin),
+                        ApplyToResidues(BinaryOp::kMul, ResidueOf(step), {}));
+  }
+  const Interval interval = Interval{.min = first.interval.min}.Intersection(
+      {.max = Shifted(past.interval.max, -1)});
+  variables_.Bind(var, {.interval = residue.Trim(interval),
+                        .residue = residue,
+                        .is_data = first.is_data || past.is_data,
+                        .order = variables_.Mark() + 1,
+                        .lower = IsStable(begin) ? begin : Expr(),
+                        .upper = IsStable(end) ? end - 1 : Expr()});
 }
 
 void Facts::LearnValue(const Var& var, const Expr& value) {
-  if (!IsIndex(var) || !IsIndex(value)) return;
-  const Estimation estimate = Estimate(value);
+  if (!IsSmallInteger(var.type())) return;
+  const Summary summary = Summarize(value);
   const Expr exact = IsStable(value) ? value : Expr();
-  variables_.Bind(var, {estimate.interval, estimate.is_data,
+  variables_.Bind(var, {summary.interval, ResidueOf(value), summary.is_data,
                         variables_.Mark() + 1, exact, exact});
 }
 
-void Facts::Narrow(const Expr& expr, const Interval& interval) {
-  const auto* var = expr.TryAs<Var>();
-  if (var == nullptr) return;
-  Variable known = Describe(*var);
-  const Interval narrowed = known.interval.Intersection(interval);
-  if (narrowed == known.interval) return;
+void Facts::Narrow(const Expr& expr, const Interval& interval,
+                   const Residue& residue) {
+  if (!expr.Is<Var>()) return;
+  Variable known = Describe(expr.As<Var>());
+  const bool is_finer =
+      known.residue.modulus != 0 && residue.modulus > known.residue.modulus;
+  if (is_finer) known.residue = residue;
+  const Interval narrowed =
+      known.residue.Trim(known.interval.Intersection(interval));
+  if (narrowed == known.interval && !is_finer) return;
   known.interval = narrowed;
-  variables_.Bind(*var, std::move(known));
+  variables_.Bind(expr.As<Var>(), std::move(known));
 }
 
-std::optional<Polynomial> Facts::Slack(const Expr& a, const Expr& b,
-                                       int64_t gap) const {
-  const auto difference = Expand(b).Plus(Expand(a), -1);
-  return difference ? difference->Plus(Polynomial(-gap)) : std::nullopt;
-}
-
-// Learns `a + gap <= b`.
 void Facts::AssumeOrdered(const Expr& a, const Expr& b, int64_t gap) {
   Narrow(a, {.max = Shifted(Bounds(b).max, -gap)});
   Narrow(b, {.min = Shifted(Bounds(a).min, gap)});
@@ -105,146 +105,205 @@ void Facts::AssumeOrdered(const Expr& a, const Expr& b, int64_t gap) {
   non_negative_.push_back(*std::move(slack));
 }
 
+void Facts::AssumeEqual(const Expr& a, const Expr& b) {
+  AssumeOrdered(a, b, 0);
+  AssumeOrdered(b, a, 0);
+  const auto* remainder = a.TryAs<Binary>();
+  if (remainder == nullptr || (remainder->op() != BinaryOp::kFloorMod &&
+                               remainder->op() != BinaryOp::kMod)) {
+    return;
+  }
+  const int64_t modulus = AsInt(remainder->rhs()).value_or(0);
+  const int64_t value = AsInt(b).value_or(-1);
+  if (value >= 0 && value < modulus) {
+    Narrow(remainder->lhs(), {}, {modulus, value});
+  }
+}
+
+void Facts::AssumeComparison(const Compare& comparison, bool holds) {
+  const Expr& a = comparison.lhs();
+  const Expr& b = comparison.rhs();
+  const CompareOp op = comparison.op();
+  if (op != CompareOp::kEq && op != CompareOp::kNe) {
+    const bool ascends =
+        (op == CompareOp::kLt || op == CompareOp::kLe) == holds;
+    const bool strictly =
+        (op == CompareOp::kLt || op == CompareOp::kGt) == holds;
+    AssumeOrdered(ascends ? a : b, ascends ? b : a, strictly ? 1 : 0);
+  } else if ((op == CompareOp::kEq) == holds) {
+    AssumeEqual(a, b);
+  } else if (ProveLessOrEqual(a, b)) {
+    AssumeOrdered(a, b, 1);
+  } else if (ProveLessOrEqual(b, a)) {
+    AssumeOrdered(b, a, 1);
+  }
+}
+
 void Facts::Assume(const Expr& condition, bool holds) {
   int budget = kNodeBudget;
   Assume(condition, holds, budget);
 }
 
 void Facts::Assume(const Expr& condition, bool holds, int& budget) {
-  if (--budget < 0) return;
+  if (--budget < 0 || !condition.type().IsScalar(DType::kBool)) return;
+  const auto* logical = condition.TryAs<Logical>();
+  const auto* comparison = condition.TryAs<Compare>();
   if (const auto* negation = condition.TryAs<Unary>()) {
     Assume(negation->value(), !holds, budget);
-  } else if (const auto* logical = condition.TryAs<Logical>()) {
-    if ((logical->op() == LogicalOp::kAnd) != holds) return;
+  } else if (const auto* var = condition.TryAs<Var>()) {
+    Narrow(*var, {holds ? 1 : 0, holds ? 1 : 0});
+    if (const Expr value = Describe(*var).lower) Assume(value, holds, budget);
+  } else if (logical != nullptr &&
+             (logical->op() == LogicalOp::kAnd) == holds) {
     Assume(logical->lhs(), holds, budget);
     Assume(logical->rhs(), holds, budget);
-  } else if (const auto* compare = condition.TryAs<Compare>()) {
-    if (!IsIndex(compare->lhs())) return;
-    const CompareOp op = compare->op();
-    if (op == CompareOp::kEq || op == CompareOp::kNe) {
-      const Expr& a = compare->lhs();
-      const Expr& b = compare->rhs();
-      if ((op == CompareOp::kEq) == holds) {
-        AssumeOrdered(a, b, 0);
-        AssumeOrdered(b, a, 0);
-      } else if (ProveLessOrEqual(a, b)) {
-        AssumeOrdered(a, b, 1);
-      } else if (ProveLessOrEqual(b, a)) {
-        AssumeOrdered(b, a, 1);
-      }
-      return;
+  } else {
+    if (comparison != nullptr && IsSmallInteger(comparison->lhs().type())) {
+      AssumeComparison(*comparison, holds);
     }
-    const bool ascends =
-        (op == CompareOp::kLt || op == CompareOp::kLe) == holds;
-    const bool strictly =
-        (op == CompareOp::kLt || op == CompareOp::kGt) == holds;
-    AssumeOrdered(ascends ? compare->lhs() : compare->rhs(),
-                  ascends ? compare->rhs() : compare->lhs(), strictly ? 1 : 0);
+    if (IsStable(condition)) conditions_.emplace_back(condition, holds);
   }
 }
 
-Facts::Estimation Facts::Estimate(const Expr& expr) const {
-  int budget = kNodeBudget;
-  return Estimate(expr, budget);
+bool Facts::ProveOrdered(const Expr& a, const Expr& b, int64_t gap) {
+  const Interval low = Bounds(a);
+  const Interval high = Bounds(b);
+  if (low.max != INT64_MAX && high.min != INT64_MIN &&
+      low.max + gap <= high.min) {
+    return true;
+  }
+  // Past this, only code that never runs could have a proof.
+  if (low.min > high.max) return false;
+  return Prover(*this).Prove(Slack(a, b, gap));
 }
 
-Facts::Estimation Facts::Estimate(const Expr& expr, int& budget) const {
-  if (--budget < 0) return {.interval = {}, .may_wrap = true};
-  if (const auto value = AsInt(expr)) return {{*value, *value}, false};
-  if (const auto* var = expr.TryAs<Var>()) {
-    const Variable* const known = variables_.Find(*var);
-    if (known == nullptr) return {};
-    return {known->interval, known->is_data, false, known->order};
+Expr Facts::InSomeLane(const Expr& vector, const Var& lane) {
+  if (vector.lanes() == 1) return vector;
+  if (variables_.Find(lane) == nullptr) {
+    LearnRange(lane, Index(0), Index(vector.lanes()));
   }
-  if (const auto* cast = expr.TryAs<Cast>()) {
-    return {Interval::Of(cast->value().dtype())};
-  }
-  if (const auto* checked = expr.TryAs<Checked>()) {
-    Estimation index = Estimate(checked->index(), budget);
-    if (!checked->predicate()) {
-      const int64_t extent = Estimate(checked->extent(), budget).interval.max;
-      index.interval = index.interval.Intersection({0, Shifted(extent, -1)});
-    }
-    return index;
-  }
-  if (!expr.Is<Binary>() && !expr.Is<Select>() && !expr.Is<Conditional>()) {
-    return {};
-  }
-  const List<Node> operands = expr.children().last(2);
-  const Estimation a = Estimate(operands[0].As<Expr>(), budget);
-  const Estimation b = Estimate(operands[1].As<Expr>(), budget);
-  Estimation result = {a.interval.Hull(b.interval), a.is_data || b.is_data,
-                       false, std::max(a.order, b.order)};
-  if (const auto* binary = expr.TryAs<Binary>()) {
-    const IntervalResult exact =
-        ApplyToIntervals(binary->op(), a.interval, b.interval);
-    result.may_wrap = result.is_data && exact.may_overflow;
-    result.interval = result.may_wrap ? Interval() : exact.interval;
-  }
-  return result;
-}
-
-Polynomial Facts::Expand(const Expr& expr) const {
-  if (!IsData(expr)) return Polynomial::Of(expr);
-  return Polynomial::Of(
-      expr, [&](const Expr& part) { return Estimate(part).may_wrap; });
-}
-
-bool Facts::ProveLessOrEqual(const Expr& a, const Expr& b) {
-  return Bounds(a).max <= Bounds(b).min || Prover(*this).Prove(Slack(a, b, 0));
-}
-
-bool Facts::ProveLess(const Expr& a, const Expr& b) {
-  return Bounds(a).max < Bounds(b).min || Prover(*this).Prove(Slack(a, b, 1));
-}
-
-bool Facts::ProveInRange(const Expr& index, const Expr& extent) {
-  if (index.lanes() == 1) {
-    return ProveLessOrEqual(Index(0), index) && ProveLess(index, extent);
-  }
-  // Proved for one lane, whichever it is.
-  const Scope scope(*this);
-  const Var lane = IndexVar("lane");
-  LearnRange(lane, Index(0), Index(index.lanes()));
-  const Expr scalar = Rewrite(
-      index, Before{[&](const Ramp& ramp) {
+  return Rewrite(
+      vector, Before{[&](const Ramp& ramp) {
         return ramp.base() + (ramp.stride() * lane);
       }},
       Before{[](const Broadcast& broadcast) { return broadcast.value(); }},
       Before{[](const Expr& other) -> Expr {
         return other.Is<Binary>() ? Expr() : IndexVar("unknown");
       }});
-  return ProveInRange(scalar, extent);
 }
 
-std::optional<bool> Facts::Decide(const Compare& comparison) {
-  const Expr& a = comparison.lhs();
-  const Expr& b = comparison.rhs();
-  if (!IsIndex(a)) return std::nullopt;
+bool Facts::ProveInRange(const Expr& index, const Expr& extent) {
+  if (index.lanes() == 1) {
+    return ProveLessOrEqual(Index(0), index) && ProveLess(index, extent);
+  }
+  const Scope scope(*this);
+  return !Summarize(index).may_call &&
+         ProveInRange(InSomeLane(index, IndexVar("lane")), extent);
+}
+
+std::optional<bool> Facts::DecideComparison(CompareOp op, const Expr& a,
+                                            const Expr& b) {
   const auto less = [&](const Expr& x, const Expr& y) -> std::optional<bool> {
     if (ProveLess(x, y)) return true;
     if (ProveLessOrEqual(y, x)) return false;
     return std::nullopt;
   };
-  const auto negated = [](std::optional<bool> known) {
-    return known ? std::optional(!*known) : std::nullopt;
-  };
-  switch (comparison.op()) {
+  switch (op) {
     case CompareOp::kLt:
       return less(a, b);
     case CompareOp::kGt:
       return less(b, a);
     case CompareOp::kGe:
-      return negated(less(a, b));
+      return Negated(less(a, b));
     case CompareOp::kLe:
-      return negated(less(b, a));
-    default:
+      return Negated(less(b, a));
+    case CompareOp::kNe:
+      return Negated(DecideComparison(CompareOp::kEq, a, b));
+    case CompareOp::kEq:
       break;
   }
-  const bool asks_equal = comparison.op() == CompareOp::kEq;
-  if (ProveLess(a, b) || ProveLess(b, a)) return !asks_equal;
-  if (ProveLessOrEqual(a, b) && ProveLessOrEqual(b, a)) return asks_equal;
+  if (!ResidueOf(a).Meets(ResidueOf(b)) || ProveLess(a, b) || ProveLess(b, a)) {
+    return false;
+  }
+  if (ProveLessOrEqual(a, b) && ProveLessOrEqual(b, a)) return true;
   return std::nullopt;
+}
+
+bool Facts::HasEffects(const Expr& expr) {
+  const Summary summary = Summarize(expr);
+  if (summary.may_call || !summary.may_check) return summary.may_call;
+  return Any(expr, [&](const Expr& part) {
+    const auto* load = part.TryAs<Load>();
+    if (load == nullptr) return part.Is<Checked>();
+    return !std::ranges::equal(load->indices(), DimsOf(load->buffer()),
+                               [&](const Expr& index, const Expr& extent) {
+                                 return extent && ProveInRange(index, extent);
+                               });
+  });
+}
+
+bool Facts::CanProve(const Expr& condition) {
+  // An order needs one proof here, where deciding it needs two.
+  const auto* order = condition.TryAs<Compare>();
+  if (order == nullptr || order->op() < CompareOp::kLt ||
+      !IsSmallInteger(order->lhs().type())) {
+    return Decide(condition) == true;
+  }
+  const bool ascends = order->op() <= CompareOp::kLe;
+  const bool is_strict =
+      order->op() == CompareOp::kLt || order->op() == CompareOp::kGt;
+  return ProveOrdered(ascends ? order->lhs() : order->rhs(),
+                      ascends ? order->rhs() : order->lhs(), is_strict ? 1 : 0);
+}
+
+std::optional<bool> Facts::Decide(const Expr& condition) {
+  int budget = kNodeBudget;
+  return Decide(condition, budget);
+}
+
+std::optional<bool> Facts::Decide(const Expr& condition, int& budget) {
+  if (--budget < 0) return std::nullopt;
+  if (const auto value = AsInt(condition)) return *value != 0;
+  for (const auto& [assumed, holds] :
+       conditions_ | std::views::reverse |
+           std::views::take(kRecentAssumptions)) {
+    if (StructuralEqual(assumed, condition)) return holds;
+  }
+  if (const auto* negation = condition.TryAs<Unary>()) {
+    return Negated(Decide(negation->value(), budget));
+  }
+  if (const auto* var = condition.TryAs<Var>();
+      var != nullptr && var->lanes() == 1) {
+    const Variable known = Describe(*var);
+    if (known.interval.min == known.interval.max) {
+      return known.interval.min != 0;
+    }
+    return known.lower ? Decide(known.lower, budget) : std::nullopt;
+  }
+  if (const auto* logical = condition.TryAs<Logical>()) {
+    const bool decisive = logical->op() == LogicalOp::kOr;
+    const std::optional<bool> first = Decide(logical->lhs(), budget);
+    if (first == decisive) return first;
+    const Scope scope(*this);
+    Assume(logical->lhs(), !decisive, budget);
+    const std::optional<bool> second = Decide(logical->rhs(), budget);
+    return first || second == decisive ? second : std::nullopt;
+  }
+  const auto* comparison = condition.TryAs<Compare>();
+  if (comparison == nullptr) return std::nullopt;
+  if (IsSmallInteger(comparison->lhs().type())) {
+    return DecideComparison(comparison->op(), comparison->lhs(),
+                            comparison->rhs());
+  }
+  if (comparison->lhs().dtype() != DType::kIndex ||
+      Summarize(condition).may_call) {
+    return std::nullopt;
+  }
+  const Scope scope(*this);
+  const Var lane = IndexVar("lane");
+  const Expr a = InSomeLane(comparison->lhs(), lane);
+  return DecideComparison(comparison->op(), a,
+                          InSomeLane(comparison->rhs(), lane));
 }
 
 }  // namespace weft

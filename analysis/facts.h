@@ -1,97 +1,161 @@
-// What is known about `index` values at one place in a program, and what
-// follows from it. Every answer errs towards "not proved".
-//
-// Arithmetic on shapes and loop variables is taken not to overflow. Arithmetic
-// on data (whatever comes from memory, a call or a scalar argument) may wrap,
-// and counts as exact only where its interval shows that it does not.
+// What is known about integers and conditions at one place in a program, and
+// what follows from it: constant intervals, symbolic bounds and residues. Every
+// answer errs towards "not proved". Nothing is known of a `u64` or a float,
+// except that a condition on one was assumed.
 
 #ifndef WEFT_ANALYSIS_FACTS_H_
 #define WEFT_ANALYSIS_FACTS_H_
 
 #include <cstddef>
+#include <cstdint>
 #include <optional>
+#include <utility>
 #include <vector>
 
 #include "analysis/interval.h"
+#include "analysis/residue.h"
 #include "ir/nodes.h"
 #include "ir/polynomial.h"
 #include "ir/scoped_map.h"
 
 namespace weft {
 
+// Sized integers wrap, and count as exact only where their intervals show that
+// they do not. `index` arithmetic on shapes and loop variables never overflows.
+// This says what to assume of it on data: whatever comes from memory, a call or
+// a scalar argument.
+enum class IndexData : uint8_t {
+  kMayWrap,  // For proofs on which the safety of memory depends.
+  kIsExact,
+};
+
 class Facts {
  public:
+  explicit Facts(IndexData data = IndexData::kMayWrap) : data_(data) {}
+
   // Forgets, when it ends, what was learnt during its life.
   class Scope {
    public:
     explicit Scope(Facts& facts)
         : facts_(facts),
           variables_(facts.variables_.Mark()),
-          inequalities_(facts.non_negative_.size()) {}
+          inequalities_(facts.non_negative_.size()),
+          conditions_(facts.conditions_.size()) {}
     Scope(const Scope&) = delete;
     Scope& operator=(const Scope&) = delete;
     ~Scope() {
       facts_.variables_.Restore(variables_);
       facts_.non_negative_.resize(inequalities_);
+      facts_.conditions_.resize(conditions_);
     }
 
    private:
     Facts& facts_;
     size_t variables_;
     size_t inequalities_;
+    size_t conditions_;
   };
 
-  // The variables in `type` are shapes, not data; whole dimensions are not
+  // A variable that is a whole dimension of `type` is no data, and not
   // negative.
   void LearnShapes(const Type& type);
+  void LearnParameters(const Function& function);
   // `var` is at some iteration of a loop over [begin, end).
-  void LearnRange(const Var& var, const Expr& begin, const Expr& end);
+  void LearnRange(const Var& var, const Expr& begin, const Expr& end,
+                  const Expr& step = Expr());
   void LearnValue(const Var& var, const Expr& value);
   // The scalar `condition` has the value `holds`.
   void Assume(const Expr& condition, bool holds = true);
 
-  // These take scalars of type `index`.
-  Interval Bounds(const Expr& expr) const { return Estimate(expr).interval; }
-  bool ProveLessOrEqual(const Expr& a, const Expr& b);
-  bool ProveLess(const Expr& a, const Expr& b);
-  // `index` may be a vector too.
+  // What one look at a bounded part of an expression shows.
+  struct Summary {
+    // An end at the limit of 64 bits is open.
+    Interval interval;
+    bool is_data = true;
+    // Of its own operator, and of any in it.
+    bool may_wrap = false;
+    bool wraps_inside = false;
+    // Equal calls may give different values. A load or a `Checked` may fail.
+    bool may_call = false;
+    bool may_check = false;
+    // Of its latest variable. Later definitions are greater.
+    size_t order = 0;
+  };
+  Summary Summarize(const Expr& expr) const;
+  Interval Bounds(const Expr& expr) const { return Summarize(expr).interval; }
+  bool IsData(const Expr& expr) const { return Summarize(expr).is_data; }
+  Residue ResidueOf(const Expr& expr) const;
+  // Whether it may call something, or fail by a subscript out of range.
+  bool HasEffects(const Expr& expr);
+
+  // The value of a condition, in every lane, if it is sure.
+  std::optional<bool> Decide(const Expr& condition);
+  bool CanProve(const Expr& condition);
+  // Whether it knows more than constant bounds and the values of lets.
+  bool knows_relations() const { return !non_negative_.empty(); }
+  // These take scalars of one integer type, though `index` may be a vector.
+  bool ProveLessOrEqual(const Expr& a, const Expr& b) {
+    return ProveOrdered(a, b, 0);
+  }
+  bool ProveLess(const Expr& a, const Expr& b) { return ProveOrdered(a, b, 1); }
   bool ProveInRange(const Expr& index, const Expr& extent);
-  bool IsData(const Expr& expr) const { return Estimate(expr).is_data; }
-  // The value of a comparison, if it is sure.
-  std::optional<bool> Decide(const Compare& comparison);
 
  private:
   struct Variable {
     Interval interval;
+    Residue residue = {};
     bool is_data = true;
-    // Later definitions are greater. A bound mentions only earlier variables.
+    // A bound mentions only earlier variables.
     size_t order = 0;
     // Inclusive bounds that read no memory, or null.
     Expr lower = Expr();
     Expr upper = Expr();
   };
-  struct Estimation {
-    Interval interval;
-    bool is_data = true;
-    bool may_wrap = false;
-    size_t order = 0;
-  };
   class Prover;
 
+  // How many nodes of one expression are looked at, and how many of the latest
+  // assumptions. They keep each query constant-time.
+  static constexpr int kNodeBudget = 256;
+  static constexpr size_t kRecentAssumptions = 32;
+  friend bool IsStable(const Expr& expr);
   Variable Describe(const Var& var) const;
-  Estimation Estimate(const Expr& expr) const;
-  Estimation Estimate(const Expr& expr, int& budget) const;
+  Summary Summarize(const Expr& expr, int& budget) const;
+  Summary SummarizeOperator(const Expr& expr, BinaryOp op, const Summary& a,
+                            const Summary& b) const;
+  Residue ResidueOf(const Expr& expr, int& budget) const;
   Polynomial Expand(const Expr& expr) const;
-  // `b - a - gap`.
+  // `b - a - gap`, unless that is too large or calls something.
   std::optional<Polynomial> Slack(const Expr& a, const Expr& b,
                                   int64_t gap) const;
-  void AssumeOrdered(const Expr& a, const Expr& b, int64_t gap);
-  void Narrow(const Expr& expr, const Interval& interval);
-  void Assume(const Expr& condition, bool holds, int& budget);
 
+  // These are about `a + gap <= b`.
+  void AssumeOrdered(const Expr& a, const Expr& b, int64_t gap);
+  bool ProveOrdered(const Expr& a, const Expr& b, int64_t gap);
+  void AssumeEqual(const Expr& a, const Expr& b);
+  void AssumeComparison(const Compare& comparison, bool holds);
+  void Assume(const Expr& condition, bool holds, int& budget);
+  void Narrow(const Expr& expr, const Interval& interval,
+              const Residue& residue = {});
+  std::optional<bool> Decide(const Expr& condition, int& budget);
+  std::optional<bool> DecideComparison(CompareOp op, const Expr& a,
+                                       const Expr& b);
+  // `vector` in one lane, whichever it is. It learns the lane's range.
+  Expr InSomeLane(const Expr& vector, const Var& lane);
+
+  IndexData data_;
   ScopedMap<Variable> variables_;
   std::vector<Polynomial> non_negative_;
+  std::vector<std::pair<Expr, bool>> conditions_;
 };
+
+// Whether intervals can hold the values of this type.
+inline bool IsSmallInteger(const Type& type) {
+  return type.Is<ScalarType>() && type.lanes() == 1 && !IsFloat(type.dtype()) &&
+         type.dtype() != DType::kU64;
+}
+
+// Whether `expr` is small, and has the same value wherever its variables do.
+bool IsStable(const Expr& expr);
 
 }  // namespace weft
 

@@ -10,8 +10,6 @@
 namespace weft {
 namespace {
 
-constexpr size_t kRecentAssumptions = 32;
-
 // `a * b + c`.
 std::optional<Polynomial> MultiplyAdd(const std::optional<Polynomial>& a,
                                       const Polynomial& b,
@@ -75,7 +73,7 @@ std::optional<Facts::Prover::Linear> Facts::Prover::Isolate(
   std::pair<size_t, bool> innermost;
   for (const Polynomial::Term& term : goal.terms()) {
     for (const Expr& atom : term.atoms) {
-      const std::pair rank(facts_.Estimate(atom).order, !atom.Is<Var>());
+      const std::pair rank(facts_.Summarize(atom).order, !atom.Is<Var>());
       if (linear.atom && rank <= innermost) continue;
       linear.atom = atom;
       innermost = rank;
@@ -131,6 +129,11 @@ bool Facts::Prover::ByElimination(const Polynomial& goal) {
         WithValue(*linear, checked->extent() - 1)) {
       return true;
     }
+  } else if (const auto* cast = atom.TryAs<Cast>()) {
+    const bool keeps_value =
+        IsSmallInteger(cast->value().type()) &&
+        facts_.Bounds(atom) == facts_.Bounds(cast->value());
+    if (keeps_value && WithValue(*linear, cast->value())) return true;
   } else if (atom.Is<Select>() || atom.Is<Conditional>()) {
     if (ThroughArms(*linear)) return true;
   }

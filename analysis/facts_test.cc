@@ -1,5 +1,6 @@
 #include "analysis/facts.h"
 
+#include <algorithm>
 #include <cstdint>
 #include <random>
 #include <vector>
@@ -9,6 +10,7 @@
 #include "ir/arithmetic.h"
 #include "ir/substitute.h"
 #include "ir/text/printer.h"
+#include "runtime/arithmetic.h"
 
 namespace weft {
 namespace {
@@ -37,6 +39,85 @@ TEST(IntervalTest, HoldsEveryResultOfSmallOperands) {
             const int64_t value = Apply(op, x, y);
             ASSERT_TRUE(result.min <= value && value <= result.max)
                 << Print(Binary(op, Index(x), Index(y)));
+          }
+        }
+      }
+    }
+  }
+}
+
+// Every value of each operand, under intervals with each sign at each end.
+TEST(SummaryTest, IntervalsAndResiduesHoldExhaustivelyAtEightBits) {
+  for (const DType dtype : {DType::kI8, DType::kU8}) {
+    const Interval all = Interval::Of(dtype);
+    const Var x("x", ScalarType(dtype));
+    const Var y = x.Fresh();
+    struct Known {
+      Interval interval;
+      Residue residue;
+    };
+    std::vector<Known> cases;
+    const int64_t ends[] = {
+        all.min, all.min + 1, std::max<int64_t>(all.min, -3), 0, 1, 4,
+        12,      all.max};
+    for (const int64_t low : ends) {
+      for (const int64_t high : ends) {
+        if (low <= high) cases.push_back({{low, high}, {}});
+      }
+    }
+    for (const Residue residue :
+         {Residue{2, 1}, {3, 0}, {4, 2}, {12, 5}, {64, 0}}) {
+      cases.push_back({all, residue});
+      cases.push_back({{0, 40}, residue});
+    }
+    const auto fits = [](int64_t value, const Known& known) {
+      return known.interval.min <= value && value <= known.interval.max &&
+             known.residue.Meets(Residue::Exactly(value));
+    };
+    const auto assume = [](Facts& facts, const Var& var, const Known& known) {
+      facts.Assume(
+          And(Ge(var, known.interval.min), Le(var, known.interval.max)));
+      facts.Assume(
+          Eq(FloorMod(var, known.residue.modulus), known.residue.remainder));
+      std::vector<int64_t> values;
+      for (int64_t v = known.interval.min; v <= known.interval.max; ++v) {
+        if (known.residue.Meets(Residue::Exactly(v))) values.push_back(v);
+      }
+      return values;
+    };
+    for (const Known& a : cases) {
+      Facts facts;
+      const std::vector<int64_t> xs = assume(facts, x, a);
+      const auto known_of = [&](const Expr& e) {
+        return Known{facts.Bounds(e), facts.ResidueOf(e)};
+      };
+      for (const int64_t u : xs) {
+        for (const UnaryOp op : {UnaryOp::kNeg, UnaryOp::kAbs}) {
+          ASSERT_TRUE(
+              fits(ApplyUnary(op, dtype, {.i = u}).i, known_of(Unary(op, x))));
+        }
+        for (const DType to :
+             {DType::kBool, DType::kI8, DType::kU8, DType::kIndex}) {
+          ASSERT_TRUE(
+              fits(ApplyCast(dtype, to, {.i = u}).i, known_of(Cast(to, x))));
+        }
+      }
+      for (const Known& b : cases) {
+        const Facts::Scope scope(facts);
+        const std::vector<int64_t> ys = assume(facts, y, b);
+        for (const BinaryOp op : kOperators) {
+          const Expr rhs =
+              ys.size() == 1 ? Expr(IntConst(dtype, ys[0])) : Expr(y);
+          const Known result = known_of(Binary(op, x, rhs));
+          if (result.interval == all && result.residue == Residue()) continue;
+          for (const int64_t u : xs) {
+            for (const int64_t v : ys) {
+              if (fits(ApplyBinary(op, dtype, {.i = u}, {.i = v}).i, result)) {
+                continue;
+              }
+              FAIL() << Print(
+                  Binary(op, IntConst(dtype, u), IntConst(dtype, v)));
+            }
           }
         }
       }
@@ -96,6 +177,24 @@ TEST_F(FactsTest, ForgetsAConditionWithItsScope) {
     EXPECT_TRUE(facts.ProveInRange(i - 1, n));
   }
   EXPECT_FALSE(facts.ProveInRange(i - 1, n));
+}
+
+TEST_F(FactsTest, LearnsResiduesFromStepsAndConditions) {
+  facts.LearnRange(i, Index(0), Index(16), Index(4));
+  EXPECT_EQ(facts.Bounds(i), (Interval{0, 12}));
+  EXPECT_TRUE(facts.CanProve(Ne(i + 1, m * 2)));
+  facts.Assume(Eq(FloorMod(n, 8), 3));
+  EXPECT_EQ(facts.ResidueOf(FloorMod(n + i, 4)), Residue::Exactly(3));
+}
+
+TEST_F(FactsTest, SizedIntegersAreExactOnlyWhereTheyCannotWrap) {
+  const Var x("x", ScalarType(DType::kI8));
+  EXPECT_EQ(facts.Decide(Gt(x + 1, x)), std::nullopt);
+  const Var small("small", BoolType());
+  facts.LearnValue(small, Lt(x, 100));
+  facts.Assume(small);
+  EXPECT_EQ(facts.Decide(Gt(x + 1, x)), true);
+  EXPECT_EQ(facts.Decide(Lt(x + 1, x)), false);
 }
 
 TEST_F(FactsTest, ArithmeticOnDataMayWrap) {

@@ -30,4 +30,10 @@ bool ConstantValues::Contains(const Expr& expr) const {
   }) && !HasImpureCall(expr);
 }
 
+bool ReusesMemory(const Function& function) {
+  return Any(function, [](const Call& call) {
+    return AsCallOf(call, "place") != nullptr;
+  });
+}
+
 }  // namespace weft

@@ -39,6 +39,10 @@ class ConstantValues {
   absl::flat_hash_set<Var> variables_;
 };
 
+// Whether a memory plan lets tensors overwrite each other, so that no pass may
+// move or reuse a binding.
+bool ReusesMemory(const Function& function);
+
 }  // namespace weft
 
 #endif  // WEFT_ANALYSIS_USES_H_

@@ -57,6 +57,10 @@ bool IsPrivate(const Function& function) {
   return AsInt(function.attributes().Find("private")) == 1;
 }
 
+bool IsGenerated(const Function& function) {
+  return AsInt(function.attributes().Find("generated")) == 1;
+}
+
 Attributes PrivateAttribute() {
   return Attributes({Attribute("private", Bool(true))});
 }

@@ -52,6 +52,9 @@ bool StructuralEqual(const Module& a, const Module& b);
 // them, so they may be changed, merged or dropped.
 bool IsPrivate(const Function& function);
 Attributes PrivateAttribute();
+// Those that are made from ops also carry `generated = true`. They always end,
+// and their `index` parameters are parts of shapes, not data.
+bool IsGenerated(const Function& function);
 
 // The names of a function's results, as a tuple of strings, if it has any.
 inline constexpr std::string_view kOutputNamesAttribute = "outputs";

@@ -150,6 +150,20 @@ class ImportTest : public testing::Test {
   const std::string y_ = Output("y");
 };
 
+TEST_F(ImportTest, HalfFloatsRoundOnlyAfterTheBias) {
+  constexpr int kHalf = onnx::TensorProto::FLOAT16;
+  // 300 * 300 is too large for an f16, and 90000 - 50016 is not.
+  for (const auto& [op, dims] : {std::pair{"Gemm", "1 1"}, {"Conv", "1 1 1"}}) {
+    const std::vector<int64_t> shape(Words(dims).size(), 1);
+    EXPECT_THAT(Run(13,
+                    Input("x", dims, kHalf) + Input("b", "1", kHalf) +
+                        Op(op, "x x b", "y") + y_,
+                    {Filled(DType::kF16, shape, 300),
+                     Filled(DType::kF16, {1}, -50000)}),
+                HasSubstr("[[40000.0]]"));
+  }
+}
+
 TEST_F(ImportTest, CallsBadFilesWhatTheyAre) {
   EXPECT_THAT(ErrorIn(""), HasSubstr("m.onnx: the file is empty"));
   EXPECT_THAT(ErrorIn("version https://git-lfs.github.com/spec/v1\n"

@@ -102,6 +102,12 @@ class NodeImporter {
              List<Attribute> attributes = {});
   // These three give `x` itself if they would not change it.
   Expr Cast(const Expr& x, DType dtype);
+  // A 16-bit float as `f32`, for a formula that may round only at its end.
+  Expr Widened(const Expr& x) {
+    return IsFloat(x.dtype()) && BitWidth(x.dtype()) == 16
+               ? Cast(x, DType::kF32)
+               : x;
+  }
   Expr Reshape(const Expr& x, List<Expr> dims);
   Expr Widen(const Expr& x);
   Expr MakeConstant(Tensor tensor);

@@ -11,6 +11,7 @@ cc_library(
         "//ir:graph_mutator",
         "//ir:module",
         "//ir:op",
+        "//ir:type_inference",
         "//third_party:absl",
     ],
 )

@@ -57,7 +57,7 @@ class LayoutChooser : public GraphMutator<LayoutChooser> {
   }
 
  private:
-  Expr AlreadyConverted(const Expr& tensor, size_t rank) const {
+  Expr AlreadyConverted(const Expr& tensor, size_t rank) {
     const Expr producer = Lookup(tensor);
     const Call* const transpose = AsCallOf(producer, "transpose");
     if (transpose == nullptr || !transpose->attributes().Find("order") ||

@@ -41,21 +41,25 @@ class Liveness {
     });
   }
 
-  void Mark(const Node& node) {
+  // `repeats`: the parent is entered for each path to it.
+  void Mark(const Node& node, bool repeats = false) {
     if (const auto* let = node.TryAs<Let>()) {
       if (effectful_.contains(node.address())) {
         live_.insert(let->var().address());
       }
       if (!IsLive(let->var())) return;
     }
+    repeats |= !node.unique();
     const bool is_seen_once =
-        node.Is<Var>() || (!node.unique() && !node.info().exports);
+        node.Is<Var>() || (repeats && !node.info().exports);
     if (is_seen_once && !live_.insert(node.address()).second) return;
     for (size_t i = node.children().size(); i-- > 0;) {
       const Node& child = node.children()[i];
       if (!child) continue;
       const bool defines = node.slot_of(i).role == Role::kDefinition;
-      WithStack([&] { Mark(defines ? child.type_node() : child); });
+      WithStack([&] {
+        Mark(defines ? child.type_node() : child, repeats && !is_seen_once);
+      });
     }
   }
 

@@ -63,7 +63,7 @@ class Candidates {
     const OpDefinition* const op = call->op();
     if (op != nullptr
             ? op->pattern == OpPattern::kIntrinsic
-            : global == nullptr || !IsPrivate(*module.Find(global->name()))) {
+            : global == nullptr || !IsGenerated(*module.Find(global->name()))) {
       return std::nullopt;
     }
     int64_t consumed = 0;

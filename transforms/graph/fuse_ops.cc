@@ -20,6 +20,8 @@ namespace weft {
 namespace {
 
 constexpr size_t kMaxOps = 64;
+// Compiling a kernel takes more than linear time in its buffers.
+constexpr size_t kMaxOperands = 128;
 // Each op that is read at other subscripts multiplies their size.
 constexpr int kMaxReindexings = 4;
 constexpr size_t kMaxOpsInName = 4;
@@ -38,6 +40,7 @@ const Call* FusibleCall(const Stmt& stmt) {
 struct Group {
   // Positions in the sequence, last first.
   std::vector<size_t> members;
+  size_t operands = 0;
   bool has_reduction = false;
   bool is_constant = false;
 };
@@ -90,6 +93,7 @@ class Fuser {
             {.members = {}, .is_constant = constants_.Contains(var)});
       }
       groups[own.group].members.push_back(i);
+      groups[own.group].operands += call->args().size();
       groups[own.group].has_reduction |= pattern == OpPattern::kReduction;
       for (const Expr& arg : call->args()) {
         if (arg.type().Is<TensorType>()) Record(demands[arg], arg, *call, own);
@@ -118,7 +122,7 @@ class Fuser {
                const Group& group) const {
     // A constant stays out of other groups, to be folded.
     if (demand.is_blocked || demand.uses != uses_.Of(var) ||
-        group.members.size() >= kMaxOps ||
+        group.members.size() >= kMaxOps || group.operands >= kMaxOperands ||
         group.is_constant != constants_.Contains(var)) {
       return false;
     }
@@ -160,7 +164,10 @@ bool IsFused(const Function& function) {
 absl::Status FuseOps(Module& module) {
   PrivateFunctions functions(module);
   for (size_t i = 0, count = module.size(); i < count; ++i) {
-    if (module.function(i).is_kernel() || IsFused(module.function(i))) continue;
+    if (module.function(i).is_kernel() || IsFused(module.function(i)) ||
+        ReusesMemory(module.function(i))) {
+      continue;
+    }
     WEFT_ASSIGN_OR_RETURN(Function function,
                           Normalized(std::move(module.function(i))));
     Fuser fuser(function, functions);

@@ -47,8 +47,9 @@ OutlinedCode TakeConstantsOut(Stmt code) {
 Global PrivateFunctions::Add(std::string_view name, Level level,
                              List<Var> params, Type result, Stmt body,
                              const Attributes& attributes) {
-  Function function(Signature(level, params, std::move(result)),
-                    std::move(body), attributes.With("private", Bool(true)));
+  Function function(
+      Signature(level, params, std::move(result)), std::move(body),
+      attributes.With("private", Bool(true)).With("generated", Bool(true)));
   RewriteInPlace(function, [](const Definition& definition) {
     const Var& var = definition.var();
     const VarKind kind = var.is_mutable() ? VarKind::kMutable : VarKind::kPlain;

@@ -40,6 +40,7 @@ class LoopNest {
   LoopNest(std::vector<Loop> loops, Stmt body)
       : loops_(std::move(loops)), body_(std::move(body)) {}
   // Opens `root` as deep as `accept` allows and the bounds are fixed on entry.
+  // `end - begin` must not overflow in any loop that is opened.
   static LoopNest Of(Stmt root, absl::FunctionRef<bool(const For&)> accept);
   static LoopNest Of(Stmt root);
 

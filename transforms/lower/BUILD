@@ -68,6 +68,7 @@ cc_library(
         "//ir:stack",
         "//ir:type_inference",
         "//ir/ops",
+        "//ir/text:printer",
         "//runtime:status_macros",
         "//third_party:absl",
         "//transforms/graph:dead_code",

@@ -16,6 +16,7 @@
 #include "ir/stack.h"
 #include "ir/structural.h"
 #include "ir/substitute.h"
+#include "ir/text/printer.h"
 #include "ir/type_inference.h"
 #include "runtime/status_macros.h"
 #include "transforms/graph/dead_code.h"
@@ -154,12 +155,29 @@ class OpLowerer : public GraphMutator<OpLowerer> {
     const std::vector<Stmt> bindings =
         InlinedBindings(*module_.Find(global->name()), call);
     if (bindings.empty()) return call;
+    for (const Stmt& binding :
+         List<Stmt>(bindings).first(bindings.size() - 1)) {
+      RequireExists(binding.As<Let>());
+    }
     const std::string_view name = absl::StripPrefix(global->name(), "fused_");
     return Lower(name.substr(0, name.find_last_not_of("_0123456789") + 1),
                  bindings);
   }
 
  private:
+  // A tensor that is fused away is not allocated, which would have checked
+  // this.
+  void RequireExists(const Let& let) {
+    for (const Expr& dim : DimsOf(let.var())) {
+      if (builder().IsNonNegative(dim)) continue;
+      builder().Append(WithSpan(
+          Assert(Ge(dim, 0),
+                 absl::StrCat("the tensor type ", Print(let.var().type()),
+                              " has a negative dimension")),
+          let.span()));
+    }
+  }
+
   Expr Lower(std::string_view name, std::vector<Stmt> bindings) {
     // A kernel can take only variables.
     absl::flat_hash_map<Var, Expr> operands;

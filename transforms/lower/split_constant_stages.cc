@@ -29,7 +29,7 @@ struct Stages {
 std::optional<Stages> Split(const std::string& name, const Function& kernel,
                             PrivateFunctions& functions) {
   const List<Stmt> body = StatementsOf(kernel.body());
-  if (!kernel.is_kernel() || !IsPrivate(kernel) ||
+  if (!kernel.is_kernel() || !IsGenerated(kernel) ||
       kernel.purity() != Purity::kPure || body.size() < 3 ||
       !body[0].Is<Alloc>() || !body[1].Is<Scope>()) {
     return std::nullopt;

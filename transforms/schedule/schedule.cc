@@ -5,6 +5,7 @@
 #include <utility>
 #include <vector>
 
+#include "ir/arithmetic.h"
 #include "ir/walk.h"
 #include "transforms/loop/loop_nest.h"
 #include "transforms/loop/reductions.h"
@@ -35,14 +36,31 @@ bool ComputesOneElement(const Stmt& body) {
   });
 }
 
-Stmt ScheduleNest(const Stmt& root, Scheduler& scheduler) {
+// Whether a bound of `axis` uses a parameter that is data.
+bool HasDataBounds(const Axis& axis, const Function& kernel,
+                   const Facts& facts) {
+  return std::ranges::any_of(kernel.params(), [&](const Var& param) {
+    return param.type().IsScalar(DType::kIndex) && facts.IsData(param) &&
+           Uses(axis, param);
+  });
+}
+
+Stmt ScheduleNest(const Stmt& root, const Function& kernel,
+                  Scheduler& scheduler) {
   size_t depth = 0;
   LoopNest nest = LoopNest::Of(root, [&](const For& loop) {
-    return loop.for_kind() == ForKind::kParallel && ++depth <= kMaxLoops;
+    // Splitting and fusing do arithmetic on the bounds, which must not wrap.
+    return loop.for_kind() == ForKind::kParallel && ++depth <= kMaxLoops &&
+           !scheduler.facts().IsData(loop.end() - loop.begin());
   });
   if (!ComputesOneElement(nest.body())) return root;
   scheduler.Simplify(nest);
   if (EstimateTrips(nest.loops(), 1) == 0) return Nop();
+  if (Any(nest.body(), [&](const Axis& axis) {
+        return HasDataBounds(axis, kernel, scheduler.facts());
+      })) {
+    return root;
+  }
   std::optional<Stmt> body = BindReductionFirst(nest.body());
   if (!body) return ScheduleMap(std::move(nest), scheduler);
   nest.set_body(*std::move(body));
@@ -55,14 +73,15 @@ Function Schedule(Function kernel, const PassContext& context) {
   Scheduler scheduler(kernel, context);
   // A result of one element has no loop around it.
   if (ComputesOneElement(kernel.body())) {
-    kernel.set_body(ScheduleNest(kernel.body(), scheduler));
+    kernel.set_body(ScheduleNest(kernel.body(), kernel, scheduler));
     return kernel;
   }
   std::vector<Stmt> stmts;
   for (const Stmt& stmt : StatementsOf(kernel.body())) {
     const bool is_nest =
         stmt.Is<For>() && stmt.As<For>().for_kind() == ForKind::kParallel;
-    const Stmt scheduled = is_nest ? ScheduleNest(stmt, scheduler) : stmt;
+    const Stmt scheduled =
+        is_nest ? ScheduleNest(stmt, kernel, scheduler) : stmt;
     // The nest's variables must not meet those of a copy of it.
     const bool stands_alone = scheduled == stmt || stmt == kernel.body();
     stmts.push_back(stands_alone ? scheduled : Scope(scheduled));

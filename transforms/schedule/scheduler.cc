@@ -25,11 +25,12 @@ constexpr int64_t kEnoughTasks = 64;
 
 Scheduler::Scheduler(const Function& kernel, const PassContext& context)
     : context_(context) {
+  facts_.LearnParameters(kernel);
   const Expr constants = kernel.attributes().Find(kConstantsAttribute);
   for (size_t i = 0; i < kernel.params().size(); ++i) {
     const Var& param = kernel.params()[i];
     if (!param.type().Is<TensorType>()) continue;
-    facts_.LearnShapes(param.type());
+
     buffers_.push_back(param);
     if (Any(constants, [&](const IntConst& at) {
           return std::cmp_equal(at.value(), i);

@@ -136,14 +136,19 @@ bool TiledReduction::ShouldPack() {
   // Packing reads the factor even if there is no row to use it.
   Facts& facts = scheduler_.facts();
   const Facts::Scope scope(facts);
-  for (const LoopNest& nest : {nest_, Steps()}) {
+  Expr packed_size = Index(1);
+  for (LoopNest nest : {nest_, Steps()}) {
+    scheduler_.Simplify(nest);
     for (const Loop& loop : nest.loops()) {
-      if (Uses(factor, loop.var)) {
-        facts.LearnRange(loop.var, Index(0), loop.extent);
-      }
+      if (!Uses(factor, loop.var)) continue;
+      facts.LearnRange(loop.var, Index(0), loop.extent);
+      packed_size = std::move(packed_size) * loop.extent;
     }
   }
-  return std::ranges::equal(load->indices(), DimsOf(load->buffer()),
+  // A sliding window would be copied once for each of its positions.
+  const List<Expr> dims = DimsOf(load->buffer());
+  return facts.ProveLessOrEqual(packed_size, Product(dims)) &&
+         std::ranges::equal(load->indices(), dims,
                             [&](const Expr& index, const Expr& extent) {
                               return facts.ProveInRange(index, extent);
                             });

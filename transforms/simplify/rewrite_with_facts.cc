@@ -11,7 +11,7 @@ namespace {
 // What holds inside one region of `node`.
 void LearnForRegion(Facts& facts, const Node& node, size_t slot) {
   if (const auto* loop = node.TryAs<For>()) {
-    facts.LearnRange(loop->var(), loop->begin(), loop->end());
+    facts.LearnRange(loop->var(), loop->begin(), loop->end(), loop->step());
   } else if (node.Is<If>() || node.Is<Conditional>() || node.Is<Branch>()) {
     facts.Assume(node.children()[0].As<Expr>(), slot == 1);
   } else if (const auto* logical = node.TryAs<Logical>()) {
@@ -29,7 +29,7 @@ void LearnForRegion(Facts& facts, const Node& node, size_t slot) {
       facts.Assume(reduce->condition());
     }
   } else if (const auto* function = node.TryAs<Function>()) {
-    for (const Var& param : function->params()) facts.LearnShapes(param.type());
+    facts.LearnParameters(*function);
   }
 }
 

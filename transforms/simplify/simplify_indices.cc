@@ -23,15 +23,16 @@ class IndexSimplifier {
 
   Node operator()(Node node) {
     if (const auto* binary = node.TryAs<Binary>()) {
-      if (!binary->type().IsScalar(DType::kIndex) || facts_.IsData(*binary)) {
-        return node;
-      }
+      if (!binary->type().IsScalar(DType::kIndex)) return node;
+      if (facts_.IsData(*binary) || facts_.HasEffects(*binary)) return node;
       Expr simpler = SimplifyOperator(*binary);
       return StructuralEqual(simpler, node) ? std::move(node)
                                             : std::move(simpler);
     }
     if (const auto* compare = node.TryAs<Compare>()) {
-      if (Contains<Call>(node)) return node;
+      if (compare->lanes() > 1 || facts_.HasEffects(*compare)) {
+        return node;
+      }
       const std::optional<bool> decided = facts_.Decide(*compare);
       return decided ? Bool(*decided) : std::move(node);
     }
@@ -159,7 +160,7 @@ Stmt SimplifyIndices(Stmt root, Facts& facts) {
 
 Function SimplifyKernelIndices(Function kernel) {
   Facts facts;
-  for (const Var& param : kernel.params()) facts.LearnShapes(param.type());
+  facts.LearnParameters(kernel);
   Stmt body = kernel.body();
   kernel.set_body(SimplifyIndices(std::move(body), facts));
   return kernel;

@@ -11,7 +11,7 @@ namespace weft::onnx_import {
 namespace {
 
 Expr Matrix(NodeImporter& node, size_t input, std::string_view transposed) {
-  const Expr matrix = node.Input(input);
+  const Expr matrix = node.Widened(node.Input(input));
   if (DimsOf(matrix).size() != 2) {
     node.Fail("input ", input, " must be a matrix, but has the shape ",
               FormatDims(DimsOf(matrix)));
@@ -38,14 +38,15 @@ void ImportGemm(NodeImporter& node) {
   const Expr product =
       Scaled(node, node.Apply("matmul", {a, b}), node.Float("alpha", 1));
   // As in BLAS, a beta of 0 leaves C unread, whatever NaNs it holds.
-  const Expr y = c && beta != 0
-                     ? node.Apply("add", {product, Scaled(node, c, beta)})
-                     : product;
+  const Expr y =
+      c && beta != 0
+          ? node.Apply("add", {product, Scaled(node, node.Widened(c), beta)})
+          : product;
   if (!SameDimensions(DimsOf(y), DimsOf(product))) {
     node.Fail("cannot broadcast C, ", FormatDims(DimsOf(c)), ", to ",
               FormatDims(DimsOf(product)));
   }
-  node.SetOutput(y);
+  node.SetOutput(node.Cast(y, node.Input(0).dtype()));
 }
 
 void ImportMatMul(NodeImporter& node) {

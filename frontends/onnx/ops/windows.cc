@@ -102,17 +102,20 @@ void ImportConv(NodeImporter& node) {
   std::vector<Attribute> attributes =
       WindowAttributes(node, x, kernel, /*has_dilations=*/true);
   attributes.emplace_back("groups", Index(node.Int("group", 1)));
-  Expr y = node.Apply("conv", {x, w}, attributes);
-  if (const Expr bias = node.OptionalInput(2)) {
+  const Expr bias = node.OptionalInput(2);
+  Expr y = node.Apply("conv",
+                      {bias ? node.Widened(x) : x, bias ? node.Widened(w) : w},
+                      attributes);
+  if (bias) {
     if (!SameDimensions(DimsOf(bias), DimsOf(w).first(1))) {
       node.Fail("the bias must have the shape ", FormatDims(DimsOf(w).first(1)),
                 ", but has ", FormatDims(DimsOf(bias)));
     }
     std::vector<Expr> per_channel(kernel.size() + 1, Index(1));
     per_channel[0] = DimsOf(w)[0];
-    y = node.Apply("add", {y, node.Reshape(bias, per_channel)});
+    y = node.Apply("add", {y, node.Reshape(node.Widened(bias), per_channel)});
   }
-  node.SetOutput(y);
+  node.SetOutput(node.Cast(y, x.dtype()));
 }
 
 // Each pool gained `ceil_mode` and `dilations` in an opset of its own.
