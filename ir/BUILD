@@ -1,6 +1,6 @@
 # Nodes, and the functors and builders that serve all three levels.
 
-load("//third_party:cc.bzl", "cc_library", "cc_test")
+load("//third_party:cc.bzl", "cc_library", "cc_test", "headers_of")
 
 package(default_visibility = ["//:from_ir"])
 
@@ -221,6 +221,31 @@ cc_test(
         ":type_inference",
         "//ir/text:printer",
         "//third_party:absl",
+        "//third_party:gtest_main",
+    ],
+)
+
+headers_of(
+    name = "functor_headers",
+    library = ":functors",
+)
+
+sh_test(
+    name = "match_test",
+    size = "small",
+    srcs = ["match_test.sh"],
+    data = [":functor_headers"],
+)
+
+cc_test(
+    name = "threads_test",
+    size = "small",
+    srcs = ["threads_test.cc"],
+    deps = [
+        ":functors",
+        ":nodes",
+        ":test_support",
+        "//ir/text:printer",
         "//third_party:gtest_main",
     ],
 )

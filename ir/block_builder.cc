@@ -1,9 +1,11 @@
 #include "ir/block_builder.h"
 
+#include <algorithm>
 #include <utility>
 
 #include "ir/mutator.h"
 #include "ir/op.h"
+#include "ir/polynomial.h"
 #include "ir/stack.h"
 #include "ir/structural.h"
 #include "ir/type_inference.h"
@@ -118,10 +120,8 @@ class BlockBuilder::Normalizer : public Mutator<Normalizer> {
     return Reusing(body, builder_.Close());
   }
 
-  static Stmt Reusing(const Stmt& old, Stmt rebuilt) {
-    return old && StatementsOf(old) == StatementsOf(rebuilt)
-               ? old
-               : std::move(rebuilt);
+  static Stmt Reusing(const Stmt& old, const Stmt& rebuilt) {
+    return old && StatementsOf(old) == StatementsOf(rebuilt) ? old : rebuilt;
   }
 
   void Statements(const Stmt& body) {
@@ -136,8 +136,7 @@ class BlockBuilder::Normalizer : public Mutator<Normalizer> {
           slot < stmt.children().size() ? stmt.children()[slot] : Node();
       if (stmt.Is<Dataflow>()) {
         const MemoScope memo(*this);
-        builder_.OpenScope();
-        builder_.set_in_dataflow(true);
+        builder_.Open(++builder_.dataflow_blocks_, /*is_block=*/false);
         Statements(child.As<Stmt>());
         stmt.set_child(slot, Reusing(child.As<Stmt>(), builder_.Close()));
       } else if (child.Is<Stmt>()) {
@@ -200,28 +199,35 @@ absl::StatusOr<Var> BlockBuilder::EmitMatchCast(Expr value, Type type,
 absl::StatusOr<Var> BlockBuilder::EmitOp(std::string_view op, List<Expr> args,
                                          List<Attribute> attributes,
                                          std::string name) {
-  const OpDefinition* const definition = FindOp(op);
-  if (definition == nullptr) return ErrorAt(span_, "there is no op named ", op);
-  // Normalising supplies the real type.
-  return Emit(Call(BoolType(), Op(*definition), args, Attributes(attributes)),
-              std::move(name));
+  absl::StatusOr<Call> call = MakeOpCall(op, args, attributes);
+  if (!call.ok()) return Locate(call.status(), span_);
+  const bool is_normal = std::ranges::all_of(
+      args, [](const Expr& arg) { return arg.children().empty(); });
+  if (is_normal) return Bind(*std::move(call), std::move(name), LocalKind());
+  return Emit(*std::move(call), std::move(name));
 }
 
 void BlockBuilder::Append(Stmt stmt) {
-  if (const auto* let = stmt.TryAs<Let>()) Remember(*let);
+  Remember(stmt);
   frames_.back().stmts.push_back(std::move(stmt));
 }
 
-void BlockBuilder::OpenScope() { frames_.emplace_back(); }
+void BlockBuilder::Open(size_t dataflow, bool is_block) {
+  frames_.push_back({.dataflow = dataflow,
+                     .is_block = is_block,
+                     .outer_extents = extents_.Mark()});
+}
 
-void BlockBuilder::OpenDataflow() {
-  frames_.push_back({.stmts = {}, .in_dataflow = true, .is_block = true});
+void BlockBuilder::OpenScope(List<Var> params) {
+  OpenScope();
+  for (const Var& param : params) Declare(param);
 }
 
 Stmt BlockBuilder::Close() {
   WEFT_CHECK(!frames_.empty(), "no scope is open");
   Stmt body = Sequence(frames_.back().stmts);
   const bool is_block = frames_.back().is_block;
+  extents_.Restore(frames_.back().outer_extents);
   frames_.pop_back();
   return is_block && !IsNop(body) ? Dataflow(std::move(body)) : std::move(body);
 }
@@ -233,10 +239,48 @@ absl::StatusOr<Stmt> BlockBuilder::Finish(Expr result) {
   return Close();
 }
 
-Expr BlockBuilder::Lookup(const Expr& expr) const {
+void BlockBuilder::Remember(const Stmt& binding) {
+  if (const auto* let = binding.TryAs<Let>()) {
+    bindings_.push_back({let->var(), let->value(), frames_.back().dataflow});
+  } else if (const auto* cast = binding.TryAs<MatchCast>()) {
+    Declare(cast->var());
+  }
+}
+
+void BlockBuilder::Declare(const Var& var) {
+  // It may have been a `let` in another scope.
+  bindings_.push_back({var, Expr()});
+  Walk<Sharing::kDag>(var.type(), [&](const Type& type) {
+    if (!type.Is<TensorType>()) {
+      return type.Is<TupleType>() ? WalkStep::kContinue : WalkStep::kSkip;
+    }
+    for (const Expr& dim : type.As<TensorType>().dims()) {
+      if (dim.Is<Var>()) extents_.Bind(dim.As<Var>(), {});
+    }
+    return WalkStep::kSkip;
+  });
+}
+
+bool BlockBuilder::IsNonNegative(const Expr& dim) const {
+  return !Any(CanonicalDimension(dim), [&](const Expr& part) {
+    if (part.Is<Var>()) return extents_.Find(part) == nullptr;
+    return part.Is<Binary>() ? part.Is<Sub>() : AsInt(part).value_or(-1) < 0;
+  });
+}
+
+Expr BlockBuilder::Lookup(const Expr& expr) {
   if (!expr.Is<Var>()) return expr;
-  const auto bound = values_.find(expr.As<Var>());
-  return bound == values_.end() ? expr : bound->second;
+  for (; indexed_ < bindings_.size(); ++indexed_) {
+    positions_[bindings_[indexed_].var.address()] = indexed_;
+  }
+  const auto found = positions_.find(expr.address());
+  if (found == positions_.end()) return expr;
+  const Binding& binding = bindings_[found->second];
+  const bool is_hidden =
+      binding.dataflow != 0 && binding.dataflow != frames_.back().dataflow &&
+      Any(binding.value,
+          [](const Var& var) { return var.var_kind() == VarKind::kDataflow; });
+  return !binding.value || is_hidden ? expr : binding.value;
 }
 
 }  // namespace weft

@@ -7,11 +7,13 @@
 
 #include <string>
 #include <string_view>
+#include <variant>
 #include <vector>
 
 #include "absl/container/flat_hash_map.h"
 #include "absl/status/statusor.h"
 #include "ir/nodes.h"
+#include "ir/scoped_map.h"
 
 namespace weft {
 
@@ -41,39 +43,59 @@ class BlockBuilder {
 
   // What is emitted between these two is returned as one statement. A dataflow
   // block is not made if it would be empty.
-  void OpenScope();
-  void OpenDataflow();
+  void OpenScope() { Open(0, false); }
+  void OpenDataflow() { Open(++dataflow_blocks_, true); }
+  // A scope for the body of a function that has these parameters.
+  void OpenScope(List<Var> params);
   Stmt Close();
   // Closes the first scope with `return result`, and gives the function's body.
   absl::StatusOr<Stmt> Finish(Expr result);
 
   // The value that `expr` is bound to if it is a known variable, else `expr`.
-  Expr Lookup(const Expr& expr) const;
-  // Tells `Lookup` of a binding that is not emitted here.
-  void Remember(const Let& let) { values_[let.var()] = let.value(); }
+  // A value that mentions dataflow variables is known only inside their block.
+  Expr Lookup(const Expr& expr);
+  // Tells the builder of a `let` or a `match_cast` that is not emitted here.
+  void Remember(const Stmt& binding);
+  // Tells it of a variable, until the current scope is closed.
+  void Declare(const Var& var);
+  // Whether `dim` is sure not to be negative, since it is built from whole
+  // dimensions of the tensors that were declared or cast in the open scopes.
+  bool IsNonNegative(const Expr& dim) const;
 
   // The place of what is emitted from now on, where that has none of its own.
   void set_span(Span span) { span_ = span; }
-  // Whether new bindings are dataflow variables; for code that is spliced into
-  // an existing dataflow block.
-  void set_in_dataflow(bool inside) { frames_.back().in_dataflow = inside; }
-  bool in_dataflow() const { return frames_.back().in_dataflow; }
+  bool in_dataflow() const { return frames_.back().dataflow != 0; }
 
  private:
+  friend class GraphMutatorBase;
+
   struct Frame {
-    std::vector<Stmt> stmts;
-    bool in_dataflow = false;
+    std::vector<Stmt> stmts = {};
+    // Identifies the dataflow block that the statements will stand in, or is 0.
+    size_t dataflow = 0;
     bool is_block = false;
+    size_t outer_extents = 0;
+  };
+  struct Binding {
+    Var var;
+    Expr value;  // Null if the variable is no `let`.
+    size_t dataflow = 0;
   };
   class Normalizer;
 
+  void Open(size_t dataflow, bool is_block);
   Var Bind(Expr value, std::string name, VarKind kind);
   VarKind LocalKind() const {
     return in_dataflow() ? VarKind::kDataflow : VarKind::kPlain;
   }
 
   std::vector<Frame> frames_;
-  absl::flat_hash_map<Var, Expr> values_;
+  size_t dataflow_blocks_ = 0;
+  // Indexed only when there is a lookup, since most builders never make one.
+  std::vector<Binding> bindings_;
+  size_t indexed_ = 0;
+  absl::flat_hash_map<const void*, size_t> positions_;
+  ScopedMap<std::monostate> extents_;
   Span span_;
 };
 

@@ -104,8 +104,17 @@ Node StatementDag(const Expr& leaf) {
   return dag;
 }
 
+// What is shared here is a sequence, and what it holds has one owner.
+Node SequenceDag(const Expr& leaf) {
+  Stmt dag = Evaluate(leaf);
+  for (int i = 0; i < 60; ++i) {
+    dag = Sequence({Let(IndexVar("t"), leaf), If(Bool(true), dag, dag)});
+  }
+  return dag;
+}
+
 TEST(SharingTest, TwoToTheSixtyPathsTakeLinearTime) {
-  for (const auto dag_of : {ExpressionDag, StatementDag}) {
+  for (const auto dag_of : {ExpressionDag, StatementDag, SequenceDag}) {
     const Var x = IndexVar("x");
     const Node rewritten = Substitute(dag_of(x), x, Index(1));
     const Node expected = dag_of(Index(1));

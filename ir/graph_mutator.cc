@@ -83,19 +83,17 @@ void GraphMutatorBase::OnStatement(MutatorBase& base, Node& node) {
   const bool follows_value =
       let != nullptr && StructuralEqual(original.type(), let->value().type());
 
-  const bool in_dataflow = builder.in_dataflow();
-  builder.OpenScope();
-  builder.set_in_dataflow(in_dataflow);
+  builder.Open(builder.frames_.back().dataflow, /*is_block=*/false);
   builder.set_span(node.span());
   bool changed = self.VisitAsPassWould(node);
   if (const Hook leave = self.own_->leave[IndexOf(node.kind())]) {
     changed |= self.RunHook(leave, node);
   }
-  if (node.Is<Let>()) {
-    if (changed) self.Rebind(static_cast<Let&>(node), original, follows_value);
-    builder.Remember(node.As<Let>());
+  if (changed && node.Is<Let>()) {
+    self.Rebind(static_cast<Let&>(node), original, follows_value);
   }
   const Stmt emitted = builder.Close();
+  builder.Remember(node.As<Stmt>());
   if (!IsNop(emitted)) node = Sequence({emitted, node.As<Stmt>()});
 }
 
@@ -115,10 +113,11 @@ void GraphMutatorBase::Rebind(Let& let, const Var& original,
 
 void GraphMutatorBase::OnDataflow(MutatorBase& base, Node& node) {
   auto& self = static_cast<GraphMutatorBase&>(base);
-  self.builder_.set_in_dataflow(true);
+  self.builder_.OpenDataflow();
   self.VisitAsPassWould(node);
-  self.builder_.set_in_dataflow(false);
+  const Stmt emitted = self.builder_.Close();
   if (node.Is<Dataflow>() && IsNop(node.As<Dataflow>().body())) node = Nop();
+  if (!IsNop(emitted)) node = Sequence({emitted, node.As<Stmt>()});
 }
 
 // What a hook emits for an arm, or for a block's result, has to stay inside it.
@@ -145,7 +144,7 @@ void GraphMutatorBase::OnLazyValue(MutatorBase& base, Node& node) {
 
 void GraphMutatorBase::OnFunction(MutatorBase& base, Node& node) {
   auto& self = static_cast<GraphMutatorBase&>(base);
-  self.builder_.OpenScope();
+  self.builder_.OpenScope(node.As<Function>().params());
   const bool changed = self.VisitAsPassWould(node);
   const Stmt emitted = self.builder_.Close();
   if (!changed || !node.Is<Function>()) return;

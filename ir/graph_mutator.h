@@ -47,7 +47,7 @@ class GraphMutatorBase : public MutatorBase {
   // Only during `Run(Module&)`.
   Module& module() { return *module_; }
   // The value that `expr` is bound to, or `expr`.
-  Expr Lookup(const Expr& expr) const { return builder_.Lookup(expr); }
+  Expr Lookup(const Expr& expr) { return builder_.Lookup(expr); }
   // Binds `value` ahead of the current statement. An ill-typed one fails the
   // run.
   Var Emit(Expr value, std::string name = "t");

@@ -33,8 +33,8 @@ TEST(BlockBuilderTest, FlattensNestedCallsAndBindsASharedOneOnce) {
   BlockBuilder builder;
   builder.OpenDataflow();
   const Var y = *builder.EmitOutput(CallOp("add", {shared, shared}));
-  builder.Append(builder.Close());
   EXPECT_NE(AsCallOf(builder.Lookup(y), "add"), nullptr);
+  builder.Append(builder.Close());
   Module module;
   module.Set("f", Function(Signature(Level::kGraph, {x}, y.type()),
                            *builder.Finish(y)));
@@ -129,6 +129,39 @@ TEST(GraphMutatorTest, LooksUpValuesAndDropsAnEmptiedBlock) {
     return u
   })"),
                "func @f(x: f32[2]) -> f32[2] { let t = neg(x); return x }");
+}
+
+TEST(GraphMutatorTest, ALookupLetsNoDataflowVariableEscape) {
+  constexpr std::string_view kText = R"(func @f(x: f32[2]) -> f32[2] {
+    dataflow { let t = exp(x); output u = neg(t) }
+    dataflow { output v = neg(u) }
+    let w = neg(u)
+    return w
+  })";
+  ExpectModule(After<DropDoubleNegation>(kText), kText);
+}
+
+// Replaces max(d, 0) by d wherever d cannot be negative.
+struct DropClamps : GraphMutator<DropClamps> {
+  Expr Leave(Binary binary) {
+    const bool drops =
+        binary.op() == BinaryOp::kMax && builder().IsNonNegative(binary.lhs());
+    return drops ? binary.lhs() : Expr(std::move(binary));
+  }
+};
+
+TEST(GraphMutatorTest, ShapeSymbolsAreNonNegativeInInnerScopes) {
+  ExpectModule(After<DropClamps>(
+                   R"(func @f(x: f32[n], y: f32[?], s: shape[k]) -> object {
+    match_cast z: f32[m] = y
+    let g = func(w: f32[p]) -> index { return max(p * n + m, 0) }
+    return (max(n - 1, 0), max(k, 0), max(m, 0))
+  })"),
+               R"(func @f(x: f32[n], y: f32[?], s: shape[k]) -> object {
+    match_cast z: f32[m] = y
+    let g = func(w: f32[p]) -> index { return p * n + m }
+    return (max(n - 1, 0), max(k, 0), m)
+  })");
 }
 
 struct OutlineRelu : GraphMutator<OutlineRelu> {

@@ -37,7 +37,16 @@ inline void MutatorBase::CloseScope(size_t mark) {
   memo_.clear();
 }
 
-bool MutatorBase::RunHook(Hook hook, Node& node) {
+// Whether `node` is a leaf that nothing applies to, as half of all nodes are.
+[[gnu::always_inline]] inline bool MutatorBase::IsInert(
+    const Node& node) const {
+  return node.children().empty() && hooks_->visit[IndexOf(node)] == nullptr &&
+         hooks_->leave[IndexOf(node)] == nullptr && hooks_->span == nullptr &&
+         (remap_.empty() || node.kind() != Kind::kVar);
+}
+
+[[gnu::always_inline]] inline bool MutatorBase::CallHook(Hook hook,
+                                                         Node& node) {
   const void* const address = node.address();
   const Span span = node.span();
   const bool exports = node.info().exports;
@@ -49,7 +58,7 @@ bool MutatorBase::RunHook(Hook hook, Node& node) {
   const bool was_edited = is_unique && flag.load(std::memory_order_relaxed);
   if (is_unique) flag.store(false, std::memory_order_relaxed);
 
-  WithStack([&] { hook(*this, node); });
+  hook(*this, node);
 
   WEFT_CHECK(node, "a hook returned null");
   if (!exports) CloseScope(mark);
@@ -66,6 +75,10 @@ bool MutatorBase::RunHook(Hook hook, Node& node) {
   return true;
 }
 
+bool MutatorBase::RunHook(Hook hook, Node& node) {
+  return CallHook(hook, node);
+}
+
 bool MutatorBase::Respan(Node& node) {
   if (!node.span().known() || node.Is<Var>()) return false;
   const Span span = hooks_->span(*this, node.span());
@@ -74,22 +87,21 @@ bool MutatorBase::Respan(Node& node) {
   return true;
 }
 
-[[gnu::always_inline]] inline bool MutatorBase::EditUnique(Node& node) {
-  bool changed = false;
-  if (const Hook visit = hooks_->visit[IndexOf(node)]) {
-    changed = RunHook(visit, node);
-  } else if (!node.children().empty()) {
-    changed = WithStack([&] { return EditChildrenInPlace(node); });
-  }
+// Every recursion passes through this function or the next.
+bool MutatorBase::EditUnique(Node& node) {
+  if (StackIsLow()) return WithStack([&] { return EditUnique(node); });
+  const Hook visit = hooks_->visit[IndexOf(node)];
+  bool changed =
+      visit != nullptr ? RunHook(visit, node) : EditChildrenInPlace(node);
   if (hooks_->span != nullptr) changed |= Respan(node);
   if (const Hook leave = hooks_->leave[IndexOf(node)]) {
-    changed |= RunHook(leave, node);
+    changed |= CallHook(leave, node);
   }
   return changed;
 }
 
-[[gnu::always_inline]] inline Node MutatorBase::BorrowUncached(
-    const Node& node) {
+Node MutatorBase::BorrowUncached(const Node& node) {
+  if (StackIsLow()) return WithStack([&] { return BorrowUncached(node); });
   Node result;
   if (node.kind() == Kind::kVar) {
     if (const Expr* replacement = remap_.Find(node)) {
@@ -101,7 +113,7 @@ bool MutatorBase::Respan(Node& node) {
     if (!result) result = node;
     RunHook(visit, result);
   } else if (!node.children().empty()) {
-    result = WithStack([&] { return BorrowChildren(node); });
+    result = BorrowChildren(node);
   }
   if (hooks_->span != nullptr) {
     if (!result) result = node;
@@ -109,22 +121,29 @@ bool MutatorBase::Respan(Node& node) {
   }
   if (const Hook leave = hooks_->leave[IndexOf(result ? result : node)]) {
     if (!result) result = node;
-    RunHook(leave, result);
+    CallHook(leave, result);
   }
-  if (result == node) return {};
+  if (result == node) result = Node();
   return result;
 }
 
-Node MutatorBase::Borrow(const Node& node) {
-  if (hooks_->sharing == Sharing::kTree || node.children().empty() ||
-      node.unique() || node.info().exports) {
-    return BorrowUncached(node);
+Node MutatorBase::BorrowRepeated(const Node& node, bool exports) {
+  if (const auto known = memo_.find(node); !exports && known != memo_.end()) {
+    return known->second;
   }
-  const auto known = memo_.find(node);
-  if (known != memo_.end()) return known->second;
+  const bool outer = std::exchange(repeating_, exports);
   Node result = BorrowUncached(node);
-  memo_.emplace(node, result);
+  repeating_ = outer;
+  if (!exports) memo_.emplace(node, result);
   return result;
+}
+
+Node MutatorBase::Borrow(const Node& node, bool is_region) {
+  const bool may_repeat = hooks_->sharing == Sharing::kDag &&
+                          !node.children().empty() &&
+                          (repeating_ || !node.unique());
+  return may_repeat ? BorrowRepeated(node, !is_region && node.info().exports)
+                    : BorrowUncached(node);
 }
 
 bool MutatorBase::Edit(Node& node) {
@@ -148,7 +167,8 @@ inline Node MutatorBase::BorrowInferredType(const Node& node) {
   return Borrow(node.type_node());
 }
 
-bool MutatorBase::EditChildrenInPlace(Node& node) {
+[[gnu::always_inline]] inline bool MutatorBase::EditChildrenInPlace(
+    Node& node) {
   const KindInfo& info = node.info();
   NodeData& data = NodeEditor::Data(node);
   const size_t outer = remap_.Mark();
@@ -157,6 +177,7 @@ bool MutatorBase::EditChildrenInPlace(Node& node) {
     Node& child = data.children()[i];
     if (!child) continue;
     const Role role = RoleOf(node, info, i);
+    if (role != Role::kDefinition && IsInert(child)) continue;
     const size_t inner = remap_.Mark();
     Node replacement;
     bool edited = false;
@@ -165,7 +186,7 @@ bool MutatorBase::EditChildrenInPlace(Node& node) {
     } else if (child.unique()) {
       edited = EditUnique(child);
     } else {
-      replacement = Borrow(child);
+      replacement = Borrow(child, role == Role::kRegion);
     }
     if (replacement) {
       child = std::move(replacement);
@@ -184,7 +205,8 @@ bool MutatorBase::EditChildrenInPlace(Node& node) {
   return changed;
 }
 
-Node MutatorBase::BorrowChildren(const Node& node) {
+[[gnu::always_inline]] inline Node MutatorBase::BorrowChildren(
+    const Node& node) {
   const KindInfo& info = node.info();
   const List<Node> children = node.children();
   const size_t outer = remap_.Mark();
@@ -193,10 +215,11 @@ Node MutatorBase::BorrowChildren(const Node& node) {
   for (size_t i = 0; i < children.size(); ++i) {
     if (!children[i]) continue;
     const Role role = RoleOf(node, info, i);
+    if (role != Role::kDefinition && IsInert(children[i])) continue;
     const size_t inner = remap_.Mark();
     Node child = role == Role::kDefinition
                      ? BorrowDefinition(children[i].As<Var>())
-                     : Borrow(children[i]);
+                     : Borrow(children[i], role == Role::kRegion);
     if (role == Role::kRegion) CloseScope(inner);
     if (!child) continue;
     CheckFits(node, i, child);
@@ -223,7 +246,7 @@ Node MutatorBase::BorrowDefinition(const Var& var) {
     result = var.WithType(std::move(type).As<Type>());
   }
   if (hooks_->definition != nullptr) {
-    result = hooks_->definition(*this, result ? std::move(result) : var);
+    result = hooks_->definition(*this, result ? result : var);
   }
   if (result && result != var) {
     Remap(var, result);
@@ -255,7 +278,7 @@ bool MutatorBase::MutateSlot(Node& node, size_t slot) {
     } else if (node.unique()) {
       changed |= Edit(NodeEditor::Data(node).children()[i]);
     } else {
-      replacement = Borrow(node.children()[i]);
+      replacement = Borrow(node.children()[i], role == Role::kRegion);
     }
     if (replacement) {
       if (!node.unique()) node = NodeEditor::Copy(node);

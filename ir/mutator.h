@@ -108,10 +108,14 @@ class MutatorBase {
   bool RunHook(Hook hook, Node& node);
 
  private:
+  bool IsInert(const Node& node) const;
+  bool CallHook(Hook hook, Node& node);
   bool Edit(Node& node);
   bool EditUnique(Node& node);
   bool EditChildrenInPlace(Node& node);
-  Node Borrow(const Node& node);
+  // In a region, what the node exports ends with it.
+  Node Borrow(const Node& node, bool is_region = false);
+  Node BorrowRepeated(const Node& node, bool exports);
   Node BorrowUncached(const Node& node);
   Node BorrowChildren(const Node& node);
   Node BorrowDefinition(const Var& var);
@@ -123,6 +127,9 @@ class MutatorBase {
   ScopedMap<Expr> remap_;
   // Owns its keys, since the address of a freed node would be reused.
   absl::flat_hash_map<Node, Node> memo_;
+  // A shared node that exports definitions is entered on each path, to make
+  // them. While this is set, its children are memoised in its place.
+  bool repeating_ = false;
 };
 
 namespace internal {

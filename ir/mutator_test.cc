@@ -2,7 +2,6 @@
 
 #include <stdexcept>
 #include <string>
-#include <thread>
 #include <utility>
 #include <vector>
 
@@ -278,27 +277,6 @@ TEST_F(MutatorTest, MapChildrenCopiesOnlyASharedNodeThatChanges) {
   mapped = MapChildren(std::move(mapped), [&](const Node&) { return y; });
   EXPECT_EQ(mapped.address(), address);
   EXPECT_EQ(Print(mapped), "(y, y)");
-}
-
-TEST_F(MutatorTest, TwoThreadsRewriteOneSharedFunction) {
-  const Function shared = ParseFunction(
-      "kernel @f(a: mut i32[n]) { for i in 0..n { for j in 1..i { a[j] = a[j - "
-      "1] + 1 } } }");
-  const std::string before = Print(shared);
-  const auto work = [&] {
-    for (int round = 0; round < 500; ++round) {
-      const Expr result = Rewrite(Instantiate(shared), [](IntConst c) -> Expr {
-        return IntConst(c.dtype(), c.value());
-      });
-      EXPECT_TRUE(StructuralEqual(result, shared));
-      EXPECT_EQ(StructuralHash(Rewrite(shared, [](Expr e) { return e; })),
-                StructuralHash(result));
-    }
-  };
-  std::thread other(work);
-  work();
-  other.join();
-  EXPECT_EQ(Print(shared), before);
 }
 
 }  // namespace

@@ -47,12 +47,7 @@ void Node::Destroy(NodeData* data) {
   NodeData* waiting = nullptr;
   const auto drop = [](Node& reference) -> NodeData* {
     NodeData* const target = std::exchange(reference.data_, nullptr);
-    if (target == nullptr) return nullptr;
-    const uint32_t owners = target->owners.load(std::memory_order_acquire);
-    const bool last =
-        owners == 1 || (owners != 0 && target->owners.fetch_sub(
-                                           1, std::memory_order_acq_rel) == 1);
-    return last ? target : nullptr;
+    return target != nullptr && target->DropOwner() ? target : nullptr;
   };
   const auto enqueue = [&](NodeData* dead) {
     while (dead != nullptr) {

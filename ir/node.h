@@ -3,6 +3,8 @@
 #ifndef WEFT_IR_NODE_H_
 #define WEFT_IR_NODE_H_
 
+#include <sys/single_threaded.h>
+
 #include <atomic>
 #include <cstddef>
 #include <cstdint>
@@ -154,6 +156,28 @@ struct NodeData {
   Node type;
 
   Node* children() { return reinterpret_cast<Node*>(this + 1); }
+
+  // As in std::shared_ptr, a process that has started no thread is spared the
+  // locked instructions.
+  void AddOwner() {
+    const uint32_t count = owners.load(std::memory_order_relaxed);
+    if (count == 0) return;
+    if (__libc_single_threaded != 0) {
+      owners.store(count + 1, std::memory_order_relaxed);
+    } else {
+      owners.fetch_add(1, std::memory_order_relaxed);
+    }
+  }
+  // Whether that was the last one. A sole owner has nobody to race with.
+  bool DropOwner() {
+    const uint32_t count = owners.load(std::memory_order_acquire);
+    if (count <= 1) return count == 1;
+    if (__libc_single_threaded == 0) {
+      return owners.fetch_sub(1, std::memory_order_acq_rel) == 1;
+    }
+    owners.store(count - 1, std::memory_order_relaxed);
+    return false;
+  }
 };
 
 // Raw access for the mutator, which proves sole ownership itself.
@@ -205,19 +229,11 @@ inline bool Node::unique() const {
 }
 
 inline void Node::Retain() const {
-  if (data_ != nullptr && data_->owners.load(std::memory_order_relaxed) != 0) {
-    data_->owners.fetch_add(1, std::memory_order_relaxed);
-  }
+  if (data_ != nullptr) data_->AddOwner();
 }
 
 inline void Node::Release() {
-  if (data_ == nullptr) return;
-  // A sole owner has nobody to race with, and skips the locked instruction.
-  const uint32_t owners = data_->owners.load(std::memory_order_acquire);
-  if (owners == 1 || (owners != 0 && data_->owners.fetch_sub(
-                                         1, std::memory_order_acq_rel) == 1)) {
-    Destroy(data_);
-  }
+  if (data_ != nullptr && data_->DropOwner()) Destroy(data_);
 }
 
 template <class... Parts>

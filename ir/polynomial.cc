@@ -35,13 +35,14 @@ Polynomial Expand(const Expr& expr,
       is_atom(expr)) {
     return Polynomial::Atom(expr);
   }
-  const Polynomial a = Expand(binary->lhs(), is_atom, budget);
+  Polynomial a = Expand(binary->lhs(), is_atom, budget);
   const Polynomial b = Expand(binary->rhs(), is_atom, budget);
-  std::optional<Polynomial> result =
-      binary->op() == BinaryOp::kMul
-          ? a.Times(b)
-          : a.Plus(b, binary->op() == BinaryOp::kAdd ? 1 : -1);
-  return result ? *std::move(result) : Polynomial::Atom(expr);
+  if (binary->op() != BinaryOp::kMul) {
+    if (a.Accumulate(b, binary->op() == BinaryOp::kAdd ? 1 : -1)) return a;
+  } else if (std::optional<Polynomial> product = a.Times(b)) {
+    return *std::move(product);
+  }
+  return Polynomial::Atom(expr);
 }
 
 Expr Magnitude(const Polynomial::Term& term) {
@@ -60,7 +61,7 @@ Polynomial Polynomial::Atom(Expr atom) {
 
 Polynomial Polynomial::OfTerm(Term term) {
   Polynomial result;
-  result.Accumulate(std::move(term));
+  WEFT_CHECK(result.Accumulate(std::move(term)));
   return result;
 }
 
@@ -94,22 +95,24 @@ bool Polynomial::Accumulate(Term term) {
   return true;
 }
 
+bool Polynomial::Accumulate(const Polynomial& other, int64_t scale) {
+  const auto add = [&](const Term& term) {
+    const auto scaled = MultiplyAdd(term.coefficient, scale, 0);
+    return scaled && Accumulate(Term{*scaled, term.atoms});
+  };
+  return add({other.constant_, {}}) && std::ranges::all_of(other.terms_, add);
+}
+
 std::optional<Polynomial> Polynomial::Plus(const Polynomial& other,
                                            int64_t scale) const {
-  const auto constant = MultiplyAdd(other.constant_, scale, constant_);
-  if (!constant) return std::nullopt;
-  Polynomial sum = *this;
-  sum.constant_ = *constant;
-  for (const Term& term : other.terms_) {
-    const auto scaled = MultiplyAdd(term.coefficient, scale, 0);
-    if (!scaled || !sum.Accumulate({*scaled, term.atoms})) return std::nullopt;
-  }
+  std::optional<Polynomial> sum = *this;
+  if (!sum->Accumulate(other, scale)) sum.reset();
   return sum;
 }
 
 std::optional<Polynomial> Polynomial::Times(const Polynomial& other) const {
   std::optional<Polynomial> product = Polynomial().Plus(*this, other.constant_);
-  if (!product) return std::nullopt;
+  if (!product || other.terms_.empty()) return product;
   std::vector<Term> mine = terms_;
   mine.push_back({constant_, {}});
   for (const Term& a : mine) {
@@ -146,7 +149,7 @@ std::optional<Polynomial> Polynomial::ExactlyDividedBy(
       if (found == term.atoms.end()) return std::nullopt;
       term.atoms.erase(found);
     }
-    quotient.Accumulate(std::move(term));
+    if (!quotient.Accumulate(std::move(term))) return std::nullopt;
   }
   return quotient;
 }
@@ -171,8 +174,9 @@ Expr CanonicalDimension(const Expr& dim) {
 
 bool SameDimension(const Expr& a, const Expr& b) {
   if (!a || !b) return false;
+  if (a == b) return true;
   if (!a.Is<Binary>() && !b.Is<Binary>()) {
-    return a == b || (AsInt(a) && AsInt(a) == AsInt(b));
+    return AsInt(a) && AsInt(a) == AsInt(b);
   }
   if (StructuralEqual(a, b)) return true;
   const auto difference = Polynomial::Of(a).Plus(Polynomial::Of(b), -1);

@@ -39,6 +39,10 @@ class Polynomial {
   int64_t constant() const { return constant_; }
   std::optional<int64_t> AsConstant() const;
 
+  // These add in place. If the sum does not fit, they fail and leave garbage.
+  [[nodiscard]] bool Accumulate(Term term);
+  [[nodiscard]] bool Accumulate(const Polynomial& other, int64_t scale = 1);
+
   // `*this + scale * other`, and the product. Empty if they do not fit.
   std::optional<Polynomial> Plus(const Polynomial& other,
                                  int64_t scale = 1) const;
@@ -49,8 +53,6 @@ class Polynomial {
   Expr ToExpr() const;
 
  private:
-  bool Accumulate(Term term);
-
   std::vector<Term> terms_;
   int64_t constant_ = 0;
 };

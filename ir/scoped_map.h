@@ -3,8 +3,9 @@
 #ifndef WEFT_IR_SCOPED_MAP_H_
 #define WEFT_IR_SCOPED_MAP_H_
 
+#include <algorithm>
 #include <cstddef>
-#include <optional>
+#include <cstdint>
 #include <utility>
 #include <vector>
 
@@ -18,42 +19,56 @@ class ScopedMap {
  public:
   // Hides any earlier value of `var` until this binding is undone.
   void Bind(const Var& var, Value value) {
-    std::optional<Value>& entry = entries_[var.address()];
-    undo_.push_back({var, std::exchange(entry, std::move(value))});
+    size_t hidden = kNone;
+    if (size_ >= kScanned) {
+      hidden = std::exchange(
+          latest_.try_emplace(var.address(), kNone).first->second, size_);
+    }
+    bindings_.push_back({var, std::move(value), hidden});
+    ++size_;
   }
 
   // Null if `var` is not bound. `Bind` invalidates the pointer.
   const Value* Find(const Node& var) const {
-    if (undo_.empty()) return nullptr;
-    const auto entry = entries_.find(var.address());
-    if (entry == entries_.end()) return nullptr;
-    const std::optional<Value>& value = entry->second;
-    return value ? &*value : nullptr;
+    if (size_ > kScanned) {
+      const auto found = latest_.find(var.address());
+      if (found != latest_.end()) return &bindings_[found->second].value;
+    }
+    for (size_t i = std::min(size_, kScanned); i-- > 0;) {
+      if (bindings_[i].var == var) return &bindings_[i].value;
+    }
+    return nullptr;
   }
 
-  bool empty() const { return undo_.empty(); }
+  bool empty() const { return size_ == 0; }
   // `Restore` undoes the bindings made since `Mark` gave `mark`.
-  size_t Mark() const { return undo_.size(); }
+  size_t Mark() const { return size_; }
   void Restore(size_t mark) {
-    while (undo_.size() > mark) {
-      Undo& undo = undo_.back();
-      if (undo.hidden) {
-        entries_[undo.var.address()] = std::move(undo.hidden);
-      } else {
-        entries_.erase(undo.var.address());
+    for (; size_ > mark; --size_) {
+      const Binding& last = bindings_.back();
+      if (last.hidden != kNone) {
+        latest_[last.var.address()] = last.hidden;
+      } else if (size_ > kScanned) {
+        latest_.erase(last.var.address());
       }
-      undo_.pop_back();
+      bindings_.pop_back();
     }
   }
 
  private:
-  struct Undo {
+  // Most maps are tiny, so this many first bindings are not hashed.
+  static constexpr size_t kScanned = 8;
+  static constexpr size_t kNone = SIZE_MAX;
+
+  struct Binding {
     Var var;  // Keeps the key's address from being reused.
-    std::optional<Value> hidden;
+    Value value;
+    size_t hidden;
   };
 
-  absl::flat_hash_map<const void*, std::optional<Value>> entries_;
-  std::vector<Undo> undo_;
+  std::vector<Binding> bindings_;
+  size_t size_ = 0;
+  absl::flat_hash_map<const void*, size_t> latest_;
 };
 
 // Calls `visit(index, role)` for each child of `node` that is present, until it

@@ -22,18 +22,20 @@ namespace {
 
 namespace context = boost::context::detail;
 
-constexpr size_t kSegmentBytes = size_t{2} << 20;
+constexpr size_t kSegmentBytes = size_t{16} << 20;
 constexpr size_t kReserveBytes = size_t{112} << 10;
 constexpr size_t kGuardBytes = 4096;
 
 class Segment {
  public:
   Segment()
-      : base_(static_cast<char*>(
-            mmap(nullptr, kSegmentBytes, PROT_READ | PROT_WRITE,
-                 MAP_PRIVATE | MAP_ANONYMOUS | MAP_STACK, -1, 0))) {
+      : base_(static_cast<char*>(mmap(nullptr, kSegmentBytes,
+                                      PROT_READ | PROT_WRITE,
+                                      MAP_PRIVATE | MAP_ANONYMOUS, -1, 0))) {
     if (base_ == MAP_FAILED) throw std::bad_alloc();
     mprotect(base_, kGuardBytes, PROT_NONE);
+    // Faulting in small pages would be most of the cost of deep recursion.
+    madvise(base_, kSegmentBytes, MADV_HUGEPAGE);
   }
   Segment(const Segment&) = delete;
   Segment& operator=(const Segment&) = delete;

@@ -30,15 +30,19 @@ template <class F>
 
 }  // namespace internal
 
+// Whether `WithStack` would move to another segment.
+[[gnu::always_inline]] inline bool StackIsLow() {
+  return __builtin_expect(reinterpret_cast<uintptr_t>(__builtin_frame_address(
+                              0)) <= internal::stack_limit,
+                          0) != 0;
+}
+
 // Calls `function` with at least 100 KiB of stack to spare, moving to another
 // segment if this one is nearly full. Exceptions pass through. Every recursion
 // over IR goes through one such call per level.
 template <class F>
 [[gnu::always_inline]] inline auto WithStack(F function) {
-  if (reinterpret_cast<uintptr_t>(__builtin_frame_address(0)) >
-      internal::stack_limit) [[likely]] {
-    return function();
-  }
+  if (!StackIsLow()) return function();
   return internal::CallWithFreshStack(std::move(function));
 }
 

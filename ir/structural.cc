@@ -1,10 +1,12 @@
 #include "ir/structural.h"
 
 #include <cstdint>
+#include <optional>
 #include <utility>
 
 #include "absl/container/flat_hash_map.h"
 #include "absl/container/flat_hash_set.h"
+#include "ir/scalar_exprs.h"
 #include "ir/scoped_map.h"
 #include "ir/stack.h"
 
@@ -33,13 +35,19 @@ class Redefinitions {
 
 class Comparer {
  public:
-  bool Equal(const Node& a, const Node& b, bool repeats = false) {
+  [[gnu::always_inline]] bool Equal(const Node& a, const Node& b,
+                                    bool repeats = false) {
     if (a == b && renamed_ == 0) return true;
+    if (a.Is<Var>()) return b.Is<Var>() && SameVariable(a, b);
+    return EqualNodes(a, b, repeats);
+  }
+
+  bool EqualNodes(const Node& a, const Node& b, bool repeats) {
     if (!a || !b || a.kind() != b.kind() || a.tag() != b.tag() ||
         a.children().size() != b.children().size()) {
       return false;
     }
-    if (a.kind() == Kind::kVar) return SameVariable(a, b);
+
     const KindInfo& info = a.info();
     if (info.typing == Typing::kStated && a.type_node() != b.type_node() &&
         !Equal(a.type_node(), b.type_node())) {
@@ -78,6 +86,10 @@ class Comparer {
   bool EqualChildren(const Node& a, const Node& b, bool repeats) {
     const List<Node> left = a.children();
     const List<Node> right = b.children();
+    if (a.Is<Binary>()) {
+      // The commonest kind opens no scope.
+      return Equal(left[0], right[0]) && Equal(left[1], right[1]);
+    }
     for (size_t i = 0; i < left.size(); ++i) {
       if (!left[i] && right[i]) return false;
     }
@@ -117,12 +129,15 @@ uint64_t Mix(uint64_t hash, uint64_t value) {
 
 class Hasher {
  public:
-  uint64_t Hash(const Node& node, bool repeats = false) {
-    if (node.kind() == Kind::kVar) {
-      const uint64_t* const bound = bound_.Find(node);
-      return bound != nullptr ? *bound
-                              : reinterpret_cast<uintptr_t>(node.address());
-    }
+  [[gnu::always_inline]] uint64_t Hash(const Node& node, bool repeats = false) {
+    if (node.kind() != Kind::kVar) return HashNode(node, repeats);
+    const uint64_t* const bound = bound_.Find(node);
+    return bound != nullptr ? *bound
+                            : reinterpret_cast<uintptr_t>(node.address());
+  }
+
+ private:
+  uint64_t HashNode(const Node& node, bool repeats) {
     const KindInfo& info = node.info();
     uint64_t hash = (static_cast<uint64_t>(node.kind()) << 16) | node.tag();
     if (info.typing == Typing::kStated) {
@@ -145,7 +160,6 @@ class Hasher {
     return hash;
   }
 
- private:
   uint64_t HashChildren(const Node& node, uint64_t hash, bool repeats) {
     ForEachChildInScope(node, bound_, [&](size_t i, Role role) {
       const Node& child = node.children()[i];
@@ -169,12 +183,28 @@ class Hasher {
   absl::flat_hash_map<const void*, uint64_t> hashes_;
 };
 
+// Settles the small arithmetic that subscripts are made of, with no tables.
+std::optional<bool> EqualAtAGlance(const Node& a, const Node& b, int depth) {
+  if (a == b) return true;
+  if (a.kind() != b.kind() || a.tag() != b.tag() || a.Is<Var>()) return false;
+  if (const auto* x = a.TryAs<IntConst>()) {
+    return x->value() == b.As<IntConst>().value() &&
+           a.type_node() == b.type_node();
+  }
+  if (!a.Is<Binary>() || depth == 0) return std::nullopt;
+  const std::optional<bool> left =
+      EqualAtAGlance(a.children()[0], b.children()[0], depth - 1);
+  return left == true
+             ? EqualAtAGlance(a.children()[1], b.children()[1], depth - 1)
+             : left;
+}
+
 }  // namespace
 
 bool StructuralEqual(const Node& a, const Node& b) {
-  if (a == b) return true;
-  if (!a || !b || a.kind() != b.kind() || a.kind() == Kind::kVar) return false;
-  return Comparer().Equal(a, b);
+  if (!a || !b) return a == b;
+  const std::optional<bool> known = EqualAtAGlance(a, b, /*depth=*/8);
+  return known ? *known : Comparer().Equal(a, b);
 }
 
 size_t StructuralHash(const Node& node) {

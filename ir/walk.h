@@ -9,11 +9,13 @@
 #ifndef WEFT_IR_WALK_H_
 #define WEFT_IR_WALK_H_
 
+#include <algorithm>
+#include <array>
 #include <cstdint>
+#include <memory>
 #include <type_traits>
 
 #include "absl/container/flat_hash_set.h"
-#include "absl/container/inlined_vector.h"
 #include "ir/categories.h"
 
 namespace weft {
@@ -52,54 +54,90 @@ WalkStep Offer(const Node& node, bool is_definition, F& visit) {
   }
 }
 
-// A node whose children are being walked.
-struct WalkFrame {
-  const Node* parent;
-  const Node* next;
-  const Node* end;
-  bool may_define;
-  bool is_definition;
+// A handle that a walk has yet to deal with, and two flags in its low bits.
+class WalkEntry {
+ public:
+  WalkEntry() = default;
+  WalkEntry(const Node& node, bool is_definition, bool is_entered)
+      : bits_(reinterpret_cast<uintptr_t>(&node) | (is_definition ? 1 : 0) |
+              (is_entered ? 2 : 0)) {}
+
+  const Node& node() const {
+    return *reinterpret_cast<const Node*>(bits_ & ~uintptr_t{3});
+  }
+  bool is_definition() const { return (bits_ & 1) != 0; }
+  bool is_entered() const { return (bits_ & 2) != 0; }
+
+ private:
+  uintptr_t bits_;
+};
+
+// Room for the entries: in the caller's frame, until a walk needs more.
+class WalkStack {
+ public:
+  WalkEntry* begin() { return heap_ ? heap_.get() : inline_.data(); }
+  WalkEntry* end() { return begin() + capacity_; }
+  // Makes room for `count` entries from `top` on, and gives the new `top`.
+  [[gnu::noinline]] WalkEntry* Grow(WalkEntry* top, size_t count) {
+    capacity_ = (2 * capacity_) + count;
+    auto larger = std::make_unique_for_overwrite<WalkEntry[]>(capacity_);
+    top = std::copy(begin(), top, larger.get());
+    heap_ = std::move(larger);
+    return top;
+  }
+
+ private:
+  std::array<WalkEntry, 128> inline_;
+  std::unique_ptr<WalkEntry[]> heap_;
+  size_t capacity_ = inline_.size();
 };
 
 template <bool kPostOrder, Sharing kSharing, class F>
 bool WalkImpl(const Node& root, F& visit) {
-  absl::InlinedVector<WalkFrame, 32> stack;
+  if (!root) return true;
+  WalkStack stack;
+  WalkEntry* bottom = stack.begin();
+  WalkEntry* limit = stack.end();
+  WalkEntry* top = bottom;
   [[maybe_unused]] absl::flat_hash_set<const void*> seen;
-  WalkFrame frame = {nullptr, &root, &root + 1, false, false};
-  while (true) {
-    if (frame.next == frame.end) {
-      if (frame.parent == nullptr) return true;
-      if (kPostOrder &&
-          Offer(*frame.parent, frame.is_definition, visit) == WalkStep::kStop) {
-        return false;
-      }
-      frame = stack.back();
-      stack.pop_back();
-      continue;
-    }
-    const Node& node = *frame.next++;
-    if (!node) continue;
-    const bool is_definition =
-        frame.may_define && node.kind() == Kind::kVar &&
-        frame.parent->slot_of(&node - frame.parent->children().data()).role ==
-            Role::kDefinition;
+  *top++ = {root, false, false};
+  while (top != bottom) {
+    const WalkEntry entry = *--top;
+    const Node& node = entry.node();
+    const bool is_definition = entry.is_definition();
     if constexpr (kSharing == Sharing::kDag) {
-      if (!is_definition && !node.unique() &&
-          !seen.insert(node.address()).second) {
+      if (!is_definition && !entry.is_entered() && &node != &root &&
+          !node.unique() && !seen.insert(node.address()).second) {
         continue;
       }
     }
-    const List<Node> below =
-        is_definition ? List<Node>(&node.type_node(), 1) : node.children();
-    if (!kPostOrder || below.empty()) {
+    if (!kPostOrder || entry.is_entered()) {
       const WalkStep step = Offer(node, is_definition, visit);
       if (step == WalkStep::kStop) return false;
-      if (step == WalkStep::kSkip || below.empty()) continue;
+      if (kPostOrder || step == WalkStep::kSkip) continue;
     }
-    stack.push_back(frame);
-    frame = {&node, below.begin(), below.end(), !node.info().only_uses,
-             is_definition};
+    const List<Node> below =
+        is_definition ? List<Node>(&node.type_node(), 1) : node.children();
+    if (static_cast<size_t>(limit - top) <= below.size()) [[unlikely]] {
+      top = stack.Grow(top, below.size());
+      bottom = stack.begin();
+      limit = stack.end();
+    }
+    if (kPostOrder) *top++ = {node, is_definition, true};
+    const bool may_define = !node.info().only_uses;
+    for (size_t i = below.size(); i-- > 0;) {
+      const Node& child = below[i];
+      if (!child) continue;
+      const bool defines = may_define && child.kind() == Kind::kVar &&
+                           node.slot_of(i).role == Role::kDefinition;
+      // Half of all nodes are leaves, which most lambdas do not want.
+      if (defines || !child.children().empty() ||
+          ParameterOf<F>::Matches(child)) {
+        *top++ = {child, defines, false};
+      }
+    }
   }
+  return true;
 }
 
 }  // namespace internal

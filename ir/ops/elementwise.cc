@@ -1,6 +1,7 @@
 // Arithmetic, comparison and conversion, element by element, with NumPy's
 // broadcasting.
 
+#include <algorithm>
 #include <functional>
 #include <optional>
 #include <utility>
@@ -10,6 +11,7 @@
 #include "ir/op.h"
 #include "ir/ops/formulas.h"
 #include "ir/ops/type_rules.h"
+#include "ir/polynomial.h"
 #include "ir/text/printer.h"
 #include "runtime/status_macros.h"
 
@@ -32,6 +34,13 @@ OpDefinition Elementwise(std::string_view name, std::string_view summary,
           .infer = [rule = std::move(rule)](
                        const OpCall& call) -> absl::StatusOr<Type> {
             WEFT_ASSIGN_OR_RETURN(const DType dtype, rule(call));
+            const auto is_like_first = [&](const Expr& arg) {
+              return SameDimensions(DimsOf(arg), call.dims(0));
+            };
+            if (dtype == call.dtype(0) &&
+                std::ranges::all_of(call.args(), is_like_first)) {
+              return call.args()[0].type();
+            }
             std::vector<Expr> dims;
             for (const Expr& arg : call.args()) {
               WEFT_ASSIGN_OR_RETURN(dims, BroadcastDims(dims, DimsOf(arg)));

@@ -9,6 +9,7 @@
 #include "absl/strings/str_cat.h"
 #include "ir/text/payload_text.h"
 #include "ir/text/writer.h"
+#include "ir/walk.h"
 
 namespace weft {
 namespace text {
@@ -45,6 +46,12 @@ std::string Writer::ModuleText(const Module& module) {
   module_ = &module;
   for (const Module::Entry& entry : module.entries()) {
     if (!out_.empty()) Write("\n");
+    has_sharing_ = !Walk(entry.function, [&](const Node& node) {
+      const bool is_shared = !node.unique() && node != entry.function &&
+                             !node.children().empty() &&
+                             !node.Is<Definitions>();
+      return is_shared ? WalkStep::kStop : WalkStep::kContinue;
+    });
     WriteFunction(entry.function, "@" + QuotedIfNeeded(entry.name));
     FinishDeclaration();
   }

@@ -36,10 +36,25 @@ Stmt Reader::SequenceAt(List<Stmt> stmts, Span span) {
 Stmt Reader::ReadBraces(VarKind bound) {
   const Span span = token_.span;
   absl::InlinedVector<Stmt, 4> stmts;
-  for (OpenBraces(); !Accept(TokenKind::kCloseBrace); NextStatement()) {
+  OpenBraces();
+  if (At(TokenKind::kLabel) && next_.kind == TokenKind::kCloseBrace &&
+      AtStatement()) {
+    Stmt body = ReadLabelUse().As<Stmt>();
+    Take();
+    return body;
+  }
+  std::optional<Token> label;
+  if (At(TokenKind::kLabel) && next_.kind == TokenKind::kColon) {
+    label = Take();
+    Take();
+    SkipSeparators();
+  }
+  for (; !Accept(TokenKind::kCloseBrace); NextStatement()) {
     stmts.push_back(ReadStatement(bound));
   }
-  return SequenceAt(stmts, span);
+  Stmt body = SequenceAt(stmts, span);
+  if (label) DefineLabel(*label, body, /*is_body=*/true);
+  return body;
 }
 
 Stmt Reader::ReadScope() {
@@ -164,7 +179,14 @@ Stmt Reader::ReadAnyStatement(VarKind bound) {
 }
 
 [[gnu::noinline]] Stmt Reader::ReadLabelledStatement() {
-  if (next_.kind != TokenKind::kAssign) return ReadLabelUse().As<Stmt>();
+  if (next_.kind != TokenKind::kAssign) {
+    const Span span = token_.span;
+    Stmt shared = ReadLabelUse().As<Stmt>();
+    if (shared.info().exports) {
+      Fail(span, "this label is a whole body, and must stand alone in braces");
+    }
+    return shared;
+  }
   const Token label = Take();
   Take();
   Stmt stmt = Chained([&] { return ReadStatement(); });

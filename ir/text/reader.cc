@@ -111,8 +111,8 @@ Node Reader::ReadLabelUse() {
   return entry->second;
 }
 
-void Reader::DefineLabel(const Token& label, Node node) {
-  if (node.info().exports) {
+void Reader::DefineLabel(const Token& label, Node node, bool is_body) {
+  if (node.info().exports && !is_body) {
     Fail(label.span, "what defines variables for later code cannot be shared");
   }
   if (!labels_.try_emplace(label.text, std::move(node)).second) {

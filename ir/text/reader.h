@@ -76,7 +76,7 @@ class Reader {
                          VarKind kind = VarKind::kPlain);
   void Define(const Token& name, const Var& var);
   Node ReadLabelUse();
-  void DefineLabel(const Token& label, Node node);
+  void DefineLabel(const Token& label, Node node, bool is_body = false);
   [[noreturn]] void FailExpecting(std::string_view what) const;
   [[noreturn]] static void FailUnknown(std::string_view what, const Token& name,
                                        List<std::string_view> known);

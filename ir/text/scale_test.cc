@@ -97,15 +97,18 @@ TEST(ScaleTest, GraphsWithVeryManyPathsStayShort) {
   Expr numbers = IntConst(DType::kI8, 1);
   Type type = IndexType();
   Stmt stmt = Evaluate(x);
+  Stmt body = Nop();
   for (int level = 0; level < 60; ++level) {
     expr = Mul(expr, expr);
     numbers = Add(numbers, numbers);
     type = TupleType({type, type});
     // `i` is defined again between the two uses.
     stmt = If(Bool(true), stmt, Sequence({For(i, x, Nop()), stmt}));
+    const Var t = IndexVar("t");
+    body = Sequence({Let(t, x), If(Compare(CompareOp::kLt, t, x), body, body)});
   }
   const Module module =
-      KernelModule({x}, Sequence({stmt, Evaluate(expr), Evaluate(numbers),
+      KernelModule({x}, Sequence({stmt, body, Evaluate(expr), Evaluate(numbers),
                                   Evaluate(TypeValue(type))}));
   const std::string text = Print(module);
   EXPECT_LT(text.size(), 40'000);

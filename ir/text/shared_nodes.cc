@@ -41,10 +41,12 @@ void SharedNodes::InsertLabels(std::string& text) {
   std::vector<Insertion> insertions;
   for (const size_t position : labelled_) {
     const Entry& entry = entries_[position];
-    const bool parentheses = entry.place.needs_parentheses;
+    const bool parentheses = entry.place.form == Form::kInParentheses;
     insertions.push_back(
         {entry.place.begin, -static_cast<int64_t>(position),
-         absl::StrCat(parentheses ? "(#" : "#", entry.label, " = ")});
+         entry.place.form == Form::kBody
+             ? absl::StrCat(" #", entry.label, ":")
+             : absl::StrCat(parentheses ? "(#" : "#", entry.label, " = ")});
     if (parentheses) insertions.push_back({entry.place.end, 0, ")"});
   }
   *this = SharedNodes();

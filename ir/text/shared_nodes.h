@@ -19,11 +19,16 @@ class SharedNodes {
   // Nodes up to this size are written out each time.
   static constexpr size_t kMaxUnlabelledSize = 64;
 
+  enum class Form : uint8_t {
+    kBare,           // #1 = node
+    kInParentheses,  // (#1 = node)
+    kBody,           // { #1: statements }
+  };
   // Where a node's text lies in the output.
   struct Place {
     size_t begin = 0;
     size_t end = 0;
-    bool needs_parentheses = false;
+    Form form = Form::kBare;
   };
 
   void Remember(const Node& node, Place place);

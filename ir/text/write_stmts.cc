@@ -43,10 +43,21 @@ void Writer::WriteLines(const Stmt& body, VarKind implied) {
 
 void Writer::WriteBraces(const Stmt& body, VarKind implied) {
   if (IsNop(body)) return Write("{}");
+  // Statements that define variables can be shared only as a whole body.
+  const bool is_shareable = body.info().exports && implied == VarKind::kPlain;
+  if (const size_t label = is_shareable ? shared_.LabelOf(body) : 0) {
+    nodes_written_ += SharedNodes::kMaxUnlabelledSize;
+    return Write(absl::StrCat("{ #", label, " }"));
+  }
   Write("{");
+  const size_t begin = out_.size();
+  const size_t nodes_before = nodes_written_;
   ++depth_;
   WriteLines(body, implied);
   --depth_;
+  if (is_shareable) {
+    RememberIfLarge(body, nodes_before, begin, SharedNodes::Form::kBody);
+  }
   NewLine();
   Write("}");
 }

@@ -118,18 +118,28 @@ class Writer {
     const size_t begin = out_.size();
     const size_t nodes_before = nodes_written_++;
     WithStack(write);
-    if (nodes_written_ - nodes_before > SharedNodes::kMaxUnlabelledSize) {
-      shared_.Remember(
-          node, {begin, out_.size(),
-                 !in_parentheses && (node.Is<Expr>() || node.Is<Type>())});
-    }
+    const bool adds_parentheses =
+        !in_parentheses && (node.Is<Expr>() || node.Is<Type>());
+    RememberIfLarge(node, nodes_before, begin,
+                    adds_parentheses ? SharedNodes::Form::kInParentheses
+                                     : SharedNodes::Form::kBare);
     if (in_parentheses) Write(")");
+  }
+
+  void RememberIfLarge(const Node& node, size_t nodes_before, size_t begin,
+                       SharedNodes::Form form) {
+    if (has_sharing_ &&
+        nodes_written_ - nodes_before > SharedNodes::kMaxUnlabelledSize) {
+      shared_.Remember(node, {begin, out_.size(), form});
+    }
   }
 
   const PrintOptions options_;
   std::string out_;
   size_t depth_ = 0;
   size_t nodes_written_ = 0;
+  // Whether any node of the current function could be met twice.
+  bool has_sharing_ = true;
   SharedNodes shared_;
   UniqueNames names_{shared_};
   BareType returned_;

@@ -1,0 +1,35 @@
+// The programs on which Weft's functors and their peers are timed.
+
+#ifndef WEFT_BENCHMARKS_IR_PROGRAMS_H_
+#define WEFT_BENCHMARKS_IR_PROGRAMS_H_
+
+#include <cstdint>
+#include <string_view>
+
+#include "ir/module.h"
+#include "ir/nodes.h"
+
+namespace weft {
+
+enum class ProgramShape : uint8_t {
+  kChain,  // ((x + y) * y + y) * y ...
+  kTree,   // Balanced, with sums and products on alternate levels.
+  kModel,  // Copies of the scheduled kernels of the model in $WEFT_BENCH_MODEL.
+};
+
+std::string_view NameOf(ProgramShape shape);
+
+// A chain or a tree of `size` binary nodes over the variables `x` and `y`.
+Expr BuildArithmetic(ProgramShape shape, int64_t size, const Var& x,
+                     const Var& y);
+
+// A module of about `size` nodes that have children, which shares none of them.
+// A chain or a tree is returned by the one kernel `f(x: i32, y: i32)`.
+Module BuildProgram(ProgramShape shape, int64_t size);
+
+// The nodes that have children, which stand for the peers' operations.
+int64_t CountOperations(const Module& module);
+
+}  // namespace weft
+
+#endif  // WEFT_BENCHMARKS_IR_PROGRAMS_H_

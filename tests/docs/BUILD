@@ -1,0 +1,27 @@
+load("//third_party:cc.bzl", "cc_test")
+
+cc_test(
+    name = "examples_test",
+    size = "small",
+    srcs = ["examples_test.cc"],
+    data = [
+        "examples_test.cc",
+        "//docs:pages",
+        "//examples:digits",
+    ],
+    deps = [
+        "//driver:compile",
+        "//driver:inputs",
+        "//driver:load",
+        "//ir:functors",
+        "//ir:graph_mutator",
+        "//ir:nodes",
+        "//ir:test_support",
+        "//ir:type_inference",
+        "//ir/text:printer",
+        "//runtime:file",
+        "//runtime:status_macros",
+        "//third_party:gtest_main",
+        "//transforms:pass_manager",
+    ],
+)

@@ -1,0 +1,195 @@
+// Compiles and runs the C++ examples of the manual, and checks that every one
+// of them is here word for word.
+
+#include <algorithm>
+#include <filesystem>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "driver/compile.h"
+#include "driver/inputs.h"
+#include "driver/load.h"
+#include "gmock/gmock.h"
+#include "gtest/gtest.h"
+#include "ir/arithmetic.h"
+#include "ir/graph_mutator.h"
+#include "ir/match.h"
+#include "ir/rewrite.h"
+#include "ir/structural.h"
+#include "ir/test_support.h"
+#include "ir/text/printer.h"
+#include "ir/type_inference.h"
+#include "ir/visitor.h"
+#include "runtime/file.h"
+#include "runtime/status_macros.h"
+#include "transforms/pass_manager.h"
+
+namespace weft {
+namespace {
+
+using testing::HasSubstr;
+
+// Binding the variable, where substituting would copy the body, keeps it
+// linear.
+Stmt PromoteSingleIteration(Stmt root) {
+  return Rewrite(std::move(root), [](For loop) -> Stmt {
+    if (AsInt(loop.end() - loop.begin()) != 1 || AsInt(loop.step()) <= 0) {
+      return loop;
+    }
+    return Scope(Sequence({Let(loop.var(), loop.begin()), loop.take_body()}));
+  });
+}
+
+absl::Status Promote(Module& module) {
+  const Pass pass = {
+      "promote", "Replace loops that run once by their bodies",
+      OnFunctions(Level::kKernel, [](Function kernel) {
+        kernel.set_body(PromoteSingleIteration(kernel.take_body()));
+        return kernel;
+      })};
+  WEFT_ASSIGN_OR_RETURN(const Pipeline pipeline,
+                        ParsePipeline("promote", {pass}));
+  PipelineOptions options;
+  options.verify_each = true;
+  return RunPipeline(pipeline, module, PassContext(), options);
+}
+
+TEST(ManualTest, Promote) {
+  Module module =
+      ParseOrDie("kernel @f(a: mut i32[4]) { for i in 2..3 { a[i] = 1 } }");
+  ASSERT_EQ(Promote(module), absl::OkStatus());
+  EXPECT_TRUE(StructuralEqual(
+      module,
+      ParseOrDie("kernel @f(a: mut i32[4]) { { let i = 2; a[i] = 1 } }")));
+}
+
+std::vector<Var> BuffersWritten(const Stmt& root) {
+  std::vector<Var> buffers;
+  Walk(root, [&](const Store& store) { buffers.push_back(store.buffer()); });
+  return buffers;
+}
+
+struct LoopDepth : Visitor<LoopDepth> {
+  void Visit(const For& loop) {
+    deepest = std::max(deepest, ++depth);
+    TraverseChildren(loop);
+    --depth;
+  }
+  void Visit(const Expr& /*expr*/) {}  // No loop is inside an expression.
+
+  int depth = 0;
+  int deepest = 0;
+};
+
+struct InlineConstants : Mutator<InlineConstants> {
+  Stmt VisitBinding(const Let& let, const IntConst& value) {
+    Remap(let.var(), value);
+    return Nop();
+  }
+};
+
+TEST(ManualTest, WalksVisitorsAndMutators) {
+  const Function kernel = ParseFunction(
+      "kernel @f(a: mut i32[4]) { let k = 3; for i in 0..k { for j in 0..i { "
+      "a[j] = 1 } } }");
+  EXPECT_EQ(BuffersWritten(kernel.body()), std::vector{kernel.params()[0]});
+  LoopDepth depth;
+  depth.Traverse(kernel.body());
+  EXPECT_EQ(depth.deepest, 2);
+  EXPECT_THAT(Print(InlineConstants().Mutate(kernel.body())),
+              HasSubstr("for i in 0..3"));
+}
+
+// relu(transpose(x)) becomes transpose(relu(x)).
+struct SinkTranspose : GraphMutator<SinkTranspose> {
+  Expr Leave(Call call) {
+    if (AsCallOf(call, "relu") == nullptr) return call;
+    const Expr operand = Lookup(call.args()[0]);
+    const Call* transpose = AsCallOf(operand, "transpose");
+    if (transpose == nullptr) return call;
+    return CallOp("transpose", {CallOp("relu", transpose->args())},
+                  transpose->attributes().all());
+  }
+};
+
+TEST(ManualTest, GraphMutator) {
+  Module module = ParseOrDie(
+      "func @f(x: f32[2, 3]) -> f32[3, 2] { return relu(transpose(x, order = "
+      "[1, 0])) }");
+  ASSERT_EQ(SinkTranspose().Run(module), absl::OkStatus());
+  EXPECT_THAT(Print(module), HasSubstr("f32[2, 3] = relu(x)"));
+}
+
+Function SumOfSquares() {
+  const Var n = IndexVar("n");
+  const Var i = IndexVar("i");
+  const Var a("a", TensorType(DType::kF32, {n}));
+  const Type f32 = ScalarType(DType::kF32);
+  const Reduce sum(Number(f32, 0), Combiner::Of(BinaryOp::kAdd, f32),
+                   {Axis(i, Index(0), n)}, Load(a, {i}) * Load(a, {i}));
+  return {Signature(Level::kKernel, {a}, f32), Return(sum)};
+}
+
+std::string Describe(const Expr& expr) {
+  return Match(
+      expr, [](const Var& var) { return var.name(); },
+      [](const Expr& other) { return std::string(other.info().name); });
+}
+
+class Clamp : public Expr {
+ public:
+  WEFT_CUSTOM_NODE(Clamp, (Expr, value, kUse), (Expr, low, kUse))
+  Clamp(Expr value, Expr low) {
+    InitDerived<Clamp>(0, std::move(value), std::move(low));
+  }
+  Type DeriveType() const { return value().type(); }
+};
+
+Expr LowerClamps(Expr root) {
+  return Rewrite(std::move(root), [](const Clamp& clamp) {
+    return Max(clamp.value(), clamp.low());
+  });
+}
+
+TEST(ManualTest, BuildingMatchingAndExtending) {
+  EXPECT_TRUE(StructuralEqual(SumOfSquares(), ParseFunction(R"(
+    kernel @f(a: f32[n]) -> f32 { return reduce(i in 0..n, init = 0.0) { a[i] * a[i] } })")));
+  const Expr clamp = Clamp(IndexVar("x"), Index(0));
+  EXPECT_EQ(Describe(clamp), "Clamp");
+  EXPECT_EQ(Describe(IndexVar("x")), "x");
+  EXPECT_EQ(Print(LowerClamps(clamp)), "max(x, 0)");
+}
+
+absl::StatusOr<Value> Classify(const Tensor& image) {
+  WEFT_ASSIGN_OR_RETURN(Module module,
+                        LoadModule("examples/digits/digits.onnx"));
+  WEFT_ASSIGN_OR_RETURN(auto model, Compile(std::move(module), "main", {}));
+  return model->Run({image});
+}
+
+TEST(ManualTest, Classify) {
+  const absl::StatusOr<Value> result =
+      Classify(*ReadTensorFile("examples/digits/seven.npy"));
+  ASSERT_EQ(result.status(), absl::OkStatus());
+  EXPECT_GT(std::get<Tensor>(*result).Get(7).f, 0.5);
+}
+
+TEST(ManualTest, HasNoExampleThatIsNotHere) {
+  const std::string source = *ReadFile("tests/docs/examples_test.cc");
+  int examples = 0;
+  for (const auto& page : std::filesystem::directory_iterator("docs")) {
+    const std::string text = *ReadFile(page.path());
+    for (size_t at = 0; (at = text.find("```cpp\n", at)) != std::string::npos;
+         ++examples) {
+      at += 7;
+      const std::string example = text.substr(at, text.find("```", at) - at);
+      EXPECT_NE(source.find(example), std::string::npos) << page.path() << "\n"
+                                                         << example;
+    }
+  }
+  EXPECT_GE(examples, 10);
+}
+
+}  // namespace
+}  // namespace weft
