@@ -16,6 +16,20 @@ Role RoleOf(const Node& node, const KindInfo& info, size_t child) {
   return info.only_uses ? Role::kUse : node.slot_of(child).role;
 }
 
+// The commonest kind has no scope and no definition, and takes a shorter path.
+bool IsWholeBinary(const Node& node) {
+  return node.kind() == Kind::kBinary && node.children()[0] &&
+         node.children()[1];
+}
+
+// Takes a hook's result in place of a node that was at `span`.
+void Adopt(Node& result, Span span) {
+  WEFT_CHECK(result, "a hook returned null");
+  if (!result.span().known() && result.unique()) {
+    NodeEditor::Data(result).span = span;
+  }
+}
+
 void CheckFits(const Node& parent, size_t index, const Node& child) {
   const Slot& slot = parent.slot_of(index);
   WEFT_CHECK(slot.accepts(child), "a hook's result does not fit ",
@@ -49,7 +63,7 @@ inline void MutatorBase::CloseScope(size_t mark) {
                                                          Node& node) {
   const void* const address = node.address();
   const Span span = node.span();
-  const bool exports = node.info().exports;
+  const Kind kind = node.kind();
   const size_t mark = remap_.Mark();
   // Only a solely owned node can be edited in place, or be freed and have its
   // address reused. Either sets the flag.
@@ -60,18 +74,16 @@ inline void MutatorBase::CloseScope(size_t mark) {
 
   hook(*this, node);
 
-  WEFT_CHECK(node, "a hook returned null");
-  if (!exports) CloseScope(mark);
-  NodeData& result = NodeEditor::Data(node);
+  if (remap_.Mark() != mark && !InfoOf(kind).exports) CloseScope(mark);
   if (node.address() == address) {
     if (!is_unique) return false;
-    if (!result.edited.load(std::memory_order_relaxed)) {
+    if (!flag.load(std::memory_order_relaxed)) {
       // A hook further out may be waiting to read this flag too.
-      result.edited.store(was_edited, std::memory_order_relaxed);
+      flag.store(was_edited, std::memory_order_relaxed);
       return false;
     }
   }
-  if (!result.span.known() && node.unique()) result.span = span;
+  Adopt(node, span);
   return true;
 }
 
@@ -120,8 +132,16 @@ Node MutatorBase::BorrowUncached(const Node& node) {
     Respan(result);
   }
   if (const Hook leave = hooks_->leave[IndexOf(result ? result : node)]) {
-    if (!result) result = node;
-    CallHook(leave, result);
+    if (result) {
+      RunHook(leave, result);
+    } else {
+      // With a second owner, the hook cannot edit in place.
+      const size_t mark = remap_.Mark();
+      result = node;
+      leave(*this, result);
+      if (remap_.Mark() != mark && !node.info().exports) CloseScope(mark);
+      if (result != node) Adopt(result, node.span());
+    }
   }
   if (result == node) result = Node();
   return result;
@@ -169,10 +189,24 @@ inline Node MutatorBase::BorrowInferredType(const Node& node) {
 
 [[gnu::always_inline]] inline bool MutatorBase::EditChildrenInPlace(
     Node& node) {
-  const KindInfo& info = node.info();
   NodeData& data = NodeEditor::Data(node);
-  const size_t outer = remap_.Mark();
   bool changed = false;
+  if (IsWholeBinary(node)) {
+#pragma unroll
+    for (size_t i = 0; i < 2; ++i) {
+      Node& operand = data.children()[i];
+      if (IsInert(operand) ||
+          !(operand.unique() ? EditUnique(operand) : Edit(operand))) {
+        continue;
+      }
+      CheckFits(node, i, operand);
+      changed = true;
+    }
+    if (changed) NodeEditor::FinishEdit(node);
+    return changed;
+  }
+  const KindInfo& info = node.info();
+  const size_t outer = remap_.Mark();
   for (size_t i = 0; i < data.child_count; ++i) {
     Node& child = data.children()[i];
     if (!child) continue;
@@ -207,8 +241,18 @@ inline Node MutatorBase::BorrowInferredType(const Node& node) {
 
 [[gnu::always_inline]] inline Node MutatorBase::BorrowChildren(
     const Node& node) {
-  const KindInfo& info = node.info();
   const List<Node> children = node.children();
+  if (IsWholeBinary(node)) {
+    Node lhs = IsInert(children[0]) ? Node() : Borrow(children[0]);
+    Node rhs = IsInert(children[1]) ? Node() : Borrow(children[1]);
+    if (!lhs && !rhs) return lhs;
+    Binary copy(static_cast<BinaryOp>(node.tag()),
+                (lhs ? std::move(lhs) : Node(children[0])).As<Expr>(),
+                (rhs ? std::move(rhs) : Node(children[1])).As<Expr>());
+    NodeEditor::Data(copy).span = node.span();
+    return copy;
+  }
+  const KindInfo& info = node.info();
   const size_t outer = remap_.Mark();
   // Made at the first change. Children that stay are filled in at the end.
   Node copy;
