@@ -156,6 +156,10 @@ class BrowserTest(DashboardCase):
         self.assertEqual(link.attrib["href"], "#" + walk.find("div").attrib["id"])
         self.assertLessEqual({"Xeon", "./dev bench"}, set(texts(dom, ".//*[@id='runs']//dd")))
 
+    def test_one_round_has_no_spread(self) -> None:
+        once = entry("walk", 1, sides={"weft": side(1, spread=0, round_medians_ms=[1])})
+        self.assertIn("1 ms", texts(self.browse(run(once)), ".//summary/span"))
+
     def test_hostile_names_stay_text(self) -> None:
         def document(day: int) -> Json:
             entries = []

@@ -78,7 +78,8 @@ def _results(workloads: Anchored, sized: bool) -> Markup | None:
     ]
     note = tag("small", " times are at the largest size")
     title = ["Growth with size", note] if sized else ["Fixed workloads"]
-    return tag("section", tag("h2", title), tag("div.results", rows.heading(sized), groups))
+    selector = "div.results" if sized else "div.results.fixed"
+    return tag("section", tag("h2", title), tag(selector, rows.heading(sized), groups))
 
 
 def _run(run: Run) -> Markup:

@@ -11,9 +11,12 @@ def _side(side: Field) -> Side:
     counters |= {label: side[name] for name, label in _FIGURES.items() if side[name]}
     if not side["median_ms"] and not counters:
         side["median_ms"].refuse("a number in a side with no counters")
+    # One round has a range of 0, which says nothing about the noise.
+    rounds = side["round_medians_ms"]
+    has_spread = side["spread"] and not (rounds and len(rounds.elements()) == 1)
     return Side(
         median_ms=side["median_ms"].time() if side["median_ms"] else None,
-        spread=side["spread"].number(0, "a number, 0 or more") if side["spread"] else None,
+        spread=side["spread"].number(0, "a number, 0 or more") if has_spread else None,
         counters={label: value.number() for label, value in counters.items()},
         command=side["command"].optional_text(),
         version=side["version"].optional_text(),
