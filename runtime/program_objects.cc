@@ -41,8 +41,9 @@ Object Own(Value value) { return std::make_shared<Value>(std::move(value)); }
 
 template <class T>
 absl::Status Store(absl::StatusOr<T> value, RegisterContents& result) {
-  if (value.ok()) result.object = Own(*std::move(value));
-  return value.status();
+  if (!value.ok()) return value.status();
+  result.object = Own(*std::move(value));
+  return absl::OkStatus();
 }
 
 template <class Container = std::vector<int64_t>>
