@@ -2,6 +2,7 @@
 // still parse back to the same nodes.
 
 #include <algorithm>
+#include <tuple>
 #include <utility>
 
 #include "absl/strings/str_cat.h"
@@ -36,6 +37,11 @@ Precedence PrecedenceOf(const Expr& expr) {
       return expr.kind() < Kind::kFirstRegistered ? Precedence::kPostfix
                                                   : Precedence::kPrefix;
   }
+}
+
+bool IsInfix(const Expr& expr) {
+  return expr.Is<Binary>() &&
+         text::PrecedenceOf(expr.As<Binary>().op()) != Precedence::kPostfix;
 }
 
 // What `lhs` and `rhs`, which have one type, may each assume. One of them fixes
@@ -212,13 +218,43 @@ void Writer::WriteUnary(const Unary& unary, BareType bare) {
   Write(")");
 }
 
-void Writer::WriteBinary(const Binary& binary, BareType bare) {
-  const Precedence precedence = text::PrecedenceOf(binary.op());
-  if (precedence != Precedence::kPostfix) {
-    constexpr std::string_view kSymbols = "+-*/%";
-    return WritePair(binary.lhs(), kSymbols.substr(binary.tag(), 1),
-                     binary.rhs(), bare, precedence);
+// Writes `((a + b) * c) - d` with no recursion into left operands, which is
+// where long chains are deep. For each of those it does what `WriteOnce` would.
+void Writer::WriteInfix(const Binary& root, BareType bare) {
+  const size_t outer = open_operators_.size();
+  for (OpenOperator open = {.binary = &root};;) {
+    const Expr& lhs = open.binary->lhs();
+    const Precedence precedence = text::PrecedenceOf(open.binary->op());
+    std::tie(bare, open.rhs_bare) = ShareType(lhs, open.binary->rhs(), bare);
+    open_operators_.push_back(open);
+    if (!IsInfix(lhs) || shared_.LabelOf(lhs) != 0) {
+      WriteExpr(lhs, bare, precedence);
+      break;
+    }
+    if (bare != kNeverBare) bare = std::nullopt;
+    open.binary = &lhs.As<Binary>();
+    open.in_parentheses = text::PrecedenceOf(open.binary->op()) < precedence;
+    if (open.in_parentheses) out_ += '(';
+    open.begin = out_.size();
+    open.nodes_before = nodes_written_++;
   }
+  while (true) {
+    const OpenOperator open = open_operators_.back();
+    open_operators_.pop_back();
+    constexpr std::string_view kSymbols = " + - * / % ";
+    Write(kSymbols.substr(size_t{2} * open.binary->tag(), 3));
+    WriteExpr(open.binary->rhs(), open.rhs_bare,
+              Tighter(text::PrecedenceOf(open.binary->op())));
+    if (open_operators_.size() == outer) return;
+    RememberIfLarge(*open.binary, open.nodes_before, open.begin,
+                    open.in_parentheses ? SharedNodes::Form::kBare
+                                        : SharedNodes::Form::kInParentheses);
+    if (open.in_parentheses) out_ += ')';
+  }
+}
+
+void Writer::WriteBinary(const Binary& binary, BareType bare) {
+  if (IsInfix(binary)) return WriteInfix(binary, bare);
   Write(OperatorName(binary.op()));
   Write("(");
   WritePair(binary.lhs(), ",", binary.rhs(), bare);

@@ -41,6 +41,15 @@ class Writer {
   std::string NodeText(const Node& node);
 
  private:
+  // An infix operator whose left operand is being written.
+  struct OpenOperator {
+    const Binary* binary;
+    size_t begin = 0;
+    size_t nodes_before = 0;
+    BareType rhs_bare = std::nullopt;
+    bool in_parentheses = false;
+  };
+
   // printer.cc
   void WriteFunction(const Function& function, std::string_view global = "");
   void WriteLevel(const FunctionType& signature);
@@ -67,6 +76,7 @@ class Writer {
   void WriteExprs(List<Expr> exprs, BareType bare = std::nullopt);
   void WriteNumber(DType dtype, Scalar value, BareType bare);
   void WriteUnary(const Unary& unary, BareType bare);
+  void WriteInfix(const Binary& root, BareType bare);
   void WriteBinary(const Binary& binary, BareType bare);
   void WritePair(const Expr& lhs, std::string_view between, const Expr& rhs,
                  BareType bare, Precedence precedence = Precedence::kBraced);
@@ -143,6 +153,7 @@ class Writer {
   SharedNodes shared_;
   UniqueNames names_{shared_};
   BareType returned_;
+  std::vector<OpenOperator> open_operators_;
 
   // Null when a node is printed alone.
   const Module* module_ = nullptr;
