@@ -24,18 +24,21 @@ cc_library(
     hdrs = ["node_pool.h"],
 )
 
-# The kinds and the operations that they need to derive their own types.
+# The kinds and the operations that they need to derive their own types. Joining two function
+# types takes substitution, and so the mutator.
 cc_library(
     name = "nodes",
     srcs = [
         "arithmetic.cc",
         "graph_exprs.cc",
         "kind.cc",
+        "mutator.cc",
         "node.cc",
         "polynomial.cc",
         "scalar_exprs.cc",
         "stmts.cc",
         "structural.cc",
+        "substitute.cc",
         "type_lattice.cc",
         "types.cc",
     ],
@@ -44,7 +47,10 @@ cc_library(
         "categories.h",
         "declare_node.h",
         "graph_exprs.h",
+        "hook_table.h",
         "kind.h",
+        "match.h",
+        "mutator.h",
         "node.h",
         "nodes.h",
         "polynomial.h",
@@ -52,6 +58,7 @@ cc_library(
         "scoped_map.h",
         "stmts.h",
         "structural.h",
+        "substitute.h",
         "type_lattice.h",
         "types.h",
         "walk.h",
@@ -74,17 +81,11 @@ cc_library(
     name = "functors",
     srcs = [
         "free_variables.cc",
-        "mutator.cc",
-        "substitute.cc",
         "visitor.cc",
     ],
     hdrs = [
         "free_variables.h",
-        "hook_table.h",
-        "match.h",
-        "mutator.h",
         "rewrite.h",
-        "substitute.h",
         "visitor.h",
     ],
     deps = [
@@ -119,9 +120,9 @@ cc_library(
     srcs = ["subtype.cc"],
     hdrs = ["subtype.h"],
     deps = [
-        ":functors",
         ":nodes",
         ":stack",
+        "//third_party:absl",
     ],
 )
 
@@ -133,7 +134,6 @@ cc_library(
         ":functors",
         ":nodes",
         ":op",
-        ":stack",
         ":subtype",
         "//ir/text:printer",
         "//runtime:status_macros",
@@ -165,7 +165,6 @@ cc_library(
         ":functors",
         ":module",
         ":nodes",
-        ":stack",
         ":subtype",
         ":type_inference",
         "//runtime:status_macros",
@@ -191,6 +190,7 @@ cc_test(
     srcs = [
         "depth_test.cc",
         "mutator_test.cc",
+        "node_pool_test.cc",
         "slots_test.cc",
         "visitor_test.cc",
     ],
@@ -243,8 +243,12 @@ cc_test(
     srcs = ["threads_test.cc"],
     deps = [
         ":functors",
+        ":graph_mutator",
+        ":module",
         ":nodes",
+        ":op",
         ":test_support",
+        ":type_inference",
         "//ir/text:printer",
         "//third_party:gtest_main",
     ],

@@ -30,6 +30,7 @@ class BlockBuilder::Normalizer : public Mutator<Normalizer> {
       return WithArms(std::move(value).As<Conditional>());
     }
     if (value.Is<Function>()) return WithBody(std::move(value).As<Function>());
+    if (MustStayWhole(value)) return InOwnScope(value);
     return Mutate(std::move(value));
   }
   const absl::Status& status() const { return status_; }
@@ -52,6 +53,7 @@ class BlockBuilder::Normalizer : public Mutator<Normalizer> {
   // Its statements join the enclosing scope, under fresh variables since the
   // block may stand in several places.
   Expr Visit(Block block) {
+    if (MustStayWhole(block)) return Bound(InOwnScope(block));
     const bool outer = std::exchange(refreshing_, true);
     Statements(block.body());
     refreshing_ = outer;
@@ -62,12 +64,27 @@ class BlockBuilder::Normalizer : public Mutator<Normalizer> {
   }
 
  private:
+  // Whether `value` is a block with a statement that cannot stand here.
+  bool MustStayWhole(const Expr& value) const {
+    return value.Is<Block>() && builder_.in_dataflow() &&
+           std::ranges::any_of(
+               StatementsOf(value.As<Block>().body()), [](const Stmt& stmt) {
+                 return !stmt.Is<Let>() && !stmt.Is<MatchCast>() &&
+                        !stmt.Is<Assert>() && !stmt.Is<Evaluate>();
+               });
+  }
+
   Expr Bound(Expr value) {
     return builder_.Bind(std::move(value), "t", builder_.LocalKind());
   }
 
   Expr Retype(Call call) {
     if (!status_.ok()) return call;
+    // A shared node is evaluated at each use, which its effects would show.
+    const auto* signature = call.callee().type().TryAs<FunctionType>();
+    if (signature != nullptr && signature->purity() == Purity::kImpure) {
+      RedoOnEachPath();
+    }
     absl::StatusOr<Type> type = InferCallType(Level::kGraph, call.callee(),
                                               call.args(), call.attributes());
     if (!type.ok()) {
@@ -110,7 +127,8 @@ class BlockBuilder::Normalizer : public Mutator<Normalizer> {
       return value;
     }
     return IsNop(body) ? std::move(result)
-                       : Block(std::move(body), std::move(result));
+                       : WithSpan(Block(std::move(body), std::move(result)),
+                                  value.span());
   }
 
   Stmt Region(const Stmt& body) {

@@ -23,7 +23,8 @@ class BlockBuilder {
   BlockBuilder() { OpenScope(); }
 
   // Binds each nested call in `value`, and infers every call's type afresh.
-  // What is returned is not yet bound. A shared subexpression is bound once.
+  // What is returned is not yet bound. A shared subexpression is bound once,
+  // if it is pure.
   absl::StatusOr<Expr> Normalize(Expr value);
   // The same, and binds the result too unless it is an atom.
   absl::StatusOr<Expr> Atomize(Expr value);

@@ -3,6 +3,7 @@
 
 #include <stdexcept>
 #include <utility>
+#include <vector>
 
 #include "gtest/gtest.h"
 #include "ir/free_variables.h"
@@ -113,6 +114,20 @@ Node SequenceDag(const Expr& leaf) {
   return dag;
 }
 
+TEST(SharingTest, ALongBodyInManyPlacesTakesLinearTime) {
+  constexpr int kSize = 200'000;
+  const Var x = IndexVar("x");
+  const auto make = [&] {
+    const Stmt body = Sequence(std::vector<Stmt>(kSize, Evaluate(x)));
+    std::vector<Stmt> scopes(kSize);
+    for (Stmt& scope : scopes) scope = Scope(body);
+    return Sequence(scopes);
+  };
+  EXPECT_TRUE(StructuralEqual(make(), make()));
+  EXPECT_EQ(StructuralHash(make()), StructuralHash(make()));
+  EXPECT_EQ(FreeVariables(make()).size(), 1);
+}
+
 TEST(SharingTest, TwoToTheSixtyPathsTakeLinearTime) {
   for (const auto dag_of : {ExpressionDag, StatementDag, SequenceDag}) {
     const Var x = IndexVar("x");
@@ -128,6 +143,20 @@ TEST(SharingTest, TwoToTheSixtyPathsTakeLinearTime) {
                                  [&](const Node& /*node*/) { ++distinct; });
     EXPECT_LT(distinct, 500);
   }
+}
+
+TEST(SharingTest, RemappingADefinitionKeepsWhatDoesNotMentionIt) {
+  const Var x = IndexVar("x");
+  for (const auto dag_of : {StatementDag, SequenceDag}) {
+    const Node dag = dag_of(x);
+    EXPECT_TRUE(StructuralEqual(Instantiate(dag), dag));
+  }
+  Stmt dag = Evaluate(x);
+  for (int i = 0; i < 60; ++i) {
+    const Var buffer("t", TensorType(DType::kF32, {x}), VarKind::kMutable);
+    dag = Scope(Sequence({dag, Scope(Alloc(buffer)), dag}));
+  }
+  EXPECT_TRUE(FreeVariables(Substitute(dag, x, Index(4))).empty());
 }
 
 }  // namespace

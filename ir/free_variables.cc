@@ -13,7 +13,7 @@ namespace {
 class Collector {
  public:
   // `repeats`: the parent is entered for each path to it.
-  void Collect(const Node& node, bool repeats = false) {
+  void Collect(const Node& node, bool repeats = false, bool is_region = false) {
     if (const auto* var = node.TryAs<Var>()) {
       if (bound_.Find(*var) != nullptr ||
           !seen_.insert(var->address()).second) {
@@ -25,16 +25,19 @@ class Collector {
     }
     if (node.children().empty()) return;
     // No variable is both free and defined in valid IR, so a shared node adds
-    // nothing the second time, unless it exports definitions.
+    // nothing the second time, unless it exports definitions past a region.
     repeats |= !node.unique();
-    if (repeats && !node.info().exports) {
+    if (repeats && (is_region || !node.info().exports)) {
       if (!seen_.insert(node.address()).second) return;
       repeats = false;
     }
     ForEachChildInScope(node, bound_, [&](size_t i, Role role) {
       const Node& child = node.children()[i];
       const bool defines = role == Role::kDefinition;
-      WithStack([&] { Collect(defines ? child.type_node() : child, repeats); });
+      WithStack([&] {
+        Collect(defines ? child.type_node() : child, repeats,
+                role == Role::kRegion);
+      });
       if (defines) bound_.Bind(child.As<Var>(), {});
       return true;
     });

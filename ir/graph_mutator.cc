@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <utility>
 
-#include "ir/stack.h"
 #include "ir/structural.h"
 #include "ir/subtype.h"
 #include "ir/type_inference.h"
@@ -56,18 +55,16 @@ absl::StatusOr<Function> Normalized(Function function) {
 
 GraphMutatorBase::WrappedHooks::WrappedHooks(const Hooks& own)
     : own(own), wrapped(own) {
-  for (const Kind kind : {Kind::kLet, Kind::kMatchCast, Kind::kEvaluate,
-                          Kind::kAssert, Kind::kReturn, Kind::kIf}) {
+  for (const Kind kind :
+       {Kind::kLet, Kind::kMatchCast, Kind::kEvaluate, Kind::kAssert,
+        Kind::kReturn, Kind::kIf, Kind::kScope, Kind::kAnnotate}) {
     wrapped.visit[IndexOf(kind)] = &OnStatement;
     wrapped.leave[IndexOf(kind)] = nullptr;
   }
   wrapped.visit[IndexOf(Kind::kDataflow)] = &OnDataflow;
   wrapped.visit[IndexOf(Kind::kFunction)] = &OnFunction;
   wrapped.leave[IndexOf(Kind::kCall)] = &OnCall;
-  for (const Kind kind : {Kind::kBlock, Kind::kConditional, Kind::kLogical}) {
-    Hook& hook = wrapped.visit[IndexOf(kind)];
-    if (hook == nullptr) hook = &OnLazyValue;
-  }
+  wrapped.region = &OnRegion;
 }
 
 bool GraphMutatorBase::VisitAsPassWould(Node& node) {
@@ -99,9 +96,13 @@ void GraphMutatorBase::OnStatement(MutatorBase& base, Node& node) {
 
 void GraphMutatorBase::Rebind(Let& let, const Var& original,
                               bool follows_value) {
-  absl::StatusOr<Expr> value = builder_.Normalize(let.value());
-  if (!value.ok()) return Fail(value.status());
-  let.set_value(*std::move(value));
+  // The bindings inside these two were rebound already. Doing that again at
+  // each level would be quadratic, and `Run` normalises what is left.
+  if (!let.value().Is<Conditional>() && !let.value().Is<Function>()) {
+    absl::StatusOr<Expr> value = builder_.Normalize(let.value());
+    if (!value.ok()) return Fail(value.status());
+    let.set_value(*std::move(value));
+  }
   const Type& type = let.value().type();
   if (follows_value ? SameType(type, let.var().type())
                     : IsSubtype(type, let.var().type())) {
@@ -120,25 +121,21 @@ void GraphMutatorBase::OnDataflow(MutatorBase& base, Node& node) {
   if (!IsNop(emitted)) node = Sequence({emitted, node.As<Stmt>()});
 }
 
-// What a hook emits for an arm, or for a block's result, has to stay inside it.
-void GraphMutatorBase::OnLazyValue(MutatorBase& base, Node& node) {
+// What a hook emits or learns in a region has to stay inside it.
+void GraphMutatorBase::OnRegion(MutatorBase& base, Node& node) {
   auto& self = static_cast<GraphMutatorBase&>(base);
-  const bool is_block = node.Is<Block>();
-  if (!is_block) self.MutateSlot(node, 0);
-  for (size_t slot = is_block ? 0 : 1; slot < node.children().size(); ++slot) {
-    self.builder_.OpenScope();
-    self.MutateSlot(node, slot);
-    const Stmt emitted = self.builder_.Close();
-    if (IsNop(emitted)) continue;
-    if (is_block) {
-      node.set_child(Block::body_slot,
-                     Sequence({node.As<Block>().body(), emitted}));
-    } else {
-      node.set_child(slot, Block(emitted, node.children()[slot].As<Expr>()));
-    }
-  }
-  if (is_block && IsNop(node.As<Block>().body())) {
-    node = node.As<Block>().result();
+  const MemoScope memo(self);
+  self.builder_.OpenScope();
+  self.Apply(node);
+  const Stmt emitted = self.builder_.Close();
+  if (IsNop(emitted)) return;
+  if (node.Is<Stmt>()) {
+    node = Sequence({emitted, node.As<Stmt>()});
+  } else if (node.Is<Combiner>()) {
+    node.set_child(Combiner::result_slot,
+                   Block(emitted, node.As<Combiner>().result()));
+  } else {
+    node = Block(emitted, node.As<Expr>());
   }
 }
 
@@ -150,7 +147,34 @@ void GraphMutatorBase::OnFunction(MutatorBase& base, Node& node) {
   if (!changed || !node.Is<Function>()) return;
   auto& function = static_cast<Function&>(node);
   if (!IsNop(emitted)) function.set_body(Sequence({emitted, function.body()}));
-  function.set_result(ReturnedType(function));
+  self.UpdateResult(function);
+  if (function.self()) self.UpdateSelf(function);
+}
+
+void GraphMutatorBase::UpdateResult(Function& function) const {
+  const Type returned = ReturnedType(function);
+  function.set_result(widens_ ? CommonSupertype(function.result(), returned)
+                              : returned);
+}
+
+// A closure's calls of itself follow its signature, which may change its result
+// again.
+void GraphMutatorBase::UpdateSelf(Function& closure) {
+  static const WrappedHooks no_hooks((Hooks()));
+  while (status_.ok() &&
+         !SameType(closure.self().type(), closure.signature())) {
+    absl::StatusOr<Function> normal = Normalized(closure);
+    if (!normal.ok()) return Fail(normal.status());
+    closure = *std::move(normal);
+    const Var self = closure.self().WithType(closure.signature());
+    GraphMutatorBase retyper(no_hooks);
+    retyper.widens_ = true;
+    retyper.Remap(closure.self(), self);
+    closure.set_self(self);
+    retyper.MutateSlot(closure, Function::body_slot);
+    retyper.UpdateResult(closure);
+    Fail(retyper.status_);
+  }
 }
 
 // The pass sees each call with the type that its new operands give it.
@@ -189,7 +213,7 @@ absl::StatusOr<Function> GraphMutatorBase::Run(Function function) {
   return function;
 }
 
-absl::Status GraphMutatorBase::Run(Module& module) {
+absl::StatusOr<bool> GraphMutatorBase::RunOnEach(Module& module) {
   module_ = &module;
   bool signature_changed = false;
   for (size_t i = 0, count = module.size(); i < count; ++i) {
@@ -201,8 +225,18 @@ absl::Status GraphMutatorBase::Run(Module& module) {
     module.function(i) = std::move(result);
   }
   module_ = nullptr;
-  if (!signature_changed) return absl::OkStatus();
-  return WithStack([&] { return RefreshGlobals().Run(module); });
+  return signature_changed;
+}
+
+absl::Status GraphMutatorBase::Run(Module& module) {
+  WEFT_ASSIGN_OR_RETURN(bool signature_changed, RunOnEach(module));
+  for (size_t round = 0; signature_changed; ++round) {
+    RefreshGlobals refresh;
+    // Only a cycle of calls can carry a change this far.
+    refresh.widens_ = round >= module.size();
+    WEFT_ASSIGN_OR_RETURN(signature_changed, refresh.RunOnEach(module));
+  }
+  return absl::OkStatus();
 }
 
 }  // namespace weft

@@ -48,7 +48,8 @@ class GraphMutatorBase : public MutatorBase {
   Module& module() { return *module_; }
   // The value that `expr` is bound to, or `expr`.
   Expr Lookup(const Expr& expr) { return builder_.Lookup(expr); }
-  // Binds `value` ahead of the current statement. An ill-typed one fails the
+  // Binds `value` ahead of the current statement, or inside the lazy arm that
+  // `MutateChildren` or `MutateSlot` has entered. An ill-typed one fails the
   // run.
   Var Emit(Expr value, std::string name = "t");
   // Fails the run, if it is the first error.
@@ -57,17 +58,24 @@ class GraphMutatorBase : public MutatorBase {
  private:
   static void OnStatement(MutatorBase& base, Node& node);
   static void OnDataflow(MutatorBase& base, Node& node);
-  static void OnLazyValue(MutatorBase& base, Node& node);
+  static void OnRegion(MutatorBase& base, Node& node);
   static void OnFunction(MutatorBase& base, Node& node);
   static void OnCall(MutatorBase& base, Node& node);
 
   bool VisitAsPassWould(Node& node);
+  void UpdateResult(Function& function) const;
+  void UpdateSelf(Function& closure);
+  // Says whether a signature changed.
+  absl::StatusOr<bool> RunOnEach(Module& module);
   void Rebind(Let& let, const Var& original, bool follows_value);
 
   const Hooks* own_;
   BlockBuilder builder_;
   Module* module_ = nullptr;
   absl::Status status_;
+  // A result type may then only widen, so that one of a recursive function
+  // settles.
+  bool widens_ = false;
 };
 
 template <class Derived>

@@ -9,6 +9,7 @@
 #include "gtest/gtest.h"
 #include "ir/op.h"
 #include "ir/structural.h"
+#include "ir/subtype.h"
 #include "ir/test_support.h"
 #include "ir/text/printer.h"
 #include "ir/type_inference.h"
@@ -55,6 +56,13 @@ TEST(BlockBuilderTest, ReportsAnIllTypedCallAtTheCurrentSpan) {
   EXPECT_THAT(std::string(status.message()), testing::HasSubstr("node_7"));
 }
 
+TEST(BlockBuilderTest, ASharedImpureCallIsMadeAtEachUse) {
+  const Function function = ParseFunction(R"(
+    extern impure func @next() -> i32
+    impure func @f() -> i32 { return (#1 = @next() + 1) * #1 })");
+  EXPECT_EQ(Count<Call>(*Normalized(function)), 2);
+}
+
 TEST(BlockBuilderTest, NothingLeavesALazyArm) {
   Module module = ParseOrDie(
       "func @f(c: bool, x: f32[2]) -> f32[2] { return if c { relu(relu(x)) } "
@@ -90,6 +98,15 @@ TEST(GraphMutatorTest, KeepsDeclaredTypesThatStillFit) {
                                       "t: f32[?, ?] = relu(x); return t }"),
                "func @f(x: f32[2, 3]) -> f32[..] { let t: f32[?, ?] = "
                "transpose(x, order = [1, 0]); return t }");
+}
+
+TEST(GraphMutatorTest, NestedArmsTakeLinearTime) {
+  constexpr int kDepth = 30'000;
+  std::string text = "func @f(c: bool, x: f32[2, 2]) -> f32[2, 2] { return ";
+  for (int i = 0; i < kDepth; ++i) text += "if c { x } else { ";
+  text += "relu(x)" + std::string(kDepth + 1, '}');
+  EXPECT_EQ(Count<Conditional>(After<ReluToTranspose>(text).function(0)),
+            kDepth);
 }
 
 TEST(GraphMutatorTest, ReportsAUseThatCannotTakeTheNewType) {
@@ -164,6 +181,19 @@ TEST(GraphMutatorTest, ShapeSymbolsAreNonNegativeInInnerScopes) {
   })");
 }
 
+TEST(GraphMutatorTest, WhatACastProvesEndsWithItsRegion) {
+  for (const std::string_view text : {
+           R"(func @f(k: index, x: f32[?]) -> index {
+             if k >= 0 { match_cast y: f32[k] = x } else { return max(k, 0) }
+             return max(k, 0)
+           })",
+           R"(func @f(k: index, x: f32[?]) -> index {
+             if k >= 0 { { match_cast y: f32[k] = x }; return 0 } else { return max(k, 0) }
+           })"}) {
+    ExpectModule(After<DropClamps>(text), text);
+  }
+}
+
 struct OutlineRelu : GraphMutator<OutlineRelu> {
   Expr Leave(Call call) {
     if (AsCallOf(call, "relu") == nullptr) return call;
@@ -185,6 +215,85 @@ TEST(GraphMutatorTest, EmitsIntoTheCurrentBlockAndAddsFunctions) {
       return y
     }
     func @relu(x: f32[2]) -> f32[2] { return relu(x) })");
+}
+
+struct BindLoads : GraphMutator<BindLoads> {
+  Expr Leave(const Load& load) { return Emit(load); }
+};
+struct BindLoadsInAnyExpr : GraphMutator<BindLoadsInAnyExpr> {
+  Expr Visit(Expr expr) {
+    if (expr.Is<Load>()) return Emit(std::move(expr));
+    return MutateChildren(std::move(expr));
+  }
+};
+struct BindLoadsSlotBySlot : GraphMutator<BindLoadsSlotBySlot> {
+  Expr Visit(Conditional conditional) {
+    for (size_t slot = 0; slot < 3; ++slot) MutateSlot(conditional, slot);
+    return conditional;
+  }
+  Expr Leave(const Load& load) { return Emit(load); }
+};
+
+TEST(GraphMutatorTest, WhatAHookEmitsStaysInItsLazyArm) {
+  constexpr std::string_view kText = R"(func @f(x: f32[n]) -> f32 {
+    let a = n > 0 && x[0] > 0.0
+    let b = if a { let y = relu(x); y[0] } else { 0.0 }
+    return b
+  })";
+  constexpr std::string_view kExpected = R"(func @f(x: f32[n]) -> f32 {
+    let a = n > 0 && { let t = x[0]; t > 0.0 }
+    let b = if a { let y = relu(x); let t = y[0]; t } else { 0.0 }
+    return b
+  })";
+  ExpectModule(After<BindLoads>(kText), kExpected);
+  ExpectModule(After<BindLoadsInAnyExpr>(kText), kExpected);
+  ExpectModule(After<BindLoadsSlotBySlot>(kText), kExpected);
+}
+
+TEST(GraphMutatorTest, ARecursiveClosureFollowsItsOwnResult) {
+  ExpectModule(After<ReluToTranspose>(R"(func @f(x: f32[2, 3]) -> object {
+    let g = func self(k: index) -> f32[2, 3] {
+      if k > 0 { let u = self(k - 1) }
+      let t = relu(x)
+      return t
+    }
+    return g
+  })"),
+               R"(func @f(x: f32[2, 3]) -> object {
+    let g = func self(k: index) -> f32[3, 2] {
+      if k > 0 { let u = self(k - 1) }
+      let t = transpose(x, order = [1, 0])
+      return t
+    }
+    return g
+  })");
+}
+
+TEST(GraphMutatorTest, AResultThatHoldsItselfSettles) {
+  const Module module = After<ReluToTranspose>(R"(
+    func @f(x: f32[2, 3]) -> (object, f32[2, 3]) { return (@f(x), relu(x)) }
+    func @g(x: f32[2, 3]) -> object {
+      return func self() -> (object, f32[2, 3]) { return (self(), relu(x)) }
+    })");
+  for (const Module::Entry& entry : module.entries()) {
+    Walk(entry.function, [](const Function& function) {
+      const Stmt& last = StatementsOf(function.body()).back();
+      EXPECT_TRUE(
+          IsSubtype(last.As<Return>().value().type(), function.result()))
+          << Print(function);
+    });
+  }
+}
+
+TEST(BlockBuilderTest, ARebuiltBlockKeepsItsSpan) {
+  const Var x("x", TensorType::Static(DType::kF32, {2}));
+  const Var t = x.Fresh();
+  const Span span = Span::Named("arm");
+  const Expr arm = WithSpan(Block(Let(t, x), CallOp("relu", {t})), span);
+  const Expr normal =
+      *BlockBuilder().Normalize(Conditional(Bool(true), arm, x));
+  EXPECT_NE(normal.As<Conditional>().if_true(), arm);
+  EXPECT_EQ(normal.As<Conditional>().if_true().span(), span);
 }
 
 }  // namespace

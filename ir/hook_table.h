@@ -30,6 +30,12 @@ class ScalarArithmetic : public Expr {
 
 namespace internal {
 
+// Never made: they only ask which overload a call would pick.
+template <class A, class B>
+struct Both : A, B {};
+template <int>
+struct Unrelated : Expr {};
+
 // `Family` is one set of overloads. It has a function pointer type `Hook`, a
 // test `kHas<T>`, `Call<T>`, a `Hook` that calls the overload for T or else
 // does the default, and `Selector`, which gives the node whose kind picks T.
@@ -49,8 +55,7 @@ class HookTable {
     WEFT_KINDS(WEFT_ENTRY)
 #undef WEFT_ENTRY
     if constexpr (kHasAny<Add, Sub, Mul>) {
-      table[static_cast<size_t>(Kind::kBinary)] =
-          &CallFirst<Add, Sub, Mul, Binary>;
+      table[static_cast<size_t>(Kind::kBinary)] = &CallForOperator;
     }
     return table;
   }
@@ -59,16 +64,41 @@ class HookTable {
   template <class... Ts>
   static constexpr bool kHasAny = (Family::template kHas<Ts> || ...);
 
+  // Whether `ScalarArithmetic` is the nearest overload for T. A class with both
+  // as its bases tells: an overload for T makes the call ambiguous, and so does
+  // the best one being for `Expr`, which it has twice.
+  template <class T>
+  static constexpr bool TakesAsArithmetic() {
+    if constexpr (!ScalarArithmetic::kCovers<T> || !kHasAny<ScalarArithmetic>) {
+      return false;
+    } else if constexpr (!kHasAny<T>) {
+      return true;
+    } else {
+      return kHasAny<Both<Unrelated<0>, ScalarArithmetic>> &&
+             kHasAny<Both<T, ScalarArithmetic>> &&
+             !kHasAny<Both<Unrelated<0>, Unrelated<1>>>;  // Only a template
+                                                          // does.
+    }
+  }
+
   template <class T>
   static constexpr Hook Entry() {
-    if constexpr (Family::template kHas<T>) {
-      return &Family::template Call<T>;
-    } else if constexpr (ScalarArithmetic::kCovers<T> &&
-                         Family::template kHas<ScalarArithmetic>) {
+    if constexpr (TakesAsArithmetic<T>()) {
       return &Family::template Call<ScalarArithmetic>;
+    } else if constexpr (kHasAny<T>) {
+      return &Family::template Call<T>;
     } else {
       return nullptr;
     }
+  }
+
+  static void CallForOperator(Family::Owner& owner, Family::Subject node) {
+    const Node& binary = Family::Selector(node);
+    const Hook hook = binary.Is<Add>()   ? Entry<Add>()
+                      : binary.Is<Sub>() ? Entry<Sub>()
+                      : binary.Is<Mul>() ? Entry<Mul>()
+                                         : Entry<Binary>();
+    (hook != nullptr ? hook : &Family::template Call<Binary>)(owner, node);
   }
 
   template <class T, class... Rest>

@@ -49,6 +49,18 @@ struct Dispatcher {
   static Result As(const Node& node, F& f, Args... args) {
     if constexpr (kPossible<T>) {
       static_assert(kHandles<T>, "this match has no overload for a kind");
+      if constexpr (std::is_same_v<T, Binary>) {
+        // These may have overloads of their own.
+        if (node.Is<Add>()) {
+          return As<Add>(node, f, std::forward<Args>(args)...);
+        }
+        if (node.Is<Sub>()) {
+          return As<Sub>(node, f, std::forward<Args>(args)...);
+        }
+        if (node.Is<Mul>()) {
+          return As<Mul>(node, f, std::forward<Args>(args)...);
+        }
+      }
       return f(static_cast<const T&>(node), std::forward<Args>(args)...);
     } else {
       WEFT_UNREACHABLE();
@@ -118,9 +130,13 @@ class HandlerTable<Result(const Node&, Args...)> {
   }
   template <class T, class F>
   void Set(F handler) {
-    Set(T::StaticKind(), [handler](const Node& node, Args... args) {
-      return handler(node.As<T>(), std::forward<Args>(args)...);
-    });
+    // `Add` is only part of a kind, whose rest keeps its handler.
+    Set(T::StaticKind(),
+        [handler, rest = handlers_[static_cast<size_t>(T::StaticKind())]](
+            const Node& node, Args... args) -> Result {
+          if (!node.Is<T>()) return rest(node, std::forward<Args>(args)...);
+          return handler(node.As<T>(), std::forward<Args>(args)...);
+        });
   }
 
   Result operator()(const Node& node, Args... args) const {

@@ -1,6 +1,7 @@
 #include "ir/mutator.h"
 
 #include <atomic>
+#include <vector>
 
 #include "ir/stack.h"
 
@@ -32,30 +33,77 @@ void Adopt(Node& result, Span span) {
 
 void CheckFits(const Node& parent, size_t index, const Node& child) {
   const Slot& slot = parent.slot_of(index);
-  WEFT_CHECK(slot.accepts(child), "a hook's result does not fit ",
-             parent.info().name, "::", slot.name);
+  // `FinishEdit` turns `f32[..[2, 3]]` into `f32[2, 3]`.
+  const auto is_tensors_shape = [&] {
+    return parent.Is<TensorType>() && index == TensorType::shape_slot &&
+           child.type_node().Is<ShapeType>();
+  };
+  WEFT_CHECK(slot.accepts(child) || is_tensors_shape(),
+             "a hook's result does not fit ", parent.info().name,
+             "::", slot.name);
 }
 
 }  // namespace
 
+// Empties the memo if anything in it may depend on what `var` stands for.
+void MutatorBase::OutdateMemo(const Var& var) {
+  if (memo_.empty()) return;
+  std::vector<const Node*> pending;
+  for (const Node& key : unscanned_) pending.push_back(&key);
+  while (!pending.empty()) {
+    const Node& node = *pending.back();
+    pending.pop_back();
+    if (!node || (node.children().empty() && !node.Is<Var>())) continue;
+    if ((node.Is<Var>() || !node.unique()) && !mentioned_.insert(node).second) {
+      continue;
+    }
+    if (node.Is<Var>() || node.info().typing == Typing::kInferred) {
+      pending.push_back(&node.type_node());
+    }
+    for (const Node& child : node.children()) pending.push_back(&child);
+  }
+  unscanned_.clear();
+  if (mentioned_.contains(var)) memo_.clear();
+}
+
 void MutatorBase::Remap(const Var& var, Expr replacement) {
+  OutdateMemo(var);
   remap_.Bind(var, std::move(replacement));
-  memo_.clear();
+}
+
+void MutatorBase::UndoRemaps(size_t mark) {
+  for (size_t i = mark; i < remap_.Mark(); ++i) OutdateMemo(remap_.BoundAt(i));
+  remap_.Restore(mark);
 }
 
 inline void MutatorBase::CloseScope(size_t mark) {
-  if (remap_.Mark() == mark) [[likely]] {
-    return;
+  if (remap_.Mark() != mark) [[unlikely]] {
+    UndoRemaps(mark);
   }
-  remap_.Restore(mark);
-  memo_.clear();
+}
+
+[[gnu::always_inline]] inline bool MutatorBase::HasHook(Kind kind) const {
+  const auto index = static_cast<size_t>(kind);
+  return hooks_->visit[index] != nullptr || hooks_->leave[index] != nullptr ||
+         hooks_->span != nullptr;
+}
+
+[[gnu::always_inline]] inline bool MutatorBase::MayRepeat(
+    const Node& node) const {
+  return hooks_->sharing == Sharing::kDag && !node.children().empty() &&
+         (repeating_ || !node.unique());
+}
+
+[[gnu::always_inline]] inline bool MutatorBase::TakesRegionHook(
+    const Node& parent, Role role) const {
+  return hooks_->region != nullptr &&
+         (role == Role::kRegion || parent.kind() == Kind::kBlock);
 }
 
 // Whether `node` is a leaf that nothing applies to, as half of all nodes are.
 [[gnu::always_inline]] inline bool MutatorBase::IsInert(
     const Node& node) const {
-  return node.children().empty() && hooks_->visit[IndexOf(node)] == nullptr &&
-         hooks_->leave[IndexOf(node)] == nullptr && hooks_->span == nullptr &&
+  return node.children().empty() && !HasHook(node.kind()) &&
          (remap_.empty() || node.kind() != Kind::kVar);
 }
 
@@ -99,7 +147,8 @@ bool MutatorBase::Respan(Node& node) {
   return true;
 }
 
-// Every recursion passes through this function or the next.
+// Every recursion passes through this function or the next, at the latest when
+// the stack is low.
 bool MutatorBase::EditUnique(Node& node) {
   if (StackIsLow()) return WithStack([&] { return EditUnique(node); });
   const Hook visit = hooks_->visit[IndexOf(node)];
@@ -152,18 +201,28 @@ Node MutatorBase::BorrowRepeated(const Node& node, bool exports) {
     return known->second;
   }
   const bool outer = std::exchange(repeating_, exports);
+  const size_t redone = redone_;
+  const size_t mark = remap_.Mark();
   Node result = BorrowUncached(node);
+  // Left open, a region's own definitions would outdate it on closing.
+  if (!exports) CloseScope(mark);
   repeating_ = outer;
-  if (!exports) memo_.emplace(node, result);
+  if (!exports && redone == redone_) {
+    memo_.emplace(node, result);
+    unscanned_.push_back(node);
+  }
   return result;
 }
 
 Node MutatorBase::Borrow(const Node& node, bool is_region) {
-  const bool may_repeat = hooks_->sharing == Sharing::kDag &&
-                          !node.children().empty() &&
-                          (repeating_ || !node.unique());
-  return may_repeat ? BorrowRepeated(node, !is_region && node.info().exports)
-                    : BorrowUncached(node);
+  return MayRepeat(node)
+             ? BorrowRepeated(node, !is_region && node.info().exports)
+             : BorrowUncached(node);
+}
+
+[[gnu::noinline]] Node MutatorBase::BorrowThroughRegionHook(const Node& node) {
+  Node result = node;
+  return RunHook(hooks_->region, result) ? std::move(result) : Node();
 }
 
 bool MutatorBase::Edit(Node& node) {
@@ -189,6 +248,7 @@ inline Node MutatorBase::BorrowInferredType(const Node& node) {
 
 [[gnu::always_inline]] inline bool MutatorBase::EditChildrenInPlace(
     Node& node) {
+  internal::PrefetchPast(node);
   NodeData& data = NodeEditor::Data(node);
   bool changed = false;
   if (IsWholeBinary(node)) {
@@ -217,6 +277,8 @@ inline Node MutatorBase::BorrowInferredType(const Node& node) {
     bool edited = false;
     if (role == Role::kDefinition) {
       replacement = BorrowDefinition(child.As<Var>());
+    } else if (TakesRegionHook(node, role)) {
+      edited = RunHook(hooks_->region, child);
     } else if (child.unique()) {
       edited = EditUnique(child);
     } else {
@@ -239,19 +301,44 @@ inline Node MutatorBase::BorrowInferredType(const Node& node) {
   return changed;
 }
 
+// Arithmetic on variables needs no dispatch unless the pass has a hook for it.
+[[gnu::always_inline]] inline Node MutatorBase::BorrowOperand(
+    const Node& node) {
+  if (HasHook(node.kind())) return Borrow(node);
+  if (node.kind() == Kind::kVar) {
+    const Expr* const replacement = remap_.Find(node);
+    return replacement != nullptr && *replacement != node ? Node(*replacement)
+                                                          : Node();
+  }
+  if (node.children().empty()) return {};
+  return IsWholeBinary(node) && !MayRepeat(node) ? BorrowUnhookedBinary(node)
+                                                 : Borrow(node);
+}
+
+[[gnu::always_inline]] inline Node MutatorBase::BorrowOperands(
+    const Node& binary) {
+  internal::PrefetchPast(binary);
+  const List<Node> children = binary.children();
+  Node lhs = BorrowOperand(children[0]);
+  Node rhs = BorrowOperand(children[1]);
+  if (!lhs && !rhs) return {};
+  if (!lhs) lhs = children[0];
+  if (!rhs) rhs = children[1];
+  Binary copy(static_cast<BinaryOp>(binary.tag()), std::move(lhs).As<Expr>(),
+              std::move(rhs).As<Expr>());
+  NodeEditor::Data(copy).span = binary.span();
+  return copy;
+}
+
+Node MutatorBase::BorrowUnhookedBinary(const Node& binary) {
+  return StackIsLow() ? BorrowUncached(binary) : BorrowOperands(binary);
+}
+
 [[gnu::always_inline]] inline Node MutatorBase::BorrowChildren(
     const Node& node) {
+  if (IsWholeBinary(node)) return BorrowOperands(node);
+  internal::PrefetchPast(node);
   const List<Node> children = node.children();
-  if (IsWholeBinary(node)) {
-    Node lhs = IsInert(children[0]) ? Node() : Borrow(children[0]);
-    Node rhs = IsInert(children[1]) ? Node() : Borrow(children[1]);
-    if (!lhs && !rhs) return lhs;
-    Binary copy(static_cast<BinaryOp>(node.tag()),
-                (lhs ? std::move(lhs) : Node(children[0])).As<Expr>(),
-                (rhs ? std::move(rhs) : Node(children[1])).As<Expr>());
-    NodeEditor::Data(copy).span = node.span();
-    return copy;
-  }
   const KindInfo& info = node.info();
   const size_t outer = remap_.Mark();
   // Made at the first change. Children that stay are filled in at the end.
@@ -263,6 +350,8 @@ inline Node MutatorBase::BorrowInferredType(const Node& node) {
     const size_t inner = remap_.Mark();
     Node child = role == Role::kDefinition
                      ? BorrowDefinition(children[i].As<Var>())
+                 : TakesRegionHook(node, role)
+                     ? BorrowThroughRegionHook(children[i])
                      : Borrow(children[i], role == Role::kRegion);
     if (role == Role::kRegion) CloseScope(inner);
     if (!child) continue;
@@ -320,7 +409,11 @@ bool MutatorBase::MutateSlot(Node& node, size_t slot) {
     if (role == Role::kDefinition) {
       replacement = BorrowDefinition(node.children()[i].As<Var>());
     } else if (node.unique()) {
-      changed |= Edit(NodeEditor::Data(node).children()[i]);
+      Node& child = NodeEditor::Data(node).children()[i];
+      changed |= TakesRegionHook(node, role) ? RunHook(hooks_->region, child)
+                                             : Edit(child);
+    } else if (TakesRegionHook(node, role)) {
+      replacement = BorrowThroughRegionHook(node.children()[i]);
     } else {
       replacement = Borrow(node.children()[i], role == Role::kRegion);
     }

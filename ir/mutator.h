@@ -2,8 +2,7 @@
 // any of these:
 //
 //   Stmt Visit(For loop);    // A kind or a category. Replaces the default,
-//   which
-//                            // is `MutateChildren(std::move(loop))`.
+//                            // `MutateChildren(std::move(loop))`.
 //   Stmt Leave(For loop);    // After that, by the kind of the result.
 //   Stmt VisitBinding(Let let, const Call& value);  // By the value's kind.
 //   Var VisitDefinition(Var var);  // Uses in scope follow the new variable.
@@ -20,8 +19,10 @@
 #include <cstddef>
 #include <type_traits>
 #include <utility>
+#include <vector>
 
 #include "absl/container/flat_hash_map.h"
+#include "absl/container/flat_hash_set.h"
 #include "ir/hook_table.h"
 #include "ir/nodes.h"
 #include "ir/scoped_map.h"
@@ -39,6 +40,9 @@ class MutatorBase {
     std::array<Hook, kMaxKinds> leave = {};
     Var (*definition)(MutatorBase&, Var) = nullptr;
     Span (*span)(MutatorBase&, Span) = nullptr;
+    // Takes each child that is a region, and each child of a `Block`. It calls
+    // `Apply` to go on.
+    Hook region = nullptr;
     Sharing sharing = Sharing::kTree;
   };
 
@@ -106,9 +110,14 @@ class MutatorBase {
   // change.
   bool EditChildren(Node& node);
   bool RunHook(Hook hook, Node& node);
+  // Keeps the node at hand, and all around it, out of the memo.
+  void RedoOnEachPath() { ++redone_; }
 
  private:
+  bool HasHook(Kind kind) const;
   bool IsInert(const Node& node) const;
+  bool MayRepeat(const Node& node) const;
+  bool TakesRegionHook(const Node& parent, Role role) const;
   bool CallHook(Hook hook, Node& node);
   bool Edit(Node& node);
   bool EditUnique(Node& node);
@@ -118,18 +127,29 @@ class MutatorBase {
   Node BorrowRepeated(const Node& node, bool exports);
   Node BorrowUncached(const Node& node);
   Node BorrowChildren(const Node& node);
+  Node BorrowOperand(const Node& node);
+  Node BorrowOperands(const Node& binary);
+  Node BorrowUnhookedBinary(const Node& binary);
+  Node BorrowThroughRegionHook(const Node& node);
   Node BorrowDefinition(const Var& var);
   Node BorrowInferredType(const Node& node);
   bool Respan(Node& node);
   void CloseScope(size_t mark);
+  void UndoRemaps(size_t mark);
+  void OutdateMemo(const Var& var);
 
   const Hooks* hooks_;
   ScopedMap<Expr> remap_;
   // Owns its keys, since the address of a freed node would be reused.
   absl::flat_hash_map<Node, Node> memo_;
+  // The variables and shared nodes under all keys that the memo has had, but
+  // for those in `unscanned_`. Most passes remap nothing, and so never scan.
+  absl::flat_hash_set<Node> mentioned_;
+  std::vector<Node> unscanned_;
   // A shared node that exports definitions is entered on each path, to make
   // them. While this is set, its children are memoised in its place.
   bool repeating_ = false;
+  size_t redone_ = 0;
 };
 
 namespace internal {

@@ -279,5 +279,40 @@ TEST_F(MutatorTest, MapChildrenCopiesOnlyASharedNodeThatChanges) {
   EXPECT_EQ(Print(mapped), "(y, y)");
 }
 
+TEST_F(MutatorTest, TheNearestHookTakesAnOperator) {
+  struct Namer : Mutator<Namer> {
+    static Expr Visit(const Expr& /*expr*/) { return Index(0); }
+    static Expr Visit(const ScalarArithmetic& /*arithmetic*/) {
+      return Index(1);
+    }
+    static Expr Visit(const Mul& /*product*/) { return Index(2); }
+    static Expr Visit(const Compare& /*compare*/) { return Index(3); }
+  };
+  EXPECT_EQ(AsInt(Namer().Mutate(x)), 0);
+  EXPECT_EQ(AsInt(Namer().Mutate(Add(x, y))), 1);
+  EXPECT_EQ(AsInt(Namer().Mutate(Unary(UnaryOp::kNeg, x))), 1);
+  EXPECT_EQ(AsInt(Namer().Mutate(Mul(x, y))), 2);
+  EXPECT_EQ(AsInt(Namer().Mutate(Compare(CompareOp::kLt, x, y))), 3);
+}
+
+TEST_F(MutatorTest, AShapeThatIsNoVariableListsItsDimensions) {
+  const Var s("s", ShapeType::Unranked());
+  const Type shared = TensorType::Unranked(DType::kF32, s);
+  EXPECT_EQ(Print(Substitute(shared, s, Shape({x, Index(2)}))), "f32[x, 2]");
+  EXPECT_EQ(
+      Print(Substitute(TensorType::Unranked(DType::kF32, s), s, Shape::Of({}))),
+      "f32[]");
+  EXPECT_EQ(Print(Substitute(shared, s, TupleItem(Tuple({s}), 0))), "f32[..]");
+}
+
+TEST_F(MutatorTest, ASharedNodeFollowsItsVariableIntoAndOutOfAScope) {
+  const Stmt use = Evaluate(Add(x, y));
+  const Stmt root = Sequence({use, For(x, Index(2), use), use});
+  EXPECT_TRUE(StructuralEqual(Instantiate(root), root));
+  const Stmt other = Evaluate(Add(Index(1), y));
+  EXPECT_TRUE(StructuralEqual(Substitute(root, x, Index(1)),
+                              Sequence({other, For(x, Index(2), use), other})));
+}
+
 }  // namespace
 }  // namespace weft

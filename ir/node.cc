@@ -6,6 +6,7 @@
 
 #include "ir/node_pool.h"
 #include "ir/nodes.h"
+#include "ir/type_lattice.h"
 
 namespace weft {
 namespace {
@@ -143,6 +144,15 @@ void NodeEditor::FinishEdit(Node& node) {
     if (stmts.size() == 1 ||
         std::ranges::any_of(stmts, [](const Stmt& s) { return s.Is<Seq>(); })) {
       node = Sequence(stmts);
+    }
+  } else if (node.kind() == Kind::kTensorType) {
+    // Only a variable can hold the dimensions. Any other shape has to list
+    // them.
+    const Node& shape = node.children()[TensorType::shape_slot];
+    if (shape && !shape.Is<Var>()) {
+      node = WithSpan(
+          WithDimsOf(node.As<TensorType>(), shape.type_node().As<ShapeType>()),
+          node.span());
     }
   }
 }

@@ -1,8 +1,13 @@
 #include "ir/node_pool.h"
 
+#include <algorithm>
 #include <array>
+#include <bit>
+#include <functional>
 #include <mutex>
 #include <new>
+#include <queue>
+#include <span>
 #include <utility>
 #include <vector>
 
@@ -13,28 +18,32 @@ namespace {
 constexpr size_t kLargestPooledBytes =
     __has_feature(address_sanitizer) ? 0 : 128;
 constexpr size_t kSizeClasses = (kLargestPooledBytes / 8) + 1;
-constexpr size_t kBlocksPerBatch = 1024;
+constexpr size_t kChunkAlignment = size_t{16} << 10;
+// Room for malloc's header lets chunks lie side by side.
+constexpr size_t kChunkBytes = kChunkAlignment - 16;
+constexpr size_t kLeastRefill = 128;
+constexpr size_t kCacheCapacity = 1024;
+constexpr size_t kSmallestNodeBytes = 24;
+static_assert(kLeastRefill + (kChunkBytes / kSmallestNodeBytes) <=
+              kCacheCapacity);
 
-struct FreeBlock {
-  FreeBlock* next;
+// The header of a run of blocks of one size.
+struct Chunk {
+  static Chunk* Of(void* block) {
+    return reinterpret_cast<Chunk*>(static_cast<char*>(block) -
+                                    OffsetOf(block));
+  }
+  static size_t OffsetOf(void* block) {
+    return reinterpret_cast<uintptr_t>(block) % kChunkAlignment;
+  }
+
+  // A bit for every 8 bytes, set where a block starts that the depot holds.
+  std::array<uint64_t, kChunkAlignment / 8 / 64> free = {};
+  bool has_free = false;
 };
 
-struct Batch {
-  FreeBlock* head = nullptr;
-  size_t size = 0;
-
-  void Push(void* block) {
-    head = new (block) FreeBlock{head};
-    ++size;
-  }
-  void* Pop() {
-    --size;
-    return std::exchange(head, head->next);
-  }
-};
-
-// Full batches pass through here, so that memory freed by one thread serves
-// the others.
+// Holds the free blocks of all threads, and hands them out by address. In the
+// order of freeing, each new tree would lie more scattered than the last.
 class Depot {
  public:
   static Depot& Get() {
@@ -42,59 +51,91 @@ class Depot {
     return *depot;
   }
 
-  void Give(size_t bytes, Batch batch) {
-    if (batch.size == 0) return;
+  void Give(size_t bytes, std::span<void* const> blocks) {
     const std::scoped_lock lock(mutex_);
-    batches_[bytes / 8].push_back(batch);
+    for (void* const block : blocks) {
+      Chunk* const chunk = Chunk::Of(block);
+      const size_t bit = Chunk::OffsetOf(block) / 8;
+      chunk->free[bit / 64] |= uint64_t{1} << (bit % 64);
+      if (!std::exchange(chunk->has_free, true)) chunks_[bytes / 8].push(chunk);
+    }
   }
 
-  Batch Take(size_t bytes) {
+  // Writes blocks from `first` on, and returns their end.
+  void** Take(size_t bytes, void** first) {
     const std::scoped_lock lock(mutex_);
-    std::vector<Batch>& batches = batches_[bytes / 8];
-    Batch batch;
-    if (!batches.empty()) {
-      batch = batches.back();
-      batches.pop_back();
-      return batch;
+    Chunks& chunks = chunks_[bytes / 8];
+    void** out = first;
+    if (chunks.empty()) {
+      char* const base = static_cast<char*>(operator new(
+          kChunkBytes, std::align_val_t{kChunkAlignment}));
+      new (base) Chunk;
+      for (size_t at = sizeof(Chunk); at + bytes <= kChunkBytes; at += bytes) {
+        *out++ = base + at;
+      }
     }
-    char* const chunk =
-        static_cast<char*>(operator new(bytes * kBlocksPerBatch));
-    for (size_t i = kBlocksPerBatch; i-- > 0;) batch.Push(chunk + (i * bytes));
-    return batch;
+    for (; !chunks.empty() && out < first + kLeastRefill; chunks.pop()) {
+      Chunk* const chunk = chunks.top();
+      chunk->has_free = false;
+      char* base = reinterpret_cast<char*>(chunk);
+      for (uint64_t& word : chunk->free) {
+        for (uint64_t bits = std::exchange(word, 0); bits != 0;
+             bits &= bits - 1) {
+          *out++ = base + (ptrdiff_t{8} * std::countr_zero(bits));
+        }
+        base += ptrdiff_t{8} * 64;
+      }
+    }
+    return out;
   }
 
  private:
+  using Chunks =
+      std::priority_queue<Chunk*, std::vector<Chunk*>, std::greater<>>;
+
   std::mutex mutex_;
-  std::array<std::vector<Batch>, kSizeClasses> batches_;
+  std::array<Chunks, kSizeClasses> chunks_;
 };
 
-// The spare keeps work that hovers around a batch's edge away from the depot.
-struct FreeList {
-  Batch active;
-  Batch spare;
+// A thread's stack of free blocks. Links inside the blocks would make each
+// allocation wait for a load from cold memory.
+struct Cache {
+  void** bottom = nullptr;
+  void** top = nullptr;
+  void** limit = nullptr;
 };
 
-constinit thread_local std::array<FreeList, kSizeClasses> free_lists;
+constinit thread_local std::array<Cache, kSizeClasses> caches;
 constinit thread_local uint64_t allocation_count = 0;
 
 struct ReturnAtThreadExit {
   ~ReturnAtThreadExit() {
     for (size_t i = 0; i < kSizeClasses; ++i) {
-      Depot::Get().Give(i * 8, std::exchange(free_lists[i].active, {}));
-      Depot::Get().Give(i * 8, std::exchange(free_lists[i].spare, {}));
+      const Cache cache = std::exchange(caches[i], {});
+      Depot::Get().Give(i * 8, {cache.bottom, cache.top});
+      delete[] cache.bottom;
     }
   }
 };
 
-[[gnu::noinline]] void Refill(FreeList& list, size_t bytes) {
+void Open(Cache& cache) {
   static thread_local const ReturnAtThreadExit at_exit;
-  list.active = list.spare.size > 0 ? std::exchange(list.spare, {})
-                                    : Depot::Get().Take(bytes);
+  cache.top = cache.bottom = new void*[kCacheCapacity];
+  cache.limit = cache.bottom + kCacheCapacity;
 }
 
-[[gnu::noinline]] void Spill(FreeList& list, size_t bytes) {
-  Depot::Get().Give(bytes, list.spare);
-  list.spare = std::exchange(list.active, {});
+[[gnu::noinline]] void Refill(Cache& cache, size_t bytes) {
+  if (cache.bottom == nullptr) Open(cache);
+  cache.top = Depot::Get().Take(bytes, cache.bottom);
+  std::reverse(cache.bottom, cache.top);
+}
+
+// Half stays, to keep work that hovers around the limit away from the depot.
+[[gnu::noinline]] void Spill(Cache& cache, size_t bytes) {
+  if (cache.bottom == nullptr) return Open(cache);
+  void** const middle = cache.bottom + (kCacheCapacity / 2);
+  Depot::Get().Give(bytes, {cache.bottom, middle});
+  cache.top = std::copy(middle, cache.top, cache.bottom);
 }
 
 }  // namespace
@@ -104,9 +145,14 @@ uint64_t NodeAllocationCount() { return allocation_count; }
 void* internal::AllocateNodeMemory(size_t bytes) {
   ++allocation_count;
   if (bytes > kLargestPooledBytes) return operator new(bytes);
-  FreeList& list = free_lists[bytes / 8];
-  if (list.active.size == 0) Refill(list, bytes);
-  return list.active.Pop();
+  Cache& cache = caches[bytes / 8];
+  if (cache.top == cache.bottom) Refill(cache, bytes);
+  void* const block = *--cache.top;
+  // The blocks that follow are likely to be handed out next.
+  __builtin_prefetch(
+      reinterpret_cast<void*>(reinterpret_cast<uintptr_t>(block) + 2048),
+      /*rw=*/1);
+  return block;
 }
 
 void internal::FreeNodeMemory(void* block, size_t bytes) {
@@ -114,9 +160,9 @@ void internal::FreeNodeMemory(void* block, size_t bytes) {
     operator delete(block);
     return;
   }
-  FreeList& list = free_lists[bytes / 8];
-  if (list.active.size == kBlocksPerBatch) Spill(list, bytes);
-  list.active.Push(block);
+  Cache& cache = caches[bytes / 8];
+  if (cache.top == cache.limit) Spill(cache, bytes);
+  *cache.top++ = block;
 }
 
 }  // namespace weft

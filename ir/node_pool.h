@@ -1,4 +1,4 @@
-// The memory that nodes live in: per-thread free lists, one for each size.
+// The memory that nodes live in: a pool for each size, cached by each thread.
 
 #ifndef WEFT_IR_NODE_POOL_H_
 #define WEFT_IR_NODE_POOL_H_
@@ -13,7 +13,7 @@ uint64_t NodeAllocationCount();
 
 namespace internal {
 
-// `bytes` is a multiple of 8. Any thread may free a block.
+// `bytes` is a multiple of 8, and at least 24. Any thread may free a block.
 void* AllocateNodeMemory(size_t bytes);
 void FreeNodeMemory(void* block, size_t bytes);
 

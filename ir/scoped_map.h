@@ -43,6 +43,8 @@ class ScopedMap {
   bool empty() const { return size_ == 0; }
   // `Restore` undoes the bindings made since `Mark` gave `mark`.
   size_t Mark() const { return size_; }
+  // The variable that was bound next after `mark`.
+  const Var& BoundAt(size_t mark) const { return bindings_[mark].var; }
   void Restore(size_t mark) {
     for (; size_ > mark; --size_) {
       const Binding& last = bindings_.back();

@@ -3,6 +3,7 @@
 #include <pthread.h>
 #include <sys/mman.h>
 
+#include <algorithm>
 #include <boost/context/detail/fcontext.hpp>
 #include <cstddef>
 #include <exception>
@@ -25,6 +26,7 @@ namespace context = boost::context::detail;
 constexpr size_t kSegmentBytes = size_t{16} << 20;
 constexpr size_t kReserveBytes = size_t{112} << 10;
 constexpr size_t kGuardBytes = 4096;
+constexpr size_t kKeptSegments = 16;
 
 class Segment {
  public:
@@ -42,15 +44,29 @@ class Segment {
   ~Segment() { munmap(base_, kSegmentBytes); }
 
   char* base() const { return base_; }
+  // Lets the kernel take the pages if it runs short, and keeps them otherwise.
+  void Offer() const {
+    madvise(base_ + kGuardBytes, kSegmentBytes - kGuardBytes, MADV_FREE);
+  }
 
  private:
   char* base_;
 };
 
-// A fresh segment costs page faults, so segments are kept until the recursion
-// is back on the thread's own stack, and the first one for good.
+// Faulting a fresh segment in costs more than the frames that it holds, so
+// segments serve one recursion after another.
 thread_local std::vector<std::unique_ptr<Segment>> segments;
 thread_local size_t segments_in_use = 0;
+thread_local size_t segments_touched = 0;
+
+// For when the recursion is back on the thread's own stack.
+void RetireSegments() {
+  segments.resize(std::min(segments.size(), kKeptSegments));
+  const size_t touched =
+      std::min(std::exchange(segments_touched, 0), segments.size());
+  // Work near the end of the thread's stack enters the first one too often.
+  for (size_t i = 1; i < touched; ++i) segments[i]->Offer();
+}
 
 struct Job {
   void (*function)(void*);
@@ -131,12 +147,13 @@ void RunWithFreshStack(void (*function)(void*), void* argument) {
     segments.push_back(std::make_unique<Segment>());
   }
   const Segment& segment = *segments[segments_in_use++];
+  segments_touched = std::max(segments_touched, segments_in_use);
   const uintptr_t outer_limit = std::exchange(
       stack_limit, reinterpret_cast<uintptr_t>(segment.base()) + kReserveBytes);
   Job job{function, argument, nullptr};
   RunOn(segment, job);
   stack_limit = outer_limit;
-  if (--segments_in_use == 0) segments.resize(1);
+  if (--segments_in_use == 0) RetireSegments();
   if (job.exception) std::rethrow_exception(job.exception);
 }
 

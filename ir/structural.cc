@@ -9,14 +9,16 @@
 #include "ir/scalar_exprs.h"
 #include "ir/scoped_map.h"
 #include "ir/stack.h"
+#include "ir/walk.h"
 
 namespace weft {
 namespace {
 
 // A node that exports definitions has to be entered on each path, to make them.
-// Its children are then remembered in its place, which `repeats` tells them.
-bool WorthRemembering(const Node& node, bool repeats) {
-  return repeats && !node.info().exports;
+// Its children are then remembered in its place, which `repeats` tells them. In
+// a region, what it exports ends with it.
+bool WorthRemembering(const Node& node, bool repeats, Role role) {
+  return repeats && (role == Role::kRegion || !node.info().exports);
 }
 
 // Says when a variable is defined again with another meaning, which outdates
@@ -36,13 +38,14 @@ class Redefinitions {
 class Comparer {
  public:
   [[gnu::always_inline]] bool Equal(const Node& a, const Node& b,
-                                    bool repeats = false) {
+                                    bool repeats = false,
+                                    Role role = Role::kUse) {
     if (a == b && renamed_ == 0) return true;
     if (a.Is<Var>()) return b.Is<Var>() && SameVariable(a, b);
-    return EqualNodes(a, b, repeats);
+    return EqualNodes(a, b, repeats, role);
   }
 
-  bool EqualNodes(const Node& a, const Node& b, bool repeats) {
+  bool EqualNodes(const Node& a, const Node& b, bool repeats, Role role) {
     if (!a || !b || a.kind() != b.kind() || a.tag() != b.tag() ||
         a.children().size() != b.children().size()) {
       return false;
@@ -58,7 +61,7 @@ class Comparer {
              info.payload.equal(a.raw_payload(), b.raw_payload());
     }
     repeats |= !a.unique() || !b.unique();
-    const bool remember = WorthRemembering(a, repeats);
+    const bool remember = WorthRemembering(a, repeats, role);
     if (remember && equal_.contains(std::pair(a.address(), b.address()))) {
       return true;
     }
@@ -84,6 +87,8 @@ class Comparer {
   }
 
   bool EqualChildren(const Node& a, const Node& b, bool repeats) {
+    internal::PrefetchPast(a);
+    internal::PrefetchPast(b);
     const List<Node> left = a.children();
     const List<Node> right = b.children();
     if (a.Is<Binary>()) {
@@ -94,8 +99,9 @@ class Comparer {
       if (!left[i] && right[i]) return false;
     }
     return ForEachChildInScope(a, *this, [&](size_t i, Role role) {
-      return role == Role::kDefinition ? Define(left[i], right[i])
-                                       : Equal(left[i], right[i], repeats);
+      return role == Role::kDefinition
+                 ? Define(left[i], right[i])
+                 : Equal(left[i], right[i], repeats, role);
     });
   }
 
@@ -129,15 +135,16 @@ uint64_t Mix(uint64_t hash, uint64_t value) {
 
 class Hasher {
  public:
-  [[gnu::always_inline]] uint64_t Hash(const Node& node, bool repeats = false) {
-    if (node.kind() != Kind::kVar) return HashNode(node, repeats);
+  [[gnu::always_inline]] uint64_t Hash(const Node& node, bool repeats = false,
+                                       Role role = Role::kUse) {
+    if (node.kind() != Kind::kVar) return HashNode(node, repeats, role);
     const uint64_t* const bound = bound_.Find(node);
     return bound != nullptr ? *bound
                             : reinterpret_cast<uintptr_t>(node.address());
   }
 
  private:
-  uint64_t HashNode(const Node& node, bool repeats) {
+  uint64_t HashNode(const Node& node, bool repeats, Role role) {
     const KindInfo& info = node.info();
     uint64_t hash = (static_cast<uint64_t>(node.kind()) << 16) | node.tag();
     if (info.typing == Typing::kStated) {
@@ -149,7 +156,7 @@ class Hasher {
                  : Mix(hash, info.payload.hash(node.raw_payload()));
     }
     repeats |= !node.unique();
-    const bool remember = WorthRemembering(node, repeats);
+    const bool remember = WorthRemembering(node, repeats, role);
     if (remember) {
       const auto known = hashes_.find(node.address());
       if (known != hashes_.end()) return known->second;
@@ -161,10 +168,11 @@ class Hasher {
   }
 
   uint64_t HashChildren(const Node& node, uint64_t hash, bool repeats) {
+    internal::PrefetchPast(node);
     ForEachChildInScope(node, bound_, [&](size_t i, Role role) {
       const Node& child = node.children()[i];
       if (role != Role::kDefinition) {
-        hash = Mix(hash + i, Hash(child, repeats));
+        hash = Mix(hash + i, Hash(child, repeats, role));
         return true;
       }
       // A variable hashes as the part of its definition that precedes it.

@@ -19,7 +19,8 @@ Node Substitute(Node root, List<Replacement> replacements, bool refresh_all);
 
 // Replaces the free uses of each variable, all at once, in types too. A
 // variable that `root` defines and a replacement mentions is renamed, so
-// nothing is captured. A buffer's replacement must be a variable.
+// nothing is captured. A buffer's replacement must be a variable. Where `s` in
+// `f32[..s]` gets no variable, the type lists the dimensions that are known.
 template <class T>
 internal::CategoryOf<T> Substitute(T root, List<Replacement> replacements) {
   return internal::Retyped<internal::CategoryOf<T>>(

@@ -1,11 +1,14 @@
 #include "ir/subtype.h"
 
 #include <algorithm>
+#include <utility>
 #include <vector>
 
+#include "absl/container/flat_hash_set.h"
 #include "ir/polynomial.h"
 #include "ir/stack.h"
 #include "ir/substitute.h"
+#include "ir/type_lattice.h"
 
 namespace weft {
 namespace {
@@ -16,22 +19,13 @@ bool DimsFit(List<Expr> sub, List<Expr> super) {
   });
 }
 
-// A shape variable whose own type lists its dimensions says as much as a list.
-TensorType Resolved(const TensorType& type) {
-  if (!type.shape()) return type;
-  const auto* shape = type.shape().type().TryAs<ShapeType>();
-  if (shape == nullptr || !shape->has_rank()) return type;
-  return {type.has_dtype() ? std::optional(type.dtype()) : std::nullopt,
-          shape->dims()};
-}
-
 bool TensorFits(const TensorType& sub, const TensorType& super) {
   if (super.has_dtype() && (!sub.has_dtype() || sub.dtype() != super.dtype())) {
     return false;
   }
   if (super.shape() && super.shape() == sub.shape()) return true;
-  const TensorType have = Resolved(sub);
-  const TensorType want = Resolved(super);
+  const TensorType have = WithListedDims(sub);
+  const TensorType want = WithListedDims(super);
   if (super.shape()) {
     return want.has_rank() && have.has_rank() &&
            SameDimensions(have.dims(), want.dims());
@@ -40,8 +34,15 @@ bool TensorFits(const TensorType& sub, const TensorType& super) {
          (have.has_rank() && DimsFit(have.dims(), want.dims()));
 }
 
+// Types are DAGs. One misfit ends the whole test, so any pair that is met again
+// has fitted.
+using SeenPairs = absl::flat_hash_set<std::pair<Type, Type>>;
+
+bool Fits(const Type& sub, const Type& super, SeenPairs& seen);
+
 // `sub` must accept all that `super` accepts, and return no more than it does.
-bool FunctionFits(const FunctionType& sub, const FunctionType& super) {
+bool FunctionFits(const FunctionType& sub, const FunctionType& super,
+                  SeenPairs& seen) {
   if (sub.level() != super.level() || sub.purity() > super.purity() ||
       sub.params().size() != super.params().size()) {
     return false;
@@ -55,26 +56,22 @@ bool FunctionFits(const FunctionType& sub, const FunctionType& super) {
   for (size_t i = 0; i < sub.params().size(); ++i) {
     const Var& taken = sub.params()[i];
     const Var& given = super.params()[i];
-    const List<Node> dims = taken.type().children();
-    const List<Node> given_dims = given.type().children();
-    for (size_t d = 0; d < std::min(dims.size(), given_dims.size()); ++d) {
-      if (dims[d].Is<Var>() && given_dims[d].Is<Expr>() &&
-          is_open(dims[d].As<Expr>())) {
-        bound.emplace_back(dims[d].As<Var>(), given_dims[d].As<Expr>());
-      }
-    }
+    ForEachDimensionPair(taken.type(), given.type(),
+                         [&](const Expr& dim, const Expr& given_dim) {
+                           if (given_dim && is_open(dim)) {
+                             bound.emplace_back(dim.As<Var>(), given_dim);
+                           }
+                         });
     if (taken.is_mutable() != given.is_mutable() ||
-        !IsSubtype(given.type(), Substitute(taken.type(), bound))) {
+        !Fits(given.type(), Substitute(taken.type(), bound), seen)) {
       return false;
     }
     bound.emplace_back(taken, given);
   }
-  return IsSubtype(Substitute(sub.result(), bound), super.result());
+  return Fits(Substitute(sub.result(), bound), super.result(), seen);
 }
 
-}  // namespace
-
-bool IsSubtype(const Type& sub, const Type& super) {
+bool Fits(const Type& sub, const Type& super, SeenPairs& seen) {
   if (sub == super || IsOpaque(super, Opaque::kObject)) return true;
   if (sub.kind() != super.kind()) return false;
   switch (sub.kind()) {
@@ -87,17 +84,26 @@ bool IsSubtype(const Type& sub, const Type& super) {
              (have.has_rank() && DimsFit(have.dims(), want.dims()));
     }
     case Kind::kTupleType:
-      return WithStack([&] {
-        return std::ranges::equal(sub.As<TupleType>().items(),
-                                  super.As<TupleType>().items(), IsSubtype);
+      return !seen.emplace(sub, super).second || WithStack([&] {
+        return std::ranges::equal(
+            sub.As<TupleType>().items(), super.As<TupleType>().items(),
+            [&](const Type& a, const Type& b) { return Fits(a, b, seen); });
       });
     case Kind::kFunctionType:
-      return WithStack([&] {
-        return FunctionFits(sub.As<FunctionType>(), super.As<FunctionType>());
+      return !seen.emplace(sub, super).second || WithStack([&] {
+        return FunctionFits(sub.As<FunctionType>(), super.As<FunctionType>(),
+                            seen);
       });
     default:
       return sub.tag() == super.tag() && sub.children().empty();
   }
+}
+
+}  // namespace
+
+bool IsSubtype(const Type& sub, const Type& super) {
+  SeenPairs seen;
+  return Fits(sub, super, seen);
 }
 
 }  // namespace weft

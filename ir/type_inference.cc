@@ -7,7 +7,6 @@
 #include "absl/strings/str_join.h"
 #include "ir/polynomial.h"
 #include "ir/rewrite.h"
-#include "ir/stack.h"
 #include "ir/substitute.h"
 #include "ir/subtype.h"
 #include "ir/text/printer.h"
@@ -125,32 +124,6 @@ absl::Status CheckAttributes(const OpDefinition& op, const Attributes& given) {
     }
   }
   return absl::OkStatus();
-}
-
-// The dimensions of a tensor or shape type; none for other types.
-List<Expr> ListedDims(const Type& type) {
-  if (const auto* tensor = type.TryAs<TensorType>()) return tensor->dims();
-  if (const auto* shape = type.TryAs<ShapeType>()) return shape->dims();
-  return {};
-}
-
-// Calls `visit(dim, other_dim)` for the dimensions at the same places in two
-// types.
-template <class F>
-void ForEachDimensionPair(const Type& a, const Type& b, const F& visit) {
-  if (a.kind() != b.kind() || a.children().size() != b.children().size()) {
-    return;
-  }
-  if (const auto* tuple = a.TryAs<TupleType>()) {
-    for (size_t i = 0; i < tuple->items().size(); ++i) {
-      WithStack([&] {
-        ForEachDimensionPair(tuple->items()[i], b.As<TupleType>().items()[i],
-                             visit);
-      });
-    }
-  }
-  const List<Expr> dims = ListedDims(a);
-  for (size_t i = 0; i < dims.size(); ++i) visit(dims[i], ListedDims(b)[i]);
 }
 
 // What a callee's symbols and parameters stand for at one call.

@@ -4,7 +4,7 @@
 #define WEFT_IR_TYPE_LATTICE_H_
 
 #include "absl/functional/function_ref.h"
-#include "ir/categories.h"
+#include "ir/types.h"
 
 namespace weft {
 
@@ -12,7 +12,20 @@ namespace weft {
 // numbers.
 bool IsDimension(const Expr& expr);
 
-// The least type of which both are subtypes. `object` is the greatest.
+// `tensor` with the dimensions that `shape` lists, or with no rank.
+TensorType WithDimsOf(const TensorType& tensor, const ShapeType& shape);
+// `f32[..s]` as `f32[n, ?]`, if `s` is a `shape[n, ?]`. Any other type as it
+// is.
+TensorType WithListedDims(const TensorType& tensor);
+
+// Calls `visit` for the dimensions, which may be null, at the same places in
+// two types. A pair of shared tuples is entered once.
+void ForEachDimensionPair(
+    const Type& a, const Type& b,
+    absl::FunctionRef<void(const Expr&, const Expr&)> visit);
+
+// The least type of which both are subtypes. `object` is the greatest. That of
+// two functions takes only what both take, and is `object` if no type says so.
 Type CommonSupertype(const Type& a, const Type& b);
 
 // The least supertype of `type` that mentions no variable that `is_gone` picks.

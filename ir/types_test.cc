@@ -10,6 +10,7 @@
 #include "ir/subtype.h"
 #include "ir/test_support.h"
 #include "ir/text/printer.h"
+#include "ir/type_inference.h"
 #include "ir/type_lattice.h"
 
 namespace weft {
@@ -40,6 +41,12 @@ TEST(SubtypeTest, OrdersTypesByWhatTheyKnow) {
   }
 }
 
+TEST(SubtypeTest, BindsAFunctionsSymbolsInsideTuples) {
+  const auto [a, b] =
+      Types("func(p: (f32[k],)) -> f32[k]", "func(p: (f32[j],)) -> f32[j]");
+  EXPECT_TRUE(SameType(a, b));
+}
+
 TEST(SubtypeTest, ComparesDimensionsAsPolynomials) {
   const auto [a, b] = Types("f32[2 * (n + m)]", "f32[m + n + n + m]");
   EXPECT_TRUE(SameType(a, b));
@@ -62,12 +69,52 @@ TEST(SubtypeTest, TheCommonSupertypeKeepsWhatBothKnow) {
            {"(i32,)", "(i32, i32)", "object"},
            {"func() -> f32[1]", "impure func() -> f32[2]",
             "impure func() -> f32[?]"},
+           {"f32[..s]", "f32[n, m]", "f32[n, m]"},
+           {"f32[..s]", "f32[n, 2]", "f32[n, ?]"},
+           {"func(p: f32[?]) -> i32", "func(p: f32[2]) -> i32",
+            "func(p: f32[2]) -> i32"},
+           {"func(p: f32[?, 3], q: object)",
+            "func(p: tensor[2, ?], q: (i32, f32[..]))",
+            "func(p: f32[2, 3], q: (i32, f32[..]))"},
+           {"func(p: f32[j]) -> (f32[j], i32)",
+            "func(p: f32[k]) -> (f32[k], f32)",
+            "func(p: f32[j]) -> (f32[j], object)"},
+           {"func(p: f32[i, j]) -> f32[j]", "func(p: f32[k, k]) -> f32[k]",
+            "func(p: f32[j, j]) -> f32[j]"},
+           {"func(p: f32[j], q: f32[j]) -> f32[j]",
+            "func(p: f32[?], q: f32[2]) -> f32[2]",
+            "func(p: f32[2], q: f32[2]) -> f32[2]"},
+           {"func(t: shape[..]) -> (f32[..t], i32)",
+            "func(u: shape[..]) -> (f32[..u], f32)",
+            "func(t: shape[..]) -> (f32[..t], object)"},
+           {"func(g: func() -> object)", "func(g: func() -> i32)",
+            "func(g: func() -> i32)"},
+           {"func(p: f32[j, j])", "func(p: f32[1, 2])", "object"},
+           {"func(p: i32)", "func(p: f32)", "object"},
        }) {
     const auto [a, b] = Types(each.a, each.b);
     const Type common = CommonSupertype(a, b);
     EXPECT_EQ(Print(common), each.common);
     EXPECT_TRUE(IsSubtype(a, common) && IsSubtype(b, common)) << each.a;
+    EXPECT_TRUE(SameType(CommonSupertype(b, a), common)) << each.a;
   }
+}
+
+TEST(SubtypeTest, SharedTuplesTakeLinearTime) {
+  Type a = TensorType::Static(DType::kF32, {1});
+  Type b = TensorType::Static(DType::kF32, {2});
+  Type common = TensorType(DType::kF32, {Expr()});
+  for (int i = 0; i < 60; ++i) {
+    for (Type* type : {&a, &b, &common}) *type = TupleType({*type, *type});
+  }
+  EXPECT_TRUE(StructuralEqual(CommonSupertype(a, b), common));
+  EXPECT_EQ(EraseVariables(a, [](const Var&) { return true; }), a);
+  EXPECT_TRUE(IsSubtype(a, common));
+  EXPECT_FALSE(IsSubtype(common, a));
+  const auto taking = [](const Type& type) {
+    return Signature(Level::kGraph, {Var("p", type)}, type);
+  };
+  EXPECT_TRUE(IsSubtype(taking(a), CommonSupertype(taking(a), taking(common))));
 }
 
 bool Equal(std::string_view a, std::string_view b) {

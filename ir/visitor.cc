@@ -32,6 +32,7 @@ void VisitorBase::Traverse(const Node& node) {
 
 void VisitorBase::TraverseChildren(const Node& node) {
   const List<Node> children = node.children();
+  internal::PrefetchPast(node);
   const bool may_define = !node.info().only_uses;
   for (size_t i = 0; i < children.size(); ++i) {
     if (!children[i]) continue;

@@ -2,8 +2,8 @@
 // down. A visitor declares public overloads of any of these:
 //
 //   void Visit(const For& loop);        // A kind, or a category such as Expr.
-//   void VisitBinding(const Var&, const Call&);  // A `let`, by its value's
-//   kind. void VisitDefinition(const Var&);   // After the variable's type.
+//   void VisitBinding(const Var&, const Call&);  // By the value's kind.
+//   void VisitDefinition(const Var&);   // After the variable's type.
 //   void VisitSpan(Span span);
 //
 // `Visit` and `VisitBinding` replace the default, `TraverseChildren`. So an

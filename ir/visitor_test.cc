@@ -108,6 +108,30 @@ TEST(MatchTest, PicksTheBestOverloadAndPassesArguments) {
   EXPECT_EQ(Dispatch(Expr(IndexVar("x")), scaled, 3), -3);
 }
 
+TEST(MatchTest, AnOperatorMayHaveAnOverloadOfItsOwn) {
+  const Var x = IndexVar("x");
+  const auto is_add = [](const Expr& expr) {
+    return Match(
+        expr, [](const Add&) { return true; },
+        [](const Expr&) { return false; });
+  };
+  EXPECT_TRUE(is_add(Add(x, x)));
+  EXPECT_FALSE(is_add(Sub(x, x)));
+
+  HandlerTable<bool(const Node&)> table([](const Node&) { return false; });
+  table.Set<Add>([](const Add&) { return true; });
+  EXPECT_TRUE(table(Add(x, x)));
+  EXPECT_FALSE(table(Sub(x, x)));
+
+  struct Others : Visitor<Others> {
+    void Visit(const Add& /*add*/) {}
+    void Visit(const ScalarArithmetic& /*arithmetic*/) { ++count; }
+    int count = 0;
+  } others;
+  others.Traverse(Tuple({Add(x, x), Sub(x, x)}));
+  EXPECT_EQ(others.count, 1);
+}
+
 TEST(MatchTest, NeedsNoDefaultWhenItIsExhaustive) {
   const auto rank = [](const Type& type) {
     return Match(
@@ -175,6 +199,17 @@ TEST(CustomKindTest, GetsItsOwnHookOrItsCategorys) {
   const auto is_other = [](const Expr&) { return false; };
   EXPECT_TRUE(Match<Series>(series, is_series, is_other));
   EXPECT_FALSE(Match(series, is_series, is_other));
+}
+
+TEST(MatchTest, AVisitOfAnyExpressionLeavesArithmeticToItsOwn) {
+  struct Counter : Visitor<Counter> {
+    void Visit(const Expr& expr) { TraverseChildren(expr); }
+    void Visit(const ScalarArithmetic& /*arithmetic*/) { ++count; }
+    int count = 0;
+  } counter;
+  const Var x = IndexVar("x");
+  counter.Traverse(Tuple({Add(Add(x, x), x), x}));
+  EXPECT_EQ(counter.count, 1);
 }
 
 }  // namespace

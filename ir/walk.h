@@ -29,6 +29,15 @@ enum class WalkStep : uint8_t { kContinue, kSkip, kStop };
 
 namespace internal {
 
+// A tree lies in memory in the order in which it was built, so a traversal
+// moves upwards, but with too many jumps for the processor to follow. The
+// distance has to exceed most of those jumps: at 16 KiB nothing is gained.
+inline void PrefetchPast(const Node& node) {
+  constexpr uintptr_t kDistance = uintptr_t{64} << 10;
+  __builtin_prefetch(reinterpret_cast<const void*>(
+      reinterpret_cast<uintptr_t>(node.address()) + kDistance));
+}
+
 template <class F>
 struct LambdaTraits : LambdaTraits<decltype(&F::operator())> {};
 template <class R, class C, class A>
@@ -104,6 +113,7 @@ bool WalkImpl(const Node& root, F& visit) {
   while (top != bottom) {
     const WalkEntry entry = *--top;
     const Node& node = entry.node();
+    PrefetchPast(node);
     const bool is_definition = entry.is_definition();
     if constexpr (kSharing == Sharing::kDag) {
       if (!is_definition && !entry.is_entered() && &node != &root &&

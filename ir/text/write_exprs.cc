@@ -8,6 +8,7 @@
 #include "absl/strings/str_cat.h"
 #include "ir/op.h"
 #include "ir/text/writer.h"
+#include "ir/walk.h"
 
 namespace weft::text {
 namespace {
@@ -221,6 +222,7 @@ void Writer::WriteUnary(const Unary& unary, BareType bare) {
 // Writes `((a + b) * c) - d` with no recursion into left operands, which is
 // where long chains are deep. For each of those it does what `WriteOnce` would.
 void Writer::WriteInfix(const Binary& root, BareType bare) {
+  internal::PrefetchPast(root);
   const size_t outer = open_operators_.size();
   for (OpenOperator open = {.binary = &root};;) {
     const Expr& lhs = open.binary->lhs();
