@@ -57,6 +57,7 @@ cc_library(
     name = "facts",
     srcs = [
         "facts.cc",
+        "facts_corners.cc",
         "facts_prover.cc",
         "facts_summaries.cc",
     ],
@@ -70,6 +71,7 @@ cc_library(
         "//ir:functors",
         "//ir:module",
         "//ir:nodes",
+        "//runtime:arithmetic",
     ],
 )
 
@@ -124,5 +126,26 @@ cc_library(
     deps = [
         ":interval",
         "//runtime:operators",
+    ],
+)
+
+cc_library(
+    name = "learn",
+    srcs = ["learn.cc"],
+    hdrs = ["learn.h"],
+    deps = [
+        ":facts",
+        "//ir:nodes",
+    ],
+)
+
+cc_library(
+    name = "use_def",
+    srcs = ["use_def.cc"],
+    hdrs = ["use_def.h"],
+    deps = [
+        "//ir:nodes",
+        "//ir:stack",
+        "//third_party:absl",
     ],
 )

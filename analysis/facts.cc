@@ -173,8 +173,11 @@ bool Facts::ProveOrdered(const Expr& a, const Expr& b, int64_t gap) {
     return true;
   }
   // Past this, only code that never runs could have a proof.
-  if (low.min > high.max) return false;
-  return Prover(*this).Prove(Slack(a, b, gap));
+  if (low.min > high.max || open_proofs_ > 0 || HasCounterexample(a, b, gap)) return false;
+  ++open_proofs_;
+  const bool is_proved = Prover(*this).Prove(Slack(a, b, gap));
+  --open_proofs_;
+  return is_proved;
 }
 
 Expr Facts::InSomeLane(const Expr& vector, const Var& lane) {

@@ -33,6 +33,8 @@ class Facts {
  public:
   explicit Facts(IndexData data = IndexData::kMayWrap) : data_(data) {}
 
+  IndexData data() const { return data_; }
+
   // Forgets, when it ends, what was learnt during its life.
   class Scope {
    public:
@@ -83,6 +85,8 @@ class Facts {
   };
   Summary Summarize(const Expr& expr) const;
   Interval Bounds(const Expr& expr) const { return Summarize(expr).interval; }
+  // On the integers, with no wrapping.
+  Interval Bounds(const Polynomial& sum) const;
   bool IsData(const Expr& expr) const { return Summarize(expr).is_data; }
   Residue ResidueOf(const Expr& expr) const;
   // Whether it may call something, or fail by a subscript out of range.
@@ -112,6 +116,7 @@ class Facts {
     Expr upper = Expr();
   };
   class Prover;
+  class Corner;
 
   // How many nodes of one expression are looked at, and how many of the latest
   // assumptions. They keep each query constant-time.
@@ -131,6 +136,7 @@ class Facts {
   // These are about `a + gap <= b`.
   void AssumeOrdered(const Expr& a, const Expr& b, int64_t gap);
   bool ProveOrdered(const Expr& a, const Expr& b, int64_t gap);
+  bool HasCounterexample(const Expr& a, const Expr& b, int64_t gap) const;
   void AssumeEqual(const Expr& a, const Expr& b);
   void AssumeComparison(const Compare& comparison, bool holds);
   void Assume(const Expr& condition, bool holds, int& budget);
@@ -143,6 +149,8 @@ class Facts {
   Expr InSomeLane(const Expr& vector, const Var& lane);
 
   IndexData data_;
+  // A proof may assume a condition, and that may ask for a proof.
+  int open_proofs_ = 0;
   ScopedMap<Variable> variables_;
   std::vector<Polynomial> non_negative_;
   std::vector<std::pair<Expr, bool>> conditions_;

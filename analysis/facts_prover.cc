@@ -27,18 +27,7 @@ bool Facts::Prover::Prove(const std::optional<Polynomial>& goal) {
 }
 
 bool Facts::Prover::ByIntervals(const Polynomial& goal) const {
-  __int128 least = goal.constant();
-  for (const Polynomial::Term& term : goal.terms()) {
-    Interval product = {term.coefficient, term.coefficient};
-    for (const Expr& atom : term.atoms) {
-      product = ApplyToIntervals(BinaryOp::kMul, product, facts_.Bounds(atom))
-                    .interval;
-    }
-    // A bound that saturated is no bound.
-    if (product.min <= -Interval().max) return false;
-    least += product.min;
-  }
-  return least >= 0;
+  return facts_.Bounds(goal).min >= 0;
 }
 
 // Subtracts a multiple of an assumption that cancels one of the goal's terms.

@@ -149,8 +149,33 @@ Residue Facts::ResidueOf(const Expr& expr, int& budget) const {
   return exact.Wrapped(BitWidth(expr.dtype()));
 }
 
+Interval Facts::Bounds(const Polynomial& sum) const {
+  __int128 least = sum.constant();
+  __int128 greatest = least;
+  bool has_least = true;
+  bool has_greatest = true;
+  for (const Polynomial::Term& term : sum.terms()) {
+    Interval product = {term.coefficient, term.coefficient};
+    for (const Expr& atom : term.atoms) {
+      product =
+          ApplyToIntervals(BinaryOp::kMul, product, Bounds(atom)).interval;
+    }
+    // A bound that saturated is no bound.
+    has_least &= product.min > -INT64_MAX;
+    has_greatest &= product.max < INT64_MAX;
+    least += product.min;
+    greatest += product.max;
+  }
+  const auto clamped = [](__int128 end) {
+    return static_cast<int64_t>(
+        std::clamp<__int128>(end, INT64_MIN, INT64_MAX));
+  };
+  return {has_least ? clamped(least) : INT64_MIN,
+          has_greatest ? clamped(greatest) : INT64_MAX};
+}
+
 Polynomial Facts::Expand(const Expr& expr) const {
-  if (!expr.Is<Binary>() || !Summarize(expr).wraps_inside) {
+  if (expr.children().empty() || !Summarize(expr).wraps_inside) {
     return Polynomial::Of(expr);
   }
   return Polynomial::Of(

@@ -22,6 +22,9 @@ IntervalResult Spanning(std::initializer_list<Wide> values) {
 // A quotient is monotonic in each operand while the divisor is positive.
 IntervalResult Quotient(BinaryOp op, const Interval& a, const Interval& b) {
   if (b.min < 0) return {Interval(), true};
+  if (b.min == b.max && b.min > 0 && a.min >= 0 && op != BinaryOp::kCeilDiv) {
+    return {{a.min / b.min, a.max / b.min}};
+  }
   const auto divide = [&](int64_t x, int64_t y) -> Wide {
     return ApplyBinary(op, DType::kIndex, {.i = x}, {.i = y}).i;
   };

@@ -21,6 +21,12 @@ class UseCounts {
     return found == counts_.end() ? 0 : found->second;
   }
 
+  // The uses of `alias` become uses of `value`, to which it is bound.
+  void Forward(const Var& alias, const Expr& value) {
+    const int added = Of(alias) - 1;
+    counts_[value] += added;
+  }
+
  private:
   absl::flat_hash_map<Expr, int> counts_;
 };

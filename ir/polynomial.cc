@@ -26,24 +26,55 @@ std::optional<int64_t> MultiplyAdd(int64_t a, int64_t b, int64_t addend) {
   return static_cast<int64_t>(exact);
 }
 
-Polynomial Expand(const Expr& expr,
-                  absl::FunctionRef<bool(const Expr&)> is_atom, int& budget) {
-  const std::optional<int64_t> number = AsInt(expr);
-  if (number && MultiplyAdd(*number, 1, 0)) return Polynomial(*number);
-  const auto* binary = expr.TryAs<Binary>();
-  if (binary == nullptr || binary->op() > BinaryOp::kMul || --budget < 0 ||
-      is_atom(expr)) {
-    return Polynomial::Atom(expr);
+using Term = Polynomial::Term;
+
+class Expander {
+ public:
+  explicit Expander(absl::FunctionRef<bool(const Expr&)> is_atom)
+      : is_atom_(is_atom) {}
+
+  Polynomial Expand(const Expr& expr) {
+    Polynomial sum;
+    if (!Add(expr, 1, sum)) sum = Polynomial::Atom(expr);
+    return sum;
   }
-  Polynomial a = Expand(binary->lhs(), is_atom, budget);
-  const Polynomial b = Expand(binary->rhs(), is_atom, budget);
-  if (binary->op() != BinaryOp::kMul) {
-    if (a.Accumulate(b, binary->op() == BinaryOp::kAdd ? 1 : -1)) return a;
-  } else if (std::optional<Polynomial> product = a.Times(b)) {
-    return *std::move(product);
+
+ private:
+  // Adds `scale * expr` to `sum`, unless that does not fit.
+  bool Add(const Expr& expr, int64_t scale, Polynomial& sum) {
+    if (const auto number = AsInt(expr)) {
+      const std::optional<int64_t> scaled = MultiplyAdd(*number, scale, 0);
+      return scaled ? sum.Accumulate(Term{*scaled, {}})
+                    : sum.Accumulate(Term{scale, {expr}});
+    }
+    const auto* binary = expr.TryAs<Binary>();
+    const bool negates =
+        expr.Is<Unary>() && expr.As<Unary>().op() == UnaryOp::kNeg;
+    if ((!negates && (binary == nullptr || binary->op() > BinaryOp::kMul)) ||
+        --budget_ < 0 || is_atom_(expr)) {
+      return sum.Accumulate(Term{scale, {expr}});
+    }
+    if (negates) return Add(expr.As<Unary>().value(), -scale, sum);
+    if (binary->op() != BinaryOp::kMul) {
+      return Add(binary->lhs(), scale, sum) &&
+             Add(binary->rhs(), binary->op() == BinaryOp::kAdd ? scale : -scale,
+                 sum);
+    }
+    if (const auto number = AsInt(binary->rhs())) {
+      if (const auto scaled = MultiplyAdd(*number, scale, 0)) {
+        return Add(binary->lhs(), *scaled, sum);
+      }
+    }
+    const Polynomial first = Expand(binary->lhs());
+    const std::optional<Polynomial> product =
+        first.Times(Expand(binary->rhs()));
+    return product ? sum.Accumulate(*product, scale)
+                   : sum.Accumulate(Term{scale, {expr}});
   }
-  return Polynomial::Atom(expr);
-}
+
+  absl::FunctionRef<bool(const Expr&)> is_atom_;
+  int budget_ = kMaxExpandedNodes;
+};
 
 Expr Magnitude(const Polynomial::Term& term) {
   return Product(term.atoms) * std::abs(term.coefficient);
@@ -52,6 +83,8 @@ Expr Magnitude(const Polynomial::Term& term) {
 }  // namespace
 
 bool Polynomial::Term::HasSameAtoms(const Term& other) const {
+  if (atoms.size() != other.atoms.size()) return false;
+  if (atoms.size() == 1) return StructuralEqual(atoms[0], other.atoms[0]);
   return std::ranges::is_permutation(atoms, other.atoms, StructuralEquality());
 }
 
@@ -71,8 +104,7 @@ Polynomial Polynomial::Of(const Expr& expr) {
 
 Polynomial Polynomial::Of(const Expr& expr,
                           absl::FunctionRef<bool(const Expr&)> is_atom) {
-  int budget = kMaxExpandedNodes;
-  return Expand(expr, is_atom, budget);
+  return Expander(is_atom).Expand(expr);
 }
 
 std::optional<int64_t> Polynomial::AsConstant() const {
@@ -113,7 +145,7 @@ std::optional<Polynomial> Polynomial::Plus(const Polynomial& other,
 std::optional<Polynomial> Polynomial::Times(const Polynomial& other) const {
   std::optional<Polynomial> product = Polynomial().Plus(*this, other.constant_);
   if (!product || other.terms_.empty()) return product;
-  std::vector<Term> mine = terms_;
+  Terms mine = terms_;
   mine.push_back({constant_, {}});
   for (const Term& a : mine) {
     for (const Term& b : other.terms_) {
@@ -136,7 +168,7 @@ std::optional<Polynomial> Polynomial::ExactlyDividedBy(
   }
   const Term by =
       divisor.terms_.empty() ? Term{divisor.constant_, {}} : divisor.terms_[0];
-  std::vector<Term> mine = terms_;
+  Terms mine = terms_;
   if (constant_ != 0) mine.push_back({constant_, {}});
   Polynomial quotient;
   for (Term& term : mine) {

@@ -7,7 +7,6 @@
 
 #include <cstdint>
 #include <optional>
-#include <vector>
 
 #include "absl/container/inlined_vector.h"
 #include "absl/functional/function_ref.h"
@@ -25,6 +24,8 @@ class Polynomial {
     bool HasSameAtoms(const Term& other) const;
   };
 
+  using Terms = absl::InlinedVector<Term, 3>;
+
   explicit Polynomial(int64_t constant = 0) : constant_(constant) {}
   static Polynomial Atom(Expr atom);
   static Polynomial OfTerm(Term term);
@@ -35,7 +36,7 @@ class Polynomial {
                        absl::FunctionRef<bool(const Expr&)> is_atom);
 
   // In order of first appearance, with no zero coefficient.
-  const std::vector<Term>& terms() const { return terms_; }
+  const Terms& terms() const { return terms_; }
   int64_t constant() const { return constant_; }
   std::optional<int64_t> AsConstant() const;
 
@@ -53,7 +54,7 @@ class Polynomial {
   Expr ToExpr() const;
 
  private:
-  std::vector<Term> terms_;
+  Terms terms_;
   int64_t constant_ = 0;
 };
 
