@@ -27,11 +27,18 @@ using Evaluator =
 struct PassContext {
   // Turns off every float freedom.
   bool strict_fp = false;
-  TargetDescription target;
+  TargetDescription target = {};
   // Evaluates constants that are too large to interpret. It may be absent.
-  Evaluator compiled_evaluator;
+  Evaluator compiled_evaluator = nullptr;
   // Takes what a pass did, or why it declined. It may be absent.
-  std::function<void(Span, std::string_view)> on_remark;
+  std::function<void(Span, std::string_view)> on_remark = nullptr;
+  // Takes the findings of a pass that only analyses. It may be absent.
+  std::function<void(std::string_view)> on_report = nullptr;
+
+  // Told of each rewrite by a pattern, and of its rule if it has several. The
+  // rewrite is not made if this returns false. It may be absent.
+  std::function<bool(std::string_view pattern, std::string_view rule)>
+      on_rewrite = nullptr;
 
   template <class... Pieces>
   void Remark(Span span, const Pieces&... pieces) const {
@@ -45,6 +52,9 @@ using PassOptions = std::map<std::string, std::vector<int64_t>, std::less<>>;
 struct Pass {
   using Run = std::function<absl::Status(Module&, const PassContext&,
                                          const PassOptions&)>;
+
+  // As the name of an option, accepts every name.
+  static constexpr std::string_view kAnyOption = "NAME";
 
   std::string_view name;
   std::string_view summary;

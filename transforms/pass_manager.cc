@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <chrono>
-#include <numeric>
 #include <string>
 
 #include "absl/strings/ascii.h"
@@ -10,37 +9,23 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "analysis/verifier.h"
+#include "ir/text/nearest_name.h"
 #include "runtime/status_macros.h"
 
 namespace weft {
 namespace {
 
-size_t EditDistance(std::string_view a, std::string_view b) {
-  std::vector<size_t> row(b.size() + 1);
-  std::iota(row.begin(), row.end(), 0);
-  for (const char letter : a) {
-    size_t diagonal = row[0]++;
-    for (size_t j = 0; j < b.size(); ++j) {
-      const size_t replace = diagonal + (letter == b[j] ? 0 : 1);
-      diagonal = row[j + 1];
-      row[j + 1] = std::min({replace, row[j] + 1, row[j + 1] + 1});
-    }
-  }
-  return row.back();
-}
-
 absl::Status UnknownPass(std::string_view name, List<Pass> known) {
-  std::string advice = "`weft passes` lists them";
-  size_t best = std::max<size_t>(2, name.size() / 3) + 1;
-  for (const Pass& pass : known) {
-    const size_t distance =
-        pass.name.starts_with(name) ? 1 : EditDistance(name, pass.name);
-    if (distance >= best) continue;
-    best = distance;
-    advice = absl::StrCat("did you mean `", pass.name, "`?");
-  }
+  std::vector<std::string_view> names;
+  for (const Pass& pass : known) names.push_back(pass.name);
+  std::string_view near = NearestName(name, names);
+  const auto longer = std::ranges::find_if(
+      names, [&](std::string_view each) { return each.starts_with(name); });
+  if (near.empty() && longer != names.end()) near = *longer;
   return absl::InvalidArgumentError(
-      absl::StrCat("unknown pass `", name, "`; ", advice));
+      absl::StrCat("unknown pass `", name, "`; ",
+                   near.empty() ? "`weft passes` lists them"
+                                : absl::StrCat("did you mean `", near, "`?")));
 }
 
 class PipelineParser {
@@ -77,7 +62,9 @@ class PipelineParser {
     const Pass& pass = step.pass;
     const std::string_view name = TakeWord();
     if (name.empty()) return Expected("the name of an option");
-    if (std::ranges::find(pass.options, name) == pass.options.end()) {
+    if (std::ranges::none_of(pass.options, [&](std::string_view option) {
+          return option == name || option == Pass::kAnyOption;
+        })) {
       return absl::InvalidArgumentError(absl::StrCat(
           "the pass `", pass.name, "` has no option `", name, "`; it takes ",
           pass.options.empty() ? "none" : absl::StrJoin(pass.options, ", ")));

@@ -23,9 +23,9 @@ struct PipelineOptions {
   // Verifies the module after each pass, and names the pass that broke it.
   bool verify_each = false;
   // Either may be absent.
-  std::function<void(std::string_view pass)> before_pass;
+  std::function<void(std::string_view pass)> before_pass = nullptr;
   std::function<void(std::string_view pass, const Module&, double seconds)>
-      after_pass;
+      after_pass = nullptr;
 };
 
 // Reads a list such as "tile(sizes=[2, 2]), simplify", which may be empty. The

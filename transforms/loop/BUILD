@@ -66,5 +66,6 @@ cc_library(
         "//ir:functors",
         "//ir:nodes",
         "//third_party:absl",
+        "//transforms/simplify:vectors",
     ],
 )

@@ -10,6 +10,7 @@
 #include "ir/mutator.h"
 #include "ir/walk.h"
 #include "transforms/loop/unroll.h"
+#include "transforms/simplify/vectors.h"
 
 namespace weft {
 namespace {
@@ -34,30 +35,6 @@ bool MayFail(const Expr& expr) {
   });
 }
 
-// Keeps sums and multiples of ramps as ramps, so that a contiguous access
-// shows.
-Expr RampArithmetic(BinaryOp op, const Expr& a, const Expr& b, int lanes) {
-  const auto* left = a.TryAs<Ramp>();
-  const auto* right = b.TryAs<Ramp>();
-  if ((left == nullptr && a.lanes() > 1) ||
-      (right == nullptr && b.lanes() > 1)) {
-    return {};
-  }
-  const Expr zero = Number(ScalarType(a.dtype()), 0);
-  const Expr& base_a = left != nullptr ? left->base() : a;
-  const Expr& base_b = right != nullptr ? right->base() : b;
-  if (op == BinaryOp::kAdd || op == BinaryOp::kSub) {
-    return Ramp(Arithmetic(op, base_a, base_b),
-                Arithmetic(op, left != nullptr ? left->stride() : zero,
-                           right != nullptr ? right->stride() : zero),
-                lanes);
-  }
-  if (op != BinaryOp::kMul || (left != nullptr && right != nullptr)) return {};
-  return Ramp(base_a * base_b,
-              left != nullptr ? left->stride() * b : a * right->stride(),
-              lanes);
-}
-
 // What is the same in every lane stays a scalar.
 class Vectorizer : public Mutator<Vectorizer> {
  public:
@@ -66,10 +43,9 @@ class Vectorizer : public Mutator<Vectorizer> {
   }
   bool failed() const { return failed_; }
 
-  Expr Leave(Binary binary) const {
+  static Expr Leave(Binary binary) {
     if (!AnyVaries(binary.children())) return binary;
-    if (Expr ramp =
-            RampArithmetic(binary.op(), binary.lhs(), binary.rhs(), lanes_)) {
+    if (Expr ramp = RampArithmetic(binary.op(), binary.lhs(), binary.rhs())) {
       return ramp;
     }
     return Arithmetic(binary.op(), binary.lhs(), binary.rhs());

@@ -50,7 +50,7 @@ cc_library(
         "//ir:nodes",
         "//third_party:absl",
         "//transforms:pass",
-        "//transforms/simplify:rewrite_with_facts",
+        "//transforms/rewrite:rewrite_with_facts",
     ],
 )
 

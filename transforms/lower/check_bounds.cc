@@ -12,7 +12,7 @@
 #include "ir/structural.h"
 #include "ir/walk.h"
 #include "transforms/lower/flatten_storage.h"
-#include "transforms/simplify/rewrite_with_facts.h"
+#include "transforms/rewrite/rewrite_with_facts.h"
 
 namespace weft {
 namespace {

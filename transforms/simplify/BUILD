@@ -1,26 +1,162 @@
-load("//third_party:cc.bzl", "cc_library")
+load("//third_party:cc.bzl", "cc_library", "cc_test")
 
 package(default_visibility = ["//:from_transforms"])
-
-cc_library(
-    name = "rewrite_with_facts",
-    srcs = ["rewrite_with_facts.cc"],
-    hdrs = ["rewrite_with_facts.h"],
-    deps = [
-        "//analysis:facts",
-        "//ir:functors",
-        "//ir:nodes",
-        "//third_party:absl",
-    ],
-)
 
 cc_library(
     name = "simplify_indices",
     srcs = ["simplify_indices.cc"],
     hdrs = ["simplify_indices.h"],
     deps = [
-        ":rewrite_with_facts",
+        ":control_flow",
+        ":index_algebra",
         "//analysis:facts",
         "//ir:nodes",
+        "//transforms/rewrite:rewrite_with_facts",
+    ],
+)
+
+cc_library(
+    name = "weight",
+    hdrs = ["weight.h"],
+    deps = [
+        "//ir:nodes",
+    ],
+)
+
+cc_library(
+    name = "apply_rules",
+    srcs = ["apply_rules.cc"],
+    hdrs = ["apply_rules.h"],
+    deps = [
+        "//ir:nodes",
+        "//transforms/rewrite:fold",
+        "//transforms/rewrite:pattern",
+        "//transforms/simplify/rules:rule",
+    ],
+)
+
+cc_library(
+    name = "write_sum",
+    srcs = ["write_sum.cc"],
+    hdrs = ["write_sum.h"],
+    deps = [
+        "//ir:nodes",
+        "//third_party:absl",
+    ],
+)
+
+cc_library(
+    name = "index_algebra",
+    srcs = ["index_algebra.cc"],
+    hdrs = ["index_algebra.h"],
+    deps = [
+        "//analysis:facts",
+        "//ir:nodes",
+    ],
+)
+
+cc_library(
+    name = "subscripts",
+    srcs = ["subscripts.cc"],
+    hdrs = ["subscripts.h"],
+    deps = [
+        ":index_algebra",
+        ":overflow",
+        ":weight",
+        ":write_sum",
+        "//ir:functors",
+        "//ir:nodes",
+        "//transforms/rewrite:pattern",
+    ],
+)
+
+cc_library(
+    name = "overflow",
+    srcs = ["overflow.cc"],
+    hdrs = ["overflow.h"],
+    deps = [
+        "//analysis:facts",
+        "//ir:nodes",
+    ],
+)
+
+cc_library(
+    name = "control_flow",
+    srcs = ["control_flow.cc"],
+    hdrs = ["control_flow.h"],
+    deps = [
+        "//ir:nodes",
+        "//transforms/rewrite:fold",
+        "//transforms/rewrite:known_values",
+        "//transforms/rewrite:pattern",
+    ],
+)
+
+cc_library(
+    name = "loops",
+    srcs = ["loops.cc"],
+    hdrs = ["loops.h"],
+    deps = [
+        ":overflow",
+        "//ir:nodes",
+        "//transforms/rewrite:pattern",
+    ],
+)
+
+cc_library(
+    name = "casts",
+    srcs = ["casts.cc"],
+    hdrs = ["casts.h"],
+    deps = [
+        "//ir:nodes",
+        "//transforms/rewrite:pattern",
+    ],
+)
+
+cc_library(
+    name = "vectors",
+    srcs = ["vectors.cc"],
+    hdrs = ["vectors.h"],
+    deps = [
+        ":overflow",
+        "//ir:nodes",
+        "//transforms/rewrite:pattern",
+    ],
+)
+
+cc_library(
+    name = "simplify",
+    srcs = ["simplify.cc"],
+    hdrs = ["simplify.h"],
+    deps = [
+        ":apply_rules",
+        ":casts",
+        ":control_flow",
+        ":loops",
+        ":subscripts",
+        ":vectors",
+        "//analysis:facts",
+        "//ir:nodes",
+        "//third_party:absl",
+        "//transforms:pass",
+        "//transforms/rewrite:fold",
+        "//transforms/rewrite:greedy",
+        "//transforms/rewrite:pattern",
+    ],
+)
+
+cc_test(
+    name = "simplify_test",
+    size = "medium",
+    srcs = ["simplify_test.cc"],
+    deps = [
+        ":casts",
+        ":simplify",
+        "//ir:nodes",
+        "//ir:test_support",
+        "//ir/text:printer",
+        "//runtime:arithmetic",
+        "//third_party:absl",
+        "//third_party:gtest_main",
     ],
 )

@@ -1,5 +1,6 @@
-// Puts subscripts in canonical form, so that split and fused loop variables
-// collapse again, and drops the tests on them that are decided.
+// The clean-up after a schedule. It multiplies subscripts out, even where that
+// is longer, so that split and fused loop variables collapse again and constant
+// offsets show. It drops the tests on them that are decided.
 
 #ifndef WEFT_TRANSFORMS_SIMPLIFY_SIMPLIFY_INDICES_H_
 #define WEFT_TRANSFORMS_SIMPLIFY_SIMPLIFY_INDICES_H_

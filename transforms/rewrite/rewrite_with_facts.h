@@ -1,10 +1,11 @@
 // A rewrite that knows, at each node, what the code around it guarantees.
 
-#ifndef WEFT_TRANSFORMS_SIMPLIFY_REWRITE_WITH_FACTS_H_
-#define WEFT_TRANSFORMS_SIMPLIFY_REWRITE_WITH_FACTS_H_
+#ifndef WEFT_TRANSFORMS_REWRITE_REWRITE_WITH_FACTS_H_
+#define WEFT_TRANSFORMS_REWRITE_REWRITE_WITH_FACTS_H_
 
 #include "absl/functional/function_ref.h"
 #include "analysis/facts.h"
+#include "ir/mutator.h"
 #include "ir/nodes.h"
 
 namespace weft {
@@ -15,6 +16,9 @@ namespace weft {
 Node RewriteWithFacts(Node root, Facts& facts,
                       absl::FunctionRef<Node(Node)> leave);
 
+// For a mutator's own hook: rewrites each slot, with `facts` extended for it.
+void MutateSlotsWithFacts(MutatorBase& mutator, Node& node, Facts& facts);
+
 }  // namespace weft
 
-#endif  // WEFT_TRANSFORMS_SIMPLIFY_REWRITE_WITH_FACTS_H_
+#endif  // WEFT_TRANSFORMS_REWRITE_REWRITE_WITH_FACTS_H_

@@ -1,0 +1,101 @@
+load("//third_party:cc.bzl", "cc_library", "cc_test")
+
+package(default_visibility = ["//:from_transforms"])
+
+cc_library(
+    name = "rewrite_with_facts",
+    srcs = ["rewrite_with_facts.cc"],
+    hdrs = ["rewrite_with_facts.h"],
+    deps = [
+        "//analysis:facts",
+        "//analysis:learn",
+        "//ir:functors",
+        "//ir:nodes",
+        "//third_party:absl",
+    ],
+)
+
+cc_library(
+    name = "fold",
+    srcs = ["fold.cc"],
+    hdrs = ["fold.h"],
+    deps = [
+        "//ir:nodes",
+        "//runtime:arithmetic",
+        "//runtime:scalar",
+    ],
+)
+
+cc_library(
+    name = "pattern",
+    hdrs = ["pattern.h"],
+    deps = [
+        "//analysis:facts",
+        "//ir:nodes",
+        "//transforms:pass",
+    ],
+)
+
+cc_library(
+    name = "known_values",
+    srcs = ["known_values.cc"],
+    hdrs = ["known_values.h"],
+    deps = [
+        "//analysis:facts",
+        "//ir:nodes",
+        "//ir:op",
+    ],
+)
+
+cc_library(
+    name = "greedy",
+    srcs = ["greedy.cc"],
+    hdrs = ["greedy.h"],
+    deps = [
+        ":fold",
+        ":known_values",
+        ":pattern",
+        ":rewrite_with_facts",
+        "//analysis:facts",
+        "//analysis:learn",
+        "//analysis:uses",
+        "//ir:functors",
+        "//ir:nodes",
+        "//ir:stack",
+        "//ir:subtype",
+        "//runtime:status_macros",
+        "//third_party:absl",
+        "//transforms:pass",
+        "//transforms/graph:dead_code",
+    ],
+)
+
+cc_library(
+    name = "graph_pattern",
+    srcs = ["graph_pattern.cc"],
+    hdrs = ["graph_pattern.h"],
+    deps = [
+        ":pattern",
+        "//ir:nodes",
+        "//ir:op",
+        "//ir:type_inference",
+        "//runtime:scalar",
+        "//third_party:absl",
+    ],
+)
+
+cc_test(
+    name = "greedy_test",
+    size = "medium",
+    srcs = ["greedy_test.cc"],
+    deps = [
+        ":graph_pattern",
+        ":greedy",
+        "//analysis:use_def",
+        "//ir:nodes",
+        "//ir:test_support",
+        "//ir:type_inference",
+        "//ir/text:printer",
+        "//third_party:gtest_main",
+    ],
+)

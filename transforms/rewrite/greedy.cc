@@ -1,0 +1,336 @@
+#include "transforms/rewrite/greedy.h"
+
+#include <algorithm>
+#include <optional>
+#include <string_view>
+#include <utility>
+
+#include "analysis/learn.h"
+#include "analysis/uses.h"
+#include "ir/mutator.h"
+#include "ir/stack.h"
+#include "ir/subtype.h"
+#include "ir/walk.h"
+#include "runtime/status_macros.h"
+#include "transforms/graph/dead_code.h"
+#include "transforms/rewrite/fold.h"
+#include "transforms/rewrite/known_values.h"
+#include "transforms/rewrite/rewrite_with_facts.h"
+
+namespace weft {
+namespace {
+
+// Each sweep takes linear time. Real code needs two or three.
+constexpr int kMaxSweeps = 32;
+
+// Whether the type of `call` may mention the `index` values that it is passed.
+bool IsDependent(const Call& call) {
+  const auto* signature = call.callee().type().TryAs<FunctionType>();
+  return signature == nullptr ||
+         Any(*signature, [](const Var& /*symbol*/) { return true; });
+}
+
+bool IsAlias(const Expr& var, const Expr& value) {
+  return (value.Is<Var>() || value.Is<Constant>() || AsConstant(value)) &&
+         SameType(var.type(), value.type());
+}
+
+}  // namespace
+
+class GreedyRewrite::Driver final : public Mutator<Driver>, public Rewriter {
+ public:
+  Driver(const GreedyRewrite& rewrite, Facts& facts, const PassContext& context)
+      : rewrite_(rewrite),
+        facts_(facts),
+        context_(context),
+        applied_(rewrite.patterns_.size()) {}
+
+  absl::Status Run(Node& root) {
+    for (int sweep = 0; sweep < kMaxSweeps; ++sweep) {
+      refuels_ = sweep == 0;
+      Sweep(root);
+      WEFT_RETURN_IF_ERROR(status_);
+      if (has_lets_) {
+        Function function = std::move(root).As<Function>();
+        // That may empty a region, or leave a value with one use.
+        looks_back_ |=
+            RemoveDeadBindings(function) && (has_regions_ || awaits_uses_);
+        root = std::move(function);
+      }
+      if (!looks_back_) break;
+    }
+    return absl::OkStatus();
+  }
+
+  Node Visit(Node node) {
+    if (refuels_) fuel_ += rewrite_.options_.fuel_per_node;
+    if (IsLeftAsWritten(node)) return node;
+    if (node.Is<Var>()) {
+      const Expr* const value = values_.Find(node.As<Var>());
+      if (value != nullptr && IsAlias(node.As<Var>(), *value)) node = *value;
+    } else if (node.children().empty()) {
+      return node;
+    } else if (node.Is<Binary>() && node.unique()) {
+      VisitSpine(node);
+    } else {
+      VisitChildren(node);
+    }
+    Settle(node);
+    if (node.info().category == Category::kStmt) Learn(node);
+    return node;
+  }
+
+  const PassContext& context() const override { return context_; }
+  Facts& facts() override { return facts_; }
+  bool learns_facts() const override { return rewrite_.options_.learn_facts; }
+  const Node& parent() const override { return *parent_; }
+
+  const Expr& ValueOf(const Expr& expr) const override {
+    const Expr* const value = expr.Is<Var>() ? values_.Find(expr) : nullptr;
+    return value != nullptr && SameType(expr.type(), value->type()) ? *value
+                                                                    : expr;
+  }
+  bool HasOneUse(const Expr& expr) override {
+    if (!expr.Is<Var>() || (counts_uses_ && uses_.Of(expr) <= 1)) return true;
+    awaits_uses_ = true;
+    looks_back_ |= !counts_uses_;
+    return false;
+  }
+  bool IsConstant(const Expr& expr) const override {
+    return constants_.Contains(expr);
+  }
+  bool MayCall(const Expr& expr) override {
+    return has_calls_ && facts_.Summarize(expr).may_call;
+  }
+  bool CanDrop(const Expr& expr) override {
+    return (!has_calls_ && !has_checks_) || !facts_.HasEffects(expr);
+  }
+  void NameRule(std::string_view rule) override { rule_ = rule; }
+
+ private:
+  void Sweep(Node& root) {
+    if (root.Is<Function>()) Survey(root.As<Function>());
+    looks_back_ = awaits_uses_ = false;
+    values_ = {};
+    constants_ = {};
+    const Facts::Scope scope(facts_);
+    Apply(root);
+  }
+
+  void Survey(const Function& function) {
+    has_lets_ = has_calls_ = has_checks_ = has_regions_ = false;
+    Walk(function.body(), [&](const Node& node) {
+      has_lets_ |= node.Is<Let>();
+      has_calls_ |= node.Is<Call>() || node.kind() >= Kind::kFirstRegistered;
+      has_checks_ |= node.Is<Load>() || node.Is<Checked>();
+      has_regions_ |= node.Is<Block>() || node.Is<Dataflow>() ||
+                      (!node.info().only_uses && !node.Is<Let>());
+    });
+    is_function_ = true;
+    level_ = function.level();
+    may_repeat_ = level_ == Level::kKernel || !ReusesMemory(function);
+    // Few patterns for kernels ask, so those pay with one more sweep.
+    counts_uses_ |= level_ == Level::kGraph || awaits_uses_;
+    if (counts_uses_) uses_ = UseCounts(function);
+  }
+
+  bool IsLeftAsWritten(const Node& node) const {
+    if (node.Is<Type>() || node.Is<Shape>() || node.Is<Attributes>()) {
+      return true;
+    }
+    return parent_->Is<Call>() && node.Is<Expr>() &&
+           node.As<Expr>().type().IsScalar(DType::kIndex) &&
+           IsDependent(parent_->As<Call>());
+  }
+
+  void VisitChildren(Node& node) {
+    const KnownValues::Inside inside(values_, node, *parent_);
+    const Node* const outer = std::exchange(parent_, &node);
+    if (learns_facts() && HasScopedFacts(node)) {
+ MutateSlotsWithFacts(*this, node, facts_);
+    } else {
+      EditChildren(node);
+    }
+    parent_ = outer;
+  }
+
+  // `a + b + c ...` is as deep as it is long. Following its left operands in a
+  // loop spares it a stack of many times its own size.
+  void VisitSpine(Node& node) {
+    const Node* const outer = parent_;
+    const size_t top = spine_.size();
+    while (node.Is<Binary>() && node.unique()) {
+      Node lhs = node.take_child(Binary::lhs_slot);
+      spine_.push_back(std::exchange(node, std::move(lhs)));
+    }
+    for (bool is_bottom = true; spine_.size() > top; is_bottom = false) {
+      Node above = std::move(spine_.back());
+      spine_.pop_back();
+      parent_ = &above;
+      if (is_bottom) {
+        node = Mutate(std::move(node).As<Expr>());
+      } else {
+        if (refuels_) fuel_ += rewrite_.options_.fuel_per_node;
+        Settle(node);
+      }
+      above.set_child(Binary::lhs_slot, std::move(node));
+      if (!AsConstant(above.As<Binary>().rhs())) {
+        MutateSlot(above, Binary::rhs_slot);
+      }
+      node = std::move(above);
+    }
+    parent_ = outer;
+  }
+
+  void Learn(const Node& stmt) {
+    if (learns_facts()) LearnFromStatement(facts_, stmt);
+    const auto* let = stmt.TryAs<Let>();
+    if (let == nullptr || !KeepsDefinitions(*parent_)) return;
+    if (level_ == Level::kGraph) constants_.Learn(*let);
+    if (!may_repeat_) return;
+    values_.Learn(*let, level_);
+    if (counts_uses_ && let->value().Is<Var>()) {
+      uses_.Forward(let->var(), let->value());
+    }
+  }
+
+  // Rewrites `node`, whose children are final, until no pattern fits it.
+  void Settle(Node& node) {
+    const Pattern* normalized_by = nullptr;
+    while (Node replacement = RewriteOnce(node, normalized_by)) {
+      if (replacement.unique() && !replacement.span().known()) {
+        replacement.set_span(node.span());
+      }
+      // Only a sweep that changes nothing shows that a function is final.
+      looks_back_ |= is_function_ && learns_facts();
+      if (normalized_by == nullptr) SettleNewChildren(replacement);
+      node = std::move(replacement);
+    }
+  }
+
+  // While the node that it replaces lives, what `made` owns alone is new.
+  void SettleNewChildren(Node& made) {
+    if (!made.Is<Expr>() || made.Is<Block>() || made.Is<Reduce>() ||
+        made.Is<Function>()) {
+      // What statements define must be learnt in order.
+      looks_back_ = true;
+      return;
+    }
+
+    if (!made.unique()) return;
+    const Node* const outer = std::exchange(parent_, &made);
+    for (size_t i = 0; i < made.children().size(); ++i) {
+      const Node& child = made.children()[i];
+      if (!child || child.children().empty() || !child.unique() ||
+          IsLeftAsWritten(child)) {
+        continue;
+      }
+      Node fresh = made.take_child(i);
+      if (!fresh.span().known()) fresh.set_span(made.span());
+      WithStack([&] {
+        SettleNewChildren(fresh);
+        Settle(fresh);
+      });
+      made.set_child(i, std::move(fresh));
+    }
+    parent_ = outer;
+  }
+
+  // Skips the pattern `normalized_by`, and sets that for the next call.
+  Node RewriteOnce(const Node& node, const Pattern*& normalized_by) {
+    const Pattern* const skipped = std::exchange(normalized_by, nullptr);
+    if (!status_.ok()) return {};
+    if (IsOperator(node)) {
+      if (Expr folded = Fold(node.As<Expr>())) return folded;
+    }
+    for (const size_t at :
+         rewrite_.by_root_[static_cast<size_t>(node.kind())]) {
+      const Pattern& pattern = rewrite_.patterns_[at];
+      if (&pattern == skipped) continue;
+      rule_ = {};
+      Node result = pattern.rewrite(node, *this);
+      if (!result || result == node || !Fits(result, node)) continue;
+      ++applied_[at];
+      if (--fuel_ < 0) return RunOutOfFuel(node);
+      if (context_.on_rewrite && !context_.on_rewrite(pattern.name, rule_)) {
+        continue;
+      }
+      if (pattern.normalizes) normalized_by = &pattern;
+      return result;
+    }
+    return {};
+  }
+
+  static bool Fits(const Node& result, const Node& node) {
+    return result.info().category == node.info().category &&
+           (!node.Is<Expr>() ||
+            SameType(result.As<Expr>().type(), node.As<Expr>().type()));
+  }
+
+  Node RunOutOfFuel(const Node& node) {
+    const auto most = std::ranges::max_element(applied_);
+    status_ = ErrorAt(node.span(), "rewriting does not end: the pattern `",
+                      rewrite_.patterns_[most - applied_.begin()].name,
+                      "` was applied ", *most, " times");
+    return {};
+  }
+
+  const GreedyRewrite& rewrite_;
+  Facts& facts_;
+  const PassContext& context_;
+  const Node no_parent_;
+  const Node* parent_ = &no_parent_;
+  std::vector<Node> spine_;
+
+  Level level_ = Level::kKernel;
+  bool has_lets_ = false;
+  bool has_calls_ = true;
+  bool has_checks_ = true;
+  bool has_regions_ = true;
+  bool is_function_ = false;
+  bool counts_uses_ = false;
+  bool awaits_uses_ = false;
+  bool may_repeat_ = true;
+  UseCounts uses_;
+  KnownValues values_;
+  ConstantValues constants_;
+
+  bool looks_back_ = false;
+  bool refuels_ = true;
+  // Enough for small code whose rewrites are long chains.
+  int64_t fuel_ = 1024;
+  std::vector<int64_t> applied_;
+  std::string_view rule_;
+  absl::Status status_;
+};
+
+GreedyRewrite::GreedyRewrite(Patterns patterns, GreedyOptions options)
+    : options_(options) {
+  std::vector<std::pair<int, size_t>> order;
+  for (const Pattern& pattern : patterns) {
+    order.emplace_back(-pattern.benefit, order.size());
+  }
+  std::ranges::sort(order);
+  for (const auto& [loss, at] : order) {
+    for (const Kind root : patterns[at].roots) {
+      by_root_[static_cast<size_t>(root)].push_back(patterns_.size());
+    }
+    patterns_.push_back(std::move(patterns[at]));
+  }
+}
+
+absl::StatusOr<Function> GreedyRewrite::operator()(
+    Function function, const PassContext& context) const {
+  Facts facts(IndexData::kIsExact);
+  WEFT_ASSIGN_OR_RETURN(Node result,
+                        (*this)(std::move(function), facts, context));
+  return std::move(result).As<Function>();
+}
+
+absl::StatusOr<Node> GreedyRewrite::operator()(
+    Node code, Facts& facts, const PassContext& context) const {
+  WEFT_RETURN_IF_ERROR(Driver(*this, facts, context).Run(code));
+  return code;
+}
+
+}  // namespace weft
