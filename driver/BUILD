@@ -34,20 +34,6 @@ cc_library(
 )
 
 cc_library(
-    name = "specialize",
-    srcs = ["specialize.cc"],
-    hdrs = ["specialize.h"],
-    deps = [
-        "//analysis:verifier",
-        "//ir:functors",
-        "//ir:module",
-        "//ir:nodes",
-        "//runtime:arithmetic",
-        "//third_party:absl",
-    ],
-)
-
-cc_library(
     name = "symbol_bindings",
     srcs = ["symbol_bindings.cc"],
     hdrs = ["symbol_bindings.h"],
@@ -185,5 +171,19 @@ cc_library(
         "//transforms:pass_manager",
         "//transforms:registry",
         "//transforms/graph:dead_code",
+    ],
+)
+
+cc_library(
+    name = "trial_inputs",
+    srcs = ["trial_inputs.cc"],
+    hdrs = ["trial_inputs.h"],
+    deps = [
+        ":symbol_bindings",
+        "//ir:nodes",
+        "//ir/text:printer",
+        "//runtime:status_macros",
+        "//runtime:value",
+        "//third_party:absl",
     ],
 )

@@ -27,7 +27,7 @@ struct Phase {
 // evaluation, and what lies between them is never held for all weights at once.
 constexpr std::array kPhases = {
     Phase{Stage::kGraph,
-          "decompose-ops, fold-scales, choose-layout, dce, "
+          "decompose-ops, canonicalize-graph, fold-scales, choose-layout, dce, "
           "fold-small-constants, fuse-ops",
           "decompose-ops"},
     Phase{Stage::kLoops,

@@ -18,6 +18,8 @@ cc_library(
     deps = [
         ":check",
         ":tensor",
+        ":value",
+        ":value_text",
         "//third_party:absl",
     ],
 )

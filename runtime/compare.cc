@@ -8,6 +8,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "runtime/check.h"
+#include "runtime/value_text.h"
 
 namespace weft {
 namespace {
@@ -62,6 +63,40 @@ absl::Status CompareTensors(const Tensor& actual, const Tensor& expected,
   return absl::FailedPreconditionError(absl::StrCat(
       "element ", FormatSubscripts(expected.shape(), first), " is ", values,
       " (", mismatches, " of ", expected.size(), " elements differ)"));
+}
+
+absl::Status CompareValues(const Value& actual, const Value& expected,
+                           Tolerance tolerance) {
+  if (FormatValueType(actual) != FormatValueType(expected)) {
+    return absl::FailedPreconditionError(
+        absl::StrCat("the type is ", FormatValueType(actual), ", expected ",
+                     FormatValueType(expected)));
+  }
+  if (const auto* tensor = std::get_if<Tensor>(&expected)) {
+    return CompareTensors(std::get<Tensor>(actual), *tensor, tolerance);
+  }
+  if (const auto* tuple = std::get_if<TupleValue>(&expected)) {
+    for (size_t i = 0; i < tuple->items.size(); ++i) {
+      const absl::Status status = CompareValues(
+          std::get<TupleValue>(actual).items[i], tuple->items[i], tolerance);
+      if (!status.ok()) {
+        return {status.code(),
+                absl::StrCat("in result ", i, ", ", status.message())};
+      }
+    }
+    return absl::OkStatus();
+  }
+  const auto* scalar = std::get_if<ScalarValue>(&expected);
+  const std::string got = FormatValue(actual, 0);
+  const std::string wanted = FormatValue(expected, 0);
+  if (scalar != nullptr
+          ? Matches(scalar->dtype, std::get<ScalarValue>(actual).scalar,
+                    scalar->scalar, tolerance)
+          : got == wanted) {
+    return absl::OkStatus();
+  }
+  return absl::FailedPreconditionError(
+      absl::StrCat("the value is ", got, ", expected ", wanted));
 }
 
 }  // namespace weft

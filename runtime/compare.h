@@ -5,6 +5,7 @@
 
 #include "absl/status/status.h"
 #include "runtime/tensor.h"
+#include "runtime/value.h"
 
 namespace weft {
 
@@ -19,6 +20,10 @@ struct Tolerance {
 // element that differs, and how many do.
 absl::Status CompareTensors(const Tensor& actual, const Tensor& expected,
                             Tolerance tolerance);
+
+// The same for any values, tuples item by item. The error also names the item.
+absl::Status CompareValues(const Value& actual, const Value& expected,
+                           Tolerance tolerance);
 
 }  // namespace weft
 

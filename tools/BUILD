@@ -8,8 +8,8 @@ cc_library(
     deps = [
         "//driver:compile",
         "//driver:inputs",
-        "//driver:specialize",
         "//runtime:compare",
+        "//transforms/graph:bind_symbols",
     ],
 )
 

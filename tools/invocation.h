@@ -10,8 +10,8 @@
 
 #include "driver/compile.h"
 #include "driver/inputs.h"
-#include "driver/specialize.h"
 #include "runtime/compare.h"
+#include "transforms/graph/bind_symbols.h"
 
 namespace weft {
 

@@ -28,7 +28,7 @@ absl::StatusOr<Module> LoadSpecialized(const Invocation& invocation,
   if (invocation.entry.empty() && invocation.dims.empty()) return module;
   WEFT_ASSIGN_OR_RETURN(const std::string entry,
                         ChooseEntry(module, invocation.entry));
-  WEFT_RETURN_IF_ERROR(SpecializeDims(module, entry, invocation.dims));
+  WEFT_RETURN_IF_ERROR(BindSymbols(module, entry, invocation.dims));
   return module;
 }
 

@@ -54,7 +54,7 @@ absl::StatusOr<PreparedCall> Prepare(const Invocation& invocation,
   WEFT_RETURN_IF_ERROR(CheckExpandedSize(module));
   WEFT_ASSIGN_OR_RETURN(const std::string entry,
                         ChooseEntry(module, invocation.entry));
-  WEFT_RETURN_IF_ERROR(SpecializeDims(module, entry, invocation.dims));
+  WEFT_RETURN_IF_ERROR(BindSymbols(module, entry, invocation.dims));
   call.compile_seconds = loading.seconds();
 
   console.SetActivity("reading the inputs");

@@ -2,12 +2,17 @@
 
 #include <vector>
 
+#include "transforms/canonicalize/canonicalize.h"
+#include "transforms/graph/bind_symbols.h"
 #include "transforms/graph/choose_layout.h"
+#include "transforms/graph/common_subexpressions.h"
 #include "transforms/graph/dead_code.h"
 #include "transforms/graph/decompose_ops.h"
 #include "transforms/graph/fold_constants.h"
 #include "transforms/graph/fold_scales.h"
 #include "transforms/graph/fuse_ops.h"
+#include "transforms/graph/inline_calls.h"
+#include "transforms/graph/lift_functions.h"
 #include "transforms/lower/check_bounds.h"
 #include "transforms/lower/convert_to_cfg.h"
 #include "transforms/lower/flatten_storage.h"
@@ -15,12 +20,29 @@
 #include "transforms/lower/plan_memory.h"
 #include "transforms/lower/split_constant_stages.h"
 #include "transforms/schedule/schedule.h"
+#include "transforms/simplify/casts.h"
+#include "transforms/simplify/control_flow.h"
+#include "transforms/simplify/loops.h"
+#include "transforms/simplify/simplify.h"
 #include "transforms/simplify/simplify_indices.h"
+#include "transforms/simplify/subscripts.h"
+#include "transforms/simplify/vectors.h"
 
 namespace weft {
 
 List<Pass> AllPasses() {
   static const auto* const passes = new std::vector<Pass>{
+      {"bind-symbols",
+       "Give shape symbols of the public functions fixed values",
+       BindSymbolsPass,
+       {Pass::kAnyOption}},
+      {"canonicalize", "Apply the cheap local rewrites of every level",
+       OnFunctions(std::nullopt, Canonicalize)},
+      {"canonicalize-bindings", "Remove bindings that only pass a value on",
+       OnFunctions(std::nullopt, CanonicalizeBindings)},
+      {"canonicalize-graph",
+       "Canonicalize the funcs, and leave the kernels as written",
+       OnFunctions(Level::kGraph, Canonicalize)},
       {"check-bounds",
        "Check at run time each subscript that is not proved in range",
        OnFunctions(Level::kKernel, CheckBounds)},
@@ -29,6 +51,8 @@ List<Pass> AllPasses() {
        OnModule(ChooseLayout)},
       {"convert-to-cfg", "Turn loops and branches into blocks with arguments",
        OnFunctions(Level::kKernel, ConvertToCfg)},
+      {"cse", "Compute each pure value once",
+       OnFunctions(std::nullopt, EliminateCommonSubexpressions)},
       {"dce", "Remove unused bindings and private functions",
        OnModule(RemoveDeadCode)},
       {"decompose-ops", "Replace composite ops by their definitions",
@@ -45,15 +69,39 @@ List<Pass> AllPasses() {
        "Evaluate the constant ops that are quick to interpret",
        OnModule(FoldSmallConstants)},
       {"fuse-ops", "Group ops that can share one loop nest", OnModule(FuseOps)},
+      {"inline", "Replace calls of small functions by their bodies",
+       OnModule(InlineCalls)},
+      {"lift-functions", "Move nested functions to the module",
+       OnModule(LiftFunctions)},
       {"lower-ops", "Generate a kernel for each op or fused group",
        OnModule(LowerOps)},
       {"plan-memory", "Place the tensors between kernels in one arena",
        OnFunctions(Level::kGraph, PlanMemory)},
       {"schedule", "Tile, pack, vectorise and thread nests of parallel loops",
        OnFunctions(Level::kKernel, Schedule)},
+      {"simplify", "Simplify with what loops, branches and asserts guarantee",
+       OnFunctions(std::nullopt, Simplify)},
+      {"simplify-arithmetic", "Of simplify, the rules on numbers",
+       SimplifyWith(ArithmeticPatterns())},
+      {"simplify-branches", "Of simplify, ifs, asserts and predicates",
+       SimplifyWith(BranchPatterns())},
+      {"simplify-casts", "Of simplify, casts that change nothing",
+       SimplifyWith(CastPatterns())},
       {"simplify-indices",
-       "Put subscripts in canonical form and drop decided tests",
+       "Multiply subscripts out, as schedules do, and drop decided tests",
        OnFunctions(Level::kKernel, SimplifyKernelIndices)},
+      {"simplify-logic", "Of simplify, conditions and comparisons",
+       SimplifyWith(LogicPatterns())},
+      {"simplify-loops",
+       "Of simplify, loops that run at most once or that count",
+       SimplifyWith(LoopPatterns())},
+      {"simplify-sequences",
+       "Of simplify, scopes and statements that do nothing",
+       SimplifyWith(SequencePatterns())},
+      {"simplify-subscripts", "Of simplify, the canonical form of integer sums",
+       SimplifyWith(SubscriptPatterns())},
+      {"simplify-vectors", "Of simplify, ramps, broadcasts and shuffles",
+       SimplifyWith(VectorPatterns())},
       {"split-constant-stages",
        "Move the packing of constants out of the kernels",
        OnModule(SplitConstantStages)},

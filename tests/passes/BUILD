@@ -16,3 +16,24 @@ cc_test(
         "//transforms:registry",
     ],
 )
+
+cc_test(
+    name = "random_programs_test",
+    size = "medium",
+    srcs = ["random_programs_test.cc"],
+    deps = [
+        "//analysis:verifier",
+        "//driver:trial_inputs",
+        "//interp:interpreter",
+        "//ir:nodes",
+        "//ir:test_support",
+        "//ir/text:printer",
+        "//runtime:compare",
+        "//third_party:gtest_main",
+        "//tools/fuzz:random_graph",
+        "//tools/fuzz:random_kernel",
+        "//transforms:pass_manager",
+        "//transforms:registry",
+        "//transforms/simplify/rules:rule",
+    ],
+)

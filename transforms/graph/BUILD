@@ -21,15 +21,14 @@ cc_library(
     srcs = ["fold_scales.cc"],
     hdrs = ["fold_scales.h"],
     deps = [
-        "//analysis:uses",
-        "//ir:graph_mutator",
         "//ir:nodes",
         "//ir:op",
         "//ir:type_inference",
         "//ir/ops",
-        "//runtime:status_macros",
         "//third_party:absl",
         "//transforms:pass",
+        "//transforms/rewrite:graph_pattern",
+        "//transforms/rewrite:greedy",
     ],
 )
 
@@ -105,6 +104,77 @@ cc_library(
         "//ir:op",
         "//ir:type_inference",
         "//runtime:status_macros",
+        "//third_party:absl",
+    ],
+)
+
+cc_library(
+    name = "bind_symbols",
+    srcs = ["bind_symbols.cc"],
+    hdrs = ["bind_symbols.h"],
+    deps = [
+        "//analysis:verifier",
+        "//ir:functors",
+        "//ir:module",
+        "//ir:nodes",
+        "//runtime:status_macros",
+        "//third_party:absl",
+        "//transforms:pass",
+        "//transforms/rewrite:fold",
+    ],
+)
+
+cc_library(
+    name = "common_subexpressions",
+    srcs = ["common_subexpressions.cc"],
+    hdrs = ["common_subexpressions.h"],
+    deps = [
+        "//analysis:uses",
+        "//ir:functors",
+        "//ir:graph_mutator",
+        "//ir:nodes",
+        "//ir:op",
+        "//ir:subtype",
+        "//ir:type_inference",
+        "//runtime:status_macros",
+        "//third_party:absl",
+        "//transforms/rewrite:fold",
+    ],
+)
+
+cc_library(
+    name = "inline_calls",
+    srcs = ["inline_calls.cc"],
+    hdrs = ["inline_calls.h"],
+    deps = [
+        ":dead_code",
+        "//analysis:uses",
+        "//ir:functors",
+        "//ir:graph_mutator",
+        "//ir:module",
+        "//ir:nodes",
+        "//ir:stack",
+        "//ir:subtype",
+        "//ir:type_inference",
+        "//runtime:status_macros",
+        "//third_party:absl",
+        "//transforms:pass",
+        "//transforms/simplify:control_flow",
+    ],
+)
+
+cc_library(
+    name = "lift_functions",
+    srcs = ["lift_functions.cc"],
+    hdrs = ["lift_functions.h"],
+    deps = [
+        ":dead_code",
+        ":outline",
+        "//ir:functors",
+        "//ir:module",
+        "//ir:nodes",
+        "//ir:subtype",
+        "//ir:type_inference",
         "//third_party:absl",
     ],
 )

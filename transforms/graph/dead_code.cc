@@ -71,15 +71,14 @@ class Liveness {
 
 }  // namespace
 
-Function RemoveDeadBindings(Function function) {
+bool RemoveDeadBindings(Function& function) {
   const Liveness liveness(function);
-  RewriteInPlace(function, Before{[&](const Let& let) {
-                   return liveness.IsLive(let.var()) ? Stmt() : Nop();
-                 }},
-                 [](Dataflow block) -> Stmt {
-                   return IsNop(block.body()) ? Nop() : std::move(block);
-                 });
-  return function;
+  return RewriteInPlace(function, Before{[&](const Let& let) {
+                          return liveness.IsLive(let.var()) ? Stmt() : Nop();
+                        }},
+                        [](Dataflow block) -> Stmt {
+                          return IsNop(block.body()) ? Nop() : std::move(block);
+                        });
 }
 
 void KeepReachable(Module& module,
@@ -105,7 +104,7 @@ void KeepReachable(Module& module,
 
 void RemoveDeadCode(Module& module) {
   for (size_t i = 0; i < module.size(); ++i) {
-    module.function(i) = RemoveDeadBindings(std::move(module.function(i)));
+    RemoveDeadBindings(module.function(i));
   }
   KeepReachable(module, [](const Module::Entry& entry) {
     return !IsPrivate(entry.function);

@@ -9,7 +9,8 @@
 namespace weft {
 
 // Impure calls stay, as do a kernel's calls, which may write to its buffers.
-Function RemoveDeadBindings(Function function);
+// Returns whether anything was removed.
+bool RemoveDeadBindings(Function& function);
 
 void RemoveDeadCode(Module& module);
 

@@ -3,16 +3,24 @@
 #include <utility>
 #include <vector>
 
-#include "analysis/uses.h"
 #include "ir/arithmetic.h"
-#include "ir/graph_mutator.h"
 #include "ir/op.h"
 #include "ir/polynomial.h"
 #include "ir/type_inference.h"
-#include "runtime/status_macros.h"
+#include "transforms/rewrite/graph_pattern.h"
+#include "transforms/rewrite/greedy.h"
 
 namespace weft {
 namespace {
+
+using match::CallOf;
+using match::Commuted;
+using match::Known;
+using match::OneUse;
+
+bool IsWideFloat(const Expr& conv, const Captures& /*found*/) {
+  return IsFloat(conv.dtype()) && BitWidth(conv.dtype()) >= 32;
+}
 
 // Whether `factor`, broadcast against a channels-first tensor of `rank`, varies
 // along the channels alone.
@@ -24,94 +32,63 @@ bool IsPerChannel(const Expr& factor, size_t rank) {
   return true;
 }
 
-class ScaleFolder : public GraphMutator<ScaleFolder> {
- public:
-  explicit ScaleFolder(const Function& function)
-      : uses_(function), constants_(function) {}
+bool BroadcastsConvolution(const Captures& found) {
+  return !SameDimensions(DimsOf(found["conv"]), DimsOf(found["whole"]));
+}
 
-  Expr Leave(Call call) {
-    const auto [operand, constant] = WithConstant(call);
-    if (!operand || uses_.Of(operand) > 1) return call;
-    const Expr producer = Lookup(operand);
-    const auto [unbiased, bias] = AsCallOf(producer, "add") != nullptr
-                                      ? WithConstant(producer)
-                                      : Operands();
-    if (call.op()->name == "add") {
-      if (!bias || AsCallOf(Lookup(unbiased), "conv") == nullptr) return call;
-      return CallOp("add",
-                    {unbiased, Precomputed(CallOp("add", {bias, constant}))});
-    }
-    const Expr scaled = ScaledConvolution(bias ? unbiased : operand, constant);
-    if (!scaled || !bias) return scaled ? scaled : call;
-    return CallOp("add", {Emit(scaled, "conv"),
-                          Precomputed(CallOp("mul", {bias, constant}))});
-  }
-
- private:
-  struct Operands {
-    Expr variable;
-    Expr constant;
-  };
-
-  // The operands of a float add or mul, if one is a constant that does not
-  // broadcast the other.
-  Operands WithConstant(const Expr& expr) const {
-    const Call* call = AsCallOf(expr, "add");
-    if (call == nullptr) call = AsCallOf(expr, "mul");
-    if (call == nullptr || !IsFloat(expr.dtype()) ||
-        BitWidth(expr.dtype()) < 32) {
-      return {};
-    }
-    for (const size_t side : {0, 1}) {
-      const Expr& variable = call->args()[side];
-      const Expr& constant = call->args()[1 - side];
-      if (constants_.Contains(constant) && !constants_.Contains(variable) &&
-          SameDimensions(DimsOf(variable), DimsOf(expr))) {
-        return {variable, constant};
-      }
-    }
+Expr ScaleWeights(const Captures& found, Rewriter& rewriter) {
+  const Call conv = rewriter.ValueOf(found["conv"]).As<Call>();
+  const Expr weights = found["weights"];
+  const Expr factor = found["factor"];
+  const size_t rank = DimsOf(weights).size();
+  if (BroadcastsConvolution(found) || !rewriter.IsConstant(weights) ||
+      OpCall(conv).Flag("channels_last") || !IsPerChannel(factor, rank)) {
     return {};
   }
+  std::vector<Expr> dims(rank, Index(1));
+  dims[0] = Product(DimsOf(factor));
+  const Expr column = CallOp("reshape", {factor, Shape(dims)});
+  const Expr scaled =
+      CallOp("conv", {found["x"], CallOp("mul", {weights, column})},
+             conv.attributes().all());
+  const Expr bias = found["bias"];
+  return bias ? CallOp("add", {scaled, CallOp("mul", {bias, factor})}) : scaled;
+}
 
-  // `result * factor` as one convolution, or null.
-  Expr ScaledConvolution(const Expr& result, const Expr& factor) {
-    const Expr producer = Lookup(result);
-    const Call* const conv = AsCallOf(producer, "conv");
-    if (conv == nullptr || uses_.Of(result) > 1 ||
-        OpCall(*conv).Flag("channels_last")) {
-      return {};
-    }
-    const Expr& weights = conv->args()[1];
-    const size_t rank = DimsOf(weights).size();
-    if (!constants_.Contains(weights) || !IsPerChannel(factor, rank)) return {};
-    std::vector<Expr> dims(rank, Index(1));
-    dims[0] = Product(DimsOf(factor));
-    const Var column = Precomputed(CallOp("reshape", {factor, Shape(dims)}));
-    return CallOp(
-        "conv",
-        {conv->args()[0], Precomputed(CallOp("mul", {weights, column}))},
-        conv->attributes().all());
-  }
+Expr MergeBiases(const Captures& found, Rewriter& /*rewriter*/) {
+  if (BroadcastsConvolution(found)) return {};
+  return CallOp(
+      "add", {found["conv"], CallOp("add", {found["bias"], found["shift"]})});
+}
 
-  Var Precomputed(const Expr& value) {
-    Var var = Emit(value, "folded");
-    constants_.Learn(Let(var, value));
-    return var;
-  }
-
-  UseCounts uses_;
-  ConstantValues constants_;
-};
+Patterns ScalePatterns() {
+  const GraphPattern conv =
+      CallOf("conv", {match::Any("x"), match::Any("weights")})
+          .Where(IsWideFloat)
+          .As("conv");
+  const auto biased = [](const GraphPattern& value) {
+    return OneUse(Commuted("add", value, Known("bias")));
+  };
+  return {
+      MakeGraphPattern(
+          "scale-weights",
+          Commuted("mul", OneUse(conv) | biased(OneUse(conv)), Known("factor"))
+              .As("whole"),
+          ScaleWeights),
+      MakeGraphPattern(
+          "merge-biases",
+          Commuted("add", biased(conv), Known("shift")).As("whole"),
+          MergeBiases),
+  };
+}
 
 }  // namespace
 
 absl::StatusOr<Function> FoldScales(Function function,
                                     const PassContext& context) {
+  static const auto* const rewrite = new GreedyRewrite(ScalePatterns());
   if (context.strict_fp) return function;
-  // Uses are counted in normal form, where every call has a variable.
-  WEFT_ASSIGN_OR_RETURN(function, Normalized(std::move(function)));
-  ScaleFolder folder(function);
-  return folder.Run(std::move(function));
+  return (*rewrite)(std::move(function), context);
 }
 
 }  // namespace weft

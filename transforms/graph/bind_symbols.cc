@@ -1,4 +1,4 @@
-#include "driver/specialize.h"
+#include "transforms/graph/bind_symbols.h"
 
 #include <algorithm>
 #include <utility>
@@ -10,7 +10,8 @@
 #include "ir/rewrite.h"
 #include "ir/substitute.h"
 #include "ir/walk.h"
-#include "runtime/arithmetic.h"
+#include "runtime/status_macros.h"
+#include "transforms/rewrite/fold.h"
 
 namespace weft {
 namespace {
@@ -48,21 +49,10 @@ void DetachCallers(Module& module, const std::string& entry) {
   }
 }
 
-// So that a dimension such as `2 * n` becomes a number too.
-Expr FoldDimension(Binary binary) {
-  const std::optional<int64_t> a = AsInt(binary.lhs());
-  const std::optional<int64_t> b = AsInt(binary.rhs());
-  if (!a || !b || binary.dtype() != DType::kIndex ||
-      OverflowsIndex(binary.op(), *a, *b)) {
-    return binary;
-  }
-  return Index(ApplyBinary(binary.op(), DType::kIndex, {.i = *a}, {.i = *b}).i);
-}
-
 }  // namespace
 
-absl::Status SpecializeDims(Module& module, const std::string& entry,
-                            const DimValues& dims) {
+absl::Status BindSymbols(Module& module, const std::string& entry,
+                         const DimValues& dims) {
   if (dims.empty()) return absl::OkStatus();
   const Definitions symbols = module.Find(entry)->symbols();
   for (const auto& [name, value] : dims) {
@@ -82,11 +72,39 @@ absl::Status SpecializeDims(Module& module, const std::string& entry,
   DetachCallers(module, entry);
   Function function = *module.Find(entry);
   function.set_symbols(Definitions(kept));
-  module.Set(entry,
-             Rewrite(Substitute(std::move(function), fixed), [](Binary b) {
-               return FoldDimension(std::move(b));
-             }).As<Function>());
+  // So that a dimension such as `2 * n` becomes a number too.
+  module.Set(entry, Rewrite(Substitute(std::move(function), fixed),
+                            [](Binary binary) -> Expr {
+                              const Expr folded = Fold(binary);
+                              return folded ? folded : binary;
+                            })
+                        .As<Function>());
   return Verify(module);
+}
+
+absl::Status BindSymbolsPass(Module& module, const PassContext& /*context*/,
+                             const PassOptions& options) {
+  for (const auto& [name, values] : options) {
+    if (values.size() != 1 || values[0] < 0) {
+      return ErrorAt(Span(), "the dimension `", name,
+                     "` needs one number that is not negative");
+    }
+    bool is_known = false;
+    for (size_t i = 0, count = module.size(); i < count; ++i) {
+      const auto [entry, function] = module.entries()[i];
+      if (IsPrivate(function) || std::ranges::count(function.symbols().vars(),
+                                                    name, &Var::name) == 0) {
+        continue;
+      }
+      is_known = true;
+      WEFT_RETURN_IF_ERROR(BindSymbols(module, entry, {{name, values[0]}}));
+    }
+    if (!is_known) {
+      return ErrorAt(Span(), "no public function has the dimension `", name,
+                     "`");
+    }
+  }
+  return absl::OkStatus();
 }
 
 }  // namespace weft

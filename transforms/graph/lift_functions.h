@@ -1,0 +1,16 @@
+// Moves nested functions to the module, with what they capture as leading
+// parameters. Where one is used as a value, a closure that only makes the call
+// stands in for it.
+
+#ifndef WEFT_TRANSFORMS_GRAPH_LIFT_FUNCTIONS_H_
+#define WEFT_TRANSFORMS_GRAPH_LIFT_FUNCTIONS_H_
+
+#include "ir/module.h"
+
+namespace weft {
+
+void LiftFunctions(Module& module);
+
+}  // namespace weft
+
+#endif  // WEFT_TRANSFORMS_GRAPH_LIFT_FUNCTIONS_H_
