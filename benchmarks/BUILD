@@ -38,14 +38,44 @@ cc_binary(
         "//ir:node_pool",
         "//ir:nodes",
         "//ir:op",
+        "//ir:type_inference",
         "//ir/text:parser",
         "//ir/text:printer",
         "//third_party:absl",
         "//third_party:benchmark",
+        "//transforms/canonicalize",
     ],
 )
 
 alias(
     name = "dashboard",
     actual = "//benchmarks/dashboard",
+)
+
+cc_binary(
+    name = "simplify_benchmark",
+    srcs = ["simplify_benchmark.cc"],
+    deps = [
+        ":simplify_corpus",
+        "//driver:load",
+        "//third_party:absl",
+        "//third_party:json",
+        "//transforms:pass_manager",
+        "//transforms:registry",
+        "//transforms/simplify",
+    ],
+)
+
+cc_library(
+    name = "simplify_corpus",
+    srcs = ["simplify_corpus.cc"],
+    hdrs = ["simplify_corpus.h"],
+    deps = [
+        "//ir:functors",
+        "//ir:module",
+        "//ir:nodes",
+        "//third_party:absl",
+        "//transforms/loop:buffers",
+        "//transforms/loop:loop_nest",
+    ],
 )

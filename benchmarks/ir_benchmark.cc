@@ -3,6 +3,7 @@
 
 #include <malloc.h>
 
+#include <array>
 #include <cstdint>
 #include <functional>
 #include <string>
@@ -20,7 +21,9 @@
 #include "ir/substitute.h"
 #include "ir/text/parser.h"
 #include "ir/text/printer.h"
+#include "ir/type_inference.h"
 #include "ir/visitor.h"
+#include "transforms/canonicalize/canonicalize.h"
 
 namespace weft {
 namespace {
@@ -35,8 +38,9 @@ void Measure(State& state, int64_t nodes, F body) {
     {
       auto result = body();
       benchmark::DoNotOptimize(result);
-      if constexpr (std::is_trivially_destructible_v<decltype(result)>)
+      if constexpr (std::is_trivially_destructible_v<decltype(result)>) {
         continue;
+      }
       state.PauseTiming();
     }
     state.ResumeTiming();
@@ -178,6 +182,42 @@ void Emit(State& state, ProgramShape /*shape*/) {
   });
 }
 
+// The chain `+ 3`, `* 1`, `+ 5`, `* y`, ..., of which half folds away: as one
+// expression, or with a binding for each operation.
+Function FoldableChain(int64_t size, bool binds) {
+  const Var x("x", ScalarType(DType::kI32));
+  const Var y = x.Fresh();
+  const std::array<Expr, 4> cycle = {IntConst(DType::kI32, 3),
+                                     IntConst(DType::kI32, 1),
+                                     IntConst(DType::kI32, 5), y};
+  std::vector<Stmt> body;
+  Expr value = x;
+  for (int64_t i = 0; i < size; ++i) {
+    value = Binary(i % 2 == 0 ? BinaryOp::kAdd : BinaryOp::kMul,
+                   std::move(value), cycle[i % 4]);
+    if (!binds) continue;
+    body.push_back(Let(x.Fresh(), value));
+    value = body.back().As<Let>().var();
+  }
+  body.push_back(Return(value));
+  return {Signature(Level::kKernel, {x, y}, x.type()), Sequence(body)};
+}
+
+template <bool kBinds>
+void CanonicalizePath(State& state, ProgramShape /*shape*/) {
+  Function function;
+  for ([[maybe_unused]] auto iteration : state) {
+    state.PauseTiming();
+    function = FoldableChain(state.range(0), kBinds);
+    state.ResumeTiming();
+    function = *Canonicalize(std::move(function), {});
+  }
+  int64_t left = 0;
+  Walk(function, [&](const Binary& /*binary*/) { ++left; });
+  WEFT_CHECK(left == state.range(0) / 2);
+  state.counters["nodes"] = static_cast<double>(state.range(0));
+}
+
 // Only the first use of the pool shows in the heap, so run this one alone.
 void Memory(State& state, ProgramShape shape) {
   const auto heap = [] {
@@ -223,6 +263,8 @@ int main(int argc, char** argv) {
   Register("print", weft::PrintPath);
   Register("parse", weft::Parse);
   Register("emit", weft::Emit, {kChain});
+  Register("canonicalize", weft::CanonicalizePath<false>, {kChain});
+  Register("canonicalize_lets", weft::CanonicalizePath<true>, {kChain});
   benchmark::Initialize(&argc, argv);
   if (benchmark::ReportUnrecognizedArguments(argc, argv)) return 2;
   benchmark::RunSpecifiedBenchmarks();
