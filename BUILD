@@ -32,10 +32,15 @@ cc_library(
     visibility = ["//visibility:public"],
     deps = [
         ":ir",
+        "//analysis:facts",
+        "//analysis:use_def",
         "//analysis:verifier",
         "//interp:interpreter",
         "//transforms:pass_manager",
         "//transforms:registry",
+        "//transforms/rewrite:graph_pattern",
+        "//transforms/rewrite:greedy",
+        "//transforms/simplify",
     ],
 )
 

@@ -18,7 +18,7 @@ List<Rule> FloatRules() {
       {"-(-x)", "x", kFloats},
       {"x + -y", "x - y", kFloats},
       {"x - -y", "x + y", kFloats},
-      {"-x * -y", "x * y", kFloats},
+      {"-x * -y", "x * y", kFloats, "true", Evidence::kTests},
       {"abs(-x)", "abs(x)", kFloats},
       {"abs(abs(x))", "abs(x)", kFloats},
       {"min(x, inf)", "x", kFloats},
@@ -27,9 +27,9 @@ List<Rule> FloatRules() {
       {"-x <= -y", "y <= x", kFloats},
       {"-x == -y", "x == y", kFloats},
       {"abs(x) < 0.0", "false", kFloats},
-      {"floor(floor(x))", "floor(x)", kFloats},
-      {"ceil(ceil(x))", "ceil(x)", kFloats},
-      {"round(round(x))", "round(x)", kFloats},
+      {"floor(floor(x))", "floor(x)", kFloats, "true", Evidence::kTests},
+      {"ceil(ceil(x))", "ceil(x)", kFloats, "true", Evidence::kTests},
+      {"round(round(x))", "round(x)", kFloats, "true", Evidence::kTests},
   };
   return kRules;
 }
