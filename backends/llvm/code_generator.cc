@@ -1,5 +1,6 @@
 #include "backends/llvm/code_generator.h"
 
+#include <algorithm>
 #include <cstddef>
 
 #include "llvm-c/Analysis.h"
@@ -27,13 +28,19 @@ CodeGenerator::CodeGenerator(const Cpu& cpu, bool optimize)
     : triple_(cpu.triple), optimize_(optimize) {
   LLVMTargetRef target = nullptr;
   WEFT_CHECK(LLVMGetTargetFromTriple(triple_.c_str(), &target, nullptr) == 0);
-  machine_ = LLVMCreateTargetMachine(
-      target, triple_.c_str(), cpu.name.c_str(), cpu.features.c_str(),
-      optimize ? LLVMCodeGenLevelDefault : LLVMCodeGenLevelNone, LLVMRelocPIC,
-      LLVMCodeModelSmall);
+  const auto machine = [&](LLVMCodeGenOptLevel level) {
+    return LLVMCreateTargetMachine(target, triple_.c_str(), cpu.name.c_str(),
+                                   cpu.features.c_str(), level, LLVMRelocPIC,
+                                   LLVMCodeModelSmall);
+  };
+  machine_ = machine(optimize ? LLVMCodeGenLevelDefault : LLVMCodeGenLevelNone);
+  quick_machine_ = machine(LLVMCodeGenLevelNone);
 }
 
-CodeGenerator::~CodeGenerator() { LLVMDisposeTargetMachine(machine_); }
+CodeGenerator::~CodeGenerator() {
+  LLVMDisposeTargetMachine(machine_);
+  LLVMDisposeTargetMachine(quick_machine_);
+}
 
 std::unique_ptr<llvm::Module> CodeGenerator::NewModule(
     llvm::LLVMContext& context) const {
@@ -71,8 +78,11 @@ std::string CodeGenerator::Emit(llvm::Module& module,
                                 LLVMCodeGenFileType type) const {
   char* message = nullptr;
   LLVMMemoryBufferRef buffer = nullptr;
-  WEFT_CHECK(LLVMTargetMachineEmitToMemoryBuffer(machine_, llvm::wrap(&module),
-                                                 type, &message, &buffer) == 0,
+  // The register allocator is chosen by the machine, and not by a function.
+  const bool is_huge = std::ranges::any_of(module, &llvm::Function::hasOptNone);
+  WEFT_CHECK(LLVMTargetMachineEmitToMemoryBuffer(
+                 is_huge ? quick_machine_ : machine_, llvm::wrap(&module), type,
+                 &message, &buffer) == 0,
              message);
   std::string bytes(LLVMGetBufferStart(buffer), LLVMGetBufferSize(buffer));
   LLVMDisposeMemoryBuffer(buffer);

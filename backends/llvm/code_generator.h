@@ -34,6 +34,7 @@ class CodeGenerator {
   std::string triple_;
   bool optimize_;
   LLVMTargetMachineRef machine_;
+  LLVMTargetMachineRef quick_machine_;
 };
 
 }  // namespace weft::llvm_backend

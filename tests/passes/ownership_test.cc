@@ -27,8 +27,12 @@ void CheckPass(const Pass& pass, const Module& original,
   EXPECT_EQ(Print(original), text);
   if (!status.ok()) return;
   EXPECT_EQ(Verify(shared), absl::OkStatus());
-  EXPECT_TRUE(StructuralEqual(shared, unique))
-      << Print(shared) << Print(unique);
+  // Printing renames variables, and names order the terms of a sum.
+  const Module other_owner = ParseOrDie(text);
+  Module reread = other_owner;
+  ASSERT_EQ(pass.run(reread, {}, {}), absl::OkStatus());
+  EXPECT_TRUE(StructuralEqual(reread, unique))
+      << Print(reread) << Print(unique);
   for (const Module::Entry& entry : shared.entries()) {
     const Function* const before = original.Find(entry.name);
     if (before == nullptr || !StructuralEqual(*before, entry.function)) {

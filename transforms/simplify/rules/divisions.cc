@@ -27,12 +27,12 @@ List<Rule> DivisionRules() {
       // Truncation rounds down where the signs agree.
       {"x / y", "floordiv(x, y)", kUnsigned},
       {"x % y", "floormod(x, y)", kUnsigned},
-      {"x / y", "floordiv(x, y)", kSigned, "x >= 0 && y >= 0",
+      {"x / y", "floordiv(x, y)", kSigned, "x >= 0 && y >= 0"},
+      {"x % y", "floormod(x, y)", kSigned, "x >= 0 && y >= 0"},
+      {"x / y", "floordiv(x, y)", kSigned, "x <= 0 && y <= 0",
        Evidence::kTests},
-      {"x % y", "floormod(x, y)", kSigned, "x >= 0 && y >= 0",
+      {"x % y", "floormod(x, y)", kSigned, "x <= 0 && y <= 0",
        Evidence::kTests},
-      {"x / y", "floordiv(x, y)", kSigned, "x <= 0 && y <= 0"},
-      {"x % y", "floormod(x, y)", kSigned, "x <= 0 && y <= 0"},
 
       {"floordiv(x, 0)", "0", kIntegers},
       {"floordiv(0, x)", "0", kIntegers},

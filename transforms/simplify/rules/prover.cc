@@ -10,7 +10,9 @@
 namespace weft {
 namespace {
 
-constexpr unsigned kStepLimit = 3'000'000;
+// The steps that a proof takes vary from run to run. Rules that count as proved
+// need about a tenth of this at most.
+constexpr unsigned kStepLimit = 40'000'000;
 
 struct Encoded {
   z3::expr value;

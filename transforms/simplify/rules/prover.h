@@ -18,7 +18,7 @@ enum class Verdict : uint8_t { kProved, kRefuted, kUndecided };
 // The claim: wherever `when` holds and `from` does not fail, `to` does not fail
 // and has the same value. Parts made of constant wildcards alone are taken not
 // to overflow, since the matcher declines otherwise. Z3 works under a limit of
-// steps, not of time, so a verdict does not depend on the machine.
+// steps, not of time.
 Verdict ProveReplacement(const Expr& when, const Expr& from, const Expr& to);
 
 }  // namespace weft
