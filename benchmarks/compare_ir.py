@@ -165,7 +165,7 @@ def describe(case: Case, entry: Json) -> str:
     cells += [f"{name} is absent: it crashed" for name in entry.get("absent", ())]
     if entry["speed_ratio"] is not None:
         cells.append(f"{entry['speed_ratio']:6.2f}x")
-    return f"{case!s:30}" + "  ".join(cells + counters)
+    return f"{case!s:32}" + "  ".join(cells + counters)
 
 
 def pattern(text: str) -> re.Pattern[str]:
