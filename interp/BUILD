@@ -52,6 +52,7 @@ cc_library(
         "expressions.cc",
         "frame.h",
         "interpreter.cc",
+        "kernel_ops.cc",
         "ops.cc",
         "statements.cc",
     ],

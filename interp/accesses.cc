@@ -76,6 +76,9 @@ Lane Activation::Read(const Load& load, const Buffer& buffer,
       FailDependence(load.span(), load.buffer(), subscripts, *loop);
     }
   }
+  if (run_.copies.active() && !run_.copies.Touch(buffer.IdentityOf(position), /*writes=*/false)) {
+    Fail(load.span(), FormatAccess(load.buffer(), subscripts), " is read before the wait for its copy");
+  }
   const Lane lane = buffer.Get(position);
   if (!lane.written && reading == Reading::kStrict) {
     Fail(load.span(), FormatAccess(load.buffer(), subscripts),
@@ -93,6 +96,9 @@ void Activation::Write(const Store& store, const Subscripts& subscripts,
     if (const For* loop = run_.independence.Write(buffer.TouchesOf(position))) {
       FailDependence(store.span(), store.buffer(), subscripts, *loop);
     }
+  }
+  if (run_.copies.active() && !run_.copies.Touch(buffer.IdentityOf(position), /*writes=*/true)) {
+    Fail(store.span(), FormatAccess(store.buffer(), subscripts), " is written before the wait for its copy");
   }
   buffer.Set(position, value);
 }

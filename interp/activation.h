@@ -18,6 +18,7 @@
 #include "ir/module.h"
 #include "ir/nodes.h"
 #include "ir/op.h"
+#include "interp/copies_in_flight.h"
 
 namespace weft::interp {
 
@@ -28,6 +29,7 @@ inline constexpr int kMaxCallDepth = 20'000;
 struct Run {
   const Module& module;
   IndependenceChecker independence = {};
+  CopiesInFlight copies = {};
   // The free variables of each closure met so far.
   absl::flat_hash_map<Function, std::vector<Var>> captures = {};
 };
@@ -126,6 +128,9 @@ class Activation {
                        Span span);
   void BindCaptures(const CallableRef& callee);
   Datum RunExtern(const Extern& function, List<Datum> args);
+
+  // kernel_ops.cc.
+  Datum EvaluateKernelOp(const Call& original);
 
   // ops.cc.
   Datum EvaluateOp(const Call& call);

@@ -65,6 +65,8 @@ class Buffer {
   Lane Get(int64_t position) const;
   void Set(int64_t position, Lane lane) const;
   Touches& TouchesOf(int64_t position) const;
+  // The same for an element and all its aliases.
+  const void* IdentityOf(int64_t position) const { return AddressOf(position); }
 
   std::optional<int64_t> FirstUnwritten() const;
   void MarkAllWritten() const { Mark(0, size_, true); }

@@ -73,9 +73,13 @@ ExternResultType ExpectedResult(const Type& type) {
 
 Datum Activation::CallEntry(Run& run, const CallableRef& callee,
                             std::vector<Datum> args) {
-  return Activation(run, 0).InvokeOnValues(
+  Datum result = Activation(run, 0).InvokeOnValues(
       callee, std::move(args), [](size_t) { return false; },
       callee->code.span());
+  if (const std::optional<Span> start = run.copies.Unfinished()) {
+    Fail(*start, "this copy is never waited for");
+  }
+  return result;
 }
 
 Datum Activation::EvaluateCall(const Call& call) {

@@ -7,6 +7,7 @@
 #include "ir/op.h"
 #include "ir/rewrite.h"
 #include "ir/type_lattice.h"
+#include "ir/kernel_ops.h"
 
 namespace weft::interp {
 namespace {
@@ -30,6 +31,7 @@ void Advance(std::vector<int64_t>& point, List<int64_t> shape) {
 
 Datum Activation::EvaluateOp(const Call& call) {
   const OpDefinition& op = *call.op();
+  if (IsKernelOp(op)) return EvaluateKernelOp(call);
   if (op.pattern == OpPattern::kIntrinsic) return EvaluateIntrinsic(call);
   // The region ends first, while the variables that it holds still live.
   std::vector<Expr> operands;

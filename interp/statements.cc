@@ -6,6 +6,7 @@
 #include "interp/fault.h"
 #include "ir/match.h"
 #include "ir/stack.h"
+#include "ir/kernel_ops.h"
 
 namespace weft::interp {
 
@@ -138,7 +139,7 @@ void Activation::ExecuteAlloc(const Alloc& alloc) {
   absl::StatusOr<Buffer> buffer;
   if (!exists) {
     buffer = Buffer::Absent(var.dtype(), std::move(shape));
-  } else if (alloc.allocator()) {
+  } else if (alloc.allocator() && alloc.allocator().value() != kFastMemory) {
     buffer = Buffer::AllocateWith(
         ValueOrFail(FindAllocator(alloc.allocator().value()), alloc.span()),
         var.dtype(), std::move(shape));

@@ -13,6 +13,7 @@
 #include "ir/type_lattice.h"
 #include "ir/walk.h"
 #include "runtime/status_macros.h"
+#include "ir/kernel_ops.h"
 
 namespace weft {
 namespace {
@@ -233,9 +234,10 @@ absl::StatusOr<Type> InferCallType(Level caller, const Expr& callee,
   const auto* op = callee.TryAs<Op>();
   if (op == nullptr) return InferFunctionCall(caller, callee, args);
   const OpDefinition& definition = op->definition();
-  if (caller == Level::kKernel) {
-    return Invalid(definition.name,
-                   " is a tensor op, which only a func can call");
+  if ((caller == Level::kKernel) != IsKernelOp(definition)) {
+    return Invalid(definition.name, IsKernelOp(definition)
+                       ? " works on buffers, so only a kernel can call it"
+                       : " is a tensor op, which only a func can call");
   }
   WEFT_RETURN_IF_ERROR(CheckOperands(definition, args));
   WEFT_RETURN_IF_ERROR(CheckAttributes(definition, attributes));

@@ -3,8 +3,8 @@
 
 BUILD_PACKAGES=(
   bazel-bootstrap clang-22 lld-22 pkg-config
-  libabsl-dev libboost-context-dev libcli11-dev libonnx-dev libprotobuf-dev llvm-22-dev
-  nlohmann-json3-dev
+  libabsl-dev libboost-context-dev libcli11-dev libisl-dev libonnx-dev libprotobuf-dev
+  llvm-22-dev nlohmann-json3-dev
 )
 TEST_PACKAGES=(
   chromium libbenchmark-dev libclang-rt-22-dev libgmock-dev libgtest-dev libonnx-testdata

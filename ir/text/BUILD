@@ -87,6 +87,7 @@ cc_library(
         "bare_numbers.h",
         "name_table.h",
         "parser.cc",
+        "read_affine.cc",
         "read_calls.cc",
         "read_cfg.cc",
         "read_constants.cc",

@@ -24,8 +24,15 @@ Module Reader::ReadModule() {
       while (!AtStatementEnd()) Take();  // The survey has read it.
       continue;
     }
+    if (AtAffineMap()) {
+      labels_.clear();
+      const auto [name, map] = ReadAffineMap();
+      module.Set(ValueOf(name), map);
+      EndStatement();
+      continue;
+    }
     if (!StartsFunction(token_)) {
-      FailExpecting("`func`, `kernel`, `extern` or `const`");
+      FailExpecting("`func`, `kernel`, `extern`, `const`, `map` or `set`");
     }
     const Head head = ReadHead();
     const Token name = Take();
@@ -67,6 +74,11 @@ void Reader::Survey() {
 void Reader::ReadDeclaration() {
   labels_.clear();
   if (Accept("const")) return ReadConstantDefinition();
+  if (AtAffineMap()) {
+    const auto [name, map] = ReadAffineMap();
+    maps_.insert(ValueOf(name));
+    return DeclareGlobal(name, Global(ValueOf(name), map.signature()));
+  }
   const bool is_extern = Accept("extern");
   if (!is_extern && !StartsFunction(token_)) return;
   const Head head = is_extern && !StartsFunction(token_)

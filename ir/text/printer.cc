@@ -52,7 +52,12 @@ std::string Writer::ModuleText(const Module& module) {
                              !node.Is<Definitions>();
       return is_shared ? WalkStep::kStop : WalkStep::kContinue;
     });
-    WriteFunction(entry.function, "@" + QuotedIfNeeded(entry.name));
+    const std::string global = "@" + QuotedIfNeeded(entry.name);
+    if (const std::optional<AffineMap> map = AsAffineMap(entry.function)) {
+      WriteAffineMap(*map, global);
+    } else {
+      WriteFunction(entry.function, global);
+    }
     FinishDeclaration();
   }
   WriteConstantDefinitions();
@@ -111,6 +116,20 @@ void Writer::WriteFunction(const Function& function, std::string_view global) {
   WriteBraces(function.body());
   returned_ = outer_returned;
   names_.Restore(outer);
+}
+
+void Writer::WriteAffineMap(const AffineMap& map, std::string_view global) {
+  const auto define = [&](const Var& var) {
+    names_.Define(var);
+    WriteName(var);
+  };
+  absl::StrAppend(&out_, map.is_set() ? "set " : "map ", global, "(");
+  WriteList(List<Var>(map.dimensions), define);
+  Write(map.symbols.empty() ? ")" : ")[");
+  WriteList(List<Var>(map.symbols), define);
+  Write(map.symbols.empty() ? " = (" : "] = (");
+  WriteList(List<Expr>(map.results), [&](const Expr& result) { WriteExpr(result); });
+  Write(")");
 }
 
 void Writer::WriteLevel(const FunctionType& signature) {

@@ -176,6 +176,15 @@ Operand Reader::ApplyOperator(Kind kind, uint16_t tag, Span span,
     return CallOp({TokenKind::kName, Keyword::kOperator, span, name},
                   std::move(arguments));
   }
+  if ((name == "min" || name == "max") && arguments.operands.size() == 1 &&
+      !arguments.operands[0].is_bare() && !arguments.attributes) {
+    const Exprs items = Spread(arguments.operands[0].expr);
+    Expr extreme = items[0];
+    for (const Expr& item : List<Expr>(items).subspan(1)) {
+      extreme = WithSpan(Binary(static_cast<BinaryOp>(tag), std::move(extreme), item), span);
+    }
+    if (items.size() > 1) return extreme;
+  }
   if (arguments.operands.size() != (is_unary ? 1 : 2) || arguments.attributes) {
     Fail(span, name, " takes ", is_unary ? "one operand" : "two operands");
   }

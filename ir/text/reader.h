@@ -91,6 +91,12 @@ class Reader {
   Function ReadFunction(Head head, std::optional<Token> self, Span span);
   Expr ReadClosure();
 
+  // read_affine.cc
+  bool AtAffineMap() const { return token_.text == "map" || token_.text == "set"; }
+  std::pair<Token, Function> ReadAffineMap();
+  // The results of a call of a map, or else `value` alone.
+  Exprs Spread(Expr value);
+
   // read_types.cc
   Type ReadType(Symbols symbols = nullptr);
   Type ReadNamedType(Symbols symbols);
@@ -223,6 +229,7 @@ class Reader {
   // What `Survey` finds.
   absl::flat_hash_map<std::string, Expr> globals_;
   absl::flat_hash_map<std::string, Constant> constants_;
+  absl::flat_hash_set<std::string> maps_;
   // Where an `if` or a `{` starts the last item in braces.
   absl::flat_hash_set<const char*> last_items_;
 

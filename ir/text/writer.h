@@ -19,6 +19,7 @@
 #include "ir/text/shared_nodes.h"
 #include "ir/text/spelling.h"
 #include "ir/text/unique_names.h"
+#include "ir/affine_map.h"
 
 namespace weft::text {
 
@@ -52,6 +53,7 @@ class Writer {
 
   // printer.cc
   void WriteFunction(const Function& function, std::string_view global = "");
+  void WriteAffineMap(const AffineMap& map, std::string_view global);
   void WriteLevel(const FunctionType& signature);
   void WriteSignature(const FunctionType& signature);
   void WriteAttributes(const Attributes& attributes);
