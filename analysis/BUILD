@@ -149,3 +149,19 @@ cc_library(
         "//third_party:absl",
     ],
 )
+
+cc_library(
+    name = "statistics",
+    srcs = ["statistics.cc"],
+    hdrs = ["statistics.h"],
+    deps = [
+        ":facts",
+        "//analysis/loops:regions",
+        "//ir:functors",
+        "//ir:kernel_ops",
+        "//ir:nodes",
+        "//ir:op",
+        "//ir:stack",
+        "//third_party:absl",
+    ],
+)

@@ -15,8 +15,8 @@ struct Statistics {
   std::map<std::string, int64_t> kinds;
   std::map<std::string, int64_t> ops;
   // Upper bounds, in terms of the symbols: every branch counts as taken, and a
-  // triangle as its rectangle. Null if a loop has no such bound. An op moves its
-  // operands and its result once. Callees are not counted.
+  // triangle as its rectangle. Null if a loop has no such bound. An op moves
+  // its operands and its result once. Callees are not counted.
   Expr flops;
   Expr bytes;
 };

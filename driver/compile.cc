@@ -31,10 +31,12 @@ constexpr std::array kPhases = {
           "fold-small-constants, fuse-ops",
           "decompose-ops"},
     Phase{Stage::kLoops,
-          "lower-ops, check-bounds, schedule, split-constant-stages, "
+          "lower-ops, lower-vector-transfers, lower-dma, raise-loops, "
+          "check-bounds, schedule, split-constant-stages, "
           "fold-constants, dce, "
           "plan-memory",
-          "lower-ops, check-bounds, plan-memory"},
+          "lower-ops, lower-vector-transfers, lower-dma, check-bounds, "
+          "plan-memory"},
     Phase{Stage::kCfg, "convert-to-cfg", "convert-to-cfg"},
 };
 
@@ -116,7 +118,8 @@ absl::StatusOr<PassContext> MakePassContext(const CompileOptions& options) {
                                                      std::string_view entry) {
                            return EvaluateOnHost(module, entry, threads);
                          },
-                     .on_remark = options.on_remark};
+                     .on_remark = options.on_remark,
+                     .on_report = options.on_report};
 }
 
 absl::StatusOr<std::unique_ptr<Executable>> Compile(

@@ -31,6 +31,7 @@ struct CompileOptions {
   bool elide_constants = false;
   PipelineOptions pipeline;
   std::function<void(Span, std::string_view)> on_remark;
+  std::function<void(std::string_view)> on_report = nullptr;
 };
 
 // The passes that take a module to `stage`, in the form that `--passes` reads.

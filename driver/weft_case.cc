@@ -108,6 +108,9 @@ class FileChecker {
     options.on_remark = [&](Span /*span*/, std::string_view remark) {
       absl::StrAppend(&output, "remark: ", remark, "\n");
     };
+    options.on_report = [&](std::string_view report) {
+      absl::StrAppend(&output, report, "\n");
+    };
     WEFT_ASSIGN_OR_RETURN(const Module module,
                           Transform(passes.pipeline, options));
     output += Print(module);

@@ -59,9 +59,11 @@ cc_library(
     hdrs = ["interpreter.h"],
     visibility = ["//:from_interp"],
     deps = [
+        ":copies_in_flight",
         ":datum",
         ":independence",
         "//ir:functors",
+        "//ir:kernel_ops",
         "//ir:module",
         "//ir:nodes",
         "//ir:op",
@@ -86,5 +88,15 @@ cc_test(
         "//ir/text:parser",
         "//runtime:externs",
         "//third_party:gtest_main",
+    ],
+)
+
+cc_library(
+    name = "copies_in_flight",
+    srcs = ["copies_in_flight.cc"],
+    hdrs = ["copies_in_flight.h"],
+    deps = [
+        "//ir:span",
+        "//third_party:absl",
     ],
 )

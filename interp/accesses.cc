@@ -76,8 +76,10 @@ Lane Activation::Read(const Load& load, const Buffer& buffer,
       FailDependence(load.span(), load.buffer(), subscripts, *loop);
     }
   }
-  if (run_.copies.active() && !run_.copies.Touch(buffer.IdentityOf(position), /*writes=*/false)) {
-    Fail(load.span(), FormatAccess(load.buffer(), subscripts), " is read before the wait for its copy");
+  if (run_.copies.active() &&
+      !run_.copies.Touch(buffer.IdentityOf(position), /*writes=*/false)) {
+    Fail(load.span(), FormatAccess(load.buffer(), subscripts),
+         " is read before the wait for its copy");
   }
   const Lane lane = buffer.Get(position);
   if (!lane.written && reading == Reading::kStrict) {
@@ -97,8 +99,10 @@ void Activation::Write(const Store& store, const Subscripts& subscripts,
       FailDependence(store.span(), store.buffer(), subscripts, *loop);
     }
   }
-  if (run_.copies.active() && !run_.copies.Touch(buffer.IdentityOf(position), /*writes=*/true)) {
-    Fail(store.span(), FormatAccess(store.buffer(), subscripts), " is written before the wait for its copy");
+  if (run_.copies.active() &&
+      !run_.copies.Touch(buffer.IdentityOf(position), /*writes=*/true)) {
+    Fail(store.span(), FormatAccess(store.buffer(), subscripts),
+         " is written before the wait for its copy");
   }
   buffer.Set(position, value);
 }

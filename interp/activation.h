@@ -12,13 +12,13 @@
 #include "absl/container/flat_hash_map.h"
 #include "absl/container/inlined_vector.h"
 #include "absl/functional/function_ref.h"
+#include "interp/copies_in_flight.h"
 #include "interp/datum.h"
 #include "interp/frame.h"
 #include "interp/independence.h"
 #include "ir/module.h"
 #include "ir/nodes.h"
 #include "ir/op.h"
-#include "interp/copies_in_flight.h"
 
 namespace weft::interp {
 

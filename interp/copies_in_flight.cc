@@ -1,8 +1,9 @@
 #include "interp/copies_in_flight.h"
 
-namespace weft {
+namespace weft::interp {
 
-void CopiesInFlight::Start(const void* tag, Span span, absl::FunctionRef<void()> copy) {
+void CopiesInFlight::Start(const void* tag, Span span,
+                           absl::FunctionRef<void()> copy) {
   starting_ = &copies_[tag];
   starting_->span = span;
   const size_t first = starting_->touches.size();
@@ -36,4 +37,4 @@ std::optional<Span> CopiesInFlight::Unfinished() const {
   return copies_.begin()->second.span;
 }
 
-}  // namespace weft
+}  // namespace weft::interp

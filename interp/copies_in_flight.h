@@ -1,5 +1,6 @@
-// The DMA copies that were started and not yet waited for. The interpreter makes
-// a copy at once, and then reports whatever could tell when it was really made.
+// The DMA copies that were started and not yet waited for. The interpreter
+// makes a copy at once, and then reports whatever could tell when it was really
+// made.
 
 #ifndef WEFT_INTERP_COPIES_IN_FLIGHT_H_
 #define WEFT_INTERP_COPIES_IN_FLIGHT_H_
@@ -12,7 +13,7 @@
 #include "absl/functional/function_ref.h"
 #include "ir/span.h"
 
-namespace weft {
+namespace weft::interp {
 
 // Elements and tags are known by their addresses.
 class CopiesInFlight {
@@ -45,6 +46,6 @@ class CopiesInFlight {
   Copy* starting_ = nullptr;
 };
 
-}  // namespace weft
+}  // namespace weft::interp
 
 #endif  // WEFT_INTERP_COPIES_IN_FLIGHT_H_

@@ -1,12 +1,13 @@
 // Vector transfers and DMA, each run from its expansion.
 
+#include "ir/kernel_ops.h"
+
 #include <vector>
 
 #include "interp/activation.h"
 #include "interp/fault.h"
-#include "ir/kernel_ops.h"
 
-namespace weft {
+namespace weft::interp {
 
 Datum Activation::EvaluateKernelOp(const Call& original) {
   // These outlive the region, which is keyed by their variables.
@@ -23,9 +24,11 @@ Datum Activation::EvaluateKernelOp(const Call& original) {
     frame_.Bind(args.back().As<Var>(), MakeBuffer(std::move(from_zero)));
   }
   const Call call = WithSpan(
-      Call(original.type(), original.callee(), args, original.attributes()), original.span());
+      Call(original.type(), original.callee(), args, original.attributes()),
+      original.span());
   if (IsTransfer(call)) {
-    transfer = ExpandTransfer(call, [](const Expr&, const Expr&) { return false; });
+    transfer =
+        ExpandTransfer(call, [](const Expr&, const Expr&) { return false; });
     if (transfer.Is<Expr>()) return Evaluate(transfer.As<Expr>());
     Execute(transfer.As<Stmt>());
     return MakeTuple({});
@@ -34,7 +37,8 @@ Datum Activation::EvaluateKernelOp(const Call& original) {
   Execute(dma.operands);
   Execute(dma.signal);
   const void* const tag =
-      BufferOf(dma.signal.buffer()).IdentityOf(EvaluateIndex(dma.signal.indices()[0]));
+      BufferOf(dma.signal.buffer())
+          .IdentityOf(EvaluateIndex(dma.signal.indices()[0]));
   if (dma.copy) {
     run_.copies.Start(tag, call.span(), [&] { Execute(dma.copy); });
   } else if (!run_.copies.Wait(tag)) {
@@ -43,4 +47,4 @@ Datum Activation::EvaluateKernelOp(const Call& original) {
   return MakeTuple({});
 }
 
-}  // namespace weft
+}  // namespace weft::interp

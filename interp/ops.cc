@@ -4,10 +4,10 @@
 
 #include "interp/activation.h"
 #include "interp/fault.h"
+#include "ir/kernel_ops.h"
 #include "ir/op.h"
 #include "ir/rewrite.h"
 #include "ir/type_lattice.h"
-#include "ir/kernel_ops.h"
 
 namespace weft::interp {
 namespace {

@@ -4,9 +4,9 @@
 
 #include "interp/activation.h"
 #include "interp/fault.h"
+#include "ir/kernel_ops.h"
 #include "ir/match.h"
 #include "ir/stack.h"
-#include "ir/kernel_ops.h"
 
 namespace weft::interp {
 

@@ -132,6 +132,7 @@ cc_library(
     hdrs = ["type_inference.h"],
     deps = [
         ":functors",
+        ":kernel_ops",
         ":nodes",
         ":op",
         ":subtype",
@@ -251,5 +252,27 @@ cc_test(
         ":type_inference",
         "//ir/text:printer",
         "//third_party:gtest_main",
+    ],
+)
+
+cc_library(
+    name = "kernel_ops",
+    srcs = ["kernel_ops.cc"],
+    hdrs = ["kernel_ops.h"],
+    deps = [
+        ":nodes",
+        ":op",
+        "//runtime:status_macros",
+        "//third_party:absl",
+    ],
+)
+
+cc_library(
+    name = "affine_map",
+    srcs = ["affine_map.cc"],
+    hdrs = ["affine_map.h"],
+    deps = [
+        ":module",
+        ":nodes",
     ],
 )

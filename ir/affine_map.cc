@@ -14,7 +14,8 @@ constexpr std::string_view kDimensionsAttribute = "affine_dimensions";
 
 bool IsAffineStep(const Expr& expr) {
   if (!expr.type().IsScalar(DType::kIndex)) return false;
-  if (const auto* unary = expr.TryAs<Unary>()) return unary->op() == UnaryOp::kNeg;
+  if (const auto* unary = expr.TryAs<Unary>())
+    return unary->op() == UnaryOp::kNeg;
   const auto* binary = expr.TryAs<Binary>();
   if (binary == nullptr) return expr.Is<Var>() || expr.Is<IntConst>();
   switch (binary->op()) {
@@ -62,17 +63,20 @@ Function ToFunction(const AffineMap& map) {
   } else if (map.results.size() > 1) {
     value = Tuple(map.results);
   }
-  return {FunctionType(Level::kKernel, Purity::kPure, Definitions(List<Var>()), params, value.type()),
+  return {FunctionType(Level::kKernel, Purity::kPure, Definitions(List<Var>()),
+                       params, value.type()),
           Return(value),
-          PrivateAttribute().With(std::string(kDimensionsAttribute), Index(std::ssize(map.dimensions)))};
+          PrivateAttribute().With(std::string(kDimensionsAttribute),
+                                  Index(std::ssize(map.dimensions)))};
 }
 
 std::optional<AffineMap> AsAffineMap(const Function& function) {
-  const int64_t count = AsInt(function.attributes().Find(kDimensionsAttribute)).value_or(-1);
+  const int64_t count =
+      AsInt(function.attributes().Find(kDimensionsAttribute)).value_or(-1);
   const List<Var> params = function.params();
   const auto* body = function.body().TryAs<Return>();
-  if (count < 0 || count > std::ssize(params) || body == nullptr || !body->value() ||
-      !std::ranges::all_of(params, IsAffine)) {
+  if (count < 0 || count > std::ssize(params) || body == nullptr ||
+      !body->value() || !std::ranges::all_of(params, IsAffine)) {
     return std::nullopt;
   }
   const AffineMap map = {{params.begin(), params.begin() + count},
@@ -80,9 +84,11 @@ std::optional<AffineMap> AsAffineMap(const Function& function) {
                          ResultsIn(body->value())};
   const bool is_map =
       !map.results.empty() && map.results.size() <= kMaxRank &&
-      std::ranges::all_of(map.results, [&](const Expr& result) {
-        return result.type() == map.results[0].type() && IsAffine(result);
-      }) &&
+      std::ranges::all_of(map.results,
+                          [&](const Expr& result) {
+                            return result.type() == map.results[0].type() &&
+                                   IsAffine(result);
+                          }) &&
       StructuralEqual(ToFunction(map), function);
   return is_map ? std::optional(map) : std::nullopt;
 }

@@ -1,6 +1,6 @@
-// The ops that only a kernel calls: vector transfers, and copies that run beside
-// the code. Each is defined by the loads and stores that it expands to. Like any
-// callee, one counts a buffer's elements from zero.
+// The ops that only a kernel calls: vector transfers, and copies that run
+// beside the code. Each is defined by the loads and stores that it expands to.
+// Like any callee, one counts a buffer's elements from zero.
 
 #ifndef WEFT_IR_KERNEL_OPS_H_
 #define WEFT_IR_KERNEL_OPS_H_
@@ -50,8 +50,8 @@ bool IsDma(const Call& call);
 // Whether such a call may store to its argument number `arg`.
 bool KernelOpWrites(const Call& call, size_t arg);
 
-// A read gives an expression, and a write a statement. No lane is tested against
-// an extent where `is_in_range` vouches for its subscript.
+// A read gives an expression, and a write a statement. No lane is tested
+// against an extent where `is_in_range` vouches for its subscript.
 Node ExpandTransfer(
     const Call& call,
     absl::FunctionRef<bool(const Expr& index, const Expr& extent)> is_in_range);

@@ -5,6 +5,7 @@
 
 #include "absl/container/flat_hash_set.h"
 #include "absl/strings/str_join.h"
+#include "ir/kernel_ops.h"
 #include "ir/polynomial.h"
 #include "ir/rewrite.h"
 #include "ir/substitute.h"
@@ -13,7 +14,6 @@
 #include "ir/type_lattice.h"
 #include "ir/walk.h"
 #include "runtime/status_macros.h"
-#include "ir/kernel_ops.h"
 
 namespace weft {
 namespace {
@@ -235,7 +235,8 @@ absl::StatusOr<Type> InferCallType(Level caller, const Expr& callee,
   if (op == nullptr) return InferFunctionCall(caller, callee, args);
   const OpDefinition& definition = op->definition();
   if ((caller == Level::kKernel) != IsKernelOp(definition)) {
-    return Invalid(definition.name, IsKernelOp(definition)
+    return Invalid(definition.name,
+                   IsKernelOp(definition)
                        ? " works on buffers, so only a kernel can call it"
                        : " is a tensor op, which only a func can call");
   }

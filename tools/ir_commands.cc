@@ -42,6 +42,9 @@ CompileOptions ReportingOptions(const Invocation& invocation,
                                 "remark: ", remark, "\n"));
     };
   }
+  options.on_report = [&](std::string_view report) {
+    console.Note(absl::StrCat(report, "\n"));
+  };
   options.pipeline.before_pass = [&](std::string_view pass) {
     console.SetActivity(pass);
   };

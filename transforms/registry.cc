@@ -13,12 +13,25 @@
 #include "transforms/graph/fuse_ops.h"
 #include "transforms/graph/inline_calls.h"
 #include "transforms/graph/lift_functions.h"
+#include "transforms/loop/distribute.h"
+#include "transforms/loop/forward_stores.h"
+#include "transforms/loop/fuse_loops.h"
+#include "transforms/loop/generate_dma.h"
+#include "transforms/loop/hoist.h"
+#include "transforms/loop/reorder.h"
+#include "transforms/loop/reports.h"
+#include "transforms/loop/site.h"
+#include "transforms/loop/unroll_passes.h"
+#include "transforms/loop/vectorize_loops.h"
 #include "transforms/lower/check_bounds.h"
 #include "transforms/lower/convert_to_cfg.h"
 #include "transforms/lower/flatten_storage.h"
+#include "transforms/lower/lower_affine.h"
+#include "transforms/lower/lower_kernel_ops.h"
 #include "transforms/lower/lower_ops.h"
 #include "transforms/lower/plan_memory.h"
 #include "transforms/lower/split_constant_stages.h"
+#include "transforms/schedule/raise_loops.h"
 #include "transforms/schedule/schedule.h"
 #include "transforms/simplify/casts.h"
 #include "transforms/simplify/control_flow.h"
@@ -29,6 +42,18 @@
 #include "transforms/simplify/vectors.h"
 
 namespace weft {
+
+namespace {
+
+Pass::Run AfterAffineMaps(Pass::Run run) {
+  return [run = std::move(run)](Module& module, const PassContext& context,
+                                const PassOptions& options) {
+    LowerAffine(module);
+    return run(module, context, options);
+  };
+}
+
+}  // namespace
 
 List<Pass> AllPasses() {
   static const auto* const passes = new std::vector<Pass>{
@@ -45,18 +70,25 @@ List<Pass> AllPasses() {
        OnFunctions(Level::kGraph, Canonicalize)},
       {"check-bounds",
        "Check at run time each subscript that is not proved in range",
-       OnFunctions(Level::kKernel, CheckBounds)},
+       AfterAffineMaps(OnFunctions(Level::kKernel, CheckBounds))},
+      {"check-dependences", "List the dependences of each kernel",
+       OnKernels(ReportDependences)},
+      {"check-regions",
+       "List what each nest reads and writes, and its footprint",
+       OnKernels(ReportRegions)},
       {"choose-layout",
        "Put the channels innermost in convolutions and what follows them",
        OnModule(ChooseLayout)},
       {"convert-to-cfg", "Turn loops and branches into blocks with arguments",
-       OnFunctions(Level::kKernel, ConvertToCfg)},
+       AfterAffineMaps(OnFunctions(Level::kKernel, ConvertToCfg))},
       {"cse", "Compute each pure value once",
        OnFunctions(std::nullopt, EliminateCommonSubexpressions)},
       {"dce", "Remove unused bindings and private functions",
        OnModule(RemoveDeadCode)},
       {"decompose-ops", "Replace composite ops by their definitions",
        OnModule(DecomposeOps)},
+      {"distribute", "Split loops over several statements",
+       OnKernels(DistributeLoops)},
       {"flatten-storage", "Turn realized buffers into plain allocations",
        OnFunctions(Level::kKernel, FlattenStorage)},
       {"fold-constants",
@@ -68,15 +100,46 @@ List<Pass> AllPasses() {
       {"fold-small-constants",
        "Evaluate the constant ops that are quick to interpret",
        OnModule(FoldSmallConstants)},
+      {"forward-stores", "Give loads the values that were just stored",
+       OnKernels(ForwardStores)},
+      {"fuse-loops", "Fuse producers with consumers, and loops that share data",
+       OnKernels(FuseLoops)},
       {"fuse-ops", "Group ops that can share one loop nest", OnModule(FuseOps)},
+      {"generate-dma",
+       "Copy the regions that nests use into fast memory",
+       OnKernels(GenerateDma),
+       {"capacity", "double_buffer"}},
+      {"hoist", "Move invariant code out of loops", OnKernels(HoistInvariants)},
       {"inline", "Replace calls of small functions by their bodies",
        OnModule(InlineCalls)},
+      {"interchange",
+       "Reorder perfectly nested loops",
+       OnKernels(InterchangeLoops),
+       {"order"}},
       {"lift-functions", "Move nested functions to the module",
        OnModule(LiftFunctions)},
+      {"lower-affine", "Replace calls of affine maps and sets by arithmetic",
+       OnModule(LowerAffine)},
+      {"lower-dma", "Turn DMA into copy loops",
+       OnFunctions(Level::kKernel, LowerDma)},
       {"lower-ops", "Generate a kernel for each op or fused group",
        OnModule(LowerOps)},
+      {"lower-vector-transfers",
+       "Turn transfers into plain, masked or gathered accesses",
+       OnFunctions(Level::kKernel, LowerVectorTransfers)},
+      {"mark-parallel", "Mark the loops whose iterations are independent",
+       OnKernels(MarkParallel)},
+      {"op-stats",
+       "Count nodes, ops, FLOPs and bytes",
+       ReportStatistics,
+       {"json"}},
       {"plan-memory", "Place the tensors between kernels in one arena",
        OnFunctions(Level::kGraph, PlanMemory)},
+      {"promote-single-iteration",
+       "Replace loops that run once by their bodies",
+       SimplifyWith({SingleIterationPattern()})},
+      {"raise-loops", "Find the parallel loops and reductions in written loops",
+       OnKernels(RaiseLoops)},
       {"schedule", "Tile, pack, vectorise and thread nests of parallel loops",
        OnFunctions(Level::kKernel, Schedule)},
       {"simplify", "Simplify with what loops, branches and asserts guarantee",
@@ -105,6 +168,22 @@ List<Pass> AllPasses() {
       {"split-constant-stages",
        "Move the packing of constants out of the kernels",
        OnModule(SplitConstantStages)},
+      {"tile",
+       "Run perfectly nested loops tile by tile",
+       OnKernels(TileLoops),
+       {"sizes"}},
+      {"unroll",
+       "Replace loops by copies of their bodies",
+       OnKernels(UnrollLoops),
+       {"factor"}},
+      {"unroll-and-jam",
+       "Unroll outer loops, and merge the copies of their inner loops",
+       OnKernels(UnrollAndJamLoops),
+       {"factor"}},
+      {"vectorize",
+       "Run loops in the lanes of vectors",
+       OnKernels(VectorizeLoops),
+       {"width"}},
   };
   return *passes;
 }

@@ -17,7 +17,8 @@ constexpr size_t kMaxAccesses = 512;
 constexpr size_t kMaxEnclosures = 256;
 
 const Var& World() {
-  static const auto* const world = new Var("world", TensorType(DType::kBool, {}), VarKind::kMutable);
+  static const auto* const world =
+      new Var("world", TensorType(DType::kBool, {}), VarKind::kMutable);
   return *world;
 }
 
@@ -79,10 +80,12 @@ class Collector {
     around_.EnterLane(lanes, node.predicate());
     std::vector<Expr> indices;
     std::vector<Expr> dims;
-    for (const Expr& index : node.indices()) indices.push_back(around_.Pin(index));
+    for (const Expr& index : node.indices())
+      indices.push_back(around_.Pin(index));
     for (const Expr& dim : DimsOf(buffer)) dims.push_back(around_.Pin(dim));
     Access& access = Add(node, buffer, std::is_same_v<LoadOrStore, Store>);
-    access.position = around_.StorageOf(buffer).offset + FlatIndex(indices, dims);
+    access.position =
+        around_.StorageOf(buffer).offset + FlatIndex(indices, dims);
     access.indices = std::move(indices);
   }
 
@@ -91,19 +94,28 @@ class Collector {
     for (size_t i = 0; i < call.args().size(); ++i) {
       if (!call.args()[i].type().Is<TensorType>()) continue;
       Add(call, call.args()[i].As<Var>(),
-          signature != nullptr ? signature->params()[i].is_mutable() : KernelOpWrites(call, i));
+          signature != nullptr ? signature->params()[i].is_mutable()
+                               : KernelOpWrites(call, i));
     }
     // A wait ends a copy whose buffers it does not name.
     accesses_.is_complete &= !IsDma(call);
-    if (signature != nullptr && signature->purity() == Purity::kImpure) Add(call, World(), true);
+    if (signature != nullptr && signature->purity() == Purity::kImpure)
+      Add(call, World(), true);
   }
 
   Access& Add(const Node& node, const Var& buffer, bool is_write) {
     const List<Enclosure> path = around_.enclosures().subspan(outer_);
-    accesses_.is_complete &= accesses_.list.size() < kMaxAccesses && path.size() <= kMaxEnclosures;
-    return accesses_.list.emplace_back(Access{.node = node, .statement = statement_, .buffer = buffer,
-        .root = around_.StorageOf(buffer).root, .is_write = is_write,
-        .path = {path.begin(), path.end()}, .part = part_, .run = run_});
+    accesses_.is_complete &=
+        accesses_.list.size() < kMaxAccesses && path.size() <= kMaxEnclosures;
+    return accesses_.list.emplace_back(
+        Access{.node = node,
+               .statement = statement_,
+               .buffer = buffer,
+               .root = around_.StorageOf(buffer).root,
+               .is_write = is_write,
+               .path = {path.begin(), path.end()},
+               .part = part_,
+               .run = run_});
   }
 
   const Stmt& root_;
@@ -118,7 +130,9 @@ class Collector {
 }  // namespace
 
 bool Accesses::Writes(const Var& root) const {
-  return std::ranges::any_of(list, [&](const Access& access) { return access.is_write && access.root == root; });
+  return std::ranges::any_of(list, [&](const Access& access) {
+    return access.is_write && access.root == root;
+  });
 }
 
 bool Accesses::Touches(const Var& root) const {
@@ -130,7 +144,8 @@ bool IsSmallNest(const Stmt& stmt) {
   int loops = 0;
   return Walk(stmt, [&](const Node& node) {
     loops += node.Is<For>() ? 1 : 0;
-    return ++nodes > kMaxNodes || loops > kMaxLoops ? WalkStep::kStop : WalkStep::kContinue;
+    return ++nodes > kMaxNodes || loops > kMaxLoops ? WalkStep::kStop
+                                                    : WalkStep::kContinue;
   });
 }
 

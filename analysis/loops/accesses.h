@@ -19,8 +19,8 @@ struct Access {
   Var buffer;
   Var root;
   bool is_write = false;
-  // Pinned: the subscripts, and the row-major position in `root`. The position is
-  // null if it stands for all of the buffer.
+  // Pinned: the subscripts, and the row-major position in `root`. The position
+  // is null if it stands for all of the buffer.
   std::vector<Expr> indices = {};
   Expr position = Expr();
   // The enclosures from the statement inwards.

@@ -7,8 +7,9 @@
 
 namespace weft {
 
-BoundsVerdict JudgeSubscript(const Expr& index, const Expr& extent, const Expr& predicate, int lanes,
-                             Surroundings& around) {
+BoundsVerdict JudgeSubscript(const Expr& index, const Expr& extent,
+                             const Expr& predicate, int lanes,
+                             Surroundings& around, bool wants_witness) {
   const Surroundings::Scope scope(around);
   around.EnterLane(lanes, predicate);
   const Expr at = around.Pin(index);
@@ -18,18 +19,23 @@ BoundsVerdict JudgeSubscript(const Expr& index, const Expr& extent, const Expr& 
     points.Require(is_outside);
     return points;
   };
-  if (failures(IndexData::kMayWrap).HasPoint() == false) return {BoundsVerdict::kInRange};
+  if (failures(IndexData::kMayWrap).HasPoint() == false)
+    return {BoundsVerdict::kInRange};
 
+  if (!wants_witness) return {BoundsVerdict::kUnknown};
   const IntegerSet exact = failures(IndexData::kIsExact);
   const bool is_followed =
       exact.is_exact() && around.knows_all() &&
-      std::ranges::none_of(around.enclosures(), [](const Enclosure& e) { return e.is_loop && !e.first; });
+      std::ranges::none_of(around.enclosures(), [](const Enclosure& e) {
+        return e.is_loop && !e.first;
+      });
   const auto point = is_followed ? exact.SmallPoint() : std::nullopt;
   if (!point) return {BoundsVerdict::kUnknown};
   std::string witness;
   for (const auto& [var, value] : *point) {
     if (around.IsOpaque(var)) return {BoundsVerdict::kUnknown};
-    absl::StrAppend(&witness, witness.empty() ? "" : ", ", var.name(), " = ", value);
+    absl::StrAppend(&witness, witness.empty() ? "" : ", ", var.name(), " = ",
+                    value);
   }
   return {BoundsVerdict::kOutOfRange, witness};
 }

@@ -15,11 +15,12 @@ struct BoundsVerdict {
   std::string witness = "";
 };
 
-// For a subscript, perhaps a vector, of an access at `around`. `predicate` may be
-// null. A proof lets arithmetic on data wrap. A witness takes no account of a
-// `return` or an `assert` in an earlier branch or loop.
-BoundsVerdict JudgeSubscript(const Expr& index, const Expr& extent, const Expr& predicate, int lanes,
-                             Surroundings& around);
+// For a subscript, perhaps a vector, of an access at `around`. `predicate` may
+// be null. A proof lets arithmetic on data wrap. A witness takes no account of
+// a `return` or an `assert` in an earlier branch or loop.
+BoundsVerdict JudgeSubscript(const Expr& index, const Expr& extent,
+                             const Expr& predicate, int lanes,
+                             Surroundings& around, bool wants_witness);
 
 }  // namespace weft
 

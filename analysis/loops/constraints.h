@@ -1,5 +1,5 @@
-// Linear constraints on integers, solved by isl. Each query runs under a limit of
-// operations, and has no answer if it runs out.
+// Linear constraints on integers, solved by isl. Each query runs under a limit
+// of operations, and has no answer if it runs out.
 
 #ifndef WEFT_ANALYSIS_LOOPS_CONSTRAINTS_H_
 #define WEFT_ANALYSIS_LOOPS_CONSTRAINTS_H_

@@ -3,30 +3,33 @@
 #include <algorithm>
 
 #include "absl/container/flat_hash_set.h"
+#include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "ir/arithmetic.h"
 #include "ir/polynomial.h"
 #include "ir/text/printer.h"
 #include "ir/walk.h"
-#include "absl/strings/ascii.h"
 
 namespace weft {
 namespace {
 
 std::string Describe(const Access& access) {
   const std::string what =
-      !access.position ? absl::StrCat("the ", absl::AsciiStrToLower(std::string(access.node.info().name)))
-      : access.node.Is<Load>() ? Print(access.node)
-                               : Print(Load(access.buffer, access.node.As<Store>().indices()));
+      !access.position ? absl::StrCat("the ", absl::AsciiStrToLower(std::string(
+                                                  access.node.info().name)))
+      : access.node.Is<Load>()
+          ? Print(access.node)
+          : Print(Load(access.buffer, access.node.As<Store>().indices()));
   const Span span = access.node.span();
   return absl::StrCat(what, span.known() ? " at " : "", span.Location());
 }
 
 std::string DistanceText(const Interval& range) {
   if (range.min == range.max) return absl::StrCat(range.min);
-  return absl::StrCat("[", range.min == INT64_MIN ? "-inf" : absl::StrCat(range.min), ", ",
-                      range.max == INT64_MAX ? "inf" : absl::StrCat(range.max), "]");
+  return absl::StrCat(
+      "[", range.min == INT64_MIN ? "-inf" : absl::StrCat(range.min), ", ",
+      range.max == INT64_MAX ? "inf" : absl::StrCat(range.max), "]");
 }
 
 std::string DirectionText(const Interval& range) {
@@ -35,24 +38,33 @@ std::string DirectionText(const Interval& range) {
                       range.min <= 0 && range.max >= 0 ? "=" : "");
 }
 
-std::string VectorText(List<Interval> ranges, std::string (*text)(const Interval&)) {
-  const auto append = [&](std::string* out, const Interval& range) { *out += text(range); };
+std::string VectorText(List<Interval> ranges,
+                       std::string (*text)(const Interval&)) {
+  const auto append = [&](std::string* out, const Interval& range) {
+    *out += text(range);
+  };
   return absl::StrCat("(", absl::StrJoin(ranges, ", ", append), ")");
 }
 
 // `carrier` counts the conflict's own loops. Past the last, there is none.
-std::optional<Dependence> Measure(const Conflict& conflict, IntegerSet pairs, size_t carrier) {
+std::optional<Dependence> Measure(const Conflict& conflict, IntegerSet pairs,
+                                  size_t carrier) {
   const std::optional<bool> exists = pairs.HasPoint();
   if (exists == false) return std::nullopt;
   const List<Var> loops = conflict.loops();
-  const size_t depth = CommonLoops(conflict.source(), conflict.sink()).size() - loops.size() + carrier;
-  Dependence dependence = {&conflict.source(), &conflict.sink(),
-                           carrier < loops.size() ? loops[carrier] : Var(), depth,
+  const size_t depth = CommonLoops(conflict.source(), conflict.sink()).size() -
+                       loops.size() + carrier;
+  Dependence dependence = {&conflict.source(),
+                           &conflict.sink(),
+                           carrier < loops.size() ? loops[carrier] : Var(),
+                           depth,
                            std::vector<Interval>(depth, {0, 0}),
                            exists && pairs.is_exact() && conflict.is_affine()};
   for (const Var& loop : loops.subspan(carrier)) {
-    dependence.distances.push_back(conflict.NeedsSameIteration(loop) ? Interval{0, 0}
-                                                                     : pairs.RangeOf(conflict.AtSink(loop) - loop));
+    dependence.distances.push_back(
+        conflict.NeedsSameIteration(loop)
+            ? Interval{0, 0}
+            : pairs.RangeOf(conflict.AtSink(loop) - loop));
   }
   return dependence;
 }
@@ -61,21 +73,31 @@ std::optional<Dependence> Measure(const Conflict& conflict, IntegerSet pairs, si
 
 std::vector<Var> CommonLoops(const Access& a, const Access& b) {
   std::vector<Var> loops;
-  for (size_t i = 0; i < std::min(a.path.size(), b.path.size()) && a.path[i].id == b.path[i].id; ++i) {
+  for (size_t i = 0; i < std::min(a.path.size(), b.path.size()) &&
+                     a.path[i].id == b.path[i].id;
+       ++i) {
     if (a.path[i].is_loop) loops.push_back(a.path[i].var);
   }
   return loops;
 }
 
-Conflict::Conflict(const Access& source, const Access& sink, size_t depth, const Surroundings& around)
-    : source_(source), sink_(sink), around_(around), common_(CommonLoops(source, sink)), depth_(depth) {
-  while (shared_ < std::min(source.path.size(), sink.path.size()) &&
-         source.path[shared_].id == sink.path[shared_].id &&
-         (depth == common_.size() || source.path[shared_].var != common_[depth])) {
+Conflict::Conflict(const Access& source, const Access& sink, size_t depth,
+                   const Surroundings& around)
+    : source_(source),
+      sink_(sink),
+      around_(around),
+      common_(CommonLoops(source, sink)),
+      depth_(depth) {
+  while (
+      shared_ < std::min(source.path.size(), sink.path.size()) &&
+      source.path[shared_].id == sink.path[shared_].id &&
+      (depth == common_.size() || source.path[shared_].var != common_[depth])) {
     ++shared_;
   }
   const List<Enclosure> own = List<Enclosure>(sink.path).subspan(shared_);
-  const auto is_own = [&](const Var& var) { return std::ranges::find(own, var, &Enclosure::var) != own.end(); };
+  const auto is_own = [&](const Var& var) {
+    return std::ranges::find(own, var, &Enclosure::var) != own.end();
+  };
   for (const Enclosure& enclosure : own) {
     if (enclosure.var && enclosure.var.type().Is<ScalarType>()) {
       renamed_.emplace_back(enclosure.var, enclosure.var.Fresh());
@@ -95,7 +117,9 @@ Conflict::Conflict(const Access& source, const Access& sink, size_t depth, const
     equalities_.emplace_back(source.position, AtSink(sink.position));
   }
   is_impossible_ = std::ranges::any_of(equalities_, [](const auto& sides) {
-    return Polynomial::Of(Sub(sides.first, sides.second)).AsConstant().value_or(0) != 0;
+    return Polynomial::Of(Sub(sides.first, sides.second))
+               .AsConstant()
+               .value_or(0) != 0;
   });
 }
 
@@ -104,9 +128,11 @@ bool Conflict::NeedsSameIteration(const Var& loop) const {
   return std::ranges::any_of(equalities_, [&](const auto& sides) {
     const Polynomial gap = Polynomial::Of(Sub(sides.first, sides.second));
     const Polynomial::Terms& terms = gap.terms();
-    return gap.constant() == 0 && terms.size() == 2 && terms[0].coefficient != INT64_MIN &&
+    return gap.constant() == 0 && terms.size() == 2 &&
+           terms[0].coefficient != INT64_MIN &&
            -terms[0].coefficient == terms[1].coefficient &&
-           List<Expr>(terms[0].atoms) == List<Expr>({loop}) && List<Expr>(terms[1].atoms) == List<Expr>({later});
+           List<Expr>(terms[0].atoms) == List<Expr>({loop}) &&
+           List<Expr>(terms[1].atoms) == List<Expr>({later});
   });
 }
 
@@ -115,7 +141,8 @@ IntegerSet Conflict::Where(const Expr& condition) const {
   for (const Enclosure& enclosure : source_.path) {
     if (enclosure.holds) pairs.Require(enclosure.holds);
   }
-  for (const Enclosure& enclosure : List<Enclosure>(sink_.path).subspan(shared_)) {
+  for (const Enclosure& enclosure :
+       List<Enclosure>(sink_.path).subspan(shared_)) {
     if (enclosure.holds) pairs.Require(AtSink(enclosure.holds));
   }
   for (const auto& [here, there] : equalities_) pairs.Require(Eq(here, there));
@@ -140,16 +167,24 @@ bool Conflict::is_affine() const {
 }
 
 std::string Dependence::Describe() const {
-  const std::string_view kind = !source->is_write ? "anti" : sink->is_write ? "output" : "flow";
+  const std::string_view kind = !source->is_write ? "anti"
+                                : sink->is_write  ? "output"
+                                                  : "flow";
   return absl::StrCat(
-      is_certain ? "" : "possible ", kind, " dependence on ", source->root.name(), ", from ",
-      weft::Describe(*source), " to ", weft::Describe(*sink),
-      carrier ? absl::StrCat(", carried by ", carrier.name(), " at depth ", depth + 1) : ", carried by no loop",
-      distances.empty() ? "" : absl::StrCat(", distance ", VectorText(distances, DistanceText),
-                                            ", direction ", VectorText(distances, DirectionText)));
+      is_certain ? "" : "possible ", kind, " dependence on ",
+      source->root.name(), ", from ", weft::Describe(*source), " to ",
+      weft::Describe(*sink),
+      carrier ? absl::StrCat(", carried by ", carrier.name(), " at depth ",
+                             depth + 1)
+              : ", carried by no loop",
+      distances.empty()
+          ? ""
+          : absl::StrCat(", distance ", VectorText(distances, DistanceText),
+                         ", direction ", VectorText(distances, DirectionText)));
 }
 
-std::optional<Dependence> FindDependence(const Conflict& conflict, const Expr& condition) {
+std::optional<Dependence> FindDependence(const Conflict& conflict,
+                                         const Expr& condition) {
   if (conflict.is_impossible()) return std::nullopt;
   IntegerSet pairs = conflict.Where(condition);
   if (pairs.HasPoint() == false) return std::nullopt;
@@ -157,21 +192,29 @@ std::optional<Dependence> FindDependence(const Conflict& conflict, const Expr& c
   for (size_t i = 0; i < loops.size(); ++i) {
     IntegerSet carried = pairs;
     carried.Require(Ne(loops[i], conflict.AtSink(loops[i])));
-    if (auto dependence = Measure(conflict, std::move(carried), i)) return dependence;
+    if (auto dependence = Measure(conflict, std::move(carried), i))
+      return dependence;
     pairs.Require(Eq(loops[i], conflict.AtSink(loops[i])));
   }
   return Measure(conflict, std::move(pairs), loops.size());
 }
 
-std::vector<Dependence> DependencesBetween(const Access& source, const Access& sink, const Surroundings& around) {
+std::vector<Dependence> DependencesBetween(const Access& source,
+                                           const Access& sink,
+                                           const Surroundings& around) {
   std::vector<Dependence> dependences;
   if (!MayInterfere(source, sink)) return dependences;
   const std::vector<Var> loops = CommonLoops(source, sink);
-  for (size_t depth = 0; depth < loops.size() + (&source < &sink ? 1 : 0); ++depth) {
+  for (size_t depth = 0; depth < loops.size() + (&source < &sink ? 1 : 0);
+       ++depth) {
     const Conflict conflict(source, sink, depth, around);
     const bool is_carried = depth < loops.size();
-    if (conflict.is_impossible() || (is_carried && conflict.NeedsSameIteration(loops[depth]))) continue;
-    const Expr order = is_carried ? Lt(loops[depth], conflict.AtSink(loops[depth])) : Bool(true);
+    if (conflict.is_impossible() ||
+        (is_carried && conflict.NeedsSameIteration(loops[depth])))
+      continue;
+    const Expr order = is_carried
+                           ? Lt(loops[depth], conflict.AtSink(loops[depth]))
+                           : Bool(true);
     if (auto dependence = Measure(conflict, conflict.Where(order), 0)) {
       dependences.push_back(*std::move(dependence));
     }

@@ -26,13 +26,15 @@ std::vector<Var> CommonLoops(const Access& a, const Access& b);
 // said yet of their order. All three arguments must outlive it.
 class Conflict {
  public:
-  Conflict(const Access& source, const Access& sink, size_t depth, const Surroundings& around);
+  Conflict(const Access& source, const Access& sink, size_t depth,
+           const Surroundings& around);
 
   const Access& source() const { return source_; }
   const Access& sink() const { return sink_; }
   // The common loops from `depth` on.
   List<Var> loops() const { return List<Var>(common_).subspan(depth_); }
-  // Variables stand for their values at the source. This gives those at the sink.
+  // Variables stand for their values at the source. This gives those at the
+  // sink.
   Expr AtSink(const Expr& expr) const { return Substitute(expr, renamed_); }
 
   // These two only look at the subscripts, and so are quick.
@@ -76,10 +78,13 @@ struct Dependence {
 
 // The dependence among the pairs for which `condition` holds, if there may be
 // one. It takes the outermost carrier.
-std::optional<Dependence> FindDependence(const Conflict& conflict, const Expr& condition);
+std::optional<Dependence> FindDependence(const Conflict& conflict,
+                                         const Expr& condition);
 
 // Those from `source` to `sink`, which are in one list, at each depth.
-std::vector<Dependence> DependencesBetween(const Access& source, const Access& sink, const Surroundings& around);
+std::vector<Dependence> DependencesBetween(const Access& source,
+                                           const Access& sink,
+                                           const Surroundings& around);
 
 }  // namespace weft
 

@@ -1,6 +1,6 @@
 // The values of variables for which some conditions hold. It is exact for sums,
-// products and quotients by numbers, `min`, `max`, `abs` and `select`. Any other
-// term becomes an unknown of its own, which can only add points.
+// products and quotients by numbers, `min`, `max`, `abs` and `select`. Any
+// other term becomes an unknown of its own, which can only add points.
 
 #ifndef WEFT_ANALYSIS_LOOPS_INTEGER_SET_H_
 #define WEFT_ANALYSIS_LOOPS_INTEGER_SET_H_
@@ -21,7 +21,8 @@ class IntegerSet {
  public:
   // `facts` give constant bounds, and must outlive it. Under `kMayWrap`,
   // arithmetic on data is an unknown too.
-  IntegerSet(const Facts& facts, IndexData data) : facts_(&facts), data_(data) {}
+  IntegerSet(const Facts& facts, IndexData data)
+      : facts_(&facts), data_(data) {}
 
   // `condition` is a small scalar that reads no memory.
   void Require(const Expr& condition);
@@ -55,7 +56,8 @@ class IntegerSet {
   const Facts* facts_;
   IndexData data_;
   ConstraintSystem system_;
-  absl::flat_hash_map<Expr, Linear, StructuralHasher, StructuralEquality> atoms_;
+  absl::flat_hash_map<Expr, Linear, StructuralHasher, StructuralEquality>
+      atoms_;
   std::vector<std::pair<Var, Linear>> variables_;
   bool is_exact_ = true;
 };

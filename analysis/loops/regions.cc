@@ -14,7 +14,9 @@ namespace {
 // Far above any memory, and far enough below overflow to multiply two.
 constexpr int64_t kHuge = int64_t{1} << 31;
 
-Toward Opposite(Toward toward) { return toward == Toward::kLeast ? Toward::kGreatest : Toward::kLeast; }
+Toward Opposite(Toward toward) {
+  return toward == Toward::kLeast ? Toward::kGreatest : Toward::kLeast;
+}
 
 struct Bounder {
   const Var& var;
@@ -27,7 +29,9 @@ struct Bounder {
     Expr total = Index(sum.constant());
     for (const Polynomial::Term& term : sum.terms()) {
       Expr factor = Product(term.atoms);
-      if (Uses(factor, var)) factor = OfAtom(factor, term.coefficient > 0 ? toward : Opposite(toward));
+      if (Uses(factor, var))
+        factor =
+            OfAtom(factor, term.coefficient > 0 ? toward : Opposite(toward));
       if (!factor) return {};
       total = std::move(total) + (factor * term.coefficient);
     }
@@ -41,7 +45,9 @@ struct Bounder {
     const BinaryOp op = binary->op();
     const Expr& rhs = binary->rhs();
     const bool is_extreme = op == BinaryOp::kMin || op == BinaryOp::kMax;
-    if (!is_extreme && (op < BinaryOp::kDiv || op == BinaryOp::kPow || AsInt(rhs).value_or(0) <= 0)) return {};
+    if (!is_extreme && (op < BinaryOp::kDiv || op == BinaryOp::kPow ||
+                        AsInt(rhs).value_or(0) <= 0))
+      return {};
     if (op == BinaryOp::kFloorMod || op == BinaryOp::kMod) {
       if (toward == Toward::kGreatest) return rhs - 1;
       return op == BinaryOp::kMod ? 1 - rhs : Index(0);
@@ -52,11 +58,13 @@ struct Bounder {
   }
 };
 
-Expr BoundOnPath(Expr index, List<Enclosure> path, Toward toward, const Surroundings& around) {
+Expr BoundOnPath(Expr index, List<Enclosure> path, Toward toward,
+                 const Surroundings& around) {
   for (const Enclosure& enclosure : std::views::reverse(path)) {
     if (!enclosure.var || !Uses(index, enclosure.var)) continue;
     if (!enclosure.first) return {};
-    index = BoundOver(index, enclosure.var, enclosure.first, enclosure.last, toward);
+    index = BoundOver(index, enclosure.var, enclosure.first, enclosure.last,
+                      toward);
     if (!index || !IsStable(index)) return {};
   }
   // It is evaluated even where no access is made.
@@ -75,12 +83,15 @@ Expr Widened(const Expr& known, const Expr& next, Toward toward, Facts& facts) {
   return is_least ? Min(known, next) : Max(known, next);
 }
 
-AxisRange RangeAlong(List<const Access*> accesses, size_t axis, const Expr& extent, Surroundings& around) {
+AxisRange RangeAlong(List<const Access*> accesses, size_t axis,
+                     const Expr& extent, Surroundings& around) {
   Facts& facts = around.facts();
   AxisRange range = {Expr(), Expr(), true, std::nullopt};
   for (const Access* access : accesses) {
     const auto bound = [&](Toward toward) {
-      return access->position ? BoundOnPath(access->indices[axis], access->path, toward, around) : Expr();
+      return access->position ? BoundOnPath(access->indices[axis], access->path,
+                                            toward, around)
+                              : Expr();
     };
     const Expr first = bound(Toward::kLeast);
     const Expr last = bound(Toward::kGreatest);
@@ -93,35 +104,43 @@ AxisRange RangeAlong(List<const Access*> accesses, size_t axis, const Expr& exte
       break;
     }
   }
-  const Interval span = facts.Bounds(Polynomial::Of(Sub(range.last, range.first)));
-  const int64_t most = std::min(std::min(span.max, kHuge) + 1, facts.Bounds(extent).max);
+  const Interval span =
+      facts.Bounds(Polynomial::Of(Sub(range.last, range.first)));
+  const int64_t most =
+      std::min(std::min(span.max, kHuge) + 1, facts.Bounds(extent).max);
   if (most < kHuge) range.most = std::max<int64_t>(most, 0);
   return range;
 }
 
 }  // namespace
 
-Expr BoundOver(const Expr& expr, const Var& var, const Expr& first, const Expr& last, Toward toward) {
+Expr BoundOver(const Expr& expr, const Var& var, const Expr& first,
+               const Expr& last, Toward toward) {
   return Bounder{var, first, last}.OfSum(expr, toward);
 }
 
-std::optional<Box> BoxOf(const Accesses& accesses, const Var& buffer, Touching touching, Surroundings& around) {
+std::optional<Box> BoxOf(const Accesses& accesses, const Var& buffer,
+                         Touching touching, Surroundings& around) {
   std::vector<const Access*> chosen;
   for (const Access& access : accesses.list) {
-    const bool fits = touching == Touching::kAll || access.is_write == (touching == Touching::kWrites);
+    const bool fits = touching == Touching::kAll ||
+                      access.is_write == (touching == Touching::kWrites);
     if (access.buffer == buffer && fits) chosen.push_back(&access);
   }
   if (chosen.empty()) return std::nullopt;
   Box box;
-  for (const Expr& extent : DimsOf(buffer)) box.push_back(RangeAlong(chosen, box.size(), extent, around));
+  for (const Expr& extent : DimsOf(buffer))
+    box.push_back(RangeAlong(chosen, box.size(), extent, around));
   return box;
 }
 
 std::vector<Var> OuterBuffers(const Accesses& accesses) {
   std::vector<Var> buffers;
   for (const Access& access : accesses.list) {
-    if (std::ranges::find(access.path, access.buffer, &Enclosure::var) == access.path.end() &&
-        Uses(access.node, access.buffer) && std::ranges::find(buffers, access.buffer) == buffers.end()) {
+    if (std::ranges::find(access.path, access.buffer, &Enclosure::var) ==
+            access.path.end() &&
+        Uses(access.node, access.buffer) &&
+        std::ranges::find(buffers, access.buffer) == buffers.end()) {
       buffers.push_back(access.buffer);
     }
   }
@@ -131,18 +150,23 @@ std::vector<Var> OuterBuffers(const Accesses& accesses) {
 std::optional<int64_t> MostBytes(const Box& box, DType dtype) {
   int64_t bytes = ByteWidth(dtype);
   for (const AxisRange& range : box) {
-    if (!range.most || __builtin_mul_overflow(bytes, *range.most, &bytes)) return std::nullopt;
+    if (!range.most || __builtin_mul_overflow(bytes, *range.most, &bytes))
+      return std::nullopt;
   }
   return bytes;
 }
 
-std::optional<int64_t> Footprint(const Accesses& accesses, Surroundings& around) {
+std::optional<int64_t> Footprint(const Accesses& accesses,
+                                 Surroundings& around) {
   if (!accesses.is_complete) return std::nullopt;
   int64_t total = 0;
   for (const Var& buffer : OuterBuffers(accesses)) {
-    const std::optional<Box> box = BoxOf(accesses, buffer, Touching::kAll, around);
-    const std::optional<int64_t> bytes = box ? MostBytes(*box, buffer.dtype()) : 0;
-    if (!bytes || __builtin_add_overflow(total, *bytes, &total)) return std::nullopt;
+    const std::optional<Box> box =
+        BoxOf(accesses, buffer, Touching::kAll, around);
+    const std::optional<int64_t> bytes =
+        box ? MostBytes(*box, buffer.dtype()) : 0;
+    if (!bytes || __builtin_add_overflow(total, *bytes, &total))
+      return std::nullopt;
   }
   return total;
 }

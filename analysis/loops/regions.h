@@ -1,4 +1,5 @@
-// The box of a buffer that a statement touches, as code that can stand before it.
+// The box of a buffer that a statement touches, as code that can stand before
+// it.
 
 #ifndef WEFT_ANALYSIS_LOOPS_REGIONS_H_
 #define WEFT_ANALYSIS_LOOPS_REGIONS_H_
@@ -12,11 +13,13 @@ namespace weft {
 
 enum class Toward : uint8_t { kLeast, kGreatest };
 
-// A bound on `expr` as `var` goes from `first` to `last`, or null if `expr` is not
-// monotonic enough to tell.
-Expr BoundOver(const Expr& expr, const Var& var, const Expr& first, const Expr& last, Toward toward);
+// A bound on `expr` as `var` goes from `first` to `last`, or null if `expr` is
+// not monotonic enough to tell.
+Expr BoundOver(const Expr& expr, const Var& var, const Expr& first,
+               const Expr& last, Toward toward);
 
-// One axis of a box. It may reach past the buffer, if some access is conditional.
+// One axis of a box. It may reach past the buffer, if some access is
+// conditional.
 struct AxisRange {
   // Inclusive. Neither can overflow.
   Expr first;
@@ -32,7 +35,8 @@ enum class Touching : uint8_t { kReads, kWrites, kAll };
 
 // `accesses` are those of a statement that `around` is at the start of, and
 // `buffer` is defined outside it. Nothing if none of them names the buffer.
-std::optional<Box> BoxOf(const Accesses& accesses, const Var& buffer, Touching touching, Surroundings& around);
+std::optional<Box> BoxOf(const Accesses& accesses, const Var& buffer,
+                         Touching touching, Surroundings& around);
 
 // The buffers that are defined outside the statement and that it names.
 std::vector<Var> OuterBuffers(const Accesses& accesses);
@@ -40,7 +44,8 @@ std::vector<Var> OuterBuffers(const Accesses& accesses);
 // A bound on the bytes in the box, if there is a number for it.
 std::optional<int64_t> MostBytes(const Box& box, DType dtype);
 // The same for all of `OuterBuffers`.
-std::optional<int64_t> Footprint(const Accesses& accesses, Surroundings& around);
+std::optional<int64_t> Footprint(const Accesses& accesses,
+                                 Surroundings& around);
 
 }  // namespace weft
 

@@ -18,7 +18,8 @@ bool StartsRepeating(const Node& node, size_t slot) {
 }
 
 bool IsFollowed(const Type& type) {
-  return type.Is<ScalarType>() && (type.dtype() == DType::kIndex || type.dtype() == DType::kBool);
+  return type.Is<ScalarType>() &&
+         (type.dtype() == DType::kIndex || type.dtype() == DType::kBool);
 }
 
 }  // namespace
@@ -27,7 +28,8 @@ std::pair<size_t, size_t> ChildrenInSlot(const Node& node, size_t slot) {
   const auto& slots = node.info().slots;
   const size_t many = node.children().size() + 1 - slots.size();
   size_t first = 0;
-  for (size_t i = 0; i < slot; ++i) first += slots[i].arity == Arity::kMany ? many : 1;
+  for (size_t i = 0; i < slot; ++i)
+    first += slots[i].arity == Arity::kMany ? many : 1;
   return {first, slots[slot].arity == Arity::kMany ? many : 1};
 }
 
@@ -35,14 +37,17 @@ Surroundings::Surroundings(const Function& kernel) {
   facts_.LearnParameters(kernel);
   invented_.insert(lane_);
   for (const Var& param : kernel.params()) {
-    if (param.type().Is<TensorType>()) buffers_.Bind(param, {param, Index(0), false, true});
+    if (param.type().Is<TensorType>())
+      buffers_.Bind(param, {param, Index(0), false, true});
   }
 }
 
-void Surroundings::ForEachSlot(const Node& node, absl::FunctionRef<void(size_t)> visit) {
+void Surroundings::ForEachSlot(const Node& node,
+                               absl::FunctionRef<void(size_t)> visit) {
   const size_t outer = enclosures_.size();
   std::optional<Scope> whole;
-  if (!node.info().exports && (HasScopedFacts(node) || node.Is<Cfg>())) whole.emplace(*this);
+  if (!node.info().exports && (HasScopedFacts(node) || node.Is<Cfg>()))
+    whole.emplace(*this);
   std::optional<Facts::Scope> block_facts;
   if (node.Is<BasicBlock>()) block_facts.emplace(facts_);
   for (size_t slot = 0; slot < node.info().slots.size(); ++slot) {
@@ -64,7 +69,8 @@ void Surroundings::ForEachSlot(const Node& node, absl::FunctionRef<void(size_t)>
   }
   // Later blocks see a block's definitions, but may be reached without it.
   if (!node.Is<BasicBlock>()) return;
-  for (size_t i = outer; i < enclosures_.size(); ++i) enclosures_[i].holds = Expr();
+  for (size_t i = outer; i < enclosures_.size(); ++i)
+    enclosures_[i].holds = Expr();
 }
 
 void Surroundings::EnterRegion(const Node& node, size_t slot) {
@@ -81,7 +87,8 @@ void Surroundings::EnterRegion(const Node& node, size_t slot) {
     assume(logical->lhs(), logical->op() == LogicalOp::kAnd);
   } else if (node.Is<While>() && slot != While::condition_slot) {
     assume(node.As<While>().condition(), true);
-  } else if (node.Is<Reduce>() && slot == Reduce::source_slot && node.As<Reduce>().condition()) {
+  } else if (node.Is<Reduce>() && slot == Reduce::source_slot &&
+             node.As<Reduce>().condition()) {
     assume(node.As<Reduce>().condition(), true);
   }
 }
@@ -99,7 +106,8 @@ void Surroundings::Learn(const Node& node) {
     buffers_.Bind(view->buffer(), std::move(storage));
     Push({.var = view->buffer()});
   } else if (const auto* alloc = node.TryAs<Alloc>()) {
-    buffers_.Bind(alloc->buffer(), {alloc->buffer(), Index(0), !!alloc->condition()});
+    buffers_.Bind(alloc->buffer(),
+                  {alloc->buffer(), Index(0), !!alloc->condition()});
     Push({.var = alloc->buffer()});
   } else if (const auto* window = node.TryAs<Realize>()) {
     const Var& buffer = window->buffer();
@@ -124,7 +132,8 @@ void Surroundings::LearnValue(const Var& var, const Expr& value) {
 }
 
 void Surroundings::EnterLane(int lanes, const Expr& predicate) {
-  if (lanes > 1) Push({.var = lane_, .holds = And(Ge(lane_, 0), Lt(lane_, lanes))});
+  if (lanes > 1)
+    Push({.var = lane_, .holds = And(Ge(lane_, 0), Lt(lane_, lanes))});
   if (predicate) Push({.holds = Pin(predicate)});
 }
 
@@ -138,7 +147,8 @@ void Surroundings::PushOpaque(const Var& var) {
   Push({.var = var});
 }
 
-void Surroundings::PushLoop(const Var& var, const Expr& begin, const Expr& end, const Expr& step) {
+void Surroundings::PushLoop(const Var& var, const Expr& begin, const Expr& end,
+                            const Expr& step) {
   const Expr first = Pin(begin);
   const Expr limit = Pin(end);
   const Expr stride = Pin(step);
@@ -149,7 +159,11 @@ void Surroundings::PushLoop(const Var& var, const Expr& begin, const Expr& end, 
     const Expr overshoot = FloorMod(last - first, stride);
     if (overshoot.Is<IntConst>()) last = std::move(last) - overshoot;
   }
-  Push({.var = var, .holds = holds, .is_loop = true, .first = first, .last = last});
+  Push({.var = var,
+        .holds = holds,
+        .is_loop = true,
+        .first = first,
+        .last = last});
 }
 
 Var Surroundings::Invent(DType dtype, bool is_loop) {
@@ -175,18 +189,24 @@ Expr Surroundings::Pin(const Expr& expr, int& budget) {
     return expr.lanes() == 1 ? expr : Invent(expr.dtype());
   }
   if (--budget < 0) return Invent(expr.dtype());
-  if (expr.Is<Broadcast>() || expr.Is<Checked>()) return Pin(expr.children()[0].As<Expr>(), budget);
-  if (const auto* ramp = expr.TryAs<Ramp>(); ramp != nullptr && expr.dtype() == DType::kIndex) {
+  if (expr.Is<Broadcast>() || expr.Is<Checked>())
+    return Pin(expr.children()[0].As<Expr>(), budget);
+  if (const auto* ramp = expr.TryAs<Ramp>();
+      ramp != nullptr && expr.dtype() == DType::kIndex) {
     const Expr base = Pin(ramp->base(), budget);
     return base + (lane_ * Pin(ramp->stride(), budget));
   }
-  if (!expr.Is<Unary>() && !expr.Is<Binary>() && !expr.Is<Compare>() && !expr.Is<Logical>() &&
-      !expr.Is<Cast>() && !expr.Is<Select>() && !expr.Is<Conditional>()) {
+  if (!expr.Is<Unary>() && !expr.Is<Binary>() && !expr.Is<Compare>() &&
+      !expr.Is<Logical>() && !expr.Is<Cast>() && !expr.Is<Select>() &&
+      !expr.Is<Conditional>()) {
     return Invent(expr.dtype());
   }
   std::vector<Node> operands;
-  for (const Node& operand : expr.children()) operands.push_back(Pin(operand.As<Expr>(), budget));
-  return List<Node>(operands) == expr.children() ? expr : expr.WithChildren(operands).As<Expr>();
+  for (const Node& operand : expr.children())
+    operands.push_back(Pin(operand.As<Expr>(), budget));
+  return List<Node>(operands) == expr.children()
+             ? expr
+             : expr.WithChildren(operands).As<Expr>();
 }
 
 bool Surroundings::HasInvented(const Expr& pinned) const {
@@ -194,12 +214,14 @@ bool Surroundings::HasInvented(const Expr& pinned) const {
 }
 
 bool Surroundings::IsOpaque(const Var& var) const {
-  return var != lane_ && (invented_.contains(var) || values_.Find(var) != nullptr);
+  return var != lane_ &&
+         (invented_.contains(var) || values_.Find(var) != nullptr);
 }
 
 IntegerSet Surroundings::Reached(IndexData data) const {
   IntegerSet points(facts_, data);
-  for (const Enclosure& enclosure : enclosures().last(std::min(enclosures_.size(), kNearEnclosures))) {
+  for (const Enclosure& enclosure :
+       enclosures().last(std::min(enclosures_.size(), kNearEnclosures))) {
     if (enclosure.holds) points.Require(enclosure.holds);
   }
   return points;

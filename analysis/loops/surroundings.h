@@ -26,8 +26,8 @@ struct Enclosure {
   // What holds inside it, or null.
   Expr holds = Expr();
   bool is_loop = false;
-  // The inclusive bounds of a loop that counts. In a `while` or a `cfg` these are
-  // null, and `var` numbers the rounds.
+  // The inclusive bounds of a loop that counts. In a `while` or a `cfg` these
+  // are null, and `var` numbers the rounds.
   Expr first = Expr();
   Expr last = Expr();
 };
@@ -51,8 +51,11 @@ class Surroundings {
   class Scope {
    public:
     explicit Scope(Surroundings& around)
-        : around_(around), facts_(around.facts_), enclosures_(around.enclosures_.size()),
-          values_(around.values_.Mark()), buffers_(around.buffers_.Mark()) {}
+        : around_(around),
+          facts_(around.facts_),
+          enclosures_(around.enclosures_.size()),
+          values_(around.values_.Mark()),
+          buffers_(around.buffers_.Mark()) {}
     Scope(const Scope&) = delete;
     Scope& operator=(const Scope&) = delete;
     ~Scope() {
@@ -83,7 +86,8 @@ class Surroundings {
   Expr Pin(const Expr& expr);
   // Whether a pinned expression has an invented variable, so cannot be code.
   bool HasInvented(const Expr& pinned) const;
-  // Whether `var` is a let, or something else with a value that is not followed.
+  // Whether `var` is a let, or something else with a value that is not
+  // followed.
   bool IsOpaque(const Var& var) const;
 
   // All points at which this place is reached, and more. It takes only the
@@ -109,7 +113,8 @@ class Surroundings {
 
   void Push(Enclosure enclosure);
   void PushOpaque(const Var& var);
-  void PushLoop(const Var& var, const Expr& begin, const Expr& end, const Expr& step);
+  void PushLoop(const Var& var, const Expr& begin, const Expr& end,
+                const Expr& step);
   void EnterRegion(const Node& node, size_t slot);
   void LearnValue(const Var& var, const Expr& value);
   Var Invent(DType dtype, bool is_loop = false);

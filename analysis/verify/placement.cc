@@ -203,9 +203,10 @@ absl::Status CheckExpression(const Node& parent, size_t child,
     return Invalid("the kernel @", expr.As<Global>().name(),
                    " can only be called");
   }
-  if (expr.Is<Call>() && expr.As<Call>().op() != nullptr && function.is_kernel() &&
-      IsVoid(expr.type()) && !parent.Is<Evaluate>()) {
-    return Invalid(expr.As<Call>().op()->name, " gives no value, and must be a statement");
+  if (expr.Is<Call>() && expr.As<Call>().op() != nullptr &&
+      function.is_kernel() && IsVoid(expr.type()) && !parent.Is<Evaluate>()) {
+    return Invalid(expr.As<Call>().op()->name,
+                   " gives no value, and must be a statement");
   }
   if (expr.Is<Extern>()) {
     WEFT_RETURN_IF_ERROR(CheckExternSignature(expr.As<Extern>()));

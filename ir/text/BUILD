@@ -45,6 +45,7 @@ cc_library(
     deps = [
         ":payload_text",
         ":spelling",
+        "//ir:affine_map",
         "//ir:module",
         "//ir:nodes",
         "//ir:op",
@@ -104,6 +105,7 @@ cc_library(
         ":nearest_name",
         ":payload_text",
         ":spelling",
+        "//ir:affine_map",
         "//ir:module",
         "//ir:nodes",
         "//ir:op",

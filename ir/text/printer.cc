@@ -128,7 +128,8 @@ void Writer::WriteAffineMap(const AffineMap& map, std::string_view global) {
   Write(map.symbols.empty() ? ")" : ")[");
   WriteList(List<Var>(map.symbols), define);
   Write(map.symbols.empty() ? " = (" : "] = (");
-  WriteList(List<Expr>(map.results), [&](const Expr& result) { WriteExpr(result); });
+  WriteList(List<Expr>(map.results),
+            [&](const Expr& result) { WriteExpr(result); });
   Write(")");
 }
 

@@ -17,24 +17,29 @@ std::pair<Token, Function> Reader::ReadAffineMap() {
     ReadList(closer, [&] {
       const Token param = ExpectNewName();
       if (names_.Find(param.text) != nullptr) {
-        Fail(param.span, "`", param.text, "` is already a dimension or a symbol");
+        Fail(param.span, "`", param.text,
+             "` is already a dimension or a symbol");
       }
       Define(param, vars.emplace_back(NewVariable(param, IndexType())));
     });
   };
   Expect(TokenKind::kOpenParen, "`(` and the dimensions");
   read_names(TokenKind::kCloseParen, map.dimensions);
-  if (Accept(TokenKind::kOpenBracket)) read_names(TokenKind::kCloseBracket, map.symbols);
+  if (Accept(TokenKind::kOpenBracket))
+    read_names(TokenKind::kCloseBracket, map.symbols);
   Expect(TokenKind::kAssign, "`=`");
   Expect(TokenKind::kOpenParen, "`(` and the results");
   ReadList(TokenKind::kCloseParen, [&] {
     const Span span = token_.span;
     const Expr& result = map.results.emplace_back(ReadExpr(IndexType()));
     if (result.Is<Compare>() != is_set) {
-      Fail(span, is_set ? "a set is a list of comparisons" : "a map gives indices");
+      Fail(span,
+           is_set ? "a set is a list of comparisons" : "a map gives indices");
     }
     if (!IsAffine(result)) {
-      Fail(span, "this is not affine: only sums, `min`, `max`, and products and quotients by numbers are");
+      Fail(span,
+           "this is not affine: only sums, `min`, `max`, and products and "
+           "quotients by numbers are");
     }
   });
   if (map.results.empty() || map.results.size() > kMaxRank) {
@@ -46,8 +51,9 @@ std::pair<Token, Function> Reader::ReadAffineMap() {
 
 Reader::Exprs Reader::Spread(Expr value) {
   const auto* call = value.TryAs<Call>();
-  if (call == nullptr || !call->type().Is<TupleType>() || IsVoid(call->type()) ||
-      !call->callee().Is<Global>() || !maps_.contains(call->callee().As<Global>().name())) {
+  if (call == nullptr || !call->type().Is<TupleType>() ||
+      IsVoid(call->type()) || !call->callee().Is<Global>() ||
+      !maps_.contains(call->callee().As<Global>().name())) {
     return {std::move(value)};
   }
   Exprs items;

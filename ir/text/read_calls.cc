@@ -181,7 +181,8 @@ Operand Reader::ApplyOperator(Kind kind, uint16_t tag, Span span,
     const Exprs items = Spread(arguments.operands[0].expr);
     Expr extreme = items[0];
     for (const Expr& item : List<Expr>(items).subspan(1)) {
-      extreme = WithSpan(Binary(static_cast<BinaryOp>(tag), std::move(extreme), item), span);
+      extreme = WithSpan(
+          Binary(static_cast<BinaryOp>(tag), std::move(extreme), item), span);
     }
     if (items.size() > 1) return extreme;
   }

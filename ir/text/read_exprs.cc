@@ -235,7 +235,8 @@ Load Reader::ReadLoad(Expr buffer, Span span) {
   ReadList(TokenKind::kCloseBracket, [&] {
     if (predicate) FailExpecting("`]` after the predicate");
     if (KeywordHere() != Keyword::kWhere) {
-      for (Expr& index : Spread(ReadExpr(IndexType()))) indices.push_back(std::move(index));
+      for (Expr& index : Spread(ReadExpr(IndexType())))
+        indices.push_back(std::move(index));
     }
     if (Accept("where")) predicate = ReadExpr();
   });

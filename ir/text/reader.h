@@ -92,7 +92,9 @@ class Reader {
   Expr ReadClosure();
 
   // read_affine.cc
-  bool AtAffineMap() const { return token_.text == "map" || token_.text == "set"; }
+  bool AtAffineMap() const {
+    return token_.text == "map" || token_.text == "set";
+  }
   std::pair<Token, Function> ReadAffineMap();
   // The results of a call of a map, or else `value` alone.
   Exprs Spread(Expr value);

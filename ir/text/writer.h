@@ -12,6 +12,7 @@
 
 #include "absl/container/flat_hash_map.h"
 #include "absl/container/flat_hash_set.h"
+#include "ir/affine_map.h"
 #include "ir/module.h"
 #include "ir/stack.h"
 #include "ir/structural.h"
@@ -19,7 +20,6 @@
 #include "ir/text/shared_nodes.h"
 #include "ir/text/spelling.h"
 #include "ir/text/unique_names.h"
-#include "ir/affine_map.h"
 
 namespace weft::text {
 

@@ -52,6 +52,7 @@ cc_library(
     srcs = ["reductions.cc"],
     hdrs = ["reductions.h"],
     deps = [
+        ":accumulation",
         "//ir:functors",
         "//ir:nodes",
     ],
@@ -63,9 +64,263 @@ cc_library(
     hdrs = ["vectorize.h"],
     deps = [
         ":unroll",
-        "//ir:functors",
         "//ir:nodes",
         "//third_party:absl",
         "//transforms/simplify:vectors",
+    ],
+)
+
+cc_library(
+    name = "site",
+    srcs = ["site.cc"],
+    hdrs = ["site.h"],
+    deps = [
+        "//analysis/loops:accesses",
+        "//analysis/loops:surroundings",
+        "//ir:affine_map",
+        "//ir:module",
+        "//ir:nodes",
+        "//ir:stack",
+        "//runtime:status_macros",
+        "//third_party:absl",
+        "//transforms:pass",
+        "//transforms/lower:flatten_storage",
+        "//transforms/lower:lower_affine",
+        "//transforms/simplify:simplify_indices",
+    ],
+)
+
+cc_library(
+    name = "band",
+    srcs = ["band.cc"],
+    hdrs = ["band.h"],
+    deps = [
+        ":loop_nest",
+        ":site",
+        "//analysis/loops:regions",
+        "//ir:functors",
+        "//ir:nodes",
+        "//third_party:absl",
+    ],
+)
+
+cc_library(
+    name = "accumulation",
+    srcs = ["accumulation.cc"],
+    hdrs = ["accumulation.h"],
+    deps = [
+        "//analysis:facts",
+        "//ir:nodes",
+    ],
+)
+
+cc_library(
+    name = "legality",
+    srcs = ["legality.cc"],
+    hdrs = ["legality.h"],
+    deps = [
+        ":accumulation",
+        ":site",
+        "//analysis/loops:dependences",
+        "//ir:nodes",
+        "//third_party:absl",
+    ],
+)
+
+cc_library(
+    name = "strides",
+    srcs = ["strides.cc"],
+    hdrs = ["strides.h"],
+    deps = [
+        "//ir:nodes",
+    ],
+)
+
+cc_library(
+    name = "reorder",
+    srcs = ["reorder.cc"],
+    hdrs = ["reorder.h"],
+    deps = [
+        ":band",
+        ":legality",
+        ":site",
+        ":strides",
+        "//analysis/loops:regions",
+        "//ir:nodes",
+        "//runtime:status_macros",
+        "//third_party:absl",
+    ],
+)
+
+cc_library(
+    name = "unroll_passes",
+    srcs = ["unroll_passes.cc"],
+    hdrs = ["unroll_passes.h"],
+    deps = [
+        ":band",
+        ":jam",
+        ":legality",
+        ":site",
+        ":unroll",
+        "//ir:functors",
+        "//ir:nodes",
+        "//runtime:status_macros",
+        "//third_party:absl",
+    ],
+)
+
+cc_library(
+    name = "distribute",
+    srcs = ["distribute.cc"],
+    hdrs = ["distribute.h"],
+    deps = [
+        ":band",
+        ":legality",
+        ":site",
+        "//ir:nodes",
+    ],
+)
+
+cc_library(
+    name = "hoist",
+    srcs = ["hoist.cc"],
+    hdrs = ["hoist.h"],
+    deps = [
+        ":band",
+        ":site",
+        "//analysis/loops:dependences",
+        "//ir:functors",
+        "//ir:nodes",
+        "//ir:stack",
+        "//third_party:absl",
+        "//transforms/simplify:overflow",
+    ],
+)
+
+cc_library(
+    name = "forward_stores",
+    srcs = ["forward_stores.cc"],
+    hdrs = ["forward_stores.h"],
+    deps = [
+        ":site",
+        "//analysis/loops:dependences",
+        "//ir:functors",
+        "//ir:nodes",
+        "//third_party:absl",
+    ],
+)
+
+cc_library(
+    name = "subscript_checks",
+    srcs = [
+        "hoist_checks.cc",
+        "subscript_checks.cc",
+    ],
+    hdrs = ["subscript_checks.h"],
+    deps = [
+        ":band",
+        ":site",
+        "//analysis/loops:bounds",
+        "//ir:functors",
+        "//ir:nodes",
+        "//third_party:absl",
+    ],
+)
+
+cc_library(
+    name = "fuse_slices",
+    srcs = ["fuse_slices.cc"],
+    hdrs = ["fuse_slices.h"],
+    deps = [
+        ":band",
+        ":buffers",
+        ":site",
+        ":subscript_checks",
+        "//analysis/loops:accesses",
+        "//analysis/loops:regions",
+        "//ir:nodes",
+        "//third_party:absl",
+    ],
+)
+
+cc_library(
+    name = "fuse_loops",
+    srcs = ["fuse_loops.cc"],
+    hdrs = ["fuse_loops.h"],
+    deps = [
+        ":buffers",
+        ":fuse_slices",
+        ":legality",
+        ":site",
+        "//analysis/loops:regions",
+        "//ir:nodes",
+        "//third_party:absl",
+    ],
+)
+
+cc_library(
+    name = "generate_dma",
+    srcs = ["generate_dma.cc"],
+    hdrs = ["generate_dma.h"],
+    deps = [
+        ":band",
+        ":buffers",
+        ":site",
+        ":subscript_checks",
+        "//analysis/loops:regions",
+        "//ir:kernel_ops",
+        "//ir:nodes",
+        "//runtime:status_macros",
+        "//third_party:absl",
+    ],
+)
+
+cc_library(
+    name = "raise_transfers",
+    srcs = ["raise_transfers.cc"],
+    hdrs = ["raise_transfers.h"],
+    deps = [
+        ":site",
+        "//ir:functors",
+        "//ir:kernel_ops",
+        "//ir:nodes",
+        "//ir:stack",
+    ],
+)
+
+cc_library(
+    name = "vectorize_loops",
+    srcs = ["vectorize_loops.cc"],
+    hdrs = ["vectorize_loops.h"],
+    deps = [
+        ":accumulation",
+        ":band",
+        ":legality",
+        ":raise_transfers",
+        ":reductions",
+        ":site",
+        ":subscript_checks",
+        ":vectorize",
+        "//ir:functors",
+        "//ir:nodes",
+        "//runtime:status_macros",
+        "//third_party:absl",
+    ],
+)
+
+cc_library(
+    name = "reports",
+    srcs = ["reports.cc"],
+    hdrs = ["reports.h"],
+    deps = [
+        ":site",
+        "//analysis:statistics",
+        "//analysis/loops:dependences",
+        "//analysis/loops:regions",
+        "//ir:nodes",
+        "//ir/text:printer",
+        "//runtime:status_macros",
+        "//third_party:absl",
+        "//third_party:json",
     ],
 )

@@ -31,13 +31,26 @@ Stmt RedirectAccesses(Stmt stmt, const Var& from, const Var& to,
       std::move(stmt),
       [&](Load load) {
         if (load.buffer() != from) return load;
-        return Load(to, map(load.indices()), load.predicate());
+        return WithSpan(Load(to, map(load.indices()), load.predicate()),
+                        load.span());
       },
       [&](Store store) {
         if (store.buffer() != from) return store;
-        return Store(to, map(store.indices()), store.value(),
-                     store.predicate());
+        return WithSpan(
+            Store(to, map(store.indices()), store.value(), store.predicate()),
+            store.span());
       });
+}
+
+Stmt Shifted(Stmt stmt, const Var& from, const Var& to, List<Expr> corner,
+             const Expr& leading) {
+  return RedirectAccesses(std::move(stmt), from, to, [&](List<Expr> old) {
+    std::vector<Expr> indices;
+    if (leading) indices.push_back(leading);
+    for (size_t axis = 0; axis < old.size(); ++axis)
+      indices.push_back(old[axis] - corner[axis]);
+    return indices;
+  });
 }
 
 Packing Pack(const Expr& value, List<Loop> loops, std::string name) {

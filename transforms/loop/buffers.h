@@ -22,6 +22,11 @@ bool StoresTo(const Stmt& stmt, const Var& buffer);
 Stmt RedirectAccesses(Stmt stmt, const Var& from, const Var& to,
                       absl::FunctionRef<std::vector<Expr>(List<Expr>)> map);
 
+// Makes them go to `to`, whose first element is the one at `corner` in `from`.
+// A `leading` subscript goes in front.
+Stmt Shifted(Stmt stmt, const Var& from, const Var& to, List<Expr> corner,
+             const Expr& leading = Expr());
+
 struct Packing {
   Alloc storage;
   // Fills the buffer, with the loops' own variables. Its iterations are

@@ -11,10 +11,10 @@
 
 namespace weft {
 
-// The loop's iterations must be independent, and it must run from 0, in steps
-// of 1, between one and `capacity` times. It is distributed over its body, and
-// goes inside each loop, branch and scope that it does not affect and that
-// `enter` accepts. Buffers that it passes get a leading dimension of
+// Whether that is legal is for the caller to know. The loop must run from 0, in
+// steps of 1, between one and `capacity` times. It is distributed over its
+// body, and goes inside each loop, branch and scope that it does not affect and
+// that `enter` accepts. Buffers that it passes get a leading dimension of
 // `capacity`.
 Stmt Jam(const For& loop, int64_t capacity,
          absl::FunctionRef<bool(const Stmt&)> enter);

@@ -7,14 +7,10 @@
 #include "ir/rewrite.h"
 #include "ir/substitute.h"
 #include "ir/walk.h"
+#include "transforms/loop/accumulation.h"
 
 namespace weft {
 namespace {
-
-Expr IdentityOf(BinaryOp op, DType dtype) {
-  if (op == BinaryOp::kAdd) return Number(ScalarType(dtype), -0.0);
-  return op == BinaryOp::kMax ? Lowest(dtype) : Highest(dtype);
-}
 
 // `reduce`, with its last axis over [begin, end) and at `position` of the new
 // variable.
@@ -90,21 +86,37 @@ Stmt DealReductionToLanes(const Let& let, int lanes) {
   const Var lane = IndexVar("lane");
   const Var round = IndexVar("round");
   const Var partial("partial", reduce.type());
-  const Reduce share = WithLastAxis(reduce, IdentityOf(*op, reduce.dtype()),
-                                    Axis(round, Index(0), rounds),
-                                    last.begin() + (round * lanes) + lane);
-  const For deal(lane, Index(lanes),
-                 Sequence({LowerReduction(Let(partial, share)),
-                           Store(partials, {lane}, partial)}),
-                 ForKind::kVectorized);
-
-  const Reduce gathered(reduce.init(), reduce.combiner(),
-                        {Axis(lane, Index(0), Index(lanes))},
-                        Load(partials, {lane}));
-  const Axis tail(last.var(), last.begin() + (rounds * lanes), last.end());
-  return Sequence(
-      {Alloc(partials), deal,
-       Let(let.var(), WithLastAxis(reduce, gathered, tail, last.var()))});
+  const auto share = [&](Expr init, const Axis& axis) {
+    const Reduce fold =
+        WithLastAxis(reduce, std::move(init), axis,
+                     last.begin() + (axis.var() * lanes) + lane);
+    return Sequence(
+        {LowerReduction(Let(partial, fold)), Store(partials, {lane}, partial)});
+  };
+  const auto each_lane = [&](int count, Stmt body) {
+    return For(lane, Index(count), std::move(body), ForKind::kVectorized);
+  };
+  std::vector<Stmt> stmts = {
+      Alloc(partials), each_lane(lanes, share(IdentityOf(*op, reduce.dtype()),
+                                              Axis(round, Index(0), rounds)))};
+  const Expr left_over = last.end() - last.begin() - (rounds * lanes);
+  if (AsInt(left_over) != 0) {
+    stmts.push_back(each_lane(
+        lanes,
+        If(Lt(lane, left_over),
+           share(Load(partials, {lane}), Axis(round, rounds, rounds + 1)))));
+  }
+  // Halves fold in a few steps, where a chain would take one for each lane.
+  for (int half = lanes / 2; half > 0; half /= 2) {
+    const Stmt fold = Store(
+        partials, {lane},
+        Binary(*op, Load(partials, {lane}), Load(partials, {lane + half})));
+    stmts.push_back(half > 1 ? each_lane(half, fold)
+                             : Substitute(fold, lane, Index(0)));
+  }
+  stmts.push_back(
+      Let(let.var(), Binary(*op, reduce.init(), Load(partials, {Index(0)}))));
+  return Sequence(stmts);
 }
 
 }  // namespace weft

@@ -20,8 +20,8 @@ std::optional<Stmt> BindReductionFirst(const Stmt& body);
 Stmt LowerReduction(const Let& let);
 
 // The same binding, with the last axis dealt out to `lanes` partial results in
-// a vectorized loop. That reorders the fold. It must be a sum, a minimum or a
-// maximum with no condition.
+// a vectorized loop. That reorders the fold. It must be a sum, a product, a
+// minimum or a maximum with no condition, and `lanes` a power of two.
 Stmt DealReductionToLanes(const Let& let, int lanes);
 
 }  // namespace weft

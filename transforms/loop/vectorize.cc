@@ -76,8 +76,9 @@ class Vectorizer : public Mutator<Vectorizer> {
   Expr Leave(Checked checked) {
     failed_ |= checked.extent().lanes() > 1;
     if (!NeedsMask(checked.children())) return checked;
-    return Checked(Wide(checked.index()), checked.extent(),
-                   Masked(checked.predicate()));
+    return WithSpan(Checked(Wide(checked.index()), checked.extent(),
+                            Masked(checked.predicate())),
+                    checked.span());
   }
   Expr Leave(Load load) {
     const bool is_own = own_buffers_.contains(load.buffer());

@@ -9,10 +9,11 @@
 
 namespace weft {
 
-// The iterations must be independent. Branches that depend on the lane become
-// masks, and the body's own buffers get a last dimension for the lanes. Returns
-// nothing if the trip count is not a number of lanes, or if the body has what
-// lanes cannot share: a call, vectors, or an inner loop whose bounds differ.
+// Whether that is legal is for the caller to know. Branches that depend on the
+// lane become masks, and the body's own buffers get a last dimension for the
+// lanes. Returns nothing if the trip count is not a number of lanes, or if the
+// body has what lanes cannot share: a call, vectors, or an inner loop whose
+// bounds differ.
 std::optional<Stmt> Vectorize(const For& loop);
 
 }  // namespace weft

@@ -45,12 +45,10 @@ cc_library(
     hdrs = ["check_bounds.h"],
     deps = [
         ":flatten_storage",
-        "//analysis:facts",
-        "//ir:functors",
         "//ir:nodes",
-        "//third_party:absl",
         "//transforms:pass",
-        "//transforms/rewrite:rewrite_with_facts",
+        "//transforms/loop:site",
+        "//transforms/loop:subscript_checks",
     ],
 )
 
@@ -122,5 +120,32 @@ cc_test(
         "//ir:type_inference",
         "//ir/text:printer",
         "//third_party:gtest_main",
+    ],
+)
+
+cc_library(
+    name = "lower_affine",
+    srcs = ["lower_affine.cc"],
+    hdrs = ["lower_affine.h"],
+    deps = [
+        "//analysis:facts",
+        "//ir:affine_map",
+        "//ir:functors",
+        "//ir:module",
+        "//ir:nodes",
+    ],
+)
+
+cc_library(
+    name = "lower_kernel_ops",
+    srcs = ["lower_kernel_ops.cc"],
+    hdrs = ["lower_kernel_ops.h"],
+    deps = [
+        ":flatten_storage",
+        "//analysis:facts",
+        "//ir:functors",
+        "//ir:kernel_ops",
+        "//ir:nodes",
+        "//transforms/rewrite:rewrite_with_facts",
     ],
 )

@@ -28,6 +28,7 @@ cc_library(
         "//transforms/graph:outline",
         "//transforms/loop:buffers",
         "//transforms/loop:loop_nest",
+        "//transforms/loop:site",
         "//transforms/loop:vectorize",
         "//transforms/simplify:simplify_indices",
     ],
@@ -57,6 +58,7 @@ cc_library(
         "//transforms/loop:jam",
         "//transforms/loop:loop_nest",
         "//transforms/loop:reductions",
+        "//transforms/loop:strides",
         "//transforms/loop:unroll",
     ],
 )
@@ -69,8 +71,10 @@ cc_library(
         ":scheduler",
         ":tiled_reduction",
         "//ir:nodes",
+        "//transforms/loop:accumulation",
         "//transforms/loop:loop_nest",
         "//transforms/loop:reductions",
+        "//transforms/loop:strides",
     ],
 )
 
@@ -82,9 +86,32 @@ cc_library(
         ":map_schedule",
         ":reduction_schedule",
         ":scheduler",
+        "//analysis/loops:accesses",
         "//ir:nodes",
         "//transforms:pass",
+        "//transforms/loop:band",
         "//transforms/loop:loop_nest",
         "//transforms/loop:reductions",
+        "//transforms/loop:strides",
+        "//transforms/loop:unroll",
+        "//transforms/loop:vectorize_loops",
+    ],
+)
+
+cc_library(
+    name = "raise_loops",
+    srcs = ["raise_loops.cc"],
+    hdrs = ["raise_loops.h"],
+    deps = [
+        ":scheduler",
+        "//ir:functors",
+        "//ir:nodes",
+        "//transforms/loop:accumulation",
+        "//transforms/loop:band",
+        "//transforms/loop:buffers",
+        "//transforms/loop:distribute",
+        "//transforms/loop:legality",
+        "//transforms/loop:site",
+        "//transforms/loop:strides",
     ],
 )

@@ -41,9 +41,12 @@ Stmt ScheduleMap(LoopNest nest, Scheduler& scheduler) {
   FuseConsecutive(nest, scheduler);
   const int lanes = scheduler.LanesFor(nest.body());
   const Loop run = nest.loops().back();
-  const int64_t length = EstimateTrips({run}, lanes * kVectorsPerTask * 2);
-  int64_t operations =
-      EstimateTrips(nest.loops(), kTypicalExtent * kTypicalExtent);
+  const int64_t length =
+      EstimateTrips({run}, scheduler.is_inner() ? kTypicalExtent
+                                                : lanes * kVectorsPerTask * 2);
+  int64_t operations = EstimateTrips(
+      nest.loops(),
+      scheduler.is_inner() ? kTypicalExtent : kTypicalExtent * kTypicalExtent);
   size_t outer = nest.loops().size() - 1;
   if (length >= lanes) {
     const auto [vector, lane] = nest.Split(run.var, lanes, Tail::kGuard);
@@ -54,7 +57,7 @@ Stmt ScheduleMap(LoopNest nest, Scheduler& scheduler) {
       ++outer;
     }
   }
-  Scheduler::Parallelize(nest, outer, operations);
+  scheduler.Parallelize(nest, outer, operations);
   return scheduler.VectorizeMarked(scheduler.Flatten(nest.Build()));
 }
 

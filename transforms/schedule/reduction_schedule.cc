@@ -7,7 +7,9 @@
 #include "ir/arithmetic.h"
 #include "ir/type_lattice.h"
 #include "ir/walk.h"
+#include "transforms/loop/accumulation.h"
 #include "transforms/loop/reductions.h"
+#include "transforms/loop/strides.h"
 #include "transforms/schedule/tiled_reduction.h"
 
 namespace weft {
@@ -38,15 +40,14 @@ bool RunsAlongLastAxis(const Reduce& reduce, int lanes,
                        const PassContext& context) {
   const std::optional<BinaryOp> op = reduce.combiner().AsOperator();
   const bool can_reorder =
-      op == BinaryOp::kMax || op == BinaryOp::kMin ||
-      (op == BinaryOp::kAdd && !(context.strict_fp && IsFloat(reduce.dtype())));
+      op && MayReorder(*op, reduce.dtype(), context.strict_fp);
   if (!can_reorder || reduce.condition() || reduce.axes().empty() ||
       lanes < 2) {
     return false;
   }
   const Axis& last = reduce.axes().back();
   const Strides strides = StridesAlong(reduce.source(), last.var());
-  return strides.some_consecutive && !strides.some_scattered &&
+  return strides.consecutive > 0 && strides.scattered == 0 &&
          IsDimension(last.begin()) && IsDimension(last.end()) &&
          AsInt(last.end() - last.begin()).value_or(lanes) >= lanes;
 }
@@ -61,9 +62,9 @@ Stmt ScheduleAlongLastAxis(LoopNest nest, int lanes, Scheduler& scheduler) {
   const int width = length >= int64_t{32} * lanes ? 4 * lanes : lanes;
   nest.set_body(Sequence({DealReductionToLanes(binding, width),
                           Sequence(StatementsOf(nest.body()).subspan(1))}));
-  Scheduler::Parallelize(nest, nest.loops().size(),
-                         EstimateTrips(nest.loops(), kTypicalExtent) *
-                             std::min<int64_t>(length / lanes, 1 << 20));
+  scheduler.Parallelize(nest, nest.loops().size(),
+                        EstimateTrips(nest.loops(), kTypicalExtent) *
+                            std::min<int64_t>(length / lanes, 1 << 20));
   return scheduler.VectorizeMarked(scheduler.Flatten(nest.Build()));
 }
 

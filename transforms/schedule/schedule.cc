@@ -5,10 +5,16 @@
 #include <utility>
 #include <vector>
 
+#include "analysis/loops/accesses.h"
 #include "ir/arithmetic.h"
+#include "ir/structural.h"
 #include "ir/walk.h"
+#include "transforms/loop/band.h"
 #include "transforms/loop/loop_nest.h"
 #include "transforms/loop/reductions.h"
+#include "transforms/loop/strides.h"
+#include "transforms/loop/unroll.h"
+#include "transforms/loop/vectorize_loops.h"
 #include "transforms/schedule/map_schedule.h"
 #include "transforms/schedule/reduction_schedule.h"
 #include "transforms/schedule/scheduler.h"
@@ -16,50 +22,32 @@
 namespace weft {
 namespace {
 
-// Larger bodies are not worth unrolling, and deeper nests have nothing to gain.
-constexpr int kMaxNodes = 1 << 14;
+// Deeper nests have nothing to gain.
 constexpr size_t kMaxLoops = kMaxRank;
 
-// Whether `body` is lets and then one store, all in plain scalar code.
-bool ComputesOneElement(const Stmt& body) {
-  const List<Stmt> stmts = StatementsOf(body);
-  if (stmts.empty() || !stmts.back().Is<Store>() ||
-      !std::all_of(stmts.begin(), stmts.end() - 1,
-                   [](const Stmt& s) { return s.Is<Let>(); })) {
-    return false;
-  }
-  int nodes = 0;
-  return Walk(body, [&](const Expr& expr) {
-    return ++nodes > kMaxNodes || expr.lanes() > 1 || expr.Is<Call>()
-               ? WalkStep::kStop
-               : WalkStep::kContinue;
+// Whether a bound of `axis` uses data from outside `nest`.
+bool HasDataBounds(const Axis& axis, const Stmt& nest, const Facts& facts) {
+  return Any(axis, [&](const Var& var) {
+    return var.type().IsScalar(DType::kIndex) && facts.IsData(var) &&
+           !Any(nest, [&](const Definition& own) { return own.var() == var; });
   });
 }
 
-// Whether a bound of `axis` uses a parameter that is data.
-bool HasDataBounds(const Axis& axis, const Function& kernel,
-                   const Facts& facts) {
-  return std::ranges::any_of(kernel.params(), [&](const Var& param) {
-    return param.type().IsScalar(DType::kIndex) && facts.IsData(param) &&
-           Uses(axis, param);
-  });
-}
-
-Stmt ScheduleNest(const Stmt& root, const Function& kernel,
-                  Scheduler& scheduler) {
+// Null if `root` is no nest that stores one element.
+Stmt ScheduleNest(const Stmt& root, Scheduler& scheduler) {
   size_t depth = 0;
   LoopNest nest = LoopNest::Of(root, [&](const For& loop) {
     // Splitting and fusing do arithmetic on the bounds, which must not wrap.
     return loop.for_kind() == ForKind::kParallel && ++depth <= kMaxLoops &&
            !scheduler.facts().IsData(loop.end() - loop.begin());
   });
-  if (!ComputesOneElement(nest.body())) return root;
+  if (!ComputesOneElement(nest.body())) return {};
   scheduler.Simplify(nest);
   if (EstimateTrips(nest.loops(), 1) == 0) return Nop();
   if (Any(nest.body(), [&](const Axis& axis) {
-        return HasDataBounds(axis, kernel, scheduler.facts());
+        return HasDataBounds(axis, root, scheduler.facts());
       })) {
-    return root;
+    return {};
   }
   std::optional<Stmt> body = BindReductionFirst(nest.body());
   if (!body) return ScheduleMap(std::move(nest), scheduler);
@@ -67,28 +55,59 @@ Stmt ScheduleNest(const Stmt& root, const Function& kernel,
   return ScheduleReduction(std::move(nest), scheduler);
 }
 
+// For an innermost loop that is in no form that a schedule takes.
+Stmt VectorizeIfItPays(const For& loop, Scheduler& scheduler) {
+  const int lanes = scheduler.LanesFor(loop);
+  const bool is_plain = !Any(loop.body(), [](const Node& node) {
+    return node.Is<For>() || node.Is<Checked>() ||
+           (node.Is<Expr>() && node.As<Expr>().lanes() > 1);
+  });
+  if (!is_plain || !IsSmallNest(loop) || AsInt(loop.step()) != 1 ||
+      loop.for_kind() == ForKind::kUnrolled ||
+      TripCount(loop).value_or(lanes) < lanes) {
+    return {};
+  }
+  const Strides strides =
+      StridesAlong(WithoutLeadingLets(loop.body()), loop.var());
+  // Threads gain more than lanes do, where the author has asked for them.
+  if (strides.consecutive == 0 || strides.scattered > 0 ||
+      loop.for_kind() == ForKind::kParallel)
+    return {};
+  return VectorizeBand(loop, {lanes}, VectorAccesses::kPlain, scheduler.site());
+}
+
+Stmt ScheduleBody(const Stmt& body, Scheduler& scheduler, bool is_inner) {
+  Site& site = scheduler.site();
+  return site.MapStatements(body, [&](const Stmt& stmt) -> Stmt {
+    const auto* loop = stmt.TryAs<For>();
+    scheduler.set_is_inner(is_inner);
+    Stmt scheduled;
+    if (loop != nullptr ? loop->for_kind() == ForKind::kParallel
+                        : stmt.Is<Store>() && Contains<Reduce>(stmt)) {
+      scheduled = ScheduleNest(stmt, scheduler);
+    }
+    if (!scheduled && loop != nullptr)
+      scheduled = VectorizeIfItPays(*loop, scheduler);
+    if (!scheduled) {
+      return site.MapBodies(stmt, [&](const Stmt& inner) {
+        return ScheduleBody(inner, scheduler,
+                            is_inner || loop != nullptr || stmt.Is<While>());
+      });
+    }
+    // The nest's variables must not meet those of a copy of it.
+    return stmt == body ? scheduled : Scope(scheduled);
+  });
+}
+
 }  // namespace
 
 Function Schedule(Function kernel, const PassContext& context) {
-  Scheduler scheduler(kernel, context);
+  Site site(kernel, context);
+  Scheduler scheduler(kernel, site);
   // A result of one element has no loop around it.
-  if (ComputesOneElement(kernel.body())) {
-    kernel.set_body(ScheduleNest(kernel.body(), kernel, scheduler));
-    return kernel;
-  }
-  std::vector<Stmt> stmts;
-  for (const Stmt& stmt : StatementsOf(kernel.body())) {
-    const bool is_nest =
-        stmt.Is<For>() && stmt.As<For>().for_kind() == ForKind::kParallel;
-    const Stmt scheduled =
-        is_nest ? ScheduleNest(stmt, kernel, scheduler) : stmt;
-    // The nest's variables must not meet those of a copy of it.
-    const bool stands_alone = scheduled == stmt || stmt == kernel.body();
-    stmts.push_back(stands_alone ? scheduled : Scope(scheduled));
-  }
-  if (List<Stmt>(stmts) != StatementsOf(kernel.body())) {
-    kernel.set_body(Sequence(stmts));
-  }
+  Stmt body = ScheduleNest(kernel.body(), scheduler);
+  if (!body) body = ScheduleBody(kernel.body(), scheduler, /*is_inner=*/false);
+  if (!StructuralEqual(body, kernel.body())) kernel.set_body(std::move(body));
   return kernel;
 }
 

@@ -4,8 +4,6 @@
 #include <optional>
 #include <utility>
 
-#include "ir/arithmetic.h"
-#include "ir/polynomial.h"
 #include "ir/rewrite.h"
 #include "ir/walk.h"
 #include "transforms/graph/outline.h"
@@ -20,12 +18,12 @@ namespace {
 // threads.
 constexpr int64_t kLeastParallelOperations = 1 << 13;
 constexpr int64_t kEnoughTasks = 64;
+// Larger bodies are not worth unrolling.
+constexpr int kMaxNodes = 1 << 14;
 
 }  // namespace
 
-Scheduler::Scheduler(const Function& kernel, const PassContext& context)
-    : context_(context) {
-  facts_.LearnParameters(kernel);
+Scheduler::Scheduler(const Function& kernel, Site& site) : site_(site) {
   const Expr constants = kernel.attributes().Find(kConstantsAttribute);
   for (size_t i = 0; i < kernel.params().size(); ++i) {
     const Var& param = kernel.params()[i];
@@ -56,21 +54,22 @@ int Scheduler::LanesFor(const Stmt& body) const {
 }
 
 void Scheduler::Simplify(LoopNest& nest) {
-  const Facts::Scope scope(facts_);
+  const Facts::Scope scope(facts());
   std::vector<Loop> loops = nest.loops();
   for (Loop& loop : loops) {
     loop.extent =
-        SimplifyIndices(Evaluate(loop.extent), facts_).As<Evaluate>().value();
+        SimplifyIndices(Evaluate(loop.extent), facts()).As<Evaluate>().value();
   }
   // Only now, since an extent must hold even where an outer loop is empty.
   for (const Loop& loop : loops) {
-    facts_.LearnRange(loop.var, Index(0), loop.extent);
+    facts().LearnRange(loop.var, Index(0), loop.extent);
   }
-  nest = LoopNest(std::move(loops), SimplifyIndices(nest.body(), facts_));
+  nest = LoopNest(std::move(loops), SimplifyIndices(nest.body(), facts()));
 }
 
 void Scheduler::Parallelize(LoopNest& nest, size_t available,
-                            int64_t operations) {
+                            int64_t operations) const {
+  if (is_inner_) operations /= 4;
   std::vector<Var> outer;
   for (const Loop& loop : std::vector(nest.loops())) {
     const List<Loop> chosen = List<Loop>(nest.loops()).first(outer.size());
@@ -87,7 +86,7 @@ void Scheduler::Parallelize(LoopNest& nest, size_t available,
 }
 
 Stmt Scheduler::Flatten(Stmt stmt) {
-  return SimplifyIndices(WithFlatViews(std::move(stmt), buffers_), facts_);
+  return SimplifyIndices(WithFlatViews(std::move(stmt), buffers_), facts());
 }
 
 Stmt Scheduler::VectorizeMarked(Stmt stmt) const {
@@ -96,24 +95,26 @@ Stmt Scheduler::VectorizeMarked(Stmt stmt) const {
     if (std::optional<Stmt> vectorized = Vectorize(loop)) {
       return *std::move(vectorized);
     }
-    context_.Remark(loop.span(), "the loop over ", loop.var().name(),
-                    " stays scalar");
+    context().Remark(loop.span(), "the loop over ", loop.var().name(),
+                     " stays scalar");
     loop.set_for_kind(ForKind::kSerial);
     return loop;
   });
 }
 
-Strides StridesAlong(const Node& code, const Var& var) {
-  Strides strides;
-  Walk<Sharing::kDag>(code, [&](const Load& load) {
-    const Expr flat = FlatIndex(load.indices(), DimsOf(load.buffer()));
-    if (!Uses(flat, var)) return;
-    const Polynomial sum = Polynomial::Of(flat);
-    const std::optional<Polynomial> rest = sum.Plus(Polynomial::Atom(var), -1);
-    const bool is_consecutive = rest && !Uses(rest->ToExpr(), var);
-    (is_consecutive ? strides.some_consecutive : strides.some_scattered) = true;
+bool ComputesOneElement(const Stmt& body) {
+  const List<Stmt> stmts = StatementsOf(body);
+  if (stmts.empty() || !stmts.back().Is<Store>() ||
+      !std::all_of(stmts.begin(), stmts.end() - 1,
+                   [](const Stmt& s) { return s.Is<Let>(); })) {
+    return false;
+  }
+  int nodes = 0;
+  return Walk(body, [&](const Expr& expr) {
+    return ++nodes > kMaxNodes || expr.lanes() > 1 || expr.Is<Call>()
+               ? WalkStep::kStop
+               : WalkStep::kContinue;
   });
-  return strides;
 }
 
 }  // namespace weft

@@ -9,6 +9,7 @@
 #include "analysis/facts.h"
 #include "ir/nodes.h"
 #include "transforms/loop/loop_nest.h"
+#include "transforms/loop/site.h"
 #include "transforms/pass.h"
 
 namespace weft {
@@ -18,11 +19,15 @@ inline constexpr int64_t kTypicalExtent = 768;
 
 class Scheduler {
  public:
-  Scheduler(const Function& kernel, const PassContext& context);
+  Scheduler(const Function& kernel, Site& site);
 
-  const PassContext& context() const { return context_; }
-  const TargetDescription& target() const { return context_.target; }
-  Facts& facts() { return facts_; }
+  const PassContext& context() const { return site_.context(); }
+  const TargetDescription& target() const { return context().target; }
+  Site& site() { return site_; }
+  Facts& facts() { return site_.facts(); }
+  // Whether the nest at hand is inside another loop, and so is likely small.
+  bool is_inner() const { return is_inner_; }
+  void set_is_inner(bool is_inner) { is_inner_ = is_inner; }
   // Whether `buffer` is a parameter that is always passed a constant.
   bool IsConstant(const Expr& buffer) const;
   // How many of the widest values that `body` loads or stores fill a vector.
@@ -33,25 +38,21 @@ class Scheduler {
   // Makes one parallel loop of as many of the first `available` loops as it
   // takes to give the threads even shares, if `operations` is worth their
   // waking. Every other parallel loop becomes serial.
-  static void Parallelize(LoopNest& nest, size_t available, int64_t operations);
+  void Parallelize(LoopNest& nest, size_t available, int64_t operations) const;
   // Flattens and simplifies the subscripts of `stmt`.
   Stmt Flatten(Stmt stmt);
   // Vectorizes the loops that are marked for it, where that is possible.
   Stmt VectorizeMarked(Stmt stmt) const;
 
  private:
-  const PassContext& context_;
-  Facts facts_;
+  Site& site_;
+  bool is_inner_ = false;
   std::vector<Var> buffers_;
   std::vector<Var> constants_;
 };
 
-// How the accesses under `code` move as `var` counts up by one.
-struct Strides {
-  bool some_consecutive = false;
-  bool some_scattered = false;
-};
-Strides StridesAlong(const Node& code, const Var& var);
+// Whether `body` is lets and then one store, all in plain scalar code.
+bool ComputesOneElement(const Stmt& body);
 
 }  // namespace weft
 

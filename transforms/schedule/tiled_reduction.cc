@@ -10,6 +10,7 @@
 #include "transforms/loop/buffers.h"
 #include "transforms/loop/jam.h"
 #include "transforms/loop/reductions.h"
+#include "transforms/loop/strides.h"
 #include "transforms/loop/unroll.h"
 
 namespace weft {
@@ -125,9 +126,17 @@ void TiledReduction::FindSharedFactor() {
 bool TiledReduction::ShouldPack() {
   const Expr factor = SharedFactor();
   const Load* const load = LoadOf(factor);
-  if (load == nullptr || load->predicate() ||
-      load->buffer().As<Var>().is_mutable() || Contains<Checked>(factor)) {
+  if (load == nullptr || load->predicate() || Contains<Checked>(factor)) {
     return false;
+  }
+  if (const Var& buffer = load->buffer().As<Var>(); buffer.is_mutable()) {
+    // Only a plain copy may be of unwritten elements.
+    const Site& site = scheduler_.site();
+    const Storage storage = site.StorageOf(buffer);
+    const Var& result = StatementsOf(nest_.body()).back().As<Store>().buffer();
+    if (!factor.Is<Load>() || storage.may_be_absent ||
+        storage.root == site.StorageOf(result).root)
+      return false;
   }
   if (!scheduler_.IsConstant(load->buffer()) &&
       EstimateTrips(rows_, kTypicalExtent) < kLeastRowsToPack) {
@@ -159,7 +168,7 @@ bool TiledReduction::HasConsecutiveColumns() const {
   const Node unpacked =
       packs_ ? ProductIn(steps.body())->children()[1 - shared_side_.value_or(0)]
              : Node(steps.body());
-  return !StridesAlong(unpacked, column_.var).some_scattered;
+  return StridesAlong(unpacked, column_.var).scattered == 0;
 }
 
 // Lays the shared factor out by `before`, the steps that it depends on, and
@@ -195,7 +204,7 @@ Stmt TiledReduction::PackSharedFactor(List<Var> before, List<Var> after) {
         {fill.loops().begin(), fill.loops().end() - 1},
         If(is_whole, copy, For(within.var, within.extent, fill.body())));
   }
-  Scheduler::Parallelize(fill, before.size(), elements / lanes_);
+  scheduler_.Parallelize(fill, before.size(), elements / lanes_);
   return Sequence({packing.storage, Scope(scheduler_.VectorizeMarked(
                                         scheduler_.Flatten(fill.Build())))});
 }
@@ -309,7 +318,7 @@ Stmt TiledReduction::Build() {
   nest_.MoveInnermost({block, columns_of.outer, tile, tile_row, vector, lane});
   if (masks_columns) nest_.MoveInnermost({tile_row});
   nest_.set_kind(lane, ForKind::kVectorized);
-  Scheduler::Parallelize(nest_, batch_.size() + 2, operations);
+  scheduler_.Parallelize(nest_, batch_.size() + 2, operations);
 
   // The tile's loops sink into the steps, and keep their order: a row at a time
   // needs one broadcast register, where a column at a time would need them all.

@@ -107,23 +107,30 @@ Stmt CountedLoop(const While& loop, Rewriter& rewriter) {
   return loop_over(Index(0), first - limit, first - counter);
 }
 
-}  // namespace
-
+// Binding the variable, where substituting would copy the body, keeps a pass
+// linear.
 Stmt PromoteSingleIteration(const For& loop, Rewriter& rewriter) {
   Facts& facts = rewriter.facts();
   const bool runs_once =
       facts.ProveLessOrEqual(loop.end(), Add(loop.begin(), loop.step())) &&
       facts.ProveLess(loop.begin(), loop.end()) &&
       HasIdleHeader(loop, rewriter);
-  return runs_once
-             ? Scope(Sequence({Let(loop.var(), loop.begin()), loop.body()}))
-             : Stmt();
+  if (!runs_once) return {};
+  rewriter.context().Remark(loop.span(), "the loop over ", loop.var().name(),
+                            " runs once, and goes");
+  return Scope(Sequence({Let(loop.var(), loop.begin()), loop.body()}));
+}
+
+}  // namespace
+
+Pattern SingleIterationPattern() {
+  return MakePattern("single-iteration", PromoteSingleIteration);
 }
 
 Patterns LoopPatterns() {
   return {
       MakePattern("idle-loop", IdleLoop),
-      MakePattern("single-iteration", PromoteSingleIteration),
+      SingleIterationPattern(),
       MakePattern("empty-reduction", EmptyReduction),
       MakePattern("never-entered", NeverEntered),
       MakePattern("counted-loop", CountedLoop),

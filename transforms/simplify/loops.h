@@ -9,9 +9,8 @@ namespace weft {
 
 Patterns LoopPatterns();
 
-// A loop that runs exactly once as its body, or else null. Binding the
-// variable, where substituting would copy the body, keeps a pass linear.
-Stmt PromoteSingleIteration(const For& loop, Rewriter& rewriter);
+// Of those, the one that replaces a loop that runs exactly once by its body.
+Pattern SingleIterationPattern();
 
 }  // namespace weft
 

@@ -1,0 +1,15 @@
+// Gives a load the value that was last stored to its element, and removes the
+// stores and the buffers that nothing reads any more.
+
+#ifndef WEFT_TRANSFORMS_LOOP_FORWARD_STORES_H_
+#define WEFT_TRANSFORMS_LOOP_FORWARD_STORES_H_
+
+#include "transforms/loop/site.h"
+
+namespace weft {
+
+Stmt ForwardStores(const Stmt& body, Site& site);
+
+}  // namespace weft
+
+#endif  // WEFT_TRANSFORMS_LOOP_FORWARD_STORES_H_

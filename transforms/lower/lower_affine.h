@@ -1,0 +1,17 @@
+// Replaces calls of affine maps and integer sets by their arithmetic.
+
+#ifndef WEFT_TRANSFORMS_LOWER_LOWER_AFFINE_H_
+#define WEFT_TRANSFORMS_LOWER_LOWER_AFFINE_H_
+
+#include "ir/module.h"
+
+namespace weft {
+
+Function ExpandAffineMaps(Function function, const Module& module);
+
+// For every kernel.
+void LowerAffine(Module& module);
+
+}  // namespace weft
+
+#endif  // WEFT_TRANSFORMS_LOWER_LOWER_AFFINE_H_

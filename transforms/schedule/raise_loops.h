@@ -1,0 +1,18 @@
+// Finds in written loops the form that schedules take: a nest of `parallel`
+// loops that stores one element, with a `reduce` for the loops that accumulate
+// it.
+
+#ifndef WEFT_TRANSFORMS_SCHEDULE_RAISE_LOOPS_H_
+#define WEFT_TRANSFORMS_SCHEDULE_RAISE_LOOPS_H_
+
+#include "transforms/loop/site.h"
+
+namespace weft {
+
+// It distributes and interchanges loops to get there. Each element's terms keep
+// their order, so it takes no float freedom.
+Stmt RaiseLoops(const Stmt& body, Site& site);
+
+}  // namespace weft
+
+#endif  // WEFT_TRANSFORMS_SCHEDULE_RAISE_LOOPS_H_
