@@ -71,6 +71,8 @@ void Facts::LearnRange(const Var& var, const Expr& begin, const Expr& end,
 void Facts::LearnValue(const Var& var, const Expr& value) {
   if (!IsSmallInteger(var.type())) return;
   const Summary summary = Summarize(value);
+  // Replaced by its one possible value, it would take its check with it.
+  if (summary.may_check && summary.interval.min == summary.interval.max) return;
   const Expr exact = IsStable(value) ? value : Expr();
   variables_.Bind(var, {summary.interval, ResidueOf(value), summary.is_data,
                         variables_.Mark() + 1, exact, exact});
@@ -173,7 +175,8 @@ bool Facts::ProveOrdered(const Expr& a, const Expr& b, int64_t gap) {
     return true;
   }
   // Past this, only code that never runs could have a proof.
-  if (low.min > high.max || open_proofs_ > 0 || HasCounterexample(a, b, gap)) return false;
+  if (low.min > high.max || open_proofs_ > 0 || HasCounterexample(a, b, gap))
+    return false;
   ++open_proofs_;
   const bool is_proved = Prover(*this).Prove(Slack(a, b, gap));
   --open_proofs_;

@@ -10,11 +10,20 @@ namespace {
 bool CannotFail(const Facts& facts, const Expr& arm) {
   const Facts::Summary summary = facts.Summarize(arm);
   if (summary.may_call || summary.may_check) return false;
-  return !Any(arm, [&](const Expr& part) {
+  // Under the condition, a clamp may go, and the arm may then grow.
+  const bool clamps = Any(arm, [](const Expr& part) {
+    return part.Is<Select>() || part.Is<Conditional>() ||
+           (part.Is<Binary>() && part.As<Binary>().op() > BinaryOp::kMul);
+  });
+  return !Any(arm, [&](const Node& node) {
+    if (!node.Is<Expr>() || node.Is<Reduce>()) return true;
+    const Expr& part = node.As<Expr>();
     const auto* binary = part.TryAs<Binary>();
     const bool may_overflow =
         binary != nullptr ? binary->op() < BinaryOp::kMin : part.Is<Unary>();
-    return may_overflow && part.dtype() == DType::kIndex && facts.IsData(part);
+    return may_overflow && part.dtype() == DType::kIndex &&
+           (facts.IsData(part) ||
+            (clamps && binary != nullptr && binary->op() <= BinaryOp::kMul));
   });
 }
 

@@ -25,8 +25,9 @@ void ConstantValues::Learn(const Let& let) {
 }
 
 bool ConstantValues::Contains(const Expr& expr) const {
-  return !Any(expr, [&](const Var& var) {
-    return !variables_.contains(var);
+  return !Any(expr, [&](const Node& node) {
+    return node.Is<Stmt>() ||
+           (node.Is<Var>() && !variables_.contains(node.As<Var>()));
   }) && !HasImpureCall(expr);
 }
 

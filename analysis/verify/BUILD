@@ -2,7 +2,7 @@
 
 load("//third_party:cc.bzl", "cc_library")
 
-package(default_visibility = ["//analysis:__pkg__"])
+package(default_visibility = ["//:from_analysis"])
 
 cc_library(
     name = "placement",

@@ -117,10 +117,12 @@ cc_library(
         "//ir:functors",
         "//ir:module",
         "//ir:nodes",
+        "//ir:subtype",
         "//runtime:status_macros",
         "//third_party:absl",
         "//transforms:pass",
         "//transforms/rewrite:fold",
+        "//transforms/simplify:control_flow",
     ],
 )
 
@@ -149,6 +151,7 @@ cc_library(
     deps = [
         ":dead_code",
         "//analysis:uses",
+        "//analysis/verify:types",
         "//ir:functors",
         "//ir:graph_mutator",
         "//ir:module",

@@ -9,9 +9,11 @@
 #include "analysis/verifier.h"
 #include "ir/rewrite.h"
 #include "ir/substitute.h"
+#include "ir/subtype.h"
 #include "ir/walk.h"
 #include "runtime/status_macros.h"
 #include "transforms/rewrite/fold.h"
+#include "transforms/simplify/control_flow.h"
 
 namespace weft {
 namespace {
@@ -49,10 +51,25 @@ void DetachCallers(Module& module, const std::string& entry) {
   }
 }
 
-}  // namespace
+// A dimension such as `2 * n` becomes a number, and a branch that only other
+// sizes take goes, since it may not fit these.
+Node Decided(Node node) {
+  Node simpler;
+  if (IsOperator(node)) simpler = Fold(node.As<Expr>());
+  if (node.Is<Logical>() &&
+      AsInt(node.As<Logical>().lhs()) ==
+          (node.As<Logical>().op() == LogicalOp::kOr ? 1 : 0)) {
+    simpler = node.As<Logical>().lhs();
+  }
+  if (node.Is<If>() || node.Is<Conditional>()) simpler = TakenArm(node);
+  const bool fits =
+      simpler && (node.Is<Stmt>() ||
+                  SameType(simpler.As<Expr>().type(), node.As<Expr>().type()));
+  return fits ? simpler : node;
+}
 
-absl::Status BindSymbols(Module& module, const std::string& entry,
-                         const DimValues& dims) {
+absl::Status Bind(Module& module, const std::string& entry,
+                  const DimValues& dims) {
   if (dims.empty()) return absl::OkStatus();
   const Definitions symbols = module.Find(entry)->symbols();
   for (const auto& [name, value] : dims) {
@@ -72,14 +89,19 @@ absl::Status BindSymbols(Module& module, const std::string& entry,
   DetachCallers(module, entry);
   Function function = *module.Find(entry);
   function.set_symbols(Definitions(kept));
-  // So that a dimension such as `2 * n` becomes a number too.
-  module.Set(entry, Rewrite(Substitute(std::move(function), fixed),
-                            [](Binary binary) -> Expr {
-                              const Expr folded = Fold(binary);
-                              return folded ? folded : binary;
-                            })
-                        .As<Function>());
-  return Verify(module);
+  module.Set(entry,
+             Rewrite(Substitute(std::move(function), fixed), [](Node node) {
+               return Decided(std::move(node));
+             }).As<Function>());
+  return absl::OkStatus();
+}
+
+}  // namespace
+
+absl::Status BindSymbols(Module& module, const std::string& entry,
+                         const DimValues& dims) {
+  WEFT_RETURN_IF_ERROR(Bind(module, entry, dims));
+  return dims.empty() ? absl::OkStatus() : Verify(module);
 }
 
 absl::Status BindSymbolsPass(Module& module, const PassContext& /*context*/,
@@ -97,14 +119,14 @@ absl::Status BindSymbolsPass(Module& module, const PassContext& /*context*/,
         continue;
       }
       is_known = true;
-      WEFT_RETURN_IF_ERROR(BindSymbols(module, entry, {{name, values[0]}}));
+      WEFT_RETURN_IF_ERROR(Bind(module, entry, {{name, values[0]}}));
     }
     if (!is_known) {
       return ErrorAt(Span(), "no public function has the dimension `", name,
                      "`");
     }
   }
-  return absl::OkStatus();
+  return Verify(module);
 }
 
 }  // namespace weft

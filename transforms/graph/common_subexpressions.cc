@@ -15,6 +15,7 @@
 #include "ir/structural.h"
 #include "ir/subtype.h"
 #include "ir/type_inference.h"
+#include "ir/walk.h"
 #include "runtime/status_macros.h"
 #include "transforms/rewrite/fold.h"
 
@@ -79,7 +80,13 @@ bool IsReusableInGraph(const Expr& value) {
 // value's operands are always variables, and one lookup finds its equal.
 class Numberer : public Mutator<Numberer> {
  public:
-  explicit Numberer(Level level) : level_(level) {}
+  explicit Numberer(const Function& function) : level_(function.level()) {
+    if (level_ == Level::kGraph) return;
+    Walk<Sharing::kDag>(function, [&](const TensorType& type) {
+      Walk<Sharing::kDag>(type,
+                          [&](const Var& var) { dimensions_.insert(var); });
+    });
+  }
 
   const absl::flat_hash_set<Var>& temporaries() const { return temporaries_; }
   // The variables of the source whose places temporaries took.
@@ -196,6 +203,7 @@ class Numberer : public Mutator<Numberer> {
     }
     const auto* holder = let.value().TryAs<Var>();
     if (holder == nullptr || !SameType(holder->type(), let.var().type()) ||
+        dimensions_.contains(let.var()) ||
         (holder->var_kind() == VarKind::kDataflow &&
          let.var().var_kind() != VarKind::kDataflow)) {
       return let;
@@ -206,6 +214,8 @@ class Numberer : public Mutator<Numberer> {
   }
 
   Level level_;
+  // Under another name, one might show that a call which never runs cannot fit.
+  absl::flat_hash_set<Var> dimensions_;
   Available available_;
   std::vector<Stmt>* prelude_ = nullptr;
   Node copied_;
@@ -248,7 +258,7 @@ absl::StatusOr<Function> EliminateCommonSubexpressions(Function function) {
     if (ReusesMemory(function)) return function;
     WEFT_ASSIGN_OR_RETURN(numbered, Normalized(std::move(numbered)));
   }
-  Numberer numberer(function.level());
+  Numberer numberer(numbered);
   numberer.Apply(numbered);
   if (!numberer.found_repeat()) return function;
   Restorer(numbered, numberer).Apply(numbered);

@@ -1,11 +1,11 @@
 #include "transforms/graph/fold_constants.h"
 
+#include <algorithm>
 #include <optional>
 #include <utility>
 #include <vector>
 
 #include "absl/container/flat_hash_map.h"
-#include "absl/container/flat_hash_set.h"
 #include "interp/interpreter.h"
 #include "ir/graph_mutator.h"
 #include "ir/op.h"
@@ -21,6 +21,8 @@ namespace {
 constexpr int64_t kSmallElements = 1 << 13;
 // A result may hold this many elements more than twice its operands'.
 constexpr int64_t kFreeGrowth = 1 << 12;
+// A chain of ops may grow so far from the literals that it starts with.
+constexpr int64_t kMostGrowth = 8;
 
 std::optional<int64_t> ElementCount(const Type& type) {
   const auto* tensor = type.TryAs<TensorType>();
@@ -35,19 +37,34 @@ std::optional<int64_t> ElementCount(const Type& type) {
 class Candidates {
  public:
   Candidates(const Module& module, const Function& function, bool small_only) {
+    Walk<Sharing::kDag>(function, [&](const Constant& literal) {
+      all_literals_ += literal.tensor().size();
+    });
     Walk<Sharing::kDag>(function, [&](const Let& let) {
       const std::optional<bool> is_small = Judge(module, let);
       if (!is_small || (small_only && !*is_small)) return;
       all_small_ &= *is_small;
-      if (variables_.insert(let.var()).second) bindings_.push_back(let);
+      if (literals_.try_emplace(let.var(), LiteralsBehind(let.value())).second)
+        bindings_.push_back(let);
     });
   }
 
   const std::vector<Let>& bindings() const { return bindings_; }
-  bool Contains(const Var& var) const { return variables_.contains(var); }
+  bool Contains(const Var& var) const { return literals_.contains(var); }
   bool all_small() const { return all_small_; }
 
  private:
+  // At least the elements of the literals that `value` is computed from.
+  int64_t LiteralsBehind(const Expr& value) const {
+    int64_t count = 0;
+    Walk<Sharing::kDag>(value, [&](const Expr& part) {
+      if (part.Is<Constant>()) count += part.As<Constant>().tensor().size();
+      if (const auto known = literals_.find(part); known != literals_.end())
+        count += known->second;
+    });
+    return std::min(count, all_literals_);
+  }
+
   // Whether the binding is small, or nothing if it cannot be folded.
   std::optional<bool> Judge(const Module& module, const Let& let) const {
     const std::optional<int64_t> produced = ElementCount(let.value().type());
@@ -70,12 +87,17 @@ class Candidates {
     for (const Expr& arg : call->args()) {
       if (!arg.Is<Call>()) consumed += ElementCount(arg.type()).value_or(0);
     }
-    if (*produced > (2 * consumed) + kFreeGrowth) return std::nullopt;
+    if (*produced > (2 * consumed) + kFreeGrowth ||
+        *produced > kMostGrowth * (LiteralsBehind(*call) + kFreeGrowth)) {
+      return std::nullopt;
+    }
     return op != nullptr && consumed + *produced <= kSmallElements;
   }
 
   std::vector<Let> bindings_;
-  absl::flat_hash_set<Var> variables_;
+  // For each of their variables, `LiteralsBehind` its value.
+  absl::flat_hash_map<Expr, int64_t> literals_;
+  int64_t all_literals_ = 0;
   bool all_small_ = true;
 };
 

@@ -8,6 +8,7 @@
 #include "absl/container/flat_hash_map.h"
 #include "absl/container/flat_hash_set.h"
 #include "analysis/uses.h"
+#include "analysis/verify/types.h"
 #include "ir/free_variables.h"
 #include "ir/graph_mutator.h"
 #include "ir/mutator.h"
@@ -209,6 +210,12 @@ class CallInliner : public Mutator<CallInliner> {
     if (level_ == Level::kGraph) {
       WEFT_ASSIGN_OR_RETURN(closed, Normalized(std::move(closed)));
     }
+    absl::Status status;
+    WalkPostOrder<Sharing::kDag>(closed.body(), [&](const Node& node) {
+      if (!node.Is<Call>() && !node.Is<TensorType>()) return;
+      status.Update(verify::CheckTypeRule(node, closed, module_));
+    });
+    WEFT_RETURN_IF_ERROR(status);
     return closed.body();
   }
 

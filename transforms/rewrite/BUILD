@@ -59,7 +59,6 @@ cc_library(
         "//analysis:facts",
         "//analysis:learn",
         "//analysis:uses",
-        "//ir:functors",
         "//ir:nodes",
         "//ir:stack",
         "//ir:subtype",

@@ -20,9 +20,6 @@
 namespace weft {
 namespace {
 
-// Each sweep takes linear time. Real code needs two or three.
-constexpr int kMaxSweeps = 32;
-
 // Whether the type of `call` may mention the `index` values that it is passed.
 bool IsDependent(const Call& call) {
   const auto* signature = call.callee().type().TryAs<FunctionType>();
@@ -46,8 +43,9 @@ class GreedyRewrite::Driver final : public Mutator<Driver>, public Rewriter {
         applied_(rewrite.patterns_.size()) {}
 
   absl::Status Run(Node& root) {
-    for (int sweep = 0; sweep < kMaxSweeps; ++sweep) {
-      refuels_ = sweep == 0;
+    // Real code needs two or three sweeps. The fuel bounds the rest.
+    for (bool is_first = true;; is_first = false) {
+      refuels_ = is_first;
       Sweep(root);
       WEFT_RETURN_IF_ERROR(status_);
       if (has_lets_) {
@@ -75,8 +73,11 @@ class GreedyRewrite::Driver final : public Mutator<Driver>, public Rewriter {
     } else {
       VisitChildren(node);
     }
+    const bool was_sequence = node.Is<Seq>();
     Settle(node);
-    if (node.info().category == Category::kStmt) Learn(node);
+    if (!was_sequence && node.Is<Stmt>()) {
+      for (const Stmt& stmt : StatementsOf(node.As<Stmt>())) Learn(stmt);
+    }
     return node;
   }
 
@@ -138,8 +139,10 @@ class GreedyRewrite::Driver final : public Mutator<Driver>, public Rewriter {
     if (node.Is<Type>() || node.Is<Shape>() || node.Is<Attributes>()) {
       return true;
     }
-    return parent_->Is<Call>() && node.Is<Expr>() &&
-           node.As<Expr>().type().IsScalar(DType::kIndex) &&
+    if (!parent_->Is<Call>() || !node.Is<Expr>()) return false;
+    const Type& type = node.As<Expr>().type();
+    return (type.IsScalar(DType::kIndex) ||
+            (type.Is<ShapeType>() && !parent_->As<Call>().callee().Is<Op>())) &&
            IsDependent(parent_->As<Call>());
   }
 
@@ -147,7 +150,7 @@ class GreedyRewrite::Driver final : public Mutator<Driver>, public Rewriter {
     const KnownValues::Inside inside(values_, node, *parent_);
     const Node* const outer = std::exchange(parent_, &node);
     if (learns_facts() && HasScopedFacts(node)) {
- MutateSlotsWithFacts(*this, node, facts_);
+      MutateSlotsWithFacts(*this, node, facts_);
     } else {
       EditChildren(node);
     }

@@ -85,7 +85,14 @@ Stmt NeedlessScope(const Scope& scope, Rewriter& rewriter) {
 }
 
 Expr NeedlessBlock(const Block& block, Rewriter& /*rewriter*/) {
-  if (IsNop(block.body())) return block.result();
+  const auto is_spent = [](const Stmt& stmt) {
+    return stmt.Is<Let>() && AsConstant(stmt.As<Let>().value());
+  };
+  if (IsNop(block.body()) ||
+      (AsConstant(block.result()) &&
+       std::ranges::all_of(StatementsOf(block.body()), is_spent))) {
+    return block.result();
+  }
   const auto* let = block.body().TryAs<Let>();
   // As the value of a store, a load would become a copy, which checks less.
   return let != nullptr && let->var() == block.result() &&
