@@ -79,3 +79,16 @@ cc_library(
         "//transforms/loop:loop_nest",
     ],
 )
+
+cc_binary(
+    name = "loop_passes_benchmark",
+    srcs = ["loop_passes_benchmark.cc"],
+    deps = [
+        "//ir/ops",
+        "//ir/text:parser",
+        "//third_party:absl",
+        "//third_party:benchmark",
+        "//transforms:pass_manager",
+        "//transforms:registry",
+    ],
+)

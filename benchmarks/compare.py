@@ -1,13 +1,14 @@
-"""Times Weft beside ONNX Runtime and OpenBLAS, once their outputs agree. `./dev bench` runs it."""
+"""Times Weft beside ONNX Runtime, OpenBLAS and clang, once their outputs agree."""
 
 import argparse
+import statistics
 import sys
 import tempfile
 from pathlib import Path
 
 import numpy as np
 
-from benchmarks import models, peer, results, sides, workloads
+from benchmarks import kernels, models, peer, results, sides, workloads
 from benchmarks.results import ROOT, WEFT, BenchmarkError, Json, positive
 from benchmarks.sides import Side
 from benchmarks.workloads import Workload
@@ -35,7 +36,7 @@ def check_outputs(side: str, actual: peer.Arrays, expected: peer.Arrays) -> floa
         if len(wrong) > 0:
             first = tuple(wrong[0])
             raise BenchmarkError(
-                f"{side} gave {name}{wrong[0].tolist()} = {got[first]}, and ONNX Runtime "
+                f"{side} gave {name}{wrong[0].tolist()} = {got[first]}, and the first peer "
                 f"{want[first]} ({len(wrong)} of {want.size} elements differ)"
             )
         worst = max(worst, float(used.max()))
@@ -57,9 +58,8 @@ def measure(
     workload: Workload, contenders: list[Side], threads: int, rounds: int, seconds: float
 ) -> dict[str, Json]:
     outputs = {side.name: side.compute(workload, threads) for side in contenders}
-    used = {
-        name: check_outputs(name, outputs[name], outputs[sides.ONNX_RUNTIME]) for name in outputs
-    }
+    expected = next(outputs[name] for name in outputs if name != WEFT)
+    used = {name: check_outputs(name, outputs[name], expected) for name in outputs}
 
     reports: dict[str, list[Json]] = {side.name: [] for side in contenders}
     for number in range(rounds):
@@ -100,12 +100,14 @@ def thread_counts(text: str) -> list[int]:
 def parse_options() -> argparse.Namespace:
     parser = argparse.ArgumentParser(
         prog="./dev bench",
-        description="Times Weft beside ONNX Runtime and OpenBLAS, once their outputs agree.",
+        description="Times Weft beside ONNX Runtime, OpenBLAS and clang, once their outputs agree.",
         epilog="To time the IR itself, see ./dev bench --ir --help.",
         allow_abbrev=False,
     )
     add = parser.add_argument
-    add("names", nargs="*", metavar="NAME", help=f"default: {' '.join(workloads.NAMES)}")
+    add(
+        "names", nargs="*", metavar="NAME", help="a workload, or models (default), kernels or loops"
+    )
     add("--threads", type=thread_counts, default="1,2", metavar="N,...", help="default: 1,2")
     add("--rounds", type=positive, default=5, metavar="N", help="processes a side (default: 5)")
     add("--seconds", type=float, default=2, metavar="S", help="timing a process (default: 2)")
@@ -114,7 +116,8 @@ def parse_options() -> argparse.Namespace:
     add("--peers-only", action="store_true", help="leave weft out")
     add("--list-missing-models", action="store_true", help="print what is not exported yet")
     options = parser.parse_intermixed_args()
-    options.names = options.names or workloads.NAMES
+    given = options.names or ["models"]
+    options.names = [name for each in given for name in workloads.GROUPS.get(each, [each])]
     if unknown := [name for name in options.names if name not in workloads.NAMES]:
         parser.error(f"unknown name {', '.join(unknown)}; choose from {', '.join(workloads.NAMES)}")
     return options
@@ -139,7 +142,8 @@ def main() -> None:
             workload = workloads.prepare(name, Path(folder))
             contenders = [] if options.peers_only else [sides.weft(options.weft.absolute())]
             contenders += sides.peers(workload)
-            for threads in options.threads:
+            # The C peers have one thread.
+            for threads in [1] if name in kernels.SIZES else options.threads:
                 try:
                     timings = measure(
                         workload, contenders, threads, options.rounds, options.seconds
@@ -147,6 +151,9 @@ def main() -> None:
                 except (BenchmarkError, OSError) as error:
                     sys.exit(f"{name} with --threads {threads}: {error}")
                 entries.append(report(workload, threads, timings))
+    ratios = [each["speed_ratio"] for each in entries if each["workload"] in kernels.SIZES]
+    if len(ratios) > 1 and all(ratios):
+        print(f"geometric mean over the kernels: {statistics.geometric_mean(ratios):.2f}x")
     if options.out:
         write_results(options, entries)
 

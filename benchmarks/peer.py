@@ -17,6 +17,8 @@ from pathlib import Path
 import numpy as np
 import numpy.typing as npt
 
+from benchmarks import kernels
+
 Array = npt.NDArray[np.float32]
 Arrays = dict[str, Array]
 
@@ -87,6 +89,23 @@ def _openblas(path: str, symbol_pattern: str, inputs: Arrays, threads: int) -> P
     return Peer(config, lambda: sgemm(*arguments), {"c": c})
 
 
+def _clang(model: Path, inputs: Arrays) -> Peer:
+    """Like a call of a kernel in Weft, it leaves its arguments alone and gives copies."""
+    signature = kernels.signature(model.stem)
+    copies = {name: _empty_aligned(inputs[name].shape) for name in signature.mutable}
+    function = ctypes.CDLL(str(model.with_suffix(".so")))[signature.function]
+    sizes = [ctypes.c_long(size) for size in kernels.SIZES[model.stem].values()]
+    buffers = [array.ctypes.data_as(ctypes.c_void_p) for array in (inputs | copies).values()]
+
+    def call() -> None:
+        for name, copy in copies.items():
+            np.copyto(copy, inputs[name])
+        function(*sizes, *buffers)
+
+    outputs = {f"output_{i}": copy for i, copy in enumerate(copies.values())}
+    return Peer(" ".join([kernels.COMPILER, *kernels.FLAGS]), call, outputs)
+
+
 def find_openblas() -> dict[str, tuple[str, str]]:
     """The builds of OpenBLAS that are here, each with its path and how it spells symbols."""
     builds = {}
@@ -109,7 +128,7 @@ def _time_calls(call: Callable[[], object], seconds: float) -> list[float]:
 def main() -> None:
     openblas = find_openblas()
     parser = argparse.ArgumentParser(description="Runs or times one peer.")
-    parser.add_argument("peer", choices=["onnxruntime", *openblas])
+    parser.add_argument("peer", choices=["onnxruntime", "clang", *openblas])
     parser.add_argument("command", choices=["run", "bench"])
     parser.add_argument("model", type=Path, help="OpenBLAS ignores it, and multiplies a by b")
     parser.add_argument("--input", action="append", default=[], metavar="NAME=FILE")
@@ -123,6 +142,8 @@ def main() -> None:
     }
     if options.peer in openblas:
         peer = _openblas(*openblas[options.peer], inputs, options.threads)
+    elif options.peer == "clang":
+        peer = _clang(options.model, inputs)
     else:
         peer = _onnxruntime(options.model, inputs, options.threads)
 

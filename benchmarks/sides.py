@@ -12,7 +12,7 @@ from typing import Any
 
 import numpy as np
 
-from benchmarks import host, peer
+from benchmarks import host, kernels, peer
 from benchmarks.results import WEFT, BenchmarkError
 from benchmarks.workloads import Workload
 
@@ -37,7 +37,7 @@ class Side:
     def time(self, workload: Workload, threads: int, seconds: float) -> dict[str, Any]:
         """Returns the side's JSON report, with the command that gave it."""
         arguments = ["bench", str(workload.model)]
-        arguments += ["--json"] if self.name == WEFT else _input_flags(workload)
+        arguments += [*_input_flags(workload), *(["--json"] if self.name == WEFT else [])]
         arguments += ["--threads", str(threads), "--seconds", str(seconds)]
         return {**json.loads(self._execute(arguments)), "command": self._describe(arguments)}
 
@@ -77,9 +77,12 @@ def weft(executable: Path) -> Side:
 
 
 def peers(workload: Workload) -> list[Side]:
-    """ONNX Runtime, and then for a matrix product each build of OpenBLAS."""
+    """The first is the one whose outputs the others must match."""
     program = (sys.executable, "-m", "benchmarks.peer")
-    sides = [Side(ONNX_RUNTIME, (*program, ONNX_RUNTIME))]
+    if workload.name in kernels.SIZES:
+        return [Side("clang", (*program, "clang"))]
+    is_onnx = workload.model.suffix == ".onnx"
+    sides = [Side(ONNX_RUNTIME, (*program, ONNX_RUNTIME))] if is_onnx else []
     if workload.is_matmul:
         core = _OPENBLAS_CORES.get(host.vector_extension() or "")
         environment = {"OPENBLAS_CORETYPE": core} if core else {}

@@ -1,13 +1,15 @@
 """The programs that are timed, each with its seeded inputs on disk."""
 
 import dataclasses
+import itertools
+import shutil
 from collections.abc import Mapping
 from pathlib import Path
 
 import numpy as np
 import onnx
 
-from benchmarks import models
+from benchmarks import kernels, models
 
 # The M, K and N of a product of f32[M, K] and f32[K, N].
 MATMULS = {
@@ -15,7 +17,19 @@ MATMULS = {
     "matmul-511x769x387": (511, 769, 387),
 }
 
-NAMES = [*models.MODELS, *MATMULS]
+# The product at 1024 cubed as three written loops: their order, and how it has its sizes.
+LOOPS = {
+    f"loops-{''.join(order)}-{sizes}": (order, sizes)
+    for order in itertools.permutations("ijk")
+    for sizes in ("fixed", "symbolic")
+}
+
+GROUPS = {
+    "models": [*models.MODELS, *MATMULS],
+    "kernels": list(kernels.SIZES),
+    "loops": list(LOOPS),
+}
+NAMES = [name for group in GROUPS.values() for name in group]
 
 
 @dataclasses.dataclass(frozen=True)
@@ -27,11 +41,22 @@ class Workload:
 
     @property
     def is_matmul(self) -> bool:
-        return self.name in MATMULS
+        return self.name in MATMULS or self.name in LOOPS
 
 
 def prepare(name: str, folder: Path) -> Workload:
     """Writes what the workload needs into `folder`. A model must be in the cache already."""
+    written = folder / f"{name}.weft"
+    if name in kernels.SIZES:
+        shutil.copy(kernels.source(name), written)
+        kernels.compile_peer(written.with_suffix(".so"))
+        return Workload(name, written, _write_inputs(kernels.signature(name).shapes, folder))
+    if name in LOOPS:
+        written.write_text(_matmul_loops(*LOOPS[name]))
+        square = (1024, 1024)
+        return Workload(
+            name, written, _write_inputs({"a": square, "b": square}, folder), 2 * 1024**3
+        )
     if name not in MATMULS:
         inputs = _write_inputs(models.MODELS[name].inputs, folder)
         return Workload(name, models.cached_path(name), inputs)
@@ -47,6 +72,22 @@ def _write_inputs(shapes: Mapping[str, tuple[int, ...]], folder: Path) -> dict[s
     for name, shape in shapes.items():
         np.save(paths[name], random.standard_normal(shape, dtype=np.float32))
     return paths
+
+
+def _matmul_loops(order: tuple[str, ...], sizes: str) -> str:
+    m, p, n = ("1024",) * 3 if sizes == "fixed" else ("m", "p", "n")
+    ends = {"i": m, "j": n, "k": p}
+    loops = " ".join(f"for {var} in 0..{ends[var]} {{" for var in order)
+    operands, result = f"a: f32[{m}, {p}], b: f32[{p}, {n}]", f"f32[{m}, {n}]"
+    return f"""
+        func @main({operands}) -> {result} with(outputs = ("c",)) {{
+          return @product(a, b, empty({result}))
+        }}
+        kernel @product({operands}, c: mut {result}) {{
+          for i in 0..{m} {{ for j in 0..{n} {{ c[i, j] = 0 }} }}
+          {loops} c[i, j] = c[i, j] + a[i, k] * b[k, j] }} }} }}
+        }}
+    """
 
 
 def _matmul_model(m: int, k: int, n: int) -> onnx.ModelProto:

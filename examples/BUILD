@@ -8,3 +8,9 @@ filegroup(
     ],
     visibility = ["//tests:__subpackages__"],
 )
+
+filegroup(
+    name = "kernels",
+    srcs = glob(["kernels/*.weft"]),
+    visibility = ["//tests:__subpackages__"],
+)

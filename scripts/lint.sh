@@ -13,7 +13,7 @@ on_files() {
     done | xargs --null --no-run-if-empty "${@:2}"
 }
 
-on_cpp_files() { on_files '*.h' '*.cc' -- "$@"; }
+on_cpp_files() { on_files '*.h' '*.c' '*.cc' -- "$@"; }
 on_bazel_files() { on_files '*WORKSPACE' '*BUILD' '*.bzl' -- "$@"; }
 
 lint_clang-format() { on_cpp_files clang-format-22 --dry-run --Werror; }

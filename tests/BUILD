@@ -12,7 +12,10 @@ cc_test(
     name = "file_test",
     size = "medium",
     srcs = ["file_test.cc"],
-    data = [":files"],
+    data = [
+        ":files",
+        "//examples:kernels",
+    ],
     deps = [
         "//driver:compile",
         "//driver:target_names",

@@ -20,20 +20,20 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr char kFolder[] = "tests/files";
-
 std::vector<std::string> ListFiles() {
   std::vector<std::string> paths;
-  for (const auto& entry : fs::recursive_directory_iterator(kFolder)) {
-    if (entry.path().extension() == ".weft") paths.push_back(entry.path());
+  for (const char* folder : {"tests/files", "examples/kernels"}) {
+    for (const auto& entry : fs::recursive_directory_iterator(folder)) {
+      if (entry.path().extension() == ".weft") paths.push_back(entry.path());
+    }
   }
   std::ranges::sort(paths);
   return paths;
 }
 
 std::string CaseName(const testing::TestParamInfo<std::string>& info) {
-  std::string name =
-      fs::path(info.param).lexically_relative(kFolder).replace_extension();
+  std::string name = fs::path(info.param).parent_path().filename() /
+                     fs::path(info.param).stem();
   std::ranges::replace_if(
       name, [](char c) { return !absl::ascii_isalnum(c); }, '_');
   return name;

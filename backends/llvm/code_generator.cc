@@ -13,10 +13,11 @@ namespace weft::llvm_backend {
 namespace {
 
 // Weft has already tiled, unrolled and vectorised. What remains is to put small
-// buffers in registers, and to share and hoist address arithmetic.
+// buffers in registers, to share and hoist address arithmetic, and to carry a
+// stored value to the next iteration.
 constexpr char kPipeline[] =
     "function(simplifycfg,sroa,early-cse,instcombine<no-verify-fixpoint>,"
-    "loop-mssa(loop-rotate,licm),early-cse,simplifycfg)";
+    "loop-mssa(loop-rotate,licm),early-cse,loop-load-elim,simplifycfg)";
 
 // Beyond these sizes, LLVM's passes take far more than linear time.
 constexpr size_t kMaxOptimizedInstructions = 50'000;

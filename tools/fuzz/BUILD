@@ -41,3 +41,13 @@ cc_library(
         "//third_party:absl",
     ],
 )
+
+cc_library(
+    name = "random_loops",
+    srcs = ["random_loops.cc"],
+    hdrs = ["random_loops.h"],
+    deps = [
+        ":dice",
+        "//third_party:absl",
+    ],
+)

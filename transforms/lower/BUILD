@@ -133,6 +133,7 @@ cc_library(
         "//ir:functors",
         "//ir:module",
         "//ir:nodes",
+        "//third_party:absl",
     ],
 )
 

@@ -1,9 +1,11 @@
 #include "transforms/lower/lower_affine.h"
 
 #include <optional>
+#include <string>
 #include <utility>
 #include <vector>
 
+#include "absl/container/flat_hash_set.h"
 #include "analysis/facts.h"
 #include "ir/affine_map.h"
 #include "ir/rewrite.h"
@@ -47,10 +49,16 @@ Function ExpandAffineMaps(Function function, const Module& module) {
 }
 
 void LowerAffine(Module& module) {
+  absl::flat_hash_set<std::string> called;
   for (size_t i = 0; i < module.size(); ++i) {
-    if (module.function(i).is_kernel())
-      module.function(i) = ExpandAffineMaps(module.function(i), module);
+    Function& function = module.function(i);
+    if (function.is_kernel()) function = ExpandAffineMaps(function, module);
+    Walk<Sharing::kDag>(
+        function, [&](const Global& global) { called.insert(global.name()); });
   }
+  module.RemoveIf([&](const Module::Entry& entry) {
+    return !called.contains(entry.name) && AsAffineMap(entry.function);
+  });
 }
 
 }  // namespace weft

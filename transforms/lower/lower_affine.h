@@ -9,7 +9,7 @@ namespace weft {
 
 Function ExpandAffineMaps(Function function, const Module& module);
 
-// For every kernel.
+// For every kernel. The maps go, unless a func calls them.
 void LowerAffine(Module& module);
 
 }  // namespace weft

@@ -31,6 +31,7 @@ cc_library(
         "//transforms/loop:site",
         "//transforms/loop:vectorize",
         "//transforms/simplify:simplify_indices",
+        "//transforms/simplify:vectors",
     ],
 )
 
@@ -42,6 +43,7 @@ cc_library(
         ":scheduler",
         "//ir:nodes",
         "//transforms/loop:loop_nest",
+        "//transforms/loop:strides",
     ],
 )
 

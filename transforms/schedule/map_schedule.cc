@@ -3,7 +3,10 @@
 #include <utility>
 #include <vector>
 
+#include "ir/arithmetic.h"
+#include "ir/substitute.h"
 #include "ir/walk.h"
+#include "transforms/loop/strides.h"
 
 namespace weft {
 namespace {
@@ -34,21 +37,56 @@ void FuseConsecutive(LoopNest& nest, Scheduler& scheduler) {
   }
 }
 
+// Fetches the rows of the inputs that the next iteration of `outer` reads. The
+// processor does not, while it works on a row that it has already.
+Stmt WithNextRowsPrefetched(const Stmt& body, const Var& outer,
+                            const Var& run) {
+  std::vector<Stmt> stmts;
+  Walk<Sharing::kDag>(body, [&](const Load& load) {
+    const Var& buffer = load.buffer().As<Var>();
+    if (buffer.is_mutable() || !IsStable(Shape(load.indices())) ||
+        !Uses(load, outer) || Contains<Checked>(load) ||
+        StridesAlong(load, run).consecutive == 0 ||
+        StridesAlong(load, outer).scattered == 0 ||
+        Any(body,
+            [&](const Definition& own) { return Uses(load, own.var()); })) {
+      return;
+    }
+    const Shape next =
+        Substitute(Shape(load.indices()), outer, outer + 1).As<Shape>();
+    stmts.push_back(Prefetch(buffer, next.dims()));
+  });
+  stmts.push_back(body);
+  return Sequence(stmts);
+}
+
 }  // namespace
 
 Stmt ScheduleMap(LoopNest nest, Scheduler& scheduler) {
   if (nest.loops().empty()) return nest.Build();
+  // Fused subscripts recombine only where the extents are known to be positive.
+  Facts& facts = scheduler.facts();
+  const Facts::Scope scope(facts);
+  Expr has_elements = Bool(true);
+  for (const Loop& loop : List<Loop>(nest.loops()).subspan(1)) {
+    if (facts.ProveLess(Index(0), loop.extent)) continue;
+    has_elements = And(std::move(has_elements), Gt(loop.extent, 0));
+    facts.Assume(Gt(loop.extent, 0));
+  }
   FuseConsecutive(nest, scheduler);
   const int lanes = scheduler.LanesFor(nest.body());
   const Loop run = nest.loops().back();
-  const int64_t length =
-      EstimateTrips({run}, scheduler.is_inner() ? kTypicalExtent
-                                                : lanes * kVectorsPerTask * 2);
+  const int64_t length = EstimateTrips(
+      {run}, scheduler.outer() ? kTypicalExtent : lanes * kVectorsPerTask * 2);
   int64_t operations = EstimateTrips(
       nest.loops(),
-      scheduler.is_inner() ? kTypicalExtent : kTypicalExtent * kTypicalExtent);
+      scheduler.outer() ? kTypicalExtent : kTypicalExtent * kTypicalExtent);
   size_t outer = nest.loops().size() - 1;
   if (length >= lanes) {
+    if (scheduler.outer() && outer == 0 && !facts.IsData(scheduler.outer())) {
+      nest.set_body(
+          WithNextRowsPrefetched(nest.body(), scheduler.outer(), run.var));
+    }
     const auto [vector, lane] = nest.Split(run.var, lanes, Tail::kGuard);
     nest.set_kind(lane, ForKind::kVectorized);
     operations /= lanes;
@@ -58,7 +96,8 @@ Stmt ScheduleMap(LoopNest nest, Scheduler& scheduler) {
     }
   }
   scheduler.Parallelize(nest, outer, operations);
-  return scheduler.VectorizeMarked(scheduler.Flatten(nest.Build()));
+  const Stmt loops = scheduler.VectorizeMarked(scheduler.Flatten(nest.Build()));
+  return AsInt(has_elements) == 1 ? loops : If(has_elements, loops);
 }
 
 }  // namespace weft

@@ -76,11 +76,11 @@ Stmt VectorizeIfItPays(const For& loop, Scheduler& scheduler) {
   return VectorizeBand(loop, {lanes}, VectorAccesses::kPlain, scheduler.site());
 }
 
-Stmt ScheduleBody(const Stmt& body, Scheduler& scheduler, bool is_inner) {
+Stmt ScheduleBody(const Stmt& body, Scheduler& scheduler, const Var& outer) {
   Site& site = scheduler.site();
   return site.MapStatements(body, [&](const Stmt& stmt) -> Stmt {
     const auto* loop = stmt.TryAs<For>();
-    scheduler.set_is_inner(is_inner);
+    scheduler.set_outer(outer);
     Stmt scheduled;
     if (loop != nullptr ? loop->for_kind() == ForKind::kParallel
                         : stmt.Is<Store>() && Contains<Reduce>(stmt)) {
@@ -91,7 +91,7 @@ Stmt ScheduleBody(const Stmt& body, Scheduler& scheduler, bool is_inner) {
     if (!scheduled) {
       return site.MapBodies(stmt, [&](const Stmt& inner) {
         return ScheduleBody(inner, scheduler,
-                            is_inner || loop != nullptr || stmt.Is<While>());
+                            loop != nullptr ? loop->var() : outer);
       });
     }
     // The nest's variables must not meet those of a copy of it.
@@ -106,7 +106,7 @@ Function Schedule(Function kernel, const PassContext& context) {
   Scheduler scheduler(kernel, site);
   // A result of one element has no loop around it.
   Stmt body = ScheduleNest(kernel.body(), scheduler);
-  if (!body) body = ScheduleBody(kernel.body(), scheduler, /*is_inner=*/false);
+  if (!body) body = ScheduleBody(kernel.body(), scheduler, /*outer=*/Var());
   if (!StructuralEqual(body, kernel.body())) kernel.set_body(std::move(body));
   return kernel;
 }

@@ -4,12 +4,15 @@
 #include <optional>
 #include <utility>
 
+#include "ir/arithmetic.h"
 #include "ir/rewrite.h"
+#include "ir/type_lattice.h"
 #include "ir/walk.h"
 #include "transforms/graph/outline.h"
 #include "transforms/loop/buffers.h"
 #include "transforms/loop/vectorize.h"
 #include "transforms/simplify/simplify_indices.h"
+#include "transforms/simplify/vectors.h"
 
 namespace weft {
 namespace {
@@ -20,6 +23,27 @@ constexpr int64_t kLeastParallelOperations = 1 << 13;
 constexpr int64_t kEnoughTasks = 64;
 // Larger bodies are not worth unrolling.
 constexpr int kMaxNodes = 1 << 14;
+
+// A subscript that is clamped at the edge needs a gather, but only there.
+Stmt WithFastPathInside(Store store) {
+  Expr is_inside = Bool(true);
+  const Stmt unclamped = Rewrite(store, [&](Binary binary) -> Expr {
+    if (binary.lanes() == 1 || binary.dtype() != DType::kIndex) return binary;
+    const auto* ramp = binary.lhs().TryAs<Ramp>();
+    const auto* limit = binary.rhs().TryAs<Broadcast>();
+    if (binary.op() == BinaryOp::kMin && ramp != nullptr && limit != nullptr &&
+        AsInt(ramp->stride()) == 1 && IsDimension(ramp->base()) &&
+        IsDimension(limit->value())) {
+      is_inside = And(std::move(is_inside),
+                      Le(ramp->base() + (ramp->lanes() - 1), limit->value()));
+      return *ramp;
+    }
+    const Expr folded = RampArithmetic(binary.op(), binary.lhs(), binary.rhs());
+    return folded ? folded : binary;
+  });
+  if (is_inside.Is<IntConst>() || Contains<Let>(store)) return store;
+  return If(is_inside, unclamped, std::move(store));
+}
 
 }  // namespace
 
@@ -69,7 +93,7 @@ void Scheduler::Simplify(LoopNest& nest) {
 
 void Scheduler::Parallelize(LoopNest& nest, size_t available,
                             int64_t operations) const {
-  if (is_inner_) operations /= 4;
+  if (outer_) operations /= 4;
   std::vector<Var> outer;
   for (const Loop& loop : std::vector(nest.loops())) {
     const List<Loop> chosen = List<Loop>(nest.loops()).first(outer.size());
@@ -93,7 +117,9 @@ Stmt Scheduler::VectorizeMarked(Stmt stmt) const {
   return Rewrite(std::move(stmt), [&](For loop) -> Stmt {
     if (loop.for_kind() != ForKind::kVectorized) return loop;
     if (std::optional<Stmt> vectorized = Vectorize(loop)) {
-      return *std::move(vectorized);
+      return Rewrite(*std::move(vectorized), [](Store store) {
+        return WithFastPathInside(std::move(store));
+      });
     }
     context().Remark(loop.span(), "the loop over ", loop.var().name(),
                      " stays scalar");

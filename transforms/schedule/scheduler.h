@@ -4,6 +4,7 @@
 #define WEFT_TRANSFORMS_SCHEDULE_SCHEDULER_H_
 
 #include <cstdint>
+#include <utility>
 #include <vector>
 
 #include "analysis/facts.h"
@@ -25,9 +26,10 @@ class Scheduler {
   const TargetDescription& target() const { return context().target; }
   Site& site() { return site_; }
   Facts& facts() { return site_.facts(); }
-  // Whether the nest at hand is inside another loop, and so is likely small.
-  bool is_inner() const { return is_inner_; }
-  void set_is_inner(bool is_inner) { is_inner_ = is_inner; }
+  // The variable of the loop around the nest at hand, or null. A nest that has
+  // one is likely small.
+  const Var& outer() const { return outer_; }
+  void set_outer(Var outer) { outer_ = std::move(outer); }
   // Whether `buffer` is a parameter that is always passed a constant.
   bool IsConstant(const Expr& buffer) const;
   // How many of the widest values that `body` loads or stores fill a vector.
@@ -46,7 +48,7 @@ class Scheduler {
 
  private:
   Site& site_;
-  bool is_inner_ = false;
+  Var outer_;
   std::vector<Var> buffers_;
   std::vector<Var> constants_;
 };

@@ -1,0 +1,35 @@
+load("//third_party:cc.bzl", "cc_test")
+
+cc_test(
+    name = "dependences_test",
+    size = "medium",
+    srcs = ["dependences_test.cc"],
+    deps = [
+        "//analysis/loops:dependences",
+        "//ir:test_support",
+        "//third_party:absl",
+        "//third_party:gtest_main",
+        "//tools/fuzz:random_loops",
+        "//transforms/rewrite:fold",
+    ],
+)
+
+cc_test(
+    name = "random_loops_test",
+    size = "medium",
+    srcs = ["random_loops_test.cc"],
+    deps = [
+        "//analysis:verifier",
+        "//driver:compile",
+        "//driver:trial_inputs",
+        "//interp:interpreter",
+        "//ir:nodes",
+        "//ir:test_support",
+        "//ir/text:printer",
+        "//runtime:compare",
+        "//third_party:absl",
+        "//third_party:gtest_main",
+        "//tools/fuzz:random_loops",
+        "//transforms:registry",
+    ],
+)
