@@ -147,6 +147,7 @@ cc_test(
         "compare_test.cc",
         "dtype_test.cc",
         "scalar_test.cc",
+        "tensor_recycler_test.cc",
         "tensor_test.cc",
     ],
     deps = [
@@ -154,6 +155,7 @@ cc_test(
         ":dtype",
         ":scalar",
         ":tensor",
+        ":tensor_recycler",
         "//third_party:gtest_main",
     ],
 )
@@ -247,6 +249,7 @@ cc_library(
         ":check",
         ":program",
         ":status_macros",
+        ":tensor_recycler",
         ":value",
         ":value_text",
         "//third_party:absl",
@@ -274,4 +277,15 @@ cc_library(
     srcs = ["context_pool.cc"],
     hdrs = ["context_pool.h"],
     deps = [":value"],
+)
+
+cc_library(
+    name = "tensor_recycler",
+    srcs = ["tensor_recycler.cc"],
+    hdrs = ["tensor_recycler.h"],
+    deps = [
+        ":status_macros",
+        ":tensor",
+        "//third_party:absl",
+    ],
 )

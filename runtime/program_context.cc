@@ -190,7 +190,7 @@ class ProgramContext final : public Executable {
       case kCallKernel:
         return CallKernel(x, in, &out);
       default:
-        return ApplyToObjects(*program_, instruction, in, out);
+        return ApplyToObjects(*program_, recycler_, instruction, in, out);
     }
     return absl::OkStatus();
   }
@@ -261,6 +261,7 @@ class ProgramContext final : public Executable {
   std::vector<Frame> frames_;
   std::vector<RegisterContents> registers_;
   std::vector<Object> arenas_;
+  TensorRecycler recycler_;
   std::vector<KernelSlot> slots_;
   RegisterContents returned_;
 };

@@ -185,7 +185,7 @@ const ProgramClosure* AsClosureOf(const Program& program, const Value& value) {
   return closure->program.get() == &program ? closure : nullptr;
 }
 
-absl::Status ApplyToObjects(const Program& program,
+absl::Status ApplyToObjects(const Program& program, TensorRecycler& recycler,
                             const Instruction& instruction, Operands operands,
                             RegisterContents& result) {
   const DType dtype = instruction.dtype;
@@ -225,9 +225,9 @@ absl::Status ApplyToObjects(const Program& program,
       break;
     }
     case kAllocate:
-      return Store(Tensor::Allocate(dtype, Words(operands)), result);
+      return Store(recycler.Allocate(dtype, Words(operands)), result);
     case kClone:
-      return Store(operands[0].As<Tensor>().Clone(), result);
+      return Store(recycler.Clone(operands[0].As<Tensor>()), result);
     case kElement: {
       WEFT_ASSIGN_OR_RETURN(
           result.word, ReadElement(operands[0].As<Tensor>(), operands.From(1)));

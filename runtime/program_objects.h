@@ -12,6 +12,7 @@
 #include "absl/status/statusor.h"
 #include "absl/types/span.h"
 #include "runtime/program.h"
+#include "runtime/tensor_recycler.h"
 #include "runtime/value.h"
 
 namespace weft {
@@ -67,7 +68,7 @@ Object MakeClosure(std::shared_ptr<const Program> program, uint32_t adapter,
 const ProgramClosure* AsClosureOf(const Program& program, const Value& value);
 
 // Runs an instruction that needs nothing of the machine but its operands.
-absl::Status ApplyToObjects(const Program& program,
+absl::Status ApplyToObjects(const Program& program, TensorRecycler& recycler,
                             const Instruction& instruction, Operands operands,
                             RegisterContents& result);
 

@@ -190,6 +190,7 @@ std::optional<Dependence> FindDependence(const Conflict& conflict,
   if (pairs.HasPoint() == false) return std::nullopt;
   const List<Var> loops = conflict.loops();
   for (size_t i = 0; i < loops.size(); ++i) {
+    if (conflict.NeedsSameIteration(loops[i])) continue;
     IntegerSet carried = pairs;
     carried.Require(Ne(loops[i], conflict.AtSink(loops[i])));
     if (auto dependence = Measure(conflict, std::move(carried), i))

@@ -106,6 +106,7 @@ cc_library(
         ":payload_text",
         ":spelling",
         "//ir:affine_map",
+        "//ir:functors",
         "//ir:module",
         "//ir:nodes",
         "//ir:op",

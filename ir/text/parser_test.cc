@@ -247,7 +247,11 @@ TEST(ParserTest, NamesTheFaultInAStatement) {
 
 TEST(ParserTest, NamesTheFaultInADeclaration) {
   const std::pair<std::string_view, std::string_view> faults[] = {
-      {"let x = 1", "1:1: expected `func`, `kernel`, `extern` or `const`"},
+      {"let x = 1",
+       "1:1: expected `func`, `kernel`, `extern`, `const`, `map` or"},
+      {"map @m(i, j) = (i * j)", "1:17: this is not affine"},
+      {"set @s(i) = (i + 1)", "a set is a list of comparisons"},
+      {"map @m(i)[i] = (i)", "`i` is already a dimension or a symbol"},
       {"func main() {}", "expected a name such as `@main`"},
       {"func @f() {}\nextern @f()",
        "2:8: @f is already defined, at t.weft:1:6"},

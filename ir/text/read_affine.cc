@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "ir/affine_map.h"
+#include "ir/rewrite.h"
 #include "ir/text/parse_error.h"
 #include "ir/text/reader.h"
 
@@ -46,7 +47,12 @@ std::pair<Token, Function> Reader::ReadAffineMap() {
     Fail(name.span, name.text, " needs from 1 to ", kMaxRank, " results");
   }
   names_.Restore(0);
-  return {name, WithSpan(ToFunction(map), name.span)};
+  const Expr placed = Rewrite(ToFunction(map), [&](Node node) {
+    return node.Is<Type>() || node.span().known()
+               ? std::move(node)
+               : WithSpan(std::move(node), name.span);
+  });
+  return {name, placed.As<Function>()};
 }
 
 Reader::Exprs Reader::Spread(Expr value) {

@@ -1,6 +1,7 @@
 #include "transforms/loop/fuse_loops.h"
 
 #include <algorithm>
+#include <optional>
 #include <utility>
 #include <vector>
 
@@ -191,6 +192,9 @@ class SequenceFuser {
       const For fused =
           WithSpan(For(var, begin, end, first.step(), Sequence({head, tail})),
                    first.span());
+      // Only the first obstacle is reported, and describing one is slow.
+      std::optional<Site::Quiet> quiet;
+      if (lag > 0) quiet.emplace(site_);
       const Obstacle here =
           Legality(fused, 1, site_).AgainstSplitting(StatementsOf(head).size());
       if (!here) return site_.Tidy(fused);

@@ -77,7 +77,9 @@ class Partials {
 };
 
 // The reductions whose elements nothing else in the nest touches.
-std::vector<Partials> TakeReductions(Legality& legality, int64_t lanes) {
+std::vector<Partials> TakeReductions(Legality& legality, int64_t lanes,
+                                     Site& site) {
+  const Site::Quiet quiet(site);
   std::vector<Partials> partials;
   const std::vector<Access>& accesses = legality.accesses().list;
   for (const Store& store : legality.Reductions()) {
@@ -155,7 +157,8 @@ Stmt VectorizeBand(const For& loop, List<int64_t> widths, VectorAccesses form,
     vectors.push_back(FloorDiv(var, widths[vectors.size()]));
   }
   Legality legality(band.AsLoops(), band.depth(), site);
-  const std::vector<Partials> reductions = TakeReductions(legality, lanes);
+  const std::vector<Partials> reductions =
+      TakeReductions(legality, lanes, site);
   if (const Obstacle obstacle =
           legality.AgainstOrder(vectors, Mixing::kAccesses)) {
     return site.Remark(loop, "stays scalar: ", *obstacle);
