@@ -162,6 +162,7 @@ cc_library(
         "//backends/host:compile_host",
         "//backends/llvm:jit",
         "//interp:interpreter",
+        "//interp:options",
         "//ir:module",
         "//ir/text:printer",
         "//runtime:status_macros",

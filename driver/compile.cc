@@ -60,26 +60,6 @@ absl::Status LowerTo(Stage stage, Module& module,
   return RunPasses(PassesTo(stage, options.optimize), module, options);
 }
 
-// `module` is at the CFG stage.
-absl::StatusOr<std::unique_ptr<Executable>> Link(
-    const Module& module, std::string_view entry,
-    const CompileOptions& options) {
-  if (options.pipeline.before_pass) {
-    options.pipeline.before_pass("code generation");
-  }
-  WEFT_ASSIGN_OR_RETURN(const std::shared_ptr<JitKernels> kernels,
-                        CompileKernels(module, ForLlvm(options)));
-  KernelLibrary library = {
-      [kernels](std::string_view name) { return kernels->Find(name); },
-      kernels};
-  return CompileHost(module, entry, std::move(library), options.threads);
-}
-
-void KeepOnly(std::string_view entry, Module& module) {
-  KeepReachable(module,
-                [&](const Module::Entry& each) { return each.name == entry; });
-}
-
 // Constants are computed here and now, whatever processor the model is for.
 absl::StatusOr<Value> EvaluateOnHost(Module module, std::string_view entry,
                                      int threads) {
@@ -88,11 +68,9 @@ absl::StatusOr<Value> EvaluateOnHost(Module module, std::string_view entry,
                                   .strict_fp = true,
                                   .pipeline = {},
                                   .on_remark = nullptr};
-  KeepOnly(entry, module);
-  WEFT_RETURN_IF_ERROR(
-      RunPasses(PassesTo(Stage::kCfg, /*optimize=*/false), module, options));
-  WEFT_ASSIGN_OR_RETURN(const std::unique_ptr<Executable> executable,
-                        Link(module, entry, options));
+  WEFT_ASSIGN_OR_RETURN(
+      const std::unique_ptr<Executable> executable,
+      internal::CompileWithPlainPasses(std::move(module), entry, options));
   return executable->Run({});
 }
 
@@ -124,18 +102,15 @@ absl::StatusOr<PassContext> MakePassContext(const CompileOptions& options) {
 
 absl::StatusOr<std::unique_ptr<Executable>> Compile(
     Module module, std::string_view entry, const CompileOptions& options) {
-  const Function* const found = module.Find(entry);
-  if (found == nullptr) return ErrorAt(Span(), "there is no function @", entry);
+  if (module.Find(entry) == nullptr)
+    return ErrorAt(Span(), "there is no function @", entry);
   if (options.target == Target::kInterp) {
-    return MakeInterpreter(std::move(module), std::string(entry));
+    return MakeInterpreter(std::move(module), std::string(entry),
+                           options.interpreter);
   }
-  // Whatever it was made for, the entry now has a caller outside the module.
-  Function function = *found;
-  function.set_attributes(function.attributes().With("private", Expr()));
-  module.Set(entry, std::move(function));
-  KeepOnly(entry, module);
+  internal::KeepOnlyEntry(module, entry);
   WEFT_RETURN_IF_ERROR(LowerTo(Stage::kCfg, module, options));
-  return Link(module, entry, options);
+  return internal::Link(module, entry, options);
 }
 
 absl::StatusOr<std::string> EmitStage(Module module, Stage stage,
@@ -146,4 +121,42 @@ absl::StatusOr<std::string> EmitStage(Module module, Stage stage,
   return Print(module, {.elide_constants = options.elide_constants});
 }
 
+namespace internal {
+
+absl::StatusOr<KernelLibrary> CompileKernelLibrary(
+    const Module& module, const CompileOptions& options) {
+  if (options.pipeline.before_pass)
+    options.pipeline.before_pass("code generation");
+  WEFT_ASSIGN_OR_RETURN(const std::shared_ptr<JitKernels> kernels,
+                        CompileKernels(module, ForLlvm(options)));
+  return KernelLibrary{
+      [kernels](std::string_view name) { return kernels->Find(name); },
+      kernels};
+}
+
+absl::StatusOr<std::unique_ptr<Executable>> Link(
+    const Module& module, std::string_view entry,
+    const CompileOptions& options) {
+  WEFT_ASSIGN_OR_RETURN(KernelLibrary library,
+                        CompileKernelLibrary(module, options));
+  return CompileHost(module, entry, std::move(library), options.threads);
+}
+
+absl::StatusOr<std::unique_ptr<Executable>> CompileWithPlainPasses(
+    Module module, std::string_view entry, const CompileOptions& options) {
+  KeepOnlyEntry(module, entry);
+  WEFT_RETURN_IF_ERROR(
+      RunPasses(PassesTo(Stage::kCfg, /*optimize=*/false), module, options));
+  return Link(module, entry, options);
+}
+
+void KeepOnlyEntry(Module& module, std::string_view entry) {
+  Function function = *module.Find(entry);
+  function.set_attributes(function.attributes().With("private", Expr()));
+  module.Set(entry, std::move(function));
+  KeepReachable(module,
+                [&](const Module::Entry& each) { return each.name == entry; });
+}
+
+}  // namespace internal
 }  // namespace weft

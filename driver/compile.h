@@ -10,6 +10,8 @@
 #include <string_view>
 
 #include "absl/status/statusor.h"
+#include "backends/host/compile_host.h"
+#include "interp/options.h"
 #include "ir/module.h"
 #include "runtime/value.h"
 #include "transforms/pass.h"
@@ -32,6 +34,8 @@ struct CompileOptions {
   PipelineOptions pipeline;
   std::function<void(Span, std::string_view)> on_remark;
   std::function<void(std::string_view)> on_report = nullptr;
+  // For Target::kInterp.
+  InterpreterOptions interpreter = {};
 };
 
 // The passes that take a module to `stage`, in the form that `--passes` reads.
@@ -47,6 +51,24 @@ absl::StatusOr<std::unique_ptr<Executable>> Compile(
 absl::StatusOr<std::string> EmitStage(Module module, Stage stage,
                                       const CompileOptions& options);
 
+// The steps of `Compile`, for validation.
+namespace internal {
+
+// `module` is at the CFG stage.
+absl::StatusOr<KernelLibrary> CompileKernelLibrary(
+    const Module& module, const CompileOptions& options);
+absl::StatusOr<std::unique_ptr<Executable>> Link(const Module& module,
+                                                 std::string_view entry,
+                                                 const CompileOptions& options);
+
+// With the passes of `-O0`, whatever the options say to LLVM.
+absl::StatusOr<std::unique_ptr<Executable>> CompileWithPlainPasses(
+    Module module, std::string_view entry, const CompileOptions& options);
+
+// Drops what `entry` does not reach, and lets it be called from outside.
+void KeepOnlyEntry(Module& module, std::string_view entry);
+
+}  // namespace internal
 }  // namespace weft
 
 #endif  // WEFT_DRIVER_COMPILE_H_

@@ -21,7 +21,7 @@ class InputMaker {
  public:
   InputMaker(int trial, uint64_t seed)
       : trial_(trial),
-        is_wild_(trial >= kUniformTrials - 1 && trial % 2 == 1),
+        is_wild_(IsWildTrial(trial)),
         random_((seed * 1000) + trial) {}
 
   absl::StatusOr<Value> For(const Var& param, bool is_extent) {
@@ -116,6 +116,10 @@ class InputMaker {
 };
 
 }  // namespace
+
+bool IsWildTrial(int trial) {
+  return trial >= kUniformTrials - 1 && trial % 2 == 1;
+}
 
 absl::StatusOr<std::vector<Value>> TrialInputs(List<Var> params, int trial,
                                                uint64_t seed) {

@@ -20,6 +20,9 @@ namespace weft {
 absl::StatusOr<std::vector<Value>> TrialInputs(List<Var> params, int trial,
                                                uint64_t seed = 0);
 
+// Whether the trial has boundary values, infinities and NaN.
+bool IsWildTrial(int trial);
+
 }  // namespace weft
 
 #endif  // WEFT_DRIVER_TRIAL_INPUTS_H_

@@ -32,8 +32,10 @@ std::string_view BareMessage(const absl::Status& error, std::string_view file) {
   if (!text.starts_with(file)) return text;
   const size_t begin = text.find_first_not_of(":0123456789", file.size());
   text.remove_prefix(std::min(begin, text.size()));
-  if (!text.ends_with('^')) return text;
-  text = text.substr(0, text.rfind('\n'));
+  // The interpreter's trail may follow the caret.
+  const size_t caret = text.ends_with('^') ? text.size() : text.rfind("^\n");
+  if (caret == std::string_view::npos) return text;
+  text = text.substr(0, text.rfind('\n', caret));
   return text.substr(0, text.rfind('\n'));
 }
 

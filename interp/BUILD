@@ -24,8 +24,8 @@ cc_library(
     ],
     deps = [
         ":buffer",
-        "//ir:functors",
         "//ir:module",
+        "//ir:nodes",
         "//ir:span",
         "//ir:stack",
         "//ir/text:printer",
@@ -55,6 +55,7 @@ cc_library(
         "kernel_ops.cc",
         "ops.cc",
         "statements.cc",
+        "watching.cc",
     ],
     hdrs = ["interpreter.h"],
     visibility = ["//:from_interp"],
@@ -62,6 +63,7 @@ cc_library(
         ":copies_in_flight",
         ":datum",
         ":independence",
+        ":options",
         "//ir:functors",
         "//ir:kernel_ops",
         "//ir:module",
@@ -74,6 +76,7 @@ cc_library(
         "//runtime:arithmetic",
         "//runtime:externs",
         "//runtime:value",
+        "//runtime:value_text",
         "//third_party:absl",
     ],
 )
@@ -97,6 +100,16 @@ cc_library(
     hdrs = ["copies_in_flight.h"],
     deps = [
         "//ir:span",
+        "//third_party:absl",
+    ],
+)
+
+cc_library(
+    name = "options",
+    hdrs = ["options.h"],
+    visibility = ["//:from_interp"],
+    deps = [
+        "//runtime:value",
         "//third_party:absl",
     ],
 )

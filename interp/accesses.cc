@@ -104,6 +104,10 @@ void Activation::Write(const Store& store, const Subscripts& subscripts,
     Fail(store.span(), FormatAccess(store.buffer(), subscripts),
          " is written before the wait for its copy");
   }
+  if (run_.options.on_trace) {
+    Trace(store.span(), FormatAccess(store.buffer(), subscripts),
+          ScalarDatum{buffer.dtype(), value}, ScalarType(buffer.dtype()));
+  }
   buffer.Set(position, value);
 }
 

@@ -16,6 +16,7 @@
 #include "interp/datum.h"
 #include "interp/frame.h"
 #include "interp/independence.h"
+#include "interp/options.h"
 #include "ir/module.h"
 #include "ir/nodes.h"
 #include "ir/op.h"
@@ -28,6 +29,8 @@ inline constexpr int kMaxCallDepth = 20'000;
 // What the activations of one run share.
 struct Run {
   const Module& module;
+  const InterpreterOptions& options;
+  int64_t steps_left;
   IndependenceChecker independence = {};
   CopiesInFlight copies = {};
   // The free variables of each closure met so far.
@@ -126,8 +129,18 @@ class Activation {
   Datum InvokeOnValues(const CallableRef& callee, std::vector<Datum> args,
                        absl::FunctionRef<bool(size_t)> is_destination,
                        Span span);
+  Datum Delegate(const Callable& kernel, List<Datum> args, Span span);
   void BindCaptures(const CallableRef& callee);
   Datum RunExtern(const Extern& function, List<Datum> args);
+
+  // watching.cc.
+  void Step() {
+    if (--run_.steps_left < 0) FailOutOfSteps();
+  }
+  [[noreturn]] void FailOutOfSteps() const;
+  void Trace(Span span, std::string_view target, const Datum& value,
+             const Type& type) const;
+  static void RefuseNan(const Expr& expr, Lane lane);
 
   // kernel_ops.cc.
   Datum EvaluateKernelOp(const Call& original);

@@ -71,7 +71,9 @@ Lane Pick(Lane condition, Lane if_true, Lane if_false) {
 }  // namespace
 
 Lane Activation::EvaluateScalar(const Expr& expr) {
-  return WithStack([&] { return EvaluateScalarByKind(expr); });
+  const Lane lane = WithStack([&] { return EvaluateScalarByKind(expr); });
+  if (run_.options.stops_at_nan) RefuseNan(expr, lane);
+  return lane;
 }
 
 Lane Activation::EvaluateScalarByKind(const Expr& expr) {
@@ -114,7 +116,11 @@ Lane Activation::EvaluateScalarByKind(const Expr& expr) {
 
 Lanes Activation::EvaluateLanes(const Expr& expr) {
   if (expr.lanes() == 1) return {EvaluateScalar(expr)};
-  return WithStack([&] { return EvaluateLanesByKind(expr); });
+  Lanes lanes = WithStack([&] { return EvaluateLanesByKind(expr); });
+  if (run_.options.stops_at_nan) {
+    for (const Lane lane : lanes) RefuseNan(expr, lane);
+  }
+  return lanes;
 }
 
 Lanes Activation::EvaluateLanesByKind(const Expr& expr) {

@@ -101,6 +101,9 @@ Datum Activation::InvokeOnValues(const CallableRef& callee,
                                  absl::FunctionRef<bool(size_t)> is_destination,
                                  Span span) {
   const FunctionType& signature = SignatureOf(*callee);
+  if (run_.options.run_kernel && callee->code.Is<Function>() &&
+      signature.level() == Level::kKernel)
+    return Delegate(*callee, args, span);
   std::vector<Datum> results;
   for (size_t i = 0; i < args.size(); ++i) {
     const Buffer* const buffer = AsBuffer(args[i]);
@@ -130,11 +133,32 @@ Datum Activation::Invoke(const CallableRef& callee, List<Datum> args,
   inner.BindCaptures(callee);
   inner.BindParameters(*callee, args, span);
   if (const auto* function = callee->code.TryAs<Function>()) {
-    const bool returned = inner.Execute(function->body()) == Flow::kReturn;
+    const auto execute = [&] { return inner.Execute(function->body()); };
+    const auto where = [&] {
+      return absl::StrCat("in ", callee->name,
+                          span.known() ? ", called at " : "", span.Location());
+    };
+    const bool returned =
+        (depth_ == 0 ? execute() : Within(where, execute)) == Flow::kReturn;
     return returned ? std::move(inner.returned_) : MakeTuple({});
   }
   return AtSpan(
       span, [&] { return inner.RunExtern(callee->code.As<Extern>(), args); });
+}
+
+Datum Activation::Delegate(const Callable& kernel, List<Datum> args,
+                           Span span) {
+  std::vector<Value> values;
+  for (const Datum& arg : args) {
+    const Buffer* const buffer = AsBuffer(arg);
+    values.push_back(buffer != nullptr
+                         ? buffer->AsTensor()
+                         : ToValue(arg, run_.module, "an argument"));
+  }
+  // Its name is written with an `@`.
+  return FromValue(
+      ValueOrFail(run_.options.run_kernel(kernel.name.substr(1), values), span),
+      run_.module);
 }
 
 void Activation::BindCaptures(const CallableRef& callee) {

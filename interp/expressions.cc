@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "absl/strings/str_cat.h"
 #include "interp/activation.h"
 #include "interp/fault.h"
 #include "ir/free_variables.h"
@@ -102,7 +103,9 @@ void Activation::Fold(const Reduce& reduce, List<Axis> axes, Datum& total) {
   const int64_t end = EvaluateIndex(axis.end());
   for (int64_t i = begin; i < end; ++i) {
     BindIndex(axis.var(), i);
-    WithStack([&] { Fold(reduce, axes.subspan(1), total); });
+    Step();
+    Within([&] { return absl::StrCat("with ", axis.var().name(), " = ", i); },
+           [&] { WithStack([&] { Fold(reduce, axes.subspan(1), total); }); });
   }
 }
 

@@ -4,6 +4,7 @@
 #ifndef WEFT_INTERP_FAULT_H_
 #define WEFT_INTERP_FAULT_H_
 
+#include <string>
 #include <utility>
 
 #include "absl/status/statusor.h"
@@ -13,7 +14,23 @@ namespace weft::interp {
 
 struct Fault {
   absl::Status status;
+  // A line for each loop, op and call that it has left, innermost first.
+  std::string trail = "";
+  int left = 0;
 };
+
+// Calls `run`, and adds `where()` to the trail of any fault.
+template <class Where, class F>
+auto Within(Where where, F run) {
+  constexpr int kMostLines = 24;
+  try {
+    return run();
+  } catch (Fault& fault) {
+    if (++fault.left <= kMostLines) fault.trail += "\n  " + where();
+    if (fault.left == kMostLines + 1) fault.trail += "\n  ...";
+    throw;
+  }
+}
 
 template <class... Pieces>
 [[noreturn, gnu::cold, gnu::noinline]] void Fail(Span span,

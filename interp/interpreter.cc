@@ -26,22 +26,26 @@ absl::Status WrongArgumentCount(const Function& function, std::string_view name,
 
 class Interpreter : public Executable {
  public:
-  Interpreter(Module module, std::string entry)
-      : module_(std::move(module)), entry_(std::move(entry)) {}
+  Interpreter(Module module, std::string entry, InterpreterOptions options)
+      : module_(std::move(module)),
+        entry_(std::move(entry)),
+        options_(std::move(options)) {}
 
   absl::StatusOr<Value> Run(absl::Span<const Value> args) override {
-    return Interpret(module_, entry_, args);
+    return Interpret(module_, entry_, args, options_);
   }
 
  private:
   Module module_;
   std::string entry_;
+  InterpreterOptions options_;
 };
 
 }  // namespace
 
 absl::StatusOr<Value> Interpret(const Module& module, std::string_view entry,
-                                absl::Span<const Value> args) {
+                                absl::Span<const Value> args,
+                                const InterpreterOptions& options) {
   const std::string name = absl::StrCat("@", entry);
   const Function* const function = module.Find(entry);
   if (function == nullptr) {
@@ -55,14 +59,16 @@ absl::StatusOr<Value> Interpret(const Module& module, std::string_view entry,
     for (const Value& arg : args) {
       data.push_back(interp::FromValue(arg, module));
     }
-    interp::Run run = {module};
+    interp::Run run = {module, options, options.max_steps};
     const interp::Datum result = interp::Activation::CallEntry(
         run, std::make_shared<const interp::Callable>(*function, name),
         std::move(data));
     return interp::ToValue(result, module,
                            absl::StrCat("the result of ", name));
   } catch (const interp::Fault& fault) {
-    return Locate(fault.status, function->span());
+    const absl::Status status = Locate(fault.status, function->span());
+    return absl::Status(status.code(),
+                        absl::StrCat(status.message(), fault.trail));
   } catch (const std::bad_alloc&) {
     return Locate(
         absl::ResourceExhaustedError("the interpreter is out of memory"),
@@ -70,8 +76,10 @@ absl::StatusOr<Value> Interpret(const Module& module, std::string_view entry,
   }
 }
 
-std::unique_ptr<Executable> MakeInterpreter(Module module, std::string entry) {
-  return std::make_unique<Interpreter>(std::move(module), std::move(entry));
+std::unique_ptr<Executable> MakeInterpreter(Module module, std::string entry,
+                                            InterpreterOptions options) {
+  return std::make_unique<Interpreter>(std::move(module), std::move(entry),
+                                       std::move(options));
 }
 
 }  // namespace weft

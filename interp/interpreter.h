@@ -10,6 +10,7 @@
 
 #include "absl/status/statusor.h"
 #include "absl/types/span.h"
+#include "interp/options.h"
 #include "ir/module.h"
 #include "runtime/value.h"
 
@@ -19,9 +20,11 @@ namespace weft {
 // The code kOutOfRange means that `index` arithmetic overflowed, and nothing
 // else: passes may assume that it does not, so validation discards such inputs.
 absl::StatusOr<Value> Interpret(const Module& module, std::string_view entry,
-                                absl::Span<const Value> args);
+                                absl::Span<const Value> args,
+                                const InterpreterOptions& options = {});
 
-std::unique_ptr<Executable> MakeInterpreter(Module module, std::string entry);
+std::unique_ptr<Executable> MakeInterpreter(Module module, std::string entry,
+                                            InterpreterOptions options = {});
 
 }  // namespace weft
 

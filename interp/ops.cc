@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "absl/strings/str_cat.h"
 #include "interp/activation.h"
 #include "interp/fault.h"
 #include "ir/kernel_ops.h"
@@ -66,7 +67,13 @@ Datum Activation::EvaluateElements(const OpCall& call, const TensorType& type) {
     for (size_t axis = 0; axis < point.size(); ++axis) {
       BindIndex(indices[axis].As<Var>(), point[axis]);
     }
-    result.Set(position, EvaluateStored(element));
+    Step();
+    const auto where = [&] {
+      return absl::StrCat("in element ", FormatPosition(result, position),
+                          " of the op ", call.op().name);
+    };
+    result.Set(position,
+               Within(where, [&] { return EvaluateStored(element); }));
     Advance(point, result.shape());
   }
   return MakeBuffer(result);

@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "absl/strings/str_cat.h"
 #include "interp/activation.h"
 #include "interp/fault.h"
 #include "ir/kernel_ops.h"
@@ -11,8 +12,12 @@
 namespace weft::interp {
 
 Activation::Flow Activation::Execute(const Stmt& stmt) {
-  return WithStack(
-      [&] { return AtSpan(stmt.span(), [&] { return ExecuteByKind(stmt); }); });
+  return WithStack([&] {
+    return AtSpan(stmt.span(), [&] {
+      Step();
+      return ExecuteByKind(stmt);
+    });
+  });
 }
 
 Activation::Flow Activation::ExecuteRegion(const Stmt& stmt) {
@@ -31,7 +36,12 @@ Activation::Flow Activation::ExecuteByKind(const Stmt& stmt) {
         }
       },
       [&](const Scope& scope) { flow = ExecuteRegion(scope.body()); },
-      [&](const Let& let) { frame_.Bind(let.var(), Evaluate(let.value())); },
+      [&](const Let& let) {
+        Datum value = Evaluate(let.value());
+        if (run_.options.on_trace)
+          Trace(let.span(), let.var().name(), value, let.value().type());
+        frame_.Bind(let.var(), std::move(value));
+      },
       [&](const MatchCast& cast) { ExecuteMatchCast(cast); },
       [&](const Dataflow& block) { Execute(block.body()); },
       [&](const weft::Evaluate& node) { Evaluate(node.value()); },
@@ -94,7 +104,9 @@ Activation::Flow Activation::ExecuteFor(const For& loop) {
   for (int64_t i = begin; i < end && flow == Flow::kNext;) {
     if (loop.is_independent()) run_.independence.StartIteration();
     BindIndex(loop.var(), i);
-    flow = ExecuteRegion(loop.body());
+    flow = Within(
+        [&] { return absl::StrCat("with ", loop.var().name(), " = ", i); },
+        [&] { return ExecuteRegion(loop.body()); });
     // A sum that overflows is past every possible end.
     if (__builtin_add_overflow(i, step, &i)) break;
   }

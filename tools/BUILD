@@ -39,27 +39,35 @@ cc_library(
     name = "commands",
     srcs = [
         "check_command.cc",
+        "fuzz_command.cc",
         "ir_commands.cc",
+        "reduce_command.cc",
         "run_commands.cc",
     ],
     hdrs = ["commands.h"],
     deps = [
         ":console",
         ":invocation",
+        ":test_command",
+        ":validating",
         "//analysis:expanded_size",
         "//analysis:verifier",
+        "//driver:inputs",
         "//driver:load",
         "//driver:onnx_case",
         "//driver:results",
         "//driver:target_names",
         "//driver:weft_case",
+        "//driver/reduce",
         "//ir:op",
         "//ir/ops",
         "//ir/text:printer",
         "//runtime:file",
         "//runtime:status_macros",
         "//third_party:absl",
+        "//tools/fuzz:fuzzer",
         "//transforms:registry",
+        "//transforms/graph:bind_symbols",
     ],
 )
 
@@ -79,4 +87,30 @@ cc_library(
     srcs = ["main.cc"],
     visibility = ["//:__pkg__"],
     deps = [":weft_main"],
+)
+
+cc_library(
+    name = "validating",
+    srcs = ["validating.cc"],
+    hdrs = ["validating.h"],
+    deps = [
+        ":console",
+        ":invocation",
+        "//driver/validation:validate",
+        "//runtime:file",
+        "//runtime:status_macros",
+        "//third_party:absl",
+        "//transforms:registry",
+    ],
+)
+
+cc_library(
+    name = "test_command",
+    srcs = ["test_command.cc"],
+    hdrs = ["test_command.h"],
+    deps = [
+        "//runtime:file",
+        "//runtime:status_macros",
+        "//third_party:absl",
+    ],
 )

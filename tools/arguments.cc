@@ -17,6 +17,8 @@ namespace weft {
 namespace {
 
 constexpr int kMaxThreads = 1024;
+// About a minute of the interpreter.
+constexpr int64_t kDefaultMaxSteps = 500'000'000;
 
 constexpr char kOverview[] = R"(Examples:
   weft run examples/digits/digits.onnx --input image=examples/digits/seven.npy
@@ -49,11 +51,14 @@ class ArgumentParser {
     app_.footer(kOverview);
     app_.require_subcommand(0, 1);
     out_.options.threads = DefaultThreadCount();
+    out_.options.interpreter.max_steps = kDefaultMaxSteps;
     AddRun();
     AddOpt();
     AddCheck();
     AddCompile();
     AddBench();
+    AddReduce();
+    AddFuzz();
     Add(Command::kPasses, "passes", "List the passes", "  weft passes");
     Add(Command::kOps, "ops", "List the tensor ops", "  weft ops");
   }
@@ -75,6 +80,13 @@ class ArgumentParser {
           chosen.empty() ? "" : chosen[0]->get_name() + " ", "--help`.\n")};
     }
     if (app_.get_subcommands().empty()) return UsageError{app_.help()};
+    if (out_.traces || out_.options.interpreter.stops_at_nan) {
+      if (std::ranges::count(out_.targets, Target::kCpu) > 0) {
+        return UsageError{
+            "error: --trace and --stop-at-nan need --target interp\n"};
+      }
+      out_.options.target = Target::kInterp;
+    }
     if (out_.targets.empty()) {
       for (const NamedTarget& each : kTargets) {
         out_.targets.push_back(each.target);
@@ -118,6 +130,35 @@ class ArgumentParser {
         throw CLI::ValidationError(
             flag, "expected a number of 0 or more, but got " + text);
       }
+    });
+  }
+
+  void Count(const char* flag, const char* help, int64_t least,
+             const std::function<void(int64_t)>& take) {
+    Once(flag, "N", help, [=](const std::string& text) {
+      int64_t count = 0;
+      if (!absl::SimpleAtoi(text, &count) || count < least) {
+        throw CLI::ValidationError(
+            flag, absl::StrCat("expected a whole number of ", least,
+                               " or more, but got ", text));
+      }
+      take(count);
+    });
+  }
+
+  void AddValidation() {
+    command_->add_flag(
+        "--validate", out_.validates,
+        "Check each pass, and the compiled code, against the interpreter");
+    Once("--reproducer", "FILE",
+         "Where --validate writes a failing test (default: "
+         "weft-reproducer.weft)",
+         [this](const std::string& path) { out_.reproducer = path; });
+  }
+
+  void AddPasses(const char* help) {
+    Once("--passes", "LIST", help, [this](const std::string& list) {
+      out_.passes = ParsePasses("--passes", list);
     });
   }
 
@@ -189,6 +230,9 @@ class ArgumentParser {
            }
            options.optimize = false;
          });
+    Count("--max-steps",
+          "Stop the interpreter after this many steps (default: 500000000)", 1,
+          [&options](int64_t steps) { options.interpreter.max_steps = steps; });
     command_->add_flag("--no-cache")
         ->description("Compile afresh, as Weft always does");
   }
@@ -224,6 +268,12 @@ class ArgumentParser {
     AddInputs("An input: a .npy file, a .pb file or a literal");
     Once("--output-dir", "DIR", "Write each result to DIR/NAME.npy",
          [this](const std::string& folder) { out_.output_dir = folder; });
+    AddValidation();
+    command_->add_flag(
+        "--trace", out_.traces,
+        "Interpret, and print each value that is bound or stored");
+    command_->add_flag("--stop-at-nan", out_.options.interpreter.stops_at_nan,
+                       "Interpret, and stop where the first NaN is made");
     AddCompilerFlags();
   }
 
@@ -232,11 +282,8 @@ class ArgumentParser {
         "  weft opt program.weft --passes fuse-ops,dce --remarks\n"
         "  weft opt model.onnx --elide-constants");
     AddFile();
-    Once("--passes", "LIST",
-         "Passes to run, in order; `weft passes` lists them",
-         [this](const std::string& list) {
-           out_.passes = ParsePasses("--passes", list);
-         });
+    AddPasses("Passes to run, in order; `weft passes` lists them");
+    AddValidation();
     AddPassReports();
     AddCompilerFlags();
   }
@@ -278,6 +325,7 @@ class ArgumentParser {
            out_.stage = stages.at(name);
          })
         ->required();
+    AddValidation();
     AddPassReports();
     AddCompilerFlags();
   }
@@ -290,6 +338,46 @@ class ArgumentParser {
     AddInputs("An input to use in place of a seeded one");
     Number("--seconds", "How long to measure (default: 1)", out_.seconds);
     command_->add_flag("--json", out_.json, "Print the figures as JSON");
+    AddCompilerFlags();
+  }
+
+  void AddReduce() {
+    Add(Command::kReduce, "reduce",
+        "Shrink a program that fails validation or a command",
+        "  weft reduce model.onnx > small.weft\n"
+        "  weft reduce big.weft --passes 'tile(sizes=[4, 4])'\n"
+        "  weft reduce big.weft --test 'weft opt --passes cse' --match CHECK");
+    AddFile();
+    AddPasses("The passes to validate (default: all of compiling)");
+    AddInputs("An input to validate on, in place of made-up ones");
+    Once("--test", "COMMAND",
+         "A shell command that fails on the program, whose path is $1",
+         [this](const std::string& command) { out_.test = command; });
+    Once("--match", "TEXT", "What that command must also print",
+         [this](const std::string& text) { out_.match = text; })
+        ->needs("--test");
+    AddCompilerFlags();
+  }
+
+  void AddFuzz() {
+    Add(Command::kFuzz, "fuzz", "Validate random pipelines on random programs",
+        "  weft fuzz --seed 1 --seconds 60\n"
+        "  weft fuzz --programs 100000 --output-dir findings");
+    Count("--seed", "The first program's seed (default: 0)", 0,
+          [this](int64_t seed) { out_.seed = seed; });
+    Count("--seconds", "How long to go on (default: 10)", 0,
+          [this](int64_t seconds) { out_.fuzz_seconds = seconds; });
+    Count("--programs", "How many to try", 1,
+          [this](int64_t count) { out_.programs = count; });
+    Count("--compile-every", "Compile one program in this many (default: 8)", 1,
+          [this](int64_t count) {
+            out_.compile_every =
+                static_cast<int>(std::min<int64_t>(count, INT32_MAX));
+          });
+    command_->add_flag("--rules", out_.lists_rules,
+                       "List how often each rule fired");
+    Once("--output-dir", "DIR", "Where to write what is found",
+         [this](const std::string& folder) { out_.output_dir = folder; });
     AddCompilerFlags();
   }
 

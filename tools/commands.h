@@ -13,7 +13,9 @@ absl::Status RunCommand(const Invocation& invocation, Console& console);
 absl::Status BenchCommand(const Invocation& invocation, Console& console);
 absl::Status OptCommand(const Invocation& invocation, Console& console);
 absl::Status CompileCommand(const Invocation& invocation, Console& console);
-// Its report tells of any failure, so the error has no message.
+absl::Status ReduceCommand(const Invocation& invocation, Console& console);
+// Their reports tell of any failure, so the error has no message.
+absl::Status FuzzCommand(const Invocation& invocation, Console& console);
 absl::Status CheckCommand(const Invocation& invocation, Console& console);
 void ListPasses(Console& console);
 void ListOps(Console& console);

@@ -21,6 +21,8 @@ enum class Command : uint8_t {
   kCheck,
   kCompile,
   kBench,
+  kReduce,
+  kFuzz,
   kPasses,
   kOps
 };
@@ -44,6 +46,22 @@ struct Invocation {
   bool time_passes = false;
   std::vector<std::string> print_after;  // Names of passes, or "all".
   Stage stage = Stage::kGraph;
+
+  // run, opt and compile
+  bool validates = false;
+  std::string reproducer = "weft-reproducer.weft";
+  bool traces = false;
+
+  // reduce
+  std::string test;
+  std::string match;
+
+  // fuzz
+  uint64_t seed = 0;
+  std::optional<double> fuzz_seconds;
+  std::optional<uint64_t> programs;
+  int compile_every = 8;
+  bool lists_rules = false;
 
   // check
   std::vector<std::string> paths;

@@ -15,6 +15,7 @@
 #include "ir/text/printer.h"
 #include "runtime/status_macros.h"
 #include "tools/commands.h"
+#include "tools/validating.h"
 #include "transforms/registry.h"
 
 namespace weft {
@@ -67,6 +68,16 @@ CompileOptions ReportingOptions(const Invocation& invocation,
   return options;
 }
 
+absl::Status ValidateIfAsked(const Module& module, ValidationOptions options,
+                             const Invocation& invocation, Console& console) {
+  if (!invocation.validates) return absl::OkStatus();
+  if (!invocation.entry.empty()) {
+    WEFT_ASSIGN_OR_RETURN(options.entries.emplace_back(),
+                          ChooseEntry(module, invocation.entry));
+  }
+  return ValidateAndReport(module, std::move(options), invocation, console);
+}
+
 std::string Usage(const OpDefinition& op) {
   std::vector<std::string> parts;
   for (const OperandSpec& operand : op.operands) {
@@ -90,6 +101,9 @@ absl::Status OptCommand(const Invocation& invocation, Console& console) {
   WEFT_ASSIGN_OR_RETURN(const PassContext context, MakePassContext(options));
   if (!invocation.passes.empty()) {
     WEFT_RETURN_IF_ERROR(CheckExpandedSize(module));
+    WEFT_RETURN_IF_ERROR(ValidateIfAsked(
+        module, {.pipeline = invocation.passes, .compile = invocation.options},
+        invocation, console));
     WEFT_RETURN_IF_ERROR(
         RunPipeline(invocation.passes, module, context, options.pipeline));
     WEFT_RETURN_IF_ERROR(
@@ -103,6 +117,9 @@ absl::Status OptCommand(const Invocation& invocation, Console& console) {
 absl::Status CompileCommand(const Invocation& invocation, Console& console) {
   WEFT_ASSIGN_OR_RETURN(Module module, LoadSpecialized(invocation, console));
   WEFT_RETURN_IF_ERROR(CheckExpandedSize(module));
+  WEFT_RETURN_IF_ERROR(ValidateIfAsked(
+      module, ValidationOfCompiling(invocation, invocation.stage), invocation,
+      console));
   WEFT_ASSIGN_OR_RETURN(const std::string text,
                         EmitStage(std::move(module), invocation.stage,
                                   ReportingOptions(invocation, console)));

@@ -19,6 +19,7 @@
 #include "runtime/file.h"
 #include "runtime/status_macros.h"
 #include "tools/commands.h"
+#include "tools/validating.h"
 
 namespace weft {
 namespace {
@@ -62,8 +63,23 @@ absl::StatusOr<PreparedCall> Prepare(const Invocation& invocation,
   WEFT_ASSIGN_OR_RETURN(call.args, BuildArguments(module.Find(entry)->params(),
                                                   invocation.inputs, missing));
 
+  if (invocation.validates) {
+    ValidationOptions validation =
+        ValidationOfCompiling(invocation, Stage::kCfg);
+    validation.entries = {entry};
+    validation.args = call.args;
+    internal::KeepOnlyEntry(module, entry);
+    WEFT_RETURN_IF_ERROR(
+        ValidateAndReport(module, std::move(validation), invocation, console));
+  }
+
   console.SetActivity("compiling");
   CompileOptions options = invocation.options;
+  if (invocation.traces) {
+    options.interpreter.on_trace = [&](std::string_view line) {
+      console.Note(absl::StrCat(line, "\n"));
+    };
+  }
   options.pipeline.before_pass = [&](std::string_view pass) {
     console.SetActivity(absl::StrCat("compiling: ", pass));
   };

@@ -41,6 +41,10 @@ absl::Status Execute(const Invocation& invocation, Console& console) {
       return CompileCommand(invocation, console);
     case Command::kBench:
       return BenchCommand(invocation, console);
+    case Command::kReduce:
+      return ReduceCommand(invocation, console);
+    case Command::kFuzz:
+      return FuzzCommand(invocation, console);
     case Command::kPasses:
       ListPasses(console);
       break;

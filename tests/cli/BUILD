@@ -10,6 +10,7 @@ cc_test(
         "command_fixture.cc",
         "command_fixture.h",
         "commands_test.cc",
+        "debugging_test.cc",
         "file_forms_test.cc",
     ],
     data = [

@@ -51,3 +51,33 @@ cc_library(
         "//third_party:absl",
     ],
 )
+
+cc_library(
+    name = "random_network",
+    srcs = ["random_network.cc"],
+    hdrs = ["random_network.h"],
+    deps = [
+        ":dice",
+        "//third_party:absl",
+    ],
+)
+
+cc_library(
+    name = "fuzzer",
+    srcs = ["fuzzer.cc"],
+    hdrs = ["fuzzer.h"],
+    deps = [
+        ":random_graph",
+        ":random_kernel",
+        ":random_loops",
+        ":random_network",
+        "//driver:load",
+        "//driver/reduce",
+        "//driver/validation:validate",
+        "//ir:nodes",
+        "//ir/text:printer",
+        "//third_party:absl",
+        "//transforms:registry",
+        "//transforms/simplify/rules:rule",
+    ],
+)

@@ -17,7 +17,8 @@ class LoopWriter {
     std::string text =
         is_affine_
             ? "kernel @main(a: mut i32[48, 48], b: mut i32[48], r: i32[48]) {\n"
-            : "kernel @main(a: mut i32[48, 48], b: mut i32[48], r: i32[48], s: "
+            : "map @ends(i)[n] = (i, n)\nkernel @main(a: mut i32[48, 48], b: "
+              "mut i32[48], r: i32[48], s: "
               "mut i32[n], k: index) {\n";
     text += "view flat: i32[2304] = a\nview tail: i32[48] = a at 816\n";
     for (int nests = dice_.Between(1, is_affine_ ? 2 : 3); nests > 0; --nests) {
@@ -187,8 +188,9 @@ class LoopWriter {
                           ? Variable()
                           : dice_.Pick({"5", "5", "4", "8", "1", "0"});
     if (!is_affine_ && dice_.OneIn(3)) {
-      end = dice_.Pick({"min(n, 8)", "min(n, 8)", "min(n, 8)", "min(k, 8)",
-                        "floormod(index(b[17]), 6)"});
+      end =
+          dice_.Pick({"min(n, 8)", "min(n, 8)", "min(n, 8)", "min(@ends(8, n))",
+                      "min(k, 8)", "floormod(index(b[17]), 6)"});
     }
     vars_.push_back(name);
     return Join("for ", name, " in ", begin, "..", end,
@@ -204,10 +206,12 @@ class LoopWriter {
   std::string ProducerAndConsumer() {
     const std::string name = absl::StrCat("p", names_++);
     vars_ = {"u", "v"};
-    std::string text = Join(
-        "alloc ", name, ": i32[12, 12]\nfor u in 0..9 {\nfor v in 0..9 {\n",
-        name, "[u + 1, v] = ", dice_.OneIn(3) ? Value() : "r[u] * 2 + r[v + 9]",
-        "\n}\n}\n");
+    std::string text =
+        Join(dice_.OneIn(4) ? "realize " + name + ": i32[12, 12] at [-1, 0]"
+                            : "alloc " + name + ": i32[12, 12]",
+             "\nfor u in 0..9 {\nfor v in 0..9 {\n", name,
+             "[u + 1, v] = ", dice_.OneIn(3) ? Value() : "r[u] * 2 + r[v + 9]",
+             "\n}\n}\n");
     vars_.clear();
     text += Join(&Self::Header, &Self::Header);
     const auto read = [&] {

@@ -1,0 +1,39 @@
+// The reference for a program that is too large to interpret: its unoptimised
+// build, with the interpreter checking each kernel on that kernel's real
+// inputs.
+
+#ifndef WEFT_DRIVER_VALIDATION_REFERENCE_H_
+#define WEFT_DRIVER_VALIDATION_REFERENCE_H_
+
+#include <string>
+#include <string_view>
+
+#include "absl/status/statusor.h"
+#include "driver/compile.h"
+
+namespace weft {
+
+struct SampledRun {
+  absl::StatusOr<Value> result;
+  // Calls of kernels, by how they were checked.
+  int sampled = 0;
+  int whole = 0;
+  int unchecked = 0;
+  int64_t elements = 0;
+  // The first kernel whose compiled code is wrong, if any, and how.
+  std::string wrong_kernel = "";
+  std::string difference = "";
+};
+
+// `lowered` has been through the passes of `-O0`, up to `check-bounds`. A
+// kernel that stores one element in each iteration is sampled, at its corners,
+// borders and tails among other places. Any other is interpreted if `max_steps`
+// allow.
+absl::StatusOr<SampledRun> RunSampled(const Module& lowered,
+                                      std::string_view entry, List<Value> args,
+                                      int64_t max_steps,
+                                      const CompileOptions& options);
+
+}  // namespace weft
+
+#endif  // WEFT_DRIVER_VALIDATION_REFERENCE_H_

@@ -1,0 +1,24 @@
+# Runs a libFuzzer target on a corpus that is kept between runs. Sourced by ./dev.
+
+command_fuzz() {
+  local target=${1:-} seconds=${2:-600} venv
+  [[ $target =~ ^(text|npy|onnx)$ ]] || die "usage: ./dev fuzz text|npy|onnx [SECONDS]"
+  need_packages "${BUILD_PACKAGES[@]}" "${TEST_PACKAGES[@]}" "${PYTHON_PACKAGES[@]}"
+  local corpus=$CACHE/corpus/$target seeds=("$ROOT/tests/files")
+  mkdir -p "$corpus"
+  if [[ $target == npy ]]; then
+    seeds=()
+    cp "$ROOT/examples/digits/seven.npy" "$corpus"
+  elif [[ $target == onnx ]]; then
+    seeds=()
+    venv=$(need_venv test)
+    for model in "$venv"/lib/*/site-packages/onnx/backend/test/data/node/*/model.onnx; do
+      folder=${model%/*}
+      [[ -e $corpus/${folder##*/} ]] || cp "$model" "$corpus/${folder##*/}"
+    done
+  fi
+  build_quietly --config=fuzz "//tools/fuzz/targets:$target"
+  # Every source text is kept for error messages, so memory grows with the runs.
+  ASAN_OPTIONS=allocator_may_return_null=1 exec "$ROOT/bazel-bin/tools/fuzz/targets/$target" \
+    -max_total_time="$seconds" -max_len=2048 -timeout=20 -rss_limit_mb=8192 "$corpus" "${seeds[@]}"
+}

@@ -1,0 +1,79 @@
+// `--validate`, the interpreter's flags, `weft reduce` and `weft fuzz`.
+
+#include <gmock/gmock.h>
+#include <gtest/gtest.h>
+
+#include "tests/cli/command_fixture.h"
+
+namespace weft {
+namespace {
+
+using testing::AllOf;
+using testing::EndsWith;
+using testing::HasSubstr;
+using testing::Not;
+
+TEST_F(CommandTest, ValidationSaysWhatItCompared) {
+  const Outcome run =
+      Shell("weft run digits.onnx --input image=seven.npy --validate");
+  EXPECT_EQ(run.status, 0);
+  EXPECT_THAT(run.out, HasSubstr("argmax [0, 7]"));
+  EXPECT_THAT(run.err,
+              AllOf(HasSubstr("in full, on the given inputs"),
+                    HasSubstr("and the compiled code; floats within")));
+  EXPECT_THAT(
+      Shell("weft opt double.weft --passes lower-ops,tile --validate").err,
+      HasSubstr("8 made-up inputs: the interpreter before and after each of 2 "
+                "passes; exactly"));
+  Write("fails.weft", "kernel @f(a: i32[n]) -> i32 { return a[2] }");
+  EXPECT_THAT(Shell("weft compile fails.weft --emit asm --validate").err,
+              HasSubstr("not compared: @f on "));
+}
+
+TEST_F(CommandTest, AnErrorShowsTheLoopsAndTheCalls) {
+  Write("deep.weft",
+        "kernel @at(a: i32[n], k: index) -> i32 { return a[k] }\n"
+        "kernel @main(a: mut i32[n]) {\n"
+        "  for i in 0..n { for j in 0..2 { a[i] = @at(a, i + j) } }\n"
+        "}");
+  EXPECT_THAT(Fails("weft run deep.weft --input 'a=[1, 2]' --target interp"),
+              EndsWith("^\n  in @at, called at deep.weft:3:42\n  with j = 1\n  "
+                       "with i = 1\n"));
+}
+
+TEST_F(CommandTest, TheInterpreterTracesAndStops) {
+  Write("nan.weft",
+        "func @main(x: f32[2]) -> f32[2] {\n  let y = x - 1\n  return "
+        "sqrt(y)\n}");
+  EXPECT_THAT(Shell("weft run nan.weft --input 'x=[1, 5]' --trace").err,
+              HasSubstr("nan.weft:2:3: y = f32[2] [0.0, 4.0]"));
+  EXPECT_THAT(Fails("weft run nan.weft --input 'x=[1, 0]' --stop-at-nan"),
+              AllOf(HasSubstr("nan.weft:3:10: the first NaN is made by `sqrt`"),
+                    HasSubstr("in element [1] of the op sqrt")));
+  EXPECT_THAT(IsMisused("weft run nan.weft --trace --target cpu"),
+              HasSubstr("--target interp"));
+  Write("forever.weft", "kernel @main() { while true {} }");
+  EXPECT_THAT(Fails("weft run forever.weft --target interp --max-steps 1000"),
+              HasSubstr("stopped after 1000 steps"));
+}
+
+TEST_F(CommandTest, ReduceKeepsWhatACommandFailsOn) {
+  const Outcome outcome = Shell(
+      "weft reduce digits.onnx --test '! grep max_pool \"$1\"' --match kernel");
+  EXPECT_EQ(outcome.status, 0);
+  EXPECT_THAT(outcome.out, AllOf(HasSubstr("max_pool("), Not(HasSubstr("conv")),
+                                 Not(HasSubstr("softmax"))));
+  EXPECT_THAT(Fails("weft reduce double.weft"), HasSubstr("nothing to reduce"));
+  EXPECT_THAT(Fails("weft reduce double.weft --test no-such-command"),
+              HasSubstr("cannot run the test"));
+}
+
+TEST_F(CommandTest, FuzzCountsWhatFired) {
+  EXPECT_THAT(Succeeds("weft fuzz --seed 7 --programs 20"),
+              AllOf(HasSubstr("pass simplify\n"), HasSubstr("20 programs: "),
+                    EndsWith("0 faults found\n")));
+}
+
+}  // namespace
+
+}  // namespace weft

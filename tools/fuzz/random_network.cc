@@ -1,0 +1,75 @@
+#include "tools/fuzz/random_network.h"
+
+#include <vector>
+
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
+#include "absl/strings/substitute.h"
+
+namespace weft {
+namespace {
+
+// Nested lists of eighths, from `least` on.
+std::string Elements(Dice& dice, const std::vector<int>& shape, size_t axis,
+                     int least) {
+  if (axis == shape.size()) return absl::StrCat(dice.Between(least, 8) / 8.0);
+  std::vector<std::string> items(shape[axis]);
+  for (std::string& item : items) item = Elements(dice, shape, axis + 1, least);
+  return absl::StrCat("[", absl::StrJoin(items, ", "), "]");
+}
+
+std::string Weights(Dice& dice, const std::vector<int>& shape, int least = -8) {
+  return absl::StrCat("const f32[", absl::StrJoin(shape, ", "), "] ",
+                      Elements(dice, shape, 0, least));
+}
+
+std::string Convolution(Dice& dice, int& channels) {
+  const int groups = dice.OneIn(4) ? channels : 1;
+  const int outputs = groups > 1 ? channels : dice.Pick({2, 3, 5, 17});
+  const int window = channels * outputs < 32 && dice.OneIn(2) ? 3 : 1;
+  const int stride = dice.Pick({1, 1, 2});
+  const std::string weights =
+      Weights(dice, {outputs, channels / groups, window, window});
+  channels = outputs;
+  return absl::Substitute(
+      "conv(t, $0, pads = [$1, $1, $1, $1], strides = [$2, $2], groups = $3)",
+      weights, window / 2, stride, groups);
+}
+
+std::string Layer(Dice& dice, int& channels) {
+  switch (dice.Below(9)) {
+    case 0: {
+      std::string text = "batch_norm(t";
+      for (const int least : {-8, -8, -8, 1})
+        absl::StrAppend(&text, ", ", Weights(dice, {channels}, least));
+      return text + ")";
+    }
+    case 1:
+      return absl::StrCat(dice.Pick({"add", "mul"}), "(t, ",
+                          Weights(dice, {channels, 1, 1}), ")");
+    case 2:
+      return dice.Pick({"relu(t)", "add(t, relu(t))", "softmax(t, axis = 1)"});
+    case 3:
+      return "max_pool(t, kernel = [2, 2], pads = [1, 1, 0, 0])";
+    case 4:
+      return absl::StrCat("pad(t, pads = [0, 0, 1, 0, 0, 0, 0, 1])");
+    default:
+      return Convolution(dice, channels);
+  }
+}
+
+}  // namespace
+
+std::string RandomNetwork(Dice& dice) {
+  int channels = dice.Between(1, 3);
+  const std::string batch = dice.Pick({"1", "1", "2", "n"});
+  const int height = dice.Between(1, 3);
+  std::string text = absl::Substitute(
+      "func @main(t: f32[$0, $1, $2, $3]) -> f32[?, ?, ?, ?] {\n", batch,
+      channels, height, dice.Between(1, 3));
+  for (int layers = dice.Between(1, 4); layers > 0; --layers)
+    absl::StrAppend(&text, "let t = ", Layer(dice, channels), "\n");
+  return text + "return t\n}\n";
+}
+
+}  // namespace weft

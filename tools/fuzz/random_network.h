@@ -1,0 +1,17 @@
+// The text of a small random convolutional network `@main`.
+
+#ifndef WEFT_TOOLS_FUZZ_RANDOM_NETWORK_H_
+#define WEFT_TOOLS_FUZZ_RANDOM_NETWORK_H_
+
+#include <string>
+
+#include "tools/fuzz/dice.h"
+
+namespace weft {
+
+// Its batch may be a symbol.
+std::string RandomNetwork(Dice& dice);
+
+}  // namespace weft
+
+#endif  // WEFT_TOOLS_FUZZ_RANDOM_NETWORK_H_

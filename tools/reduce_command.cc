@@ -1,0 +1,132 @@
+// `weft reduce`.
+
+#include <functional>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_split.h"
+#include "analysis/expanded_size.h"
+#include "driver/inputs.h"
+#include "driver/load.h"
+#include "driver/reduce/reduce.h"
+#include "ir/text/printer.h"
+#include "runtime/file.h"
+#include "runtime/status_macros.h"
+#include "tools/commands.h"
+#include "tools/test_command.h"
+#include "tools/validating.h"
+#include "transforms/graph/bind_symbols.h"
+
+namespace weft {
+namespace {
+
+// The `// run:` and `// passes:` lines, which `weft check` needs in a candidate
+// too.
+std::string DirectivesOf(const std::string& path) {
+  std::string kept;
+  const std::string text =
+      path.ends_with(".weft") ? ReadFile(path).value_or("") : "";
+  for (const std::string& line : std::vector<std::string>(
+           absl::StrSplit(text, absl::ByAnyChar("\r\n")))) {
+    for (const char* directive : {"// run:", "// passes:", "// targets:"}) {
+      if (const size_t at = line.find(directive); at != std::string::npos)
+        absl::StrAppend(&kept, line.substr(at), "\n");
+    }
+  }
+  return kept;
+}
+
+class Reducer {
+ public:
+  Reducer(const Invocation& invocation, Console& console, std::string entry)
+      : invocation_(invocation), console_(console), entry_(std::move(entry)) {}
+
+  absl::StatusOr<std::string> ByCommand(const Module& module) {
+    WEFT_ASSIGN_OR_RETURN(
+        const TestCommand command,
+        TestCommand::Make(invocation_.test, invocation_.match));
+    const std::string header = DirectivesOf(invocation_.file);
+    WEFT_ASSIGN_OR_RETURN(const bool fails,
+                          command.Fails(header + Print(module)));
+    if (!fails)
+      return absl::FailedPreconditionError(
+          "there is nothing to reduce: the test does not fail on this program");
+    return header + Print(Run(module, [&](const Module& candidate) {
+             return command.Fails(header + Print(candidate)).value_or(false);
+           }));
+  }
+
+  absl::StatusOr<std::string> ByValidation(const Module& module) {
+    ValidationOptions options = ValidationOfCompiling(invocation_, Stage::kCfg);
+    if (!invocation_.passes.empty())
+      options = {.pipeline = invocation_.passes,
+                 .compile = invocation_.options};
+    options.entries = {entry_};
+    options.narrows = false;
+    if (!invocation_.inputs.empty()) {
+      WEFT_ASSIGN_OR_RETURN(
+          options.args,
+          BuildArguments(module.Find(entry_)->params(), invocation_.inputs,
+                         MissingInputs::kRefuse));
+    }
+    WEFT_ASSIGN_OR_RETURN(const ValidationReport first,
+                          Validate(module, options));
+    if (!first.mismatch)
+      return absl::FailedPreconditionError(
+          "there is nothing to reduce: the program passes validation");
+    Mismatch last = *first.mismatch;
+    // An edit can make a loop endless, and compiled code has no step limit.
+    options.compiles_large_calls = last.is_large;
+    const Module small = Run(module, [&](const Module& candidate) {
+      const absl::StatusOr<ValidationReport> report =
+          Validate(candidate, options);
+      if (!report.ok() || !report->mismatch ||
+          report->mismatch->pass != last.pass)
+        return false;
+      last = *report->mismatch;
+      return true;
+    });
+    // All the passes up to the guilty one, on the source.
+    last.input = small;
+    for (size_t i = last.step; last.pass != kBackEnd && i-- > 1;)
+      last.pass =
+          absl::StrCat(StepText(options.pipeline[i - 1]), ", ", last.pass);
+    return Reproducer(last);
+  }
+
+ private:
+  Module Run(const Module& module,
+             absl::FunctionRef<bool(const Module&)> still_fails) {
+    int tried = 0;
+    Module small = Shrink(module, entry_, [&](const Module& candidate) {
+      console_.SetActivity(absl::StrCat("reducing: candidate ", ++tried));
+      return still_fails(candidate);
+    });
+    console_.Note(absl::StrCat("tried ", tried, " candidates\n"));
+    return small;
+  }
+
+  const Invocation& invocation_;
+  Console& console_;
+  std::string entry_;
+};
+
+}  // namespace
+
+absl::Status ReduceCommand(const Invocation& invocation, Console& console) {
+  WEFT_ASSIGN_OR_RETURN(Module module, LoadModule(invocation.file));
+  WEFT_RETURN_IF_ERROR(CheckExpandedSize(module));
+  WEFT_ASSIGN_OR_RETURN(const std::string entry,
+                        ChooseEntry(module, invocation.entry));
+  WEFT_RETURN_IF_ERROR(BindSymbols(module, entry, invocation.dims));
+  Reducer reducer(invocation, console, entry);
+  WEFT_ASSIGN_OR_RETURN(const std::string text,
+                        invocation.test.empty() ? reducer.ByValidation(module)
+                                                : reducer.ByCommand(module));
+  console.Print(text);
+  return absl::OkStatus();
+}
+
+}  // namespace weft

@@ -1,0 +1,25 @@
+// What `--validate` adds to `run`, `opt` and `compile`.
+
+#ifndef WEFT_TOOLS_VALIDATING_H_
+#define WEFT_TOOLS_VALIDATING_H_
+
+#include "absl/status/status.h"
+#include "driver/validation/validate.h"
+#include "tools/console.h"
+#include "tools/invocation.h"
+
+namespace weft {
+
+// For the passes that compiling runs up to `stage`, and from the CFG on the
+// back end.
+ValidationOptions ValidationOfCompiling(const Invocation& invocation,
+                                        Stage stage);
+
+// Reports what was compared. A mismatch is explained, written as a reproducer,
+// and made an error.
+absl::Status ValidateAndReport(const Module& module, ValidationOptions options,
+                               const Invocation& invocation, Console& console);
+
+}  // namespace weft
+
+#endif  // WEFT_TOOLS_VALIDATING_H_
