@@ -13,8 +13,17 @@ namespace {
 
 constexpr int kMaxNodes = 1 << 14;
 constexpr int kMaxLoops = 256;
+constexpr int kMaxDepth = 12;
 constexpr size_t kMaxAccesses = 512;
 constexpr size_t kMaxEnclosures = 256;
+
+bool NestsDeeperThan(const Node& node, int loops) {
+  if (node.Is<For>() && --loops < 0) return true;
+  return std::ranges::any_of(node.children(), [&](const Node& child) {
+    return child && !child.Is<Expr>() &&
+           WithStack([&] { return NestsDeeperThan(child, loops); });
+  });
+}
 
 const Var& World() {
   static const auto* const world =
@@ -142,11 +151,14 @@ bool Accesses::Touches(const Var& root) const {
 bool IsSmallNest(const Stmt& stmt) {
   int nodes = 0;
   int loops = 0;
-  return Walk(stmt, [&](const Node& node) {
-    loops += node.Is<For>() ? 1 : 0;
-    return ++nodes > kMaxNodes || loops > kMaxLoops ? WalkStep::kStop
-                                                    : WalkStep::kContinue;
-  });
+  return Walk(stmt,
+              [&](const Node& node) {
+                loops += node.Is<For>() ? 1 : 0;
+                return ++nodes > kMaxNodes || loops > kMaxLoops
+                           ? WalkStep::kStop
+                           : WalkStep::kContinue;
+              }) &&
+         !NestsDeeperThan(stmt, kMaxDepth);
 }
 
 Accesses CollectAccesses(const Stmt& stmt, Surroundings& around) {

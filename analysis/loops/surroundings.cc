@@ -97,7 +97,13 @@ void Surroundings::Learn(const Node& node) {
   if (const auto* let = node.TryAs<Let>()) {
     LearnValue(let->var(), let->value());
   } else if (const auto* check = node.TryAs<Assert>()) {
-    Push({.holds = Pin(check->condition())});
+    // The facts hold a constant bound, and give it to the sets that need it.
+    const auto* bound = check->condition().TryAs<Compare>();
+    const bool is_in_facts =
+        bound != nullptr && bound->op() != CompareOp::kNe &&
+        bound->lhs().Is<Var>() && bound->rhs().Is<IntConst>() &&
+        values_.Find(bound->lhs()) == nullptr;
+    if (!is_in_facts) Push({.holds = Pin(check->condition())});
   } else if (const auto* axis = node.TryAs<Axis>()) {
     PushLoop(axis->var(), axis->begin(), axis->end(), Index(1));
   } else if (const auto* view = node.TryAs<View>()) {

@@ -129,6 +129,15 @@ class Surroundings {
   int last_id_ = 0;
 };
 
+// Whether evaluating `node` evaluates all of this slot. A later axis of a
+// reduction waits for a point of the earlier ones.
+inline bool IsAlwaysEvaluated(const Node& node, size_t slot) {
+  if (node.Is<Reduce>() && slot == Reduce::axes_slot)
+    return node.As<Reduce>().axes().size() <= 1;
+  return node.info().slots[slot].role != Role::kRegion ||
+         node.Is<weft::Scope>();
+}
+
 // The children in one slot of `node`, as the first one's position and a count.
 std::pair<size_t, size_t> ChildrenInSlot(const Node& node, size_t slot);
 

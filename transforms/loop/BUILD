@@ -305,6 +305,7 @@ cc_library(
         "//ir:nodes",
         "//runtime:status_macros",
         "//third_party:absl",
+        "//transforms/rewrite:rewrite_with_facts",
     ],
 )
 

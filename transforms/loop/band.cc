@@ -20,6 +20,17 @@ constexpr int kMaxLeadingLets = 16;
 
 bool IsFixed(const Expr& expr) { return IsStable(expr) && IsDimension(expr); }
 
+bool MaySpanTooFar(const For& loop, const Facts& facts) {
+  return facts.Bounds(loop.step()).max > kMaxLoopStep &&
+         facts.Bounds(loop.begin()).min < 0;
+}
+
+std::vector<Replacement> AtOrigin(List<Loop> loops) {
+  std::vector<Replacement> origin;
+  for (const Loop& loop : loops) origin.emplace_back(loop.var, Index(0));
+  return origin;
+}
+
 void CollectConjuncts(const Expr& condition, std::vector<Expr>& conjuncts) {
   const auto* logical = condition.TryAs<Logical>();
   if (logical == nullptr || logical->op() != LogicalOp::kAnd)
@@ -104,6 +115,7 @@ Band::Band(const For& root, size_t most, Triangles triangles, Site& site)
         Assert(Gt(fixed.step(), 0), "a loop's step must be positive"), span_));
   }
   prelude_ = Sequence(prelude);
+  if (MaySpanTooFar(fixed, site.facts())) fallback_ = fixed;
   const Facts::Scope scope(site.facts());
   Open(fixed, triangles);
   while (depth() < most && nest_.body().Is<For>()) {
@@ -111,7 +123,7 @@ Band::Band(const For& root, size_t most, Triangles triangles, Site& site)
     if (!IsFixed(loop.begin()) || !IsFixed(loop.end()) ||
         !IsFixed(loop.step()) ||
         !site.facts().ProveLess(Index(0), loop.step()) ||
-        !Open(loop, triangles)) {
+        MaySpanTooFar(loop, site.facts()) || !Open(loop, triangles)) {
       break;
     }
   }
@@ -131,6 +143,9 @@ bool Band::Open(const For& loop, Triangles triangles) {
   if (is_triangular) {
     if (triangles == Triangles::kStop || is_data || !step.Is<IntConst>())
       return false;
+    // The hull of a narrow diagonal would be nearly all waste.
+    if (SameDimension(end - begin, Substitute(end - begin, AtOrigin(loops))))
+      return false;
     for (const Loop& outer : std::views::reverse(loops)) {
       begin = BoundOver(begin, outer.var, Index(0), outer.extent - 1,
                         Toward::kLeast);
@@ -140,10 +155,7 @@ bool Band::Open(const For& loop, Triangles triangles) {
     }
     step = Index(1);
   }
-  const auto has_arithmetic = [](const Expr& bound) {
-    return !bound.children().empty();
-  };
-  if (is_data && (has_arithmetic(begin) || has_arithmetic(end))) {
+  if (is_data) {
     for (const Loop& outer : loops)
       is_entered_ = And(std::move(is_entered_), Gt(outer.extent, 0));
   }
@@ -200,6 +212,9 @@ Stmt Band::Finish(Stmt transformed) const {
   });
   if (AsInt(is_entered_) != 1)
     transformed = If(is_entered_, std::move(transformed));
+  if (fallback_)
+    transformed = If(Le(fallback_.step(), kMaxLoopStep), std::move(transformed),
+                     fallback_);
   return site_.Tidy(Sequence({prelude_, transformed}));
 }
 

@@ -11,6 +11,9 @@
 
 namespace weft {
 
+// With a larger step, a loop that ends could span more than an `index` holds.
+inline constexpr int64_t kMaxLoopStep = int64_t{1} << 24;
+
 // What becomes of an inner loop whose bounds use an outer one's variable.
 enum class Triangles : uint8_t {
   kStop,
@@ -44,8 +47,11 @@ class Band {
   Span span_;
   // Evaluates the root's bounds, and checks its step.
   Stmt prelude_;
-  // If false, inner bounds must not be evaluated, since they may overflow.
+  // If false, inner loops must not be entered: their bounds may overflow, or be
+  // huge.
   Expr is_entered_;
+  // The root as written, if its step may be too large for anything else.
+  For fallback_;
   // Picks the real iterations from the hull.
   Expr guard_;
   LoopNest nest_;

@@ -98,6 +98,9 @@ class Forwarder {
         done_[known.position].second = Stmt();
       }
     }
+    std::erase_if(known_, [&](const Known& known) {
+      return !done_[known.position].second;
+    });
     if (is_plain) forget_written();
     return stmt;
   }

@@ -22,6 +22,8 @@ namespace {
 // How many statements back a partner may be.
 constexpr size_t kReach = 8;
 constexpr int64_t kMostLag = 4;
+// The fused loop would idle through what lies between two ranges.
+constexpr int64_t kMostGap = 64;
 // A larger body would run out of registers and of prefetch streams.
 constexpr size_t kMostAccesses = 32;
 
@@ -87,6 +89,10 @@ class SequenceFuser {
       if (!first.stmt.Is<For>() || !shares_data) continue;
       const Stmt fused =
           Fuse(first, List<Item>(items_).subspan(at + 1), second);
+      // An earlier partner would have to pass this one.
+      if (!fused && WritesWhatIsTouched(first.accesses, second.accesses) &&
+          WritesWhatIsTouched(second.accesses, first.accesses))
+        return false;
       if (!fused) continue;
       items_.erase(items_.begin() + static_cast<ptrdiff_t>(at));
       second = {fused, CollectAccesses(fused, site_)};
@@ -168,6 +174,10 @@ class SequenceFuser {
          !SameDimension(first.begin(), second.begin()))) {
       return absl::FailedPreconditionError("they do not count alike");
     }
+    const Interval gap = site_.facts().Bounds(
+        Polynomial::Of(Sub(first.begin(), second.begin())));
+    if (gap.min < -kMostGap || gap.max > kMostGap)
+      return absl::FailedPreconditionError("they may start far apart");
     const bool can_lag = !site_.facts().IsData(second.end() - second.begin());
     Obstacle obstacle;
     for (int64_t lag = 0; lag <= (can_lag ? kMostLag : 0); ++lag) {

@@ -108,14 +108,16 @@ class SliceFuser {
       if (!tie || !range.is_followed) continue;
       Loop& loop = loops[tie->loop];
       const double whole = Estimate(loop.extent, site_.facts());
-      const Expr first = Max(range.first - tie->offset, 0);
-      loop.extent =
-          Max(Min(loop.extent, range.last + 1 - tie->offset) - first, 0);
+      // A conditional access may name any subscript at all.
+      const Expr least = Min(Max(range.first, 0), dims[axis]);
+      const Expr past = Max(Min(range.last, dims[axis] - 1), -1) + 1;
+      const Expr first = Max(least - tie->offset, 0);
+      loop.extent = Max(Min(loop.extent, past - tie->offset) - first, 0);
       moved.emplace_back(loop.var, first + loop.var);
       if (!range.most) continue;
       work *= std::min(1.0, static_cast<double>(*range.most) / whole);
       dims[axis] = Index(*range.most);
-      corner[axis] = Max(range.first, 0);
+      corner[axis] = least;
     }
     least_work_ = std::min(least_work_, work);
     if (work > kMostWork) return {};
@@ -145,6 +147,8 @@ absl::StatusOr<Stmt> FuseSlices(const For& producer, const For& consumer,
   if (Contains<Checked>(checked(producer)) && !Contains<Checked>(producer)) {
     return absl::FailedPreconditionError("its stores are not proved in range");
   }
+  if (AsInt(producer.step()).value_or(INT64_MAX) > kMaxLoopStep)
+    return absl::FailedPreconditionError("its step is no small number");
   SliceFuser fuser(Instantiate(producer).As<For>(), buffer, site);
   const Stmt fused = fuser.Into(checked(consumer), 1);
   if (!fused) {

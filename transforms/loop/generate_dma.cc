@@ -273,6 +273,12 @@ absl::StatusOr<Stmt> GenerateDma(const Stmt& body, Site& site,
                    INT64_MAX));
   WEFT_ASSIGN_OR_RETURN(const int64_t doubles,
                         NumberOption(options, "double_buffer", 0, 0, 1));
+  // A region might be one that those copies have in flight.
+  if (Any(body, [](const Call& call) { return IsDma(call); })) {
+    site.context().Remark(
+        body.span(), "this kernel has copies of its own, and gets no more");
+    return body;
+  }
   constexpr int64_t kMostUsed = int64_t{1} << 30;
   return DmaGenerator(site, std::min(capacity, kMostUsed), doubles != 0)
       .InBody(body);

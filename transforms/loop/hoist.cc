@@ -23,8 +23,11 @@ class Hoister : public Mutator<Hoister> {
  public:
   Hoister(const For& loop, Site& site)
       : loop_(loop), site_(site), accesses_(CollectAccesses(loop, site)) {
-    Walk<Sharing::kDag>(
-        loop, [&](const Definition& inner) { inner_.insert(inner.var()); });
+    Walk<Sharing::kDag>(loop, [&](const Definition& inner) {
+      inner_.insert(inner.var());
+      Walk<Sharing::kDag>(inner.var().type(),
+                          [&](const Var& size) { sizes_.insert(size); });
+    });
   }
 
   const std::vector<Stmt>& lets() const { return lets_; }
@@ -35,7 +38,7 @@ class Hoister : public Mutator<Hoister> {
   Stmt Visit(const Let& let) {
     const Expr value = Mutate(let.value());
     if (value.Is<Var>() && value != let.value() &&
-        !inner_.contains(value.As<Var>())) {
+        !inner_.contains(value.As<Var>()) && !sizes_.contains(let.var())) {
       Remap(let.var(), value);
       return Nop();
     }
@@ -59,9 +62,8 @@ class Hoister : public Mutator<Hoister> {
       if (Expr moved = Move(node.As<Expr>())) return moved;
     }
     for (size_t slot = 0; slot < node.info().slots.size(); ++slot) {
-      const bool is_lazy =
-          node.info().slots[slot].role == Role::kRegion && !node.Is<Scope>();
-      const bool outer = std::exchange(is_certain_, is_certain_ && !is_lazy);
+      const bool outer = std::exchange(
+          is_certain_, is_certain_ && IsAlwaysEvaluated(node, slot));
       MutateSlot(node, slot);
       is_certain_ = outer;
     }
@@ -167,6 +169,8 @@ class Hoister : public Mutator<Hoister> {
   Site& site_;
   Accesses accesses_;
   absl::flat_hash_set<Var> inner_;
+  // Types are left as written, so what they name must stay.
+  absl::flat_hash_set<Var> sizes_;
   absl::flat_hash_set<Expr> copied_;
   absl::flat_hash_map<Node, bool> invariant_;
   absl::flat_hash_map<Expr, Var, StructuralHasher, StructuralEquality> moved_;

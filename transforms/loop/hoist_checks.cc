@@ -26,8 +26,8 @@ constexpr size_t kMaxChecks = 64;
 // which the loop around this one can take further.
 class CheckMover : public Mutator<CheckMover> {
  public:
-  CheckMover(const For& loop, Site& site)
-      : loop_(loop), site_(site), guard_(Lt(loop.begin(), loop.end())) {
+  explicit CheckMover(const For& loop)
+      : loop_(loop), guard_(Lt(loop.begin(), loop.end())) {
     Walk<Sharing::kDag>(loop.body(), [&](const Definition& inner) {
       inner_.insert(inner.var());
     });
@@ -40,8 +40,7 @@ class CheckMover : public Mutator<CheckMover> {
     if (node.Is<If>() && IsInvariant(node.As<If>().condition()))
       return InBothArms(std::move(node).As<If>());
     for (size_t slot = 0; slot < node.info().slots.size(); ++slot) {
-      if (node.info().slots[slot].role != Role::kRegion || node.Is<Scope>())
-        MutateSlot(node, slot);
+      if (IsAlwaysEvaluated(node, slot)) MutateSlot(node, slot);
     }
     if (const auto* checked = node.TryAs<Checked>();
         checked != nullptr && Move(*checked))
@@ -100,9 +99,8 @@ class CheckMover : public Mutator<CheckMover> {
       subscripts.push_back(Substitute(
           index, var, AsInt(loop_.step()) == 1 ? loop_.end() - 1 : last));
       // Both ends could be in range after going all the way round.
-      if (site_.facts().IsData(reach))
-        subscripts.push_back(AsInt(loop_.step()) == 1 ? reach
-                                                      : last - loop_.begin());
+      subscripts.push_back(AsInt(loop_.step()) == 1 ? reach
+                                                    : last - loop_.begin());
     }
     for (const Expr& subscript : subscripts) {
       const Stmt check =
@@ -117,23 +115,23 @@ class CheckMover : public Mutator<CheckMover> {
   }
 
   const For& loop_;
-  Site& site_;
   Expr guard_;
   absl::flat_hash_set<Var> inner_;
   std::vector<Replacement> values_;
   std::vector<Stmt> checks_;
 };
 
-Stmt HoistFrom(const For& written, Site& site) {
+Stmt HoistFrom(const For& written) {
   // An error must not come before an effect, or instead of a result.
   const bool has_effects = Any(written, [](const Node& node) {
     return node.Is<Return>() || node.Is<Assert>() || node.Is<Call>() ||
            node.Is<While>() || node.Is<Cfg>();
   });
-  if (has_effects || AsInt(written.step()).value_or(0) <= 0) return {};
+  const int64_t step = AsInt(written.step()).value_or(0);
+  if (has_effects || step <= 0 || step > kMaxStride) return {};
   std::vector<Stmt> bounds;
   const For loop = WithFixedBounds(written, bounds);
-  CheckMover mover(loop, site);
+  CheckMover mover(loop);
   For rest = loop;
   rest.set_body(mover.Mutate(loop.body()));
   if (mover.checks().empty()) return {};
@@ -144,8 +142,7 @@ Stmt HoistFrom(const For& written, Site& site) {
 
 Stmt HoistChecks(const Stmt& body, Site& site) {
   if (!Contains<Checked>(body)) return body;
-  const Stmt moved = site.BottomUp(
-      body, [&](const For& loop) { return HoistFrom(loop, site); });
+  const Stmt moved = site.BottomUp(body, HoistFrom);
   if (moved == body) return body;
   // No later pass drops an assert, as it might a value that nothing uses.
   return Rewrite(moved, [](If check) -> Stmt {

@@ -81,14 +81,15 @@ std::optional<Transfer> TransferAt(List<Expr> indices, List<int64_t> shape,
 }  // namespace
 
 Stmt RaiseTransfers(Stmt body, List<int64_t> shape, const Site& site) {
+  // Only a load that is stored directly may be of unwritten elements.
+  const auto is_copy = [&](const Store& store) {
+    const auto* source = store.value().TryAs<Load>();
+    return source != nullptr &&
+           !site.IsSurelyWritten(source->buffer().As<Var>());
+  };
   return Rewrite(
       std::move(body), Before{[&](const Store& store) {
-        // Only a load that is stored directly may be of unwritten elements.
-        const auto* source = store.value().TryAs<Load>();
-        return source != nullptr &&
-                       !site.IsSurelyWritten(source->buffer().As<Var>())
-                   ? store
-                   : Store();
+        return is_copy(store) ? store : Store();
       }},
       [&](Load load) -> Expr {
         const auto transfer =
@@ -103,7 +104,7 @@ Stmt RaiseTransfers(Stmt body, List<int64_t> shape, const Site& site) {
       [&](Store store) -> Stmt {
         const auto transfer =
             TransferAt(store.indices(), shape, store.value().lanes());
-        if (!transfer ||
+        if (!transfer || is_copy(store) ||
             std::ranges::count(transfer->layout.permutation, -1) > 0)
           return store;
         return WithSpan(

@@ -43,7 +43,8 @@ std::optional<Stmt> BindReductionFirst(const Stmt& body) {
     }
     return false;
   });
-  if (is_stuck || !reduce.type().Is<ScalarType>()) return std::nullopt;
+  if (is_stuck || !reduce.type().Is<ScalarType>() || reduce.lanes() > 1)
+    return std::nullopt;
   const Var total("total", reduce.type());
   return Sequence({Let(total, reduce), Rewrite(body, Before{[&](const Reduce&) {
                                                  return total;

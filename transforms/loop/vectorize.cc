@@ -83,7 +83,9 @@ class Vectorizer : public Mutator<Vectorizer> {
   Expr Leave(Load load) {
     const bool is_own = own_buffers_.contains(load.buffer());
     if (!is_own && (load.indices().empty() || !NeedsMask(load.children()))) {
-      failed_ |= AnyVaries(load.children());
+      // One of rank 0 has no subscript to carry a mask.
+      failed_ |= AnyVaries(load.children()) ||
+                 (MayAllBeOff() && load.buffer().As<Var>().is_mutable());
       return load;
     }
     return Load(load.buffer(), Subscripts(load.indices(), is_own),
@@ -120,7 +122,9 @@ class Vectorizer : public Mutator<Vectorizer> {
   Stmt Visit(const Alloc& alloc) {
     std::vector<Expr> dims;
     for (const Expr& dim : DimsOf(alloc.buffer())) dims.push_back(Mutate(dim));
-    failed_ |= AnyVaries(List<Expr>(dims));
+    failed_ |= AnyVaries(List<Expr>(dims)) ||
+               (MayAllBeOff() &&
+                !alloc.buffer().type().As<TensorType>().static_shape());
     dims.push_back(Index(lanes_));
     const Var buffer =
         alloc.buffer().WithType(TensorType(alloc.buffer().dtype(), dims));
@@ -129,7 +133,8 @@ class Vectorizer : public Mutator<Vectorizer> {
     return Alloc(buffer);
   }
   Stmt Leave(For loop) {
-    failed_ |= AnyVaries(loop.children().first(For::var_slot));
+    failed_ |= AnyVaries(loop.children().first(For::var_slot)) ||
+               (MayAllBeOff() && !TripCount(loop));
     return loop;
   }
 
@@ -178,12 +183,15 @@ class Vectorizer : public Mutator<Vectorizer> {
            compare.rhs().Is<Broadcast>() && !MayFail(compare);
   }
 
+  // If so, code runs that no iteration would have run.
+  bool MayAllBeOff() const { return mask_ && !some_lane_is_on_; }
+
   Expr Wide(Expr value) const { return WithLanes(std::move(value), lanes_); }
 
   // An access that is the same in all lanes can stay a scalar if some lane
   // makes it.
   bool NeedsMask(List<Node> operands) const {
-    return AnyVaries(operands) || (mask_ && !some_lane_is_on_);
+    return AnyVaries(operands) || MayAllBeOff();
   }
 
   // A select, since `predicate` may be unwritten in the lanes that are off.

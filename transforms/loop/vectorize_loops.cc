@@ -1,9 +1,11 @@
 #include "transforms/loop/vectorize_loops.h"
 
 #include <algorithm>
+#include <functional>
 #include <utility>
 #include <vector>
 
+#include "absl/container/flat_hash_set.h"
 #include "absl/strings/str_join.h"
 #include "ir/arithmetic.h"
 #include "ir/rewrite.h"
@@ -17,6 +19,7 @@
 #include "transforms/loop/reductions.h"
 #include "transforms/loop/subscript_checks.h"
 #include "transforms/loop/vectorize.h"
+#include "transforms/rewrite/rewrite_with_facts.h"
 
 namespace weft {
 namespace {
@@ -103,6 +106,35 @@ std::vector<Partials> TakeReductions(Legality& legality, int64_t lanes,
   return partials;
 }
 
+// Lanes that are off compute too. A subscript that every iteration uses is in
+// range, and so far from overflow.
+bool MayOverflowInIdleLanes(const For& nest, Facts& facts) {
+  absl::flat_hash_set<Node> risky;
+  RewriteWithFacts(nest, facts, [&](Node node) {
+    if (node.Is<Expr>() && node.As<Expr>().type().IsScalar(DType::kIndex)) {
+      const Facts::Summary summary = facts.Summarize(node.As<Expr>());
+      if (node.Is<Unary>() ? summary.is_data : summary.may_wrap)
+        risky.insert(node);
+    }
+    return node;
+  });
+  const bool has_branches = Any(nest, [](const Node& node) {
+    return node.Is<If>() || node.Is<Conditional>() || node.Is<Logical>();
+  });
+  bool is_risky = false;
+  const std::function<WalkStep(const Node&)> look = [&](const Node& node) {
+    is_risky |= risky.contains(node);
+    if (has_branches || (!node.Is<Load>() && !node.Is<Store>()))
+      return WalkStep::kContinue;
+    if (node.Is<Store>())
+      Walk(node.As<Store>().value(),
+           [&](const Node& part) { return look(part); });
+    return WalkStep::kSkip;
+  };
+  Walk(nest.body(), [&](const Node& node) { return look(node); });
+  return is_risky;
+}
+
 bool HasVectors(const Stmt& stmt) {
   return Any(stmt, [](const Expr& expr) { return expr.lanes() > 1; });
 }
@@ -150,6 +182,10 @@ Stmt VectorizeBand(const For& loop, List<int64_t> widths, VectorAccesses form,
     return site.Remark(loop, "stays scalar: it starts no perfect nest of ",
                        widths.size());
   }
+  if (MayOverflowInIdleLanes(loop, site.facts()))
+    return site.Remark(loop,
+                       "stays scalar: `index` arithmetic on data could "
+                       "overflow in an idle lane");
   int64_t lanes = 1;
   std::vector<Expr> vectors;
   for (const Var& var : band.vars()) {
@@ -188,6 +224,11 @@ Stmt VectorizeBand(const For& loop, List<int64_t> widths, VectorAccesses form,
                        "that lanes cannot share");
   site.Remark(loop, "is vectorised, by ", absl::StrJoin(widths, ", "), " over ",
               band.Names());
+  // An inner loop's promise was about one lane.
+  RewriteInPlace(*body, [](For inner) {
+    if (inner.is_independent()) inner.set_for_kind(ForKind::kSerial);
+    return inner;
+  });
   if (form == VectorAccesses::kTransfers)
     body = RaiseTransfers(*std::move(body), shape, site);
 

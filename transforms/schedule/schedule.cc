@@ -39,6 +39,7 @@ Stmt ScheduleNest(const Stmt& root, Scheduler& scheduler) {
   LoopNest nest = LoopNest::Of(root, [&](const For& loop) {
     // Splitting and fusing do arithmetic on the bounds, which must not wrap.
     return loop.for_kind() == ForKind::kParallel && ++depth <= kMaxLoops &&
+           AsInt(loop.step()) <= kMaxLoopStep &&
            !scheduler.facts().IsData(loop.end() - loop.begin());
   });
   if (!ComputesOneElement(nest.body())) return {};
