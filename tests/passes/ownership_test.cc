@@ -2,6 +2,7 @@
 // module that it owns alone and on one that it shares.
 
 #include <filesystem>
+#include <set>
 #include <string>
 #include <utility>
 
@@ -18,17 +19,15 @@ namespace weft {
 namespace {
 
 void CheckPass(const Pass& pass, const Module& original,
-               const std::string& text) {
+               const Module& other_owner, const std::string& text) {
   SCOPED_TRACE(pass.name);
   Module shared = original;
   Module unique = ParseOrDie(text);
   const absl::Status status = pass.run(shared, {}, {});
   ASSERT_EQ(pass.run(unique, {}, {}).code(), status.code());
-  EXPECT_EQ(Print(original), text);
   if (!status.ok()) return;
   EXPECT_EQ(Verify(shared), absl::OkStatus());
   // Printing renames variables, and names order the terms of a sum.
-  const Module other_owner = ParseOrDie(text);
   Module reread = other_owner;
   ASSERT_EQ(pass.run(reread, {}, {}), absl::OkStatus());
   EXPECT_TRUE(StructuralEqual(reread, unique))
@@ -45,6 +44,7 @@ void CheckPass(const Pass& pass, const Module& original,
 
 TEST(OwnershipTest, NoPassDependsOnItOrHarmsAnotherOwner) {
   int files = 0;
+  std::set<std::string> seen;
   for (const auto& file :
        std::filesystem::recursive_directory_iterator("tests/files")) {
     if (file.path().extension() != ".weft") continue;
@@ -60,7 +60,12 @@ TEST(OwnershipTest, NoPassDependsOnItOrHarmsAnotherOwner) {
       ASSERT_EQ(RunPipeline(*ParsePipeline(passes, AllPasses()), module, {}),
                 absl::OkStatus());
       const std::string text = Print(module);
-      for (const Pass& pass : AllPasses()) CheckPass(pass, module, text);
+      if (!seen.insert(text).second) continue;
+      const Module reread = ParseOrDie(text);
+      for (const Pass& pass : AllPasses())
+        CheckPass(pass, module, reread, text);
+      EXPECT_EQ(Print(module), text);
+      EXPECT_EQ(Print(reread), text);
     }
   }
   EXPECT_GT(files, 30);

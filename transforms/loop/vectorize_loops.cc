@@ -109,17 +109,20 @@ std::vector<Partials> TakeReductions(Legality& legality, int64_t lanes,
 // Lanes that are off compute too. A subscript that every iteration uses is in
 // range, and so far from overflow.
 bool MayOverflowInIdleLanes(const For& nest, Facts& facts) {
+  const bool has_branches = Any(nest, [](const Node& node) {
+    return node.Is<If>() || node.Is<Conditional>() || node.Is<Logical>();
+  });
   absl::flat_hash_set<Node> risky;
   RewriteWithFacts(nest, facts, [&](Node node) {
     if (node.Is<Expr>() && node.As<Expr>().type().IsScalar(DType::kIndex)) {
       const Facts::Summary summary = facts.Summarize(node.As<Expr>());
-      if (node.Is<Unary>() ? summary.is_data : summary.may_wrap)
-        risky.insert(node);
+      // What a condition proves does not hold in the lanes that it turns off.
+      const bool can_grow =
+          node.Is<Unary>() || (has_branches && node.Is<Binary>() &&
+                               node.As<Binary>().op() < BinaryOp::kMin);
+      if (summary.may_wrap || (can_grow && summary.is_data)) risky.insert(node);
     }
     return node;
-  });
-  const bool has_branches = Any(nest, [](const Node& node) {
-    return node.Is<If>() || node.Is<Conditional>() || node.Is<Logical>();
   });
   bool is_risky = false;
   const std::function<WalkStep(const Node&)> look = [&](const Node& node) {
