@@ -43,16 +43,22 @@ class InputMaker {
     return trial_ < kUniformTrials ? kSizes[trial_] : Pick(kSizes);
   }
 
-  Scalar Draw(DType dtype) {
-    const bool is_boundary = is_wild_ && random_() % 4 == 0;
+  // In turn, so that a tensor of 33 elements has them all.
+  template <class T, size_t kCount>
+  T NextOf(const std::array<T, kCount>& boundaries) {
+    return boundaries[turn_++ % kCount];
+  }
+
+  Scalar Draw(DType dtype, bool may_be_boundary) {
+    const bool is_boundary = is_wild_ && may_be_boundary;
     if (IsFloat(dtype)) {
       constexpr std::array kBoundaries = {0.0,      -0.0,      1.0,        -1.0,
                                           0.5,      1e-40,     3e9,        -3e9,
                                           HUGE_VAL, -HUGE_VAL, double{NAN}};
       const double plain =
           static_cast<double>(static_cast<int64_t>(random_())) * 0x1p-62;
-      return {.f =
-                  RoundToFloat(dtype, is_boundary ? Pick(kBoundaries) : plain)};
+      return {
+          .f = RoundToFloat(dtype, is_boundary ? NextOf(kBoundaries) : plain)};
     }
     if (dtype == DType::kBool) {
       return {.i = static_cast<int64_t>(random_() & 1)};
@@ -63,7 +69,8 @@ class InputMaker {
     // Integers are often subscripts, which the first trial keeps in range.
     const auto small = static_cast<int64_t>(random_() % (trial_ == 0 ? 2 : 13));
     const int64_t plain = trial_ > 0 && IsSigned(dtype) ? small - 4 : small;
-    return {.i = WrapToInteger(dtype, is_boundary ? Pick(boundaries) : plain)};
+    return {.i =
+                WrapToInteger(dtype, is_boundary ? NextOf(boundaries) : plain)};
   }
 
   std::vector<int64_t> Extents(List<Expr> dims, bool has_rank) {
@@ -82,7 +89,7 @@ class InputMaker {
 
   absl::StatusOr<Value> Make(const Type& type) {
     if (type.Is<ScalarType>()) {
-      return ScalarValue{type.dtype(), Draw(type.dtype())};
+      return ScalarValue{type.dtype(), Draw(type.dtype(), random_() % 3 == 0)};
     }
     if (const auto* shape = type.TryAs<ShapeType>()) {
       return ShapeValue{Extents(shape->dims(), shape->has_rank())};
@@ -103,8 +110,9 @@ class InputMaker {
         Tensor tensor,
         Tensor::Allocate(wanted->has_dtype() ? type.dtype() : DType::kF32,
                          Extents(wanted->dims(), wanted->has_rank())));
+    const auto phase = static_cast<int64_t>(random_() % 3);
     for (int64_t i = 0; i < tensor.size(); ++i) {
-      tensor.Set(i, Draw(tensor.dtype()));
+      tensor.Set(i, Draw(tensor.dtype(), (i + phase) % 3 == 0));
     }
     return tensor;
   }
@@ -112,6 +120,7 @@ class InputMaker {
   int trial_;
   bool is_wild_;
   std::mt19937_64 random_;
+  uint32_t turn_ = random_() % 64;
   SymbolBindings symbols_;
 };
 

@@ -120,6 +120,7 @@ Case RandomCase(Dice& dice) {
     made.strict_fp = kind < 15 || dice.OneIn(2);
     if (made.text.find("[n, ") != std::string::npos && dice.OneIn(8))
       made.passes.emplace_back("bind-symbols(n=5)");
+    if (!made.strict_fp) made.passes.emplace_back("decompose-ops, fold-scales");
     add(kGraphPasses, 1, 4);
     add(kLoopPasses, 0, 1);
   }

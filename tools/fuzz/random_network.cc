@@ -53,6 +53,11 @@ std::string Layer(Dice& dice, int& channels) {
       return "max_pool(t, kernel = [2, 2], pads = [1, 1, 0, 0])";
     case 4:
       return absl::StrCat("pad(t, pads = [0, 0, 1, 0, 0, 0, 0, 1])");
+    case 5: {
+      const std::string product = Convolution(dice, channels);
+      return absl::StrCat("mul(", product, ", ",
+                          Weights(dice, {channels, 1, 1}), ")");
+    }
     default:
       return Convolution(dice, channels);
   }
