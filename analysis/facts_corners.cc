@@ -1,5 +1,6 @@
-// Most proofs that are asked for do not exist, and failing to find one is slow. A
-// counterexample usually lies where every variable is at its least, or greatest.
+// Most proofs that are asked for do not exist, and failing to find one is slow.
+// A counterexample usually lies where every variable is at its least, or
+// greatest.
 
 #include <algorithm>
 #include <optional>
@@ -27,19 +28,21 @@ class Facts::Corner {
 
   bool MeetsAssumptions() {
     const List<Polynomial> all = facts_.non_negative_;
-    return std::ranges::all_of(all.last(std::min(all.size(), kRecentAssumptions)), [&](const Polynomial& sum) {
-      double total = static_cast<double>(sum.constant());
-      for (const Polynomial::Term& term : sum.terms()) {
-        double product = static_cast<double>(term.coefficient);
-        for (const Expr& atom : term.atoms) {
-          const std::optional<int64_t> value = ValueOf(atom);
-          if (!value) return false;
-          product *= static_cast<double>(*value);
-        }
-        total += product;
-      }
-      return total >= 0;
-    });
+    return std::ranges::all_of(
+        all.last(std::min(all.size(), kRecentAssumptions)),
+        [&](const Polynomial& sum) {
+          double total = static_cast<double>(sum.constant());
+          for (const Polynomial::Term& term : sum.terms()) {
+            double product = static_cast<double>(term.coefficient);
+            for (const Expr& atom : term.atoms) {
+              const std::optional<int64_t> value = ValueOf(atom);
+              if (!value) return false;
+              product *= static_cast<double>(*value);
+            }
+            total += product;
+          }
+          return total >= 0;
+        });
   }
 
  private:
@@ -49,14 +52,16 @@ class Facts::Corner {
     Interval range = known->interval;
     for (const bool is_upper : {false, true}) {
       const Expr& bound = is_upper ? known->upper : known->lower;
-      const std::optional<int64_t> value = bound ? ValueOf(bound) : std::nullopt;
+      const std::optional<int64_t> value =
+          bound ? ValueOf(bound) : std::nullopt;
       if (bound && !value) return std::nullopt;
       if (value && is_upper) range.max = std::min(range.max, *value);
       if (value && !is_upper) range.min = std::max(range.min, *value);
     }
     if (range.min > range.max || range.min == INT64_MIN) return std::nullopt;
     // An open end stands for a size that is large, and not round.
-    if (range.max == INT64_MAX && range.min < INT32_MAX) range.max = range.min + 1021;
+    if (range.max == INT64_MAX && range.min < INT32_MAX)
+      range.max = range.min + 1021;
     range = known->residue.Trim(range);
     return is_high_ ? range.max : range.min;
   }
@@ -71,7 +76,8 @@ bool Facts::HasCounterexample(const Expr& a, const Expr& b, int64_t gap) const {
     Corner corner(*this, is_high);
     const std::optional<int64_t> low = corner.ValueOf(a);
     const std::optional<int64_t> high = low ? corner.ValueOf(b) : std::nullopt;
-    if (high && __int128{*low} + gap > *high && corner.MeetsAssumptions()) return true;
+    if (high && __int128{*low} + gap > *high && corner.MeetsAssumptions())
+      return true;
   }
   return false;
 }

@@ -25,7 +25,8 @@ void LearnFromStatement(Facts& facts, const Node& node);
 // Whether something may be learnt inside `node` that does not hold after it. A
 // block's asserts do not hold in the blocks that follow it in the text.
 inline bool HasScopedFacts(const Node& node) {
-  return (!node.info().only_uses && !node.Is<Let>()) || node.Is<Select>() || node.Is<Block>();
+  return (!node.info().only_uses && !node.Is<Let>()) || node.Is<Select>() ||
+         node.Is<Block>();
 }
 
 }  // namespace weft

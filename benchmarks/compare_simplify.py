@@ -120,7 +120,7 @@ def compare(rounds: int, shows_losses: bool) -> Json:
         if shows_losses and size(entry["result"]) > tvm_size(result):
             print(entry, "but TVM gives", result)
 
-    timers = {
+    timers: dict[str, Callable[[], float]] = {
         WEFT: lambda: statistics.median(run_weft()["times_ms"]),
         "tvm": lambda: time_tvm(problems),
     }

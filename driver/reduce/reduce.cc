@@ -68,7 +68,7 @@ Module Shrink(Module module, const std::string& entry,
         for (size_t first = 0; std::optional<Module> candidate =
                                    edit(module, entry, first, count);) {
           if (accepts(*candidate)) {
-            module = *std::move(candidate);
+            module = *candidate;
           } else {
             first += count;
           }

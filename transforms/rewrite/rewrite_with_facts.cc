@@ -19,10 +19,10 @@ class FactMutator : public Mutator<FactMutator> {
   Node Visit(Node node) {
     if (node.children().empty()) return node;
     if (HasScopedFacts(node)) {
- MutateSlotsWithFacts(*this, node, facts_);
- } else {
- EditChildren(node);
- }
+      MutateSlotsWithFacts(*this, node, facts_);
+    } else {
+      EditChildren(node);
+    }
     node = leave_(std::move(node));
     LearnFromStatement(facts_, node);
     return node;

@@ -6,12 +6,12 @@
 #include <numeric>
 #include <utility>
 
+#include "absl/base/call_once.h"
 #include "ir/arithmetic.h"
 #include "ir/structural.h"
 #include "ir/walk.h"
 #include "transforms/rewrite/fold.h"
 #include "transforms/simplify/rules/rule.h"
-#include "absl/base/call_once.h"
 
 namespace weft {
 namespace {
@@ -26,11 +26,14 @@ constexpr int kHeadCount = 7 * kHeadsPerKind;
 
 Head HeadOf(const Expr& expr) {
   if (IsOperator(expr)) {
-    const int row = static_cast<int>(expr.kind()) - static_cast<int>(Kind::kUnary);
+    const int row =
+        static_cast<int>(expr.kind()) - static_cast<int>(Kind::kUnary);
     return ((row + 1) * kHeadsPerKind) + expr.tag();
   }
   const std::optional<Scalar> value = AsConstant(expr);
-  return value ? kConstantBit | std::min<uint64_t>(std::bit_cast<uint64_t>(*value) + 1, 3) : kOtherHead;
+  return value ? kConstantBit |
+                     std::min<uint64_t>(std::bit_cast<uint64_t>(*value) + 1, 3)
+               : kOtherHead;
 }
 
 // Rules out most candidates by the heads of the operands, a byte for each.
@@ -41,9 +44,12 @@ struct Filter {
   explicit Filter(const Expr& pattern) {
     for (const Node& operand : pattern.children()) {
       const auto* wildcard = operand.TryAs<Var>();
-      const Head any = wildcard != nullptr && IsConstantWildcard(*wildcard) ? kConstantBit : 0;
+      const Head any = wildcard != nullptr && IsConstantWildcard(*wildcard)
+                           ? kConstantBit
+                           : 0;
       mask = mask << 8 | (wildcard != nullptr ? any : 0xff);
-      wanted = wanted << 8 | (wildcard != nullptr ? any : HeadOf(operand.As<Expr>()));
+      wanted = wanted << 8 |
+               (wildcard != nullptr ? any : HeadOf(operand.As<Expr>()));
     }
   }
 };
@@ -218,7 +224,8 @@ class Attempt {
 Expr ApplyTable(DType dtype, const Expr& expr, Rewriter& rewriter) {
   const Row& row = TableFor(dtype)[HeadOf(expr)];
   uint32_t heads = 0;
-  for (const Node& operand : expr.children()) heads = heads << 8 | HeadOf(LookThrough(operand.As<Expr>(), rewriter));
+  for (const Node& operand : expr.children())
+    heads = heads << 8 | HeadOf(LookThrough(operand.As<Expr>(), rewriter));
   for (size_t i = 0; i < row.filters.size(); ++i) {
     if ((heads & row.filters[i].mask) != row.filters[i].wanted) continue;
     const Candidate& candidate = row.candidates[i];
