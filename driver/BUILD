@@ -92,6 +92,7 @@ cc_library(
         ":compile",
         ":literal",
         ":target_names",
+        "//runtime:compare",
         "//runtime:status_macros",
         "//third_party:absl",
         "//transforms:pass_manager",

@@ -1,9 +1,12 @@
 #include "driver/directives.h"
 
 #include <algorithm>
+#include <cmath>
 #include <utility>
 
 #include "absl/strings/ascii.h"
+#include "absl/strings/numbers.h"
+#include "absl/strings/str_split.h"
 #include "driver/target_names.h"
 #include "runtime/status_macros.h"
 #include "transforms/registry.h"
@@ -86,6 +89,20 @@ absl::Status ParseTargets(LiteralReader reader, std::vector<Target>& targets) {
   return reader.AtEnd() ? absl::OkStatus() : reader.Expected("`,`");
 }
 
+absl::Status ParseTolerance(std::string_view text, Span span,
+                            Tolerance& tolerance) {
+  const std::vector<std::string> words = absl::StrSplit(
+      std::string(text), absl::ByAnyChar(" \t"), absl::SkipEmpty());
+  const auto read = [](const std::string& word, double& number) {
+    return absl::SimpleAtod(word, &number) && std::isfinite(number) &&
+           number >= 0;
+  };
+  if (words.size() == 2 && read(words[0], tolerance.rtol) &&
+      read(words[1], tolerance.atol))
+    return absl::OkStatus();
+  return ErrorAt(span, "expected rtol and atol, as in `// tolerance: 1e-5 0`");
+}
+
 // Such as `RUN: @f()` or `run @f()`, which would otherwise test nothing.
 bool ResemblesRun(std::string_view comment) {
   const std::string lowered = absl::AsciiStrToLower(comment);
@@ -111,6 +128,9 @@ absl::Status ParseComment(std::string_view comment, Span span,
   } else if (reader.Take("targets:")) {
     if (all.targets) return ErrorAt(span, "a file has one `// targets:` line");
     return ParseTargets(reader, all.targets.emplace());
+  } else if (reader.Take("tolerance:")) {
+    return ParseTolerance(comment.substr(comment.find(':') + 1), span,
+                          all.tolerance);
   } else if (ResemblesRun(comment)) {
     return ErrorAt(reader.Here(), "a test starts with exactly `// run:`");
   }

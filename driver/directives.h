@@ -13,6 +13,7 @@
 #include "absl/status/statusor.h"
 #include "driver/compile.h"
 #include "driver/literal.h"
+#include "runtime/compare.h"
 #include "transforms/pass_manager.h"
 
 namespace weft {
@@ -43,6 +44,8 @@ struct PassesDirective {
 struct Directives {
   std::vector<RunDirective> runs;
   std::vector<PassesDirective> pipelines;
+  // Of `~=`.
+  Tolerance tolerance = {.rtol = 1e-3, .atol = 1e-7};
   // Absent if the file is for every target.
   std::optional<std::vector<Target>> targets;
 };

@@ -24,8 +24,6 @@ namespace {
 
 using enum RunDirective::Expects;
 
-constexpr Tolerance kApproximateTolerance = {.rtol = 1e-3, .atol = 1e-7};
-
 // An error without its place and source line, which may quote any text.
 std::string_view BareMessage(const absl::Status& error, std::string_view file) {
   std::string_view text = error.message();
@@ -63,6 +61,7 @@ class FileChecker {
         options_(std::move(options)) {}
 
   absl::Status Check(const Directives& directives) {
+    tolerance_ = directives.tolerance;
     WEFT_RETURN_IF_ERROR(GroupCalls(directives.runs));
     WEFT_RETURN_IF_ERROR(CheckUnder(PassesDirective()));
     for (const PassesDirective& passes : directives.pipelines) {
@@ -207,7 +206,7 @@ class FileChecker {
     }
     return CompareWithLiteral(
         *outcome, run.expected,
-        run.expects == kExactly ? Tolerance() : kApproximateTolerance);
+        run.expects == kExactly ? Tolerance() : tolerance_);
   }
 
   // A refusal must not hide a later failure.
@@ -222,6 +221,7 @@ class FileChecker {
   std::vector<Target> targets_;
   CompileOptions options_;
   std::map<bool, CallsByEntry> calls_;  // By whether floats are strict.
+  Tolerance tolerance_;
   absl::Status refusal_;
 };
 

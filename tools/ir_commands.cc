@@ -101,9 +101,11 @@ absl::Status OptCommand(const Invocation& invocation, Console& console) {
   WEFT_ASSIGN_OR_RETURN(const PassContext context, MakePassContext(options));
   if (!invocation.passes.empty()) {
     WEFT_RETURN_IF_ERROR(CheckExpandedSize(module));
-    WEFT_RETURN_IF_ERROR(ValidateIfAsked(
-        module, {.pipeline = invocation.passes, .compile = invocation.options},
-        invocation, console));
+  }
+  WEFT_RETURN_IF_ERROR(ValidateIfAsked(
+      module, {.pipeline = invocation.passes, .compile = invocation.options},
+      invocation, console));
+  if (!invocation.passes.empty()) {
     WEFT_RETURN_IF_ERROR(
         RunPipeline(invocation.passes, module, context, options.pipeline));
     WEFT_RETURN_IF_ERROR(

@@ -30,7 +30,8 @@ std::string DirectivesOf(const std::string& path) {
       path.ends_with(".weft") ? ReadFile(path).value_or("") : "";
   for (const std::string& line : std::vector<std::string>(
            absl::StrSplit(text, absl::ByAnyChar("\r\n")))) {
-    for (const char* directive : {"// run:", "// passes:", "// targets:"}) {
+    for (const char* directive :
+         {"// run:", "// passes:", "// targets:", "// tolerance:"}) {
       if (const size_t at = line.find(directive); at != std::string::npos)
         absl::StrAppend(&kept, line.substr(at), "\n");
     }

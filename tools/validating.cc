@@ -1,5 +1,6 @@
 #include "tools/validating.h"
 
+#include <algorithm>
 #include <string>
 
 #include "absl/strings/str_cat.h"
@@ -23,6 +24,14 @@ ValidationOptions ValidationOfCompiling(const Invocation& invocation,
 
 absl::Status ValidateAndReport(const Module& module, ValidationOptions options,
                                const Invocation& invocation, Console& console) {
+  if (options.pipeline.empty()) {
+    console.Note(
+        "verified: the module\nnot compared: anything, since there is no pass "
+        "to check\n");
+    return absl::OkStatus();
+  }
+  options.max_steps =
+      std::min(options.max_steps, invocation.options.interpreter.max_steps);
   options.compile.pipeline.before_pass = [&](std::string_view activity) {
     console.SetActivity(activity);
   };

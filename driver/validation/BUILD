@@ -41,6 +41,7 @@ cc_library(
     deps = [
         "//ir:module",
         "//ir/text:printer",
+        "//runtime:compare",
         "//runtime:value",
         "//runtime:value_text",
         "//third_party:absl",
@@ -71,9 +72,9 @@ cc_library(
         ":tolerance",
         "//analysis:verifier",
         "//driver:compile",
-        "//driver:symbol_bindings",
         "//driver:trial_inputs",
         "//interp:interpreter",
+        "//ir:nodes",
         "//runtime:status_macros",
         "//third_party:absl",
         "//transforms:registry",

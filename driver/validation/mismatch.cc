@@ -75,6 +75,10 @@ std::string Explain(const Mismatch& mismatch) {
 
 std::string Reproducer(const Mismatch& mismatch) {
   std::string text = mismatch.is_large ? "// targets: cpu\n" : "";
+  const bool is_exact = mismatch.tolerance.rtol == 0;
+  if (!is_exact)
+    absl::StrAppend(&text, "// tolerance: ", mismatch.tolerance.rtol, " ",
+                    mismatch.tolerance.atol, "\n");
   if (mismatch.pass != kBackEnd)
     absl::StrAppend(&text, "// passes: ", mismatch.pass, "\n");
   if (!mismatch.entry.empty()) {
@@ -84,7 +88,7 @@ std::string Reproducer(const Mismatch& mismatch) {
     absl::StrAppend(
         &text, "// run: ", Print(mismatch.input.Reference(mismatch.entry)), "(",
         absl::StrJoin(mismatch.args, ", ", append), ") ",
-        mismatch.is_exact ? "== " : "~= ", LiteralOf(mismatch.expected), "\n");
+        is_exact ? "== " : "~= ", LiteralOf(mismatch.expected), "\n");
   }
   return text + Print(mismatch.input);
 }

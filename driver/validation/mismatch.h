@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "ir/module.h"
+#include "runtime/compare.h"
 #include "runtime/value.h"
 
 namespace weft {
@@ -34,7 +35,7 @@ struct Mismatch {
   std::string entry = "";
   std::vector<Value> args = {};
   Value expected = {};
-  bool is_exact = true;
+  Tolerance tolerance = {};
   bool is_large = false;
 };
 inline constexpr std::string_view kBackEnd = "code generation";

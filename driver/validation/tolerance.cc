@@ -82,8 +82,18 @@ ResultJudge::ResultJudge(const Module& lowered, List<Value> args,
   }
 }
 
+// Independent errors grow as the root. On flat data they are all alike, and add
+// up.
 double ResultJudge::relative() const {
-  return 16 * epsilon_ * std::sqrt(static_cast<double>(longest_reduction_));
+  const auto terms = static_cast<double>(longest_reduction_);
+  return epsilon_ * std::max(16 * std::sqrt(terms), terms / 2);
+}
+
+Tolerance ResultJudge::ToleranceFor(const Value& expected) const {
+  if (is_exact()) return {};
+  return {.rtol = relative(),
+          .atol = (relative() * LargestIn(expected)) +
+                  (4 * epsilon_ * largest_input_)};
 }
 
 absl::Status ResultJudge::Compare(const Value& actual,
@@ -92,11 +102,7 @@ absl::Status ResultJudge::Compare(const Value& actual,
   const auto* wanted = std::get_if<TupleValue>(&expected);
   if (got == nullptr || wanted == nullptr ||
       got->items.size() != wanted->items.size()) {
-    const double absolute = is_exact() ? 0
-                                       : (relative() * LargestIn(expected)) +
-                                             (4 * epsilon_ * largest_input_);
-    return CompareValues(actual, expected,
-                         {.rtol = relative(), .atol = absolute});
+    return CompareValues(actual, expected, ToleranceFor(expected));
   }
   for (size_t i = 0; i < got->items.size(); ++i) {
     const absl::Status status = Compare(got->items[i], wanted->items[i]);
@@ -114,8 +120,8 @@ std::string ResultJudge::Describe() const {
       relative(), longest_reduction_);
 }
 
-Value Perturbed(const Value& value, double epsilon) {
-  std::minstd_rand random(1);
+Value Perturbed(const Value& value, double epsilon, int seed) {
+  std::mt19937 random(seed);
   const auto moved = [&](DType dtype, Scalar each) {
     return IsFloat(dtype)
                ? Scalar{.f = RoundToFloat(

@@ -8,12 +8,12 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "analysis/verifier.h"
-#include "driver/symbol_bindings.h"
 #include "driver/trial_inputs.h"
 #include "driver/validation/narrow.h"
 #include "driver/validation/reference.h"
 #include "driver/validation/tolerance.h"
 #include "interp/interpreter.h"
+#include "ir/walk.h"
 #include "runtime/status_macros.h"
 #include "transforms/registry.h"
 
@@ -24,6 +24,16 @@ namespace {
 constexpr int64_t kMostSlowdown = 32;
 constexpr std::string_view kPlainLowering =
     "decompose-ops, lower-ops, lower-vector-transfers, lower-dma, check-bounds";
+
+constexpr std::string_view kFailsItself = "the program itself fails: ";
+constexpr std::string_view kNowFails = "the call now fails: ";
+constexpr double kWidestUseful = 0.1;
+
+bool MayNotEnd(const Module& module) {
+  return std::ranges::any_of(module.entries(), [](const Module::Entry& entry) {
+    return Contains<While>(entry.function) || Contains<Cfg>(entry.function);
+  });
+}
 
 bool AreSame(const Module& a, const Module& b) {
   return std::ranges::equal(a.entries(), b.entries(), {},
@@ -107,14 +117,28 @@ class Validator {
     return absl::OkStatus();
   }
 
-  absl::StatusOr<const Module*> Lowered() {
+  absl::StatusOr<const Module*> Lowered(const std::string& entry) {
     if (!lowered_) {
       Module module = source_;
+      internal::KeepOnlyEntry(module, entry);
       WEFT_RETURN_IF_ERROR(RunPipeline(
           *ParsePipeline(kPlainLowering, AllPasses()), module, context_));
       lowered_ = std::move(module);
     }
     return &*lowered_;
+  }
+
+  bool BindsSymbols() const {
+    return std::ranges::any_of(options_.pipeline, [](const PipelineStep& step) {
+      return step.pass.name == "bind-symbols";
+    });
+  }
+
+  // That pass narrows what a function takes. No other may.
+  List<Var> ParametersOf(const std::string& entry) const {
+    const Function* const last =
+        BindsSymbols() ? stages_.back().Find(entry) : nullptr;
+    return (last != nullptr ? last : source_.Find(entry))->params();
   }
 
   absl::Status CheckEntry(const std::string& entry, const Function& function) {
@@ -124,11 +148,14 @@ class Validator {
     int large = 0;
     std::string tolerance;
     compiled_ = nullptr;
+    lowered_.reset();
+    std::string first_error;
     for (const int number : options_.args ? std::vector{0} : options_.trials) {
       if (report_.mismatch) return absl::OkStatus();
       absl::StatusOr<std::vector<Value>> args =
-          options_.args ? *options_.args
-                        : TrialInputs(function.params(), number, options_.seed);
+          options_.args
+              ? *options_.args
+              : TrialInputs(ParametersOf(entry), number, options_.seed);
       if (function.purity() == Purity::kImpure)
         args = absl::FailedPreconditionError(
             "it is impure, and its effects would be repeated");
@@ -138,7 +165,7 @@ class Validator {
       }
       const Module* lowered = &source_;
       if (!context_.strict_fp) {
-        WEFT_ASSIGN_OR_RETURN(lowered, Lowered());
+        WEFT_ASSIGN_OR_RETURN(lowered, Lowered(entry));
       }
       Trial trial = {entry, *args,
                      ResultJudge(*lowered, *args, context_.strict_fp)};
@@ -146,16 +173,29 @@ class Validator {
       // these.
       if (!options_.args && !trial.judge.is_exact() && IsWildTrial(number))
         continue;
-      WEFT_ASSIGN_OR_RETURN(const std::string reason,
-                            Check(trial, /*may_be_large=*/large == 0));
+      // Compiled code has no step limit, so a made-up input must be sure to
+      // end.
+      const bool is_safe =
+          options_.args || (!IsWildTrial(number) && !MayNotEnd(source_));
+      WEFT_ASSIGN_OR_RETURN(
+          std::string reason,
+          Check(trial, /*may_be_large=*/large == 0 && is_safe));
+      has_inexact_calls_ |= !trial.judge.is_exact() && !trial.is_large;
+      // One such error is enough of a hint.
+      if (reason.starts_with(kFailsItself) && first_error.empty())
+        first_error = reason;
+      if (reason.starts_with(kFailsItself)) reason = first_error;
       large += trial.is_large ? 1 : 0;
       small += reason.empty() && !trial.is_large ? 1 : 0;
       if (!reason.empty()) ++left_out[reason];
       if (reason.empty()) tolerance = trial.judge.Describe();
+      if (reason.empty() && trial.judge.relative() > kWidestUseful) {
+        ++left_out
+            ["with relaxed floats, the tolerance is too wide to show much"];
+      }
       if (large > 0 && function.symbols().vars().empty()) break;
     }
     if (small > 0) {
-      has_inexact_calls_ |= tolerance != "exactly";
       report_.calls += small;
       report_.compared.push_back(absl::StrCat(
           "@", entry, " in full, on ",
@@ -190,12 +230,8 @@ class Validator {
     if (absl::IsOutOfRange(expected.status()))
       return "`index` arithmetic overflows";
     if (!expected.ok())
-      return absl::StrCat("the program itself fails: ",
-                          options_.args ? FirstLine(expected.status())
-                                        : "passes may drop an error");
+      return absl::StrCat(kFailsItself, FirstLine(expected.status()));
     trial.expected = *std::move(expected);
-    if (!Accepts(stages_.back(), trial))
-      return "the passes change what it takes";
 
     auto [stage, difference] =
         trial.is_large ? FindByBisection(trial) : FindInOrder(trial);
@@ -209,7 +245,8 @@ class Validator {
       difference = Judge(compiled_->Run(trial.args), trial);
     }
     if (difference.ok()) return "";
-    if (IsIllConditioned(trial))
+    if (!std::string(difference.message()).starts_with(kNowFails) &&
+        IsIllConditioned(trial))
       return "rounding its inputs differently already changes its result by "
              "more than the tolerance";
     Accuse(stage, std::string(difference.message()), &trial);
@@ -218,7 +255,7 @@ class Validator {
 
   absl::StatusOr<absl::StatusOr<Value>> RunReference(const Trial& trial) {
     Announce("the unoptimised build");
-    WEFT_ASSIGN_OR_RETURN(const Module* const lowered, Lowered());
+    WEFT_ASSIGN_OR_RETURN(const Module* const lowered, Lowered(trial.entry));
     WEFT_ASSIGN_OR_RETURN(SampledRun run,
                           RunSampled(*lowered, trial.entry, trial.args,
                                      options_.max_steps, compile_));
@@ -231,12 +268,14 @@ class Validator {
                           .input = source_};
     } else if (run.result.ok()) {
       ++report_.calls;
-      report_.compared.push_back(
-          absl::StrCat("@", trial.entry,
-                       " by sample: the interpreter against the unoptimised "
-                       "build, exactly, on ",
-                       run.elements, " elements of ", run.sampled,
-                       " kernel calls, and on all of ", run.whole, " more"));
+      if (run.sampled + run.whole > 0) {
+        report_.compared.push_back(
+            absl::StrCat("@", trial.entry,
+                         " by sample: the interpreter against the unoptimised "
+                         "build, exactly, on ",
+                         run.elements, " elements of ", run.sampled,
+                         " kernel calls, and on all of ", run.whole, " more"));
+      }
       report_.compared.push_back(absl::StrCat(
           "@", trial.entry,
           " in full: the unoptimised build against the result of the passes",
@@ -246,23 +285,14 @@ class Validator {
           absl::StrCat("@", trial.entry,
                        " after each pass alone: it is too large to interpret"));
       if (run.unchecked > 0) {
-        report_.not_compared.push_back(
-            absl::StrCat("the unoptimised build of ", run.unchecked,
-                         " calls of written kernels, which cannot be sampled"));
+        report_.not_compared.push_back(absl::StrCat(
+            "the unoptimised build of ", run.unchecked,
+            " calls of written kernels, which cannot be sampled. Unwritten "
+            "reads and `index` overflow go unnoticed there"));
       }
     }
     return absl::StatusOr<absl::StatusOr<Value>>(absl::in_place,
                                                  std::move(run.result));
-  }
-
-  static bool Accepts(const Module& module, const Trial& trial) {
-    const Function* const function = module.Find(trial.entry);
-    SymbolBindings symbols;
-    return function != nullptr &&
-           std::ranges::equal(trial.args, function->params(),
-                              [&](const Value& arg, const Var& param) {
-                                return symbols.Accept(arg, param);
-                              });
   }
 
   // A large call is compiled with no optimising pass, and with checks of its
@@ -282,7 +312,7 @@ class Validator {
                             const Trial& trial) {
     if (actual.ok()) return trial.judge.Compare(*actual, trial.expected);
     return absl::FailedPreconditionError(
-        absl::StrCat("the call now fails: ", actual.status().message()));
+        absl::StrCat(kNowFails, actual.status().message()));
   }
 
   absl::Status Judge(const Module& module, const Trial& trial) const {
@@ -314,10 +344,19 @@ class Validator {
 
   bool IsIllConditioned(const Trial& trial) const {
     if (trial.judge.is_exact()) return false;
-    std::vector<Value> args;
-    for (const Value& arg : trial.args)
-      args.push_back(Perturbed(arg, 4 * trial.judge.epsilon()));
-    return !Judge(Execute(source_, trial, args), trial).ok();
+    for (int seed = 1; seed <= (trial.is_large ? 1 : 16); ++seed) {
+      std::vector<Value> args;
+      for (const Value& arg : trial.args)
+        args.push_back(Perturbed(arg, 4 * seed * trial.judge.epsilon(), seed));
+      const absl::StatusOr<Value> moved = Execute(source_, trial, args);
+      // A smooth result may move in proportion.
+      Tolerance tolerance = trial.judge.ToleranceFor(trial.expected);
+      tolerance = {.rtol = tolerance.rtol * seed,
+                   .atol = tolerance.atol * seed};
+      if (!moved.ok() || !CompareValues(*moved, trial.expected, tolerance).ok())
+        return true;
+    }
+    return false;
   }
 
   // One past the last stage is the back end's.
@@ -334,10 +373,14 @@ class Validator {
       mismatch.entry = trial->entry;
       mismatch.args = trial->args;
       mismatch.expected = trial->expected;
-      mismatch.is_exact = trial->judge.is_exact();
+      mismatch.tolerance = trial->judge.ToleranceFor(trial->expected);
       mismatch.is_large = trial->is_large;
     }
-    if (!is_pass) return;
+    if (!is_pass) {
+      mismatch.function = trial->entry;
+      mismatch.span = source_.Find(trial->entry)->span();
+      return;
+    }
     mismatch.after = stages_[stage];
     if (!options_.narrows) return;
     Announce("narrowing the fault");

@@ -3,6 +3,8 @@
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
+#include <string>
+
 #include "tests/cli/command_fixture.h"
 
 namespace weft {
@@ -28,6 +30,39 @@ TEST_F(CommandTest, ValidationSaysWhatItCompared) {
   Write("fails.weft", "kernel @f(a: i32[n]) -> i32 { return a[2] }");
   EXPECT_THAT(Shell("weft compile fails.weft --emit asm --validate").err,
               HasSubstr("not compared: @f on "));
+}
+
+TEST_F(CommandTest, ValidationNeitherHangsNorRaisesFalseAlarms) {
+  Write("spin.weft", "kernel @f(x: i32) { while x != 1 {} }");
+  EXPECT_THAT(
+      Shell("weft compile spin.weft --emit cfg --validate --max-steps 1000")
+          .err,
+      HasSubstr("too large to interpret"));
+  Write("cancels.weft",
+        "kernel @f(a: f32[n], o: mut f32[n]) {\n"
+        "  for i in 0..n { let s = a[i] * 100.0; o[i] = (s + 1.0) * (s - 1.0) "
+        "- s * s }\n"
+        "}");
+  EXPECT_EQ(Shell("weft compile cancels.weft --emit cfg --validate").status, 0);
+  Write("flat.weft",
+        "kernel @f(x: f32[n], sum: mut f32[]) { sum[] = reduce(j in 0..200, i "
+        "in 0..n, init = 0.0) { x[i] } }");
+  std::string tenths = "0.1";
+  for (int i = 1; i < 1000; ++i) tenths += ",0.1";
+  EXPECT_EQ(Shell("weft run flat.weft --validate --input sum=0 --input 'x=[" +
+                  tenths + "]'")
+                .status,
+            0);
+  EXPECT_THAT(
+      Shell("weft opt double.weft --passes 'bind-symbols(n=4)' --validate").err,
+      HasSubstr(" in full, on 8 made-up inputs"));
+}
+
+TEST_F(CommandTest, AFileMayStateItsTolerance) {
+  Write("near.weft",
+        "// tolerance: 1e-6 0\n// run: @f(1) ~= 1.0001\nkernel @f(x: f32) -> "
+        "f32 { return x }");
+  EXPECT_EQ(Shell("weft check near.weft").status, 1);
 }
 
 TEST_F(CommandTest, AnErrorShowsTheLoopsAndTheCalls) {
