@@ -8,6 +8,7 @@ cc_library(
     hdrs = ["tolerance.h"],
     deps = [
         "//driver:load",
+        "//ir:functors",
         "//ir:module",
         "//ir:nodes",
         "//runtime:compare",

@@ -7,6 +7,7 @@
 #include "absl/strings/str_format.h"
 #include "driver/load.h"
 #include "ir/arithmetic.h"
+#include "ir/rewrite.h"
 #include "ir/walk.h"
 #include "runtime/compare.h"
 
@@ -138,6 +139,18 @@ Value Perturbed(const Value& value, double epsilon, int seed) {
   for (int64_t i = 0; i < copy->size(); ++i)
     copy->Set(i, moved(copy->dtype(), copy->Get(i)));
   return *std::move(copy);
+}
+
+Module WithRoundingNoise(Module lowered, int seed) {
+  std::mt19937 random(seed);
+  for (size_t i = 0; i < lowered.size(); ++i) {
+    RewriteInPlace(lowered.function(i), [&](Mul product) -> Expr {
+      const double error = 2 * EpsilonOf(product.dtype());
+      return error == 0 ? Expr(product)
+                        : product * (random() % 2 == 0 ? 1 + error : 1 - error);
+    });
+  }
+  return lowered;
 }
 
 }  // namespace weft

@@ -37,6 +37,10 @@ class ResultJudge {
 // `value` with each float moved by up to `epsilon` of itself.
 Value Perturbed(const Value& value, double epsilon, int seed);
 
+// `lowered`, with each float product moved by a rounding error. That shows what
+// fusing it with a sum could do.
+Module WithRoundingNoise(Module lowered, int seed);
+
 }  // namespace weft
 
 #endif  // WEFT_DRIVER_VALIDATION_TOLERANCE_H_

@@ -247,7 +247,7 @@ class Validator {
     if (difference.ok()) return "";
     if (!std::string(difference.message()).starts_with(kNowFails) &&
         IsIllConditioned(trial))
-      return "rounding its inputs differently already changes its result by "
+      return "rounding differently already changes its result by "
              "more than the tolerance";
     Accuse(stage, std::string(difference.message()), &trial);
     return "";
@@ -343,12 +343,13 @@ class Validator {
   }
 
   bool IsIllConditioned(const Trial& trial) const {
-    if (trial.judge.is_exact()) return false;
+    if (trial.judge.is_exact() || !lowered_) return false;
     for (int seed = 1; seed <= (trial.is_large ? 1 : 16); ++seed) {
       std::vector<Value> args;
       for (const Value& arg : trial.args)
         args.push_back(Perturbed(arg, 4 * seed * trial.judge.epsilon(), seed));
-      const absl::StatusOr<Value> moved = Execute(source_, trial, args);
+      const absl::StatusOr<Value> moved =
+          Execute(WithRoundingNoise(*lowered_, seed), trial, args);
       // A smooth result may move in proportion.
       Tolerance tolerance = trial.judge.ToleranceFor(trial.expected);
       tolerance = {.rtol = tolerance.rtol * seed,
