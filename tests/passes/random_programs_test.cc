@@ -79,16 +79,19 @@ class RandomProgramsTest : public testing::Test {
   std::set<std::string, std::less<>> fired_;
 };
 
+// The sanitizers are twenty times as slow, so they see fewer programs.
+constexpr int kEvery = __has_feature(address_sanitizer) ? 10 : 1;
+
 int Programs(int usual) {
   const char* const more = std::getenv("WEFT_RANDOM_PROGRAMS");
-  return more != nullptr ? std::stoi(more) : usual;
+  return more != nullptr ? std::stoi(more) : usual / kEvery;
 }
 
 TEST_F(RandomProgramsTest, KernelsKeepTheirResults) {
   Check(RandomKernel, Programs(4000),
         {"simplify", "canonicalize", "cse",
          "inline, simplify-indices, simplify"});
-  if (HasFailure()) return;
+  if (HasFailure() || kEvery > 1) return;
   for (const Rule& rule : AllRules()) {
     EXPECT_TRUE(fired_.contains(rule.from)) << rule.from << " never fired";
   }

@@ -190,7 +190,7 @@ std::vector<BrokenPass> OnScalars() {
                  [](Cast cast) -> Expr {
                    return cast.value().Is<Cast>()
                               ? cast.value().As<Cast>().value()
-                              : std::move(cast);
+                              : cast;
                  }),
        kScalars, kAfter},
       {Rewriting("off-by-one",
@@ -220,7 +220,7 @@ std::vector<BrokenPass> OnScalars() {
       {Rewriting("times-zero",
                  [](Mul product) -> Expr {
                    return product.rhs().Is<FloatConst>() ? product.rhs()
-                                                         : std::move(product);
+                                                         : product;
                  }),
        kScalars, kAfter},
       {Rewriting("round-half-up",

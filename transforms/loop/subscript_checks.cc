@@ -20,6 +20,12 @@ constexpr size_t kFirstSubscript = 1;
 
 bool IsAtom(const Node& node) { return !node || node.children().empty(); }
 
+// Binding the operands of a copy would make it a read, so that is left to the
+// predicates that need it.
+bool IsRepeatable(const Expr& predicate) {
+  return !predicate || IsStable(predicate);
+}
+
 // Whether a witness could be stopped by something that its analysis does not
 // see.
 bool HasInnerExits(const Stmt& body) {
@@ -87,7 +93,7 @@ class BoundsChecker : public Mutator<BoundsChecker> {
     const Span span = node.span();
     std::vector<Stmt> prelude;
     // The checks repeat the predicate, which must still be evaluated once.
-    if (!IsAtom(predicate)) BindOperands(node, prelude);
+    if (!IsRepeatable(predicate)) BindOperands(node, prelude);
     const Expr mask = internal::Retyped<Expr>(node.children().back());
     for (const size_t i : unproved) {
       const Expr& index = node.children()[kFirstSubscript + i].As<Expr>();
@@ -119,7 +125,7 @@ class BoundsChecker : public Mutator<BoundsChecker> {
     const auto* checked = index.TryAs<Checked>();
     if (checked != nullptr && StructuralEqual(checked->extent(), extent) &&
         (!checked->predicate() ||
-         (IsAtom(predicate) &&
+         (IsRepeatable(predicate) &&
           StructuralEqual(checked->predicate(), predicate)))) {
       return true;
     }
