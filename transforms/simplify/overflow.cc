@@ -37,7 +37,10 @@ bool Fits(BinaryOp op, const Range& a, const Range& b) {
 
 Range RangeOf(const Expr& expr, const Facts& facts) {
   const Facts::Summary summary = facts.Summarize(expr);
-  return {summary.interval, summary.is_data};
+  // What is computed from a huge number is no more like a shape than data is.
+  const int64_t number = AsInt(expr).value_or(0);
+  return {summary.interval, summary.is_data || number < -kLargestExtent ||
+                                number > kLargestExtent};
 }
 
 // Whether evaluating `source` always computes the value of `step` on the way.
