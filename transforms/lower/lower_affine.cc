@@ -43,7 +43,7 @@ Function ExpandAffineMaps(Function function, const Module& module) {
             std::ranges::all_of(tuple->items(), [](const Expr& each) {
               return IsStable(each) && !Contains<Checked>(each);
             });
-        return is_plain ? tuple->items()[item.index()] : std::move(item);
+        return is_plain ? tuple->items()[item.index()] : item;
       });
   return function;
 }
