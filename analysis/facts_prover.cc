@@ -141,7 +141,7 @@ bool Facts::Prover::ThroughOperator(const Linear& goal, const Binary& atom) {
                ? WithValue(goal, a) && WithValue(goal, b)
                : WithValue(goal, a) || WithValue(goal, b);
   }
-  if (op <= BinaryOp::kMul || !Prove(facts_.Slack(Index(0), b, 1))) {
+  if (!IsDivision(op) || !Prove(facts_.Slack(Index(0), b, 1))) {
     return false;
   }
   const Polynomial dividend = facts_.Expand(a);

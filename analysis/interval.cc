@@ -82,7 +82,7 @@ IntervalResult ApplyToIntervals(BinaryOp op, const Interval& a,
       return {{std::min(a.min, b.min), std::min(a.max, b.max)}};
     case BinaryOp::kMax:
       return {{std::max(a.min, b.min), std::max(a.max, b.max)}};
-    case BinaryOp::kPow:
+    default:
       break;
   }
   return {};

@@ -114,6 +114,7 @@ class WorkCounter {
         work.bytes = Sum(work.bytes, BytesOf(arg));
       operands.push_back(arg.Is<Call>() ? Var("operand", arg.type()) : arg);
     }
+    if (op.kernel) return work;
     const OpCall alone(op, operands, call.attributes());
     if (op.compose) {
       Walk<Sharing::kDag>(op.compose(alone), [&](const Call& step) {

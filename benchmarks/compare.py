@@ -125,11 +125,7 @@ def parse_options() -> argparse.Namespace:
 
 def main() -> None:
     options = parse_options()
-    missing = [
-        name
-        for name in options.names
-        if name in models.MODELS and not models.cached_path(name).exists()
-    ]
+    missing = models.to_export(workloads.model_of(name) for name in options.names)
     if options.list_missing_models:
         sys.stdout.writelines(f"{name}\n" for name in missing)
         return

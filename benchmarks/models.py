@@ -2,47 +2,98 @@
 
     python -m benchmarks.models microsoft/resnet-50
 
-Only exporting needs PyTorch, so it is imported then and no sooner.
+A name that ends in `+torchscript` is exported by PyTorch's older exporter. Only exporting needs
+PyTorch, so it is imported then and no sooner.
 """
 
 import argparse
 import contextlib
 import dataclasses
 import os
+import shutil
 import sys
 import tempfile
-from collections.abc import Callable, Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
+
+import numpy as np
+import numpy.typing as npt
+
+OLDER_EXPORTER = "+torchscript"
+
+Sizes = Mapping[str, int]
+
+
+@dataclasses.dataclass(frozen=True)
+class Input:
+    dims: tuple[int | str, ...]
+    integers: range | None = None  # Otherwise it holds normal floats.
 
 
 @dataclasses.dataclass(frozen=True)
 class Model:
-    """How to get a model as a PyTorch module, and the signature to export it with."""
-
-    load: Callable[[str], Any]
-    inputs: Mapping[str, tuple[int, ...]]  # The shape of each float32 input, in order.
+    network: str | None  # A function of networks.py, or None if the hub has the ONNX file.
+    inputs: Mapping[str, Input]
     outputs: tuple[str, ...]
+    # Values of the named dimensions to try. The first are traced, so none is 0 or 1.
+    sizes: tuple[Sizes, ...] = ({},)
+
+    def make_inputs(self, sizes: Sizes) -> dict[str, npt.NDArray[Any]]:
+        random = np.random.default_rng(0)
+
+        def make(spec: Input) -> npt.NDArray[Any]:
+            shape = [sizes[dim] if isinstance(dim, str) else dim for dim in spec.dims]
+            if spec.integers is None:
+                return random.standard_normal(shape, dtype=np.float32)
+            return random.integers(spec.integers.start, spec.integers.stop, shape)
+
+        return {name: make(spec) for name, spec in self.inputs.items()}
 
 
-def _load_timm(name: str) -> Any:
-    import timm
-
-    return timm.create_model(f"hf_hub:{name}", pretrained=True)
+def _image(batch: int = 1, side: int = 224) -> dict[str, Input]:
+    return {"pixel_values": Input((batch, 3, side, side))}
 
 
-def _load_image_classifier(name: str) -> Any:
-    import transformers
-
-    return transformers.AutoModelForImageClassification.from_pretrained(name)
+def _cache(prefix: str) -> list[str]:
+    return [f"{prefix}.{layer}.{half}" for layer in range(6) for half in ("key", "value")]
 
 
-_IMAGE = {"pixel_values": (1, 3, 224, 224)}
+_TOKENS = ("batch", "tokens")
+_TEXT = {"input_ids": Input(_TOKENS, range(30000)), "attention_mask": Input(_TOKENS, range(1, 2))}
+_TEXT_SIZES = ({"batch": 2, "tokens": 19}, {"batch": 1, "tokens": 1}, {"batch": 3, "tokens": 128})
+_HIDDEN = ("last_hidden_state",)
 
 MODELS = {
-    "microsoft/resnet-50": Model(_load_image_classifier, _IMAGE, ("logits",)),
-    "timm/resnet18.a1_in1k": Model(_load_timm, _IMAGE, ("logits",)),
+    "microsoft/resnet-50": Model("image_classifier", _image(), ("logits",)),
+    "timm/resnet18.a1_in1k": Model("timm_classifier", _image(), ("logits",)),
+    "mobilenet-v3": Model("mobilenet_v3", _image(), ("logits",)),
+    "u-net": Model("unet", _image(side=128), ("logits",)),
+    "google/vit-base-patch16-224": Model("image_classifier", _image(), ("logits",)),
+    "openai/whisper-tiny": Model(
+        "whisper_encoder", {"input_features": Input((1, 80, 3000))}, _HIDDEN
+    ),
+    "Xenova/all-MiniLM-L6-v2": Model(
+        None, _TEXT | {"token_type_ids": Input(_TOKENS, range(2))}, _HIDDEN, _TEXT_SIZES
+    ),
+    "distilbert/distilbert-base-uncased": Model("text_encoder", _TEXT, _HIDDEN, _TEXT_SIZES),
+    "distilbert/distilgpt2": Model(
+        "cached_decoder",
+        {"input_ids": _TEXT["input_ids"]}
+        | dict.fromkeys(_cache("past"), Input(("batch", 12, "past", 64))),
+        ("logits", *_cache("present")),
+        (
+            {"batch": 2, "tokens": 3, "past": 5},
+            {"batch": 1, "tokens": 17, "past": 0},
+            {"batch": 1, "tokens": 1, "past": 64},
+        ),
+    ),
 }
+NAMES = [*MODELS, *(name + OLDER_EXPORTER for name in MODELS if MODELS[name].network)]
+
+
+def find(name: str) -> Model:
+    return MODELS[name.removesuffix(OLDER_EXPORTER)]
 
 
 def cached_path(name: str) -> Path:
@@ -51,38 +102,69 @@ def cached_path(name: str) -> Path:
     return cache / "weft" / "models" / f"{name.replace('/', '--')}.onnx"
 
 
-def export(name: str) -> None:
-    """Downloads a model and writes it to the cache as one file, weights included."""
+def _export(name: str, path: Path) -> None:
     import torch
 
-    model = MODELS[name]
+    from benchmarks import networks
+
+    model = find(name)
+    network = getattr(networks, model.network or "")(name.removesuffix(OLDER_EXPORTER))
+    arguments = tuple(map(torch.from_numpy, model.make_inputs(model.sizes[0]).values()))
+    axes = {
+        name: {axis: dim for axis, dim in enumerate(spec.dims) if isinstance(dim, str)}
+        for name, spec in model.inputs.items()
+    }
+    options: dict[str, Any] = {"dynamo": False, "dynamic_axes": axes, "opset_version": 17}
+    if not name.endswith(OLDER_EXPORTER):
+        first, *rest = axes.values()
+        shapes = (first, tuple(rest)) if model.network == "cached_decoder" else (first, *rest)
+        options = {"dynamic_shapes": shapes if model.sizes[0] else None, "external_data": False}
+    torch.onnx.export(
+        network.eval(),
+        arguments,
+        path,
+        input_names=list(model.inputs),
+        output_names=list(model.outputs),
+        verbose=False,
+        **options,
+    )
+
+
+def fetch(name: str) -> None:
+    """Writes a model to the cache as one file, weights included."""
     path = cached_path(name)
     path.parent.mkdir(parents=True, exist_ok=True)
     # An interrupted export must not leave a file that looks cached.
     with tempfile.TemporaryDirectory(dir=path.parent) as folder:
         staged = Path(folder) / path.name
-        torch.onnx.export(
-            model.load(name).eval(),
-            tuple(torch.zeros(shape) for shape in model.inputs.values()),
-            staged,
-            input_names=list(model.inputs),
-            output_names=list(model.outputs),
-            external_data=False,
-            verbose=False,
-        )
+        if find(name).network:
+            _export(name, staged)
+        else:
+            import huggingface_hub
+
+            shutil.copyfile(huggingface_hub.hf_hub_download(name, "onnx/model.onnx"), staged)
         staged.replace(path)
+
+
+def to_export(names: Iterable[str]) -> list[str]:
+    """Those of the models that are missing and need PyTorch. The others are fetched now."""
+    missing = [name for name in names if name in NAMES and not cached_path(name).exists()]
+    for name in missing:
+        if not find(name).network:
+            fetch(name)
+    return [name for name in missing if find(name).network]
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description="Exports models and prints their paths.")
     parser.add_argument("names", nargs="*", metavar="NAME", help=f"default: {' '.join(MODELS)}")
     names = parser.parse_args().names or list(MODELS)
-    if unknown := [name for name in names if name not in MODELS]:
-        parser.error(f"unknown model {', '.join(unknown)}; choose from {', '.join(MODELS)}")
+    if unknown := [name for name in names if name not in NAMES]:
+        parser.error(f"unknown model {', '.join(unknown)}; choose from {', '.join(NAMES)}")
     for name in names:
         if not cached_path(name).exists():
             with contextlib.redirect_stdout(sys.stderr):
-                export(name)
+                fetch(name)
         print(cached_path(name))
 
 

@@ -43,6 +43,8 @@ def _empty_aligned(shape: tuple[int, ...]) -> Array:
 
 def _load_aligned(path: str) -> Array:
     loaded = np.load(path)
+    if loaded.dtype != np.float32:
+        return np.asarray(loaded)
     aligned = _empty_aligned(loaded.shape)
     aligned[...] = loaded
     return aligned
@@ -59,7 +61,8 @@ def _onnxruntime(model: Path, inputs: Arrays, threads: int) -> Peer:
 
     # With buffers bound once, a call neither allocates nor converts its arguments.
     binding = session.io_binding()
-    outputs = {output.name: _empty_aligned(tuple(output.shape)) for output in session.get_outputs()}
+    first = zip(session.get_outputs(), session.run(None, inputs), strict=True)
+    outputs = {port.name: _empty_aligned(array.shape) for port, array in first}
     for name, array in inputs.items():
         binding.bind_cpu_input(name, array)
     for name, array in outputs.items():

@@ -7,6 +7,7 @@ import shlex
 import subprocess
 import sys
 import tempfile
+import urllib.parse
 from pathlib import Path
 from typing import Any
 
@@ -32,7 +33,10 @@ class Side:
         with tempfile.TemporaryDirectory() as folder:
             arguments = ["run", str(workload.model), *_input_flags(workload)]
             self._execute([*arguments, "--output-dir", folder, "--threads", str(threads)])
-            return {path.stem: np.load(path) for path in Path(folder).glob("*.npy")}
+            return {
+                urllib.parse.unquote(path.stem): np.load(path)
+                for path in Path(folder).glob("*.npy")
+            }
 
     def time(self, workload: Workload, threads: int, seconds: float) -> dict[str, Any]:
         """Returns the side's JSON report, with the command that gave it."""

@@ -5,8 +5,10 @@ import itertools
 import shutil
 from collections.abc import Mapping
 from pathlib import Path
+from typing import Any
 
 import numpy as np
+import numpy.typing as npt
 import onnx
 
 from benchmarks import kernels, models
@@ -24,8 +26,16 @@ LOOPS = {
     for sizes in ("fixed", "symbolic")
 }
 
+# Each real model, and the sizes at which it is timed.
+TIMED: dict[str, tuple[str, models.Sizes]] = {
+    **{name: (name, {}) for name, model in models.MODELS.items() if not model.sizes[0]},
+    "minilm-16": ("Xenova/all-MiniLM-L6-v2", {"batch": 1, "tokens": 16}),
+    "minilm-128": ("Xenova/all-MiniLM-L6-v2", {"batch": 1, "tokens": 128}),
+    "distilbert-128": ("distilbert/distilbert-base-uncased", {"batch": 1, "tokens": 128}),
+    "distilgpt2-step": ("distilbert/distilgpt2", {"batch": 1, "tokens": 1, "past": 64}),
+}
 GROUPS = {
-    "models": [*models.MODELS, *MATMULS],
+    "models": [*TIMED, *MATMULS],
     "kernels": list(kernels.SIZES),
     "loops": list(LOOPS),
 }
@@ -44,6 +54,10 @@ class Workload:
         return self.name in MATMULS or self.name in LOOPS
 
 
+def model_of(name: str) -> str:
+    return TIMED[name][0] if name in TIMED else ""
+
+
 def prepare(name: str, folder: Path) -> Workload:
     """Writes what the workload needs into `folder`. A model must be in the cache already."""
     written = folder / f"{name}.weft"
@@ -57,9 +71,10 @@ def prepare(name: str, folder: Path) -> Workload:
         return Workload(
             name, written, _write_inputs({"a": square, "b": square}, folder), 2 * 1024**3
         )
-    if name not in MATMULS:
-        inputs = _write_inputs(models.MODELS[name].inputs, folder)
-        return Workload(name, models.cached_path(name), inputs)
+    if name in TIMED:
+        real, sizes = TIMED[name]
+        inputs = _save(models.MODELS[real].make_inputs(sizes), folder)
+        return Workload(name, models.cached_path(real), inputs)
     m, k, n = MATMULS[name]
     model = folder / f"{name}.onnx"
     onnx.save(_matmul_model(m, k, n), model)
@@ -68,9 +83,14 @@ def prepare(name: str, folder: Path) -> Workload:
 
 def _write_inputs(shapes: Mapping[str, tuple[int, ...]], folder: Path) -> dict[str, Path]:
     random = np.random.default_rng(0)
-    paths = {name: folder / f"{name}.npy" for name in shapes}
-    for name, shape in shapes.items():
-        np.save(paths[name], random.standard_normal(shape, dtype=np.float32))
+    arrays = {name: random.standard_normal(shape, np.float32) for name, shape in shapes.items()}
+    return _save(arrays, folder)
+
+
+def _save(arrays: Mapping[str, npt.NDArray[Any]], folder: Path) -> dict[str, Path]:
+    paths = {name: folder / f"{name}.npy" for name in arrays}
+    for name, array in arrays.items():
+        np.save(paths[name], array)
     return paths
 
 

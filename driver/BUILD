@@ -12,6 +12,7 @@ cc_library(
         ":load",
         ":results",
         "//analysis:expanded_size",
+        "//frontends/onnx:import",
         "//runtime:compare",
         "//runtime:status_macros",
         "//third_party:absl",
@@ -30,6 +31,7 @@ cc_library(
         "//runtime:file",
         "//runtime:status_macros",
         "//third_party:absl",
+        "//transforms/graph:bind_symbols",
     ],
 )
 
@@ -160,6 +162,7 @@ cc_library(
     srcs = ["compile.cc"],
     hdrs = ["compile.h"],
     deps = [
+        ":pipeline",
         "//backends/host:compile_host",
         "//backends/llvm:jit",
         "//interp:interpreter",
@@ -186,6 +189,15 @@ cc_library(
         "//ir/text:printer",
         "//runtime:status_macros",
         "//runtime:value",
+        "//third_party:absl",
+    ],
+)
+
+cc_library(
+    name = "pipeline",
+    srcs = ["pipeline.cc"],
+    hdrs = ["pipeline.h"],
+    deps = [
         "//third_party:absl",
     ],
 )

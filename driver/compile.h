@@ -11,6 +11,7 @@
 
 #include "absl/status/statusor.h"
 #include "backends/host/compile_host.h"
+#include "driver/pipeline.h"
 #include "interp/options.h"
 #include "ir/module.h"
 #include "runtime/value.h"
@@ -18,9 +19,6 @@
 #include "transforms/pass_manager.h"
 
 namespace weft {
-
-enum class Target : uint8_t { kInterp, kCpu };
-enum class Stage : uint8_t { kGraph, kLoops, kCfg, kLlvm, kAsm };
 
 struct CompileOptions {
   Target target = Target::kCpu;
@@ -37,9 +35,6 @@ struct CompileOptions {
   // For Target::kInterp.
   InterpreterOptions interpreter = {};
 };
-
-// The passes that take a module to `stage`, in the form that `--passes` reads.
-std::string PassesTo(Stage stage, bool optimize);
 
 absl::StatusOr<PassContext> MakePassContext(const CompileOptions& options);
 

@@ -15,6 +15,11 @@
 namespace weft {
 namespace {
 
+std::string ExtensionOf(const std::string& path) {
+  return absl::AsciiStrToLower(
+      std::filesystem::path(path).extension().string());
+}
+
 absl::StatusOr<Module> Verified(absl::StatusOr<Module> module) {
   if (module.ok()) WEFT_RETURN_IF_ERROR(Verify(*module));
   return module;
@@ -23,8 +28,7 @@ absl::StatusOr<Module> Verified(absl::StatusOr<Module> module) {
 }  // namespace
 
 absl::StatusOr<Module> LoadModule(const std::string& path) {
-  const std::string extension =
-      absl::AsciiStrToLower(std::filesystem::path(path).extension().string());
+  const std::string extension = ExtensionOf(path);
   if (extension == ".onnx") return Verified(ImportOnnx(path));
   const bool is_stdin = path == "-";
   WEFT_ASSIGN_OR_RETURN(const std::string text,
@@ -63,6 +67,19 @@ absl::StatusOr<std::string> ChooseEntry(const Module& module,
   return absl::InvalidArgumentError(absl::StrCat(
       "there is no function `", requested.empty() ? "main" : requested,
       "`; choose one with --entry: ", absl::StrJoin(choices, ", ")));
+}
+
+absl::StatusOr<LoadedEntry> LoadEntry(const std::string& path,
+                                      std::string_view requested,
+                                      const DimValues& dims) {
+  // The importer can fold more when it has the numbers from the start.
+  const bool is_onnx = ExtensionOf(path) == ".onnx";
+  WEFT_ASSIGN_OR_RETURN(Module module, is_onnx
+                                           ? Verified(ImportOnnx(path, dims))
+                                           : LoadModule(path));
+  WEFT_ASSIGN_OR_RETURN(std::string entry, ChooseEntry(module, requested));
+  if (!is_onnx) WEFT_RETURN_IF_ERROR(BindSymbols(module, entry, dims));
+  return LoadedEntry{std::move(module), std::move(entry)};
 }
 
 absl::Status WithContext(const absl::Status& status, std::string_view context) {

@@ -8,6 +8,7 @@
 
 #include "absl/status/statusor.h"
 #include "ir/module.h"
+#include "transforms/graph/bind_symbols.h"
 
 namespace weft {
 
@@ -20,6 +21,15 @@ absl::StatusOr<Module> LoadText(std::string_view text, std::string_view name);
 // is not private. The error lists the choices.
 absl::StatusOr<std::string> ChooseEntry(const Module& module,
                                         std::string_view requested);
+
+// The module, with its entry's symbols fixed as `dims` says, and that entry.
+struct LoadedEntry {
+  Module module;
+  std::string entry;
+};
+absl::StatusOr<LoadedEntry> LoadEntry(const std::string& path,
+                                      std::string_view requested,
+                                      const DimValues& dims);
 
 // `status`, with `context` and a colon before its message.
 absl::Status WithContext(const absl::Status& status, std::string_view context);

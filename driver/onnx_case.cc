@@ -12,6 +12,7 @@
 #include "driver/inputs.h"
 #include "driver/load.h"
 #include "driver/results.h"
+#include "frontends/onnx/import.h"
 #include "runtime/status_macros.h"
 
 namespace weft {
@@ -65,7 +66,10 @@ absl::Status CheckDataSet(Executable& model, List<Var> params,
   for (size_t i = 0; i < params.size(); ++i) {
     args.push_back(AdaptTensor(inputs[i], params[i].type()));
   }
-  WEFT_ASSIGN_OR_RETURN(const Value value, model.Run(args));
+  const absl::StatusOr<Value> outcome = model.Run(args);
+  if (IsRunTimeRefusal(outcome.status()))
+    return absl::UnimplementedError(outcome.status().message());
+  WEFT_ASSIGN_OR_RETURN(const Value value, outcome);
   const std::vector<NamedResult> results = NameResults(value, names);
   WEFT_ASSIGN_OR_RETURN(const std::vector<Tensor> expected,
                         ReadNumbered(set, "output", results.size()));

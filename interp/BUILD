@@ -72,6 +72,7 @@ cc_library(
         "//ir:stack",
         "//ir:subtype",
         "//ir/ops",
+        "//ir/text:op_kernel",
         "//ir/text:printer",
         "//runtime:arithmetic",
         "//runtime:externs",

@@ -147,6 +147,7 @@ class Activation {
 
   // ops.cc.
   Datum EvaluateOp(const Call& call);
+  Datum EvaluateByKernel(const Call& call);
   Datum EvaluateIntrinsic(const Call& call);
   Datum EvaluateElements(const OpCall& call, const TensorType& type);
   Datum EvaluateComposition(const OpCall& call);

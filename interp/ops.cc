@@ -8,6 +8,7 @@
 #include "ir/kernel_ops.h"
 #include "ir/op.h"
 #include "ir/rewrite.h"
+#include "ir/text/op_kernel.h"
 #include "ir/type_lattice.h"
 
 namespace weft::interp {
@@ -34,13 +35,15 @@ Datum Activation::EvaluateOp(const Call& call) {
   const OpDefinition& op = *call.op();
   if (IsKernelOp(op)) return EvaluateKernelOp(call);
   if (op.pattern == OpPattern::kIntrinsic) return EvaluateIntrinsic(call);
+  if (op.kernel) return EvaluateByKernel(call);
+
   // The region ends first, while the variables that it holds still live.
   std::vector<Expr> operands;
   const Frame::Region region(frame_);
   for (const Expr& arg : call.args()) {
     operands.push_back(arg.Is<Var>() || IsStatic(arg) ? arg : Hold(arg));
   }
-  const OpCall bound(op, operands, call.attributes());
+  const OpCall bound(op, operands, call.attributes(), call.span());
   return op.compose ? EvaluateComposition(bound)
                     : EvaluateElements(bound, call.type().As<TensorType>());
 }
@@ -86,6 +89,17 @@ Datum Activation::EvaluateComposition(const OpCall& call) {
   return Evaluate(Rewrite(call.op().compose(call), [&](Call step) -> Expr {
     return steps.emplace_back(Hold(step));
   }));
+}
+
+Datum Activation::EvaluateByKernel(const Call& call) {
+  std::vector<Datum> args = EvaluateAll(call.args());
+  args.push_back(MakeBuffer(ValueOrFail(
+      Buffer::Allocate(call.dtype(), EvaluateIndices(DimsOf(call))), Span())));
+  const auto kernel = std::make_shared<Callable>();
+  kernel->code = KernelOf(call);
+  kernel->name = absl::StrCat("the op ", call.op()->name);
+  Invoke(kernel, args, Span());
+  return args.back();
 }
 
 Datum Activation::EvaluateIntrinsic(const Call& call) {

@@ -27,7 +27,7 @@ bool IsAffineStep(const Expr& expr) {
     case BinaryOp::kMul:
       return binary->lhs().Is<IntConst>() || binary->rhs().Is<IntConst>();
     default:
-      return binary->op() != BinaryOp::kPow && binary->rhs().Is<IntConst>();
+      return IsDivision(binary->op()) && binary->rhs().Is<IntConst>();
   }
 }
 

@@ -55,14 +55,16 @@ struct AttributeSpec {
 // The operands and attributes of one call, already checked against the specs.
 class OpCall {
  public:
-  OpCall(const OpDefinition& op, List<Expr> args, const Attributes& attributes)
-      : op_(op), args_(args), attributes_(attributes) {}
+  OpCall(const OpDefinition& op, List<Expr> args, const Attributes& attributes,
+         Span span = Span())
+      : op_(op), args_(args), attributes_(attributes), span_(span) {}
   explicit OpCall(const Call& call)
-      : OpCall(*call.op(), call.args(), call.attributes()) {}
+      : OpCall(*call.op(), call.args(), call.attributes(), call.span()) {}
 
   const OpDefinition& op() const { return op_; }
   List<Expr> args() const { return args_; }
   const Attributes& attributes() const { return attributes_; }
+  Span span() const { return span_; }
   // The dimensions of a tensor operand, or the values of a shape operand.
   List<Expr> dims(size_t arg) const;
   DType dtype(size_t arg) const { return args_[arg].dtype(); }
@@ -80,6 +82,7 @@ class OpCall {
   const OpDefinition& op_;
   List<Expr> args_;
   const Attributes& attributes_;
+  Span span_;
 };
 
 // How an op's result depends on its operands, which decides what may fuse.
@@ -88,7 +91,8 @@ enum class OpPattern : uint8_t {
   kInjective,    // Reads one element for each that it writes.
   kReduction,    // Its element holds a `Reduce`.
   kComposite,    // Has `compose` in place of `element`.
-  kIntrinsic,    // Has neither: whatever runs a `func` knows it.
+  kSequential,   // Has `kernel` in place of `element`.
+  kIntrinsic,    // Has none: whatever runs a `func` knows it.
 };
 
 // Gives the element of tensor operand `arg` at `indices`. When ops are fused,
@@ -112,11 +116,18 @@ struct OpDefinition {
   // The result as nested calls of other ops. A subexpression that is shared is
   // computed once.
   std::function<Expr(const OpCall&)> compose = nullptr;
+  // The text of one kernel, for an op whose elements depend on each other. It
+  // takes the operands, which are all tensors, and then the result.
+  std::function<std::string(const OpCall&)> kernel = nullptr;
+
   // The attributes that give the result, transposed by `order`, when every
   // tensor operand is transposed by `order`; or nothing if none do. Elementwise
   // ops need no such rule.
   std::function<std::optional<Attributes>(const OpCall&, List<int64_t> order)>
       permute = nullptr;
+
+  // Its last operand holds subscripts, so a call can fail on its data.
+  bool takes_subscripts = false;
 };
 
 // Call it in a static initialiser. The names must be new. Returns true.

@@ -42,6 +42,24 @@ double FloatUnary(UnaryOp op, double x) {
       return std::tanh(x);
     case UnaryOp::kErf:
       return std::erf(x);
+    case UnaryOp::kTan:
+      return std::tan(x);
+    case UnaryOp::kAsin:
+      return std::asin(x);
+    case UnaryOp::kAcos:
+      return std::acos(x);
+    case UnaryOp::kAtan:
+      return std::atan(x);
+    case UnaryOp::kSinh:
+      return std::sinh(x);
+    case UnaryOp::kCosh:
+      return std::cosh(x);
+    case UnaryOp::kAsinh:
+      return std::asinh(x);
+    case UnaryOp::kAcosh:
+      return std::acosh(x);
+    case UnaryOp::kAtanh:
+      return std::atanh(x);
     case UnaryOp::kNot:
       break;
   }
@@ -100,6 +118,12 @@ Wide Divide(BinaryOp op, Wide a, Wide b) {
   }
 }
 
+uint64_t Shift(BinaryOp op, unsigned width, uint64_t bits, uint64_t count) {
+  if (count >= width) return 0;
+  if (op == BinaryOp::kShiftLeft) return bits << count;
+  return (bits & (UINT64_MAX >> (64 - width))) >> count;
+}
+
 int64_t IntegerBinary(BinaryOp op, DType dtype, int64_t a, int64_t b) {
   const auto x = static_cast<uint64_t>(a);
   const auto y = static_cast<uint64_t>(b);
@@ -114,6 +138,15 @@ int64_t IntegerBinary(BinaryOp op, DType dtype, int64_t a, int64_t b) {
       return Widen(dtype, a) < Widen(dtype, b) ? a : b;
     case BinaryOp::kMax:
       return Widen(dtype, a) > Widen(dtype, b) ? a : b;
+    case BinaryOp::kBitAnd:
+      return a & b;
+    case BinaryOp::kBitOr:
+      return a | b;
+    case BinaryOp::kBitXor:
+      return a ^ b;
+    case BinaryOp::kShiftLeft:
+    case BinaryOp::kShiftRight:
+      return static_cast<int64_t>(Shift(op, BitWidth(dtype), x, y));
     default:
       return static_cast<int64_t>(Divide(op, Widen(dtype, a), Widen(dtype, b)));
   }
@@ -155,6 +188,8 @@ bool Accepts(UnaryOp op, DType dtype) {
 }
 
 bool Accepts(BinaryOp op, DType dtype) {
+  if (op >= BinaryOp::kBitAnd)
+    return IsInteger(dtype) && dtype != DType::kIndex;
   switch (op) {
     case BinaryOp::kPow:
       return IsFloat(dtype);

@@ -27,6 +27,15 @@ enum class UnaryOp : uint8_t {
   kCos,
   kTanh,
   kErf,
+  kTan,
+  kAsin,
+  kAcos,
+  kAtan,
+  kSinh,
+  kCosh,
+  kAsinh,
+  kAcosh,
+  kAtanh,
 };
 
 // kPow takes floats; kFloorDiv, kFloorMod and kCeilDiv integers; kMin and kMax
@@ -43,16 +52,30 @@ enum class BinaryOp : uint8_t {
   kMin,
   kMax,
   kPow,
+  // These take sized integers. A shift is of the bits as an unsigned number,
+  // and gives 0 from the width on.
+  kBitAnd,
+  kBitOr,
+  kBitXor,
+  kShiftLeft,
+  kShiftRight,
 };
+
+// Whether it is a quotient or a remainder.
+constexpr bool IsDivision(BinaryOp op) {
+  return op >= BinaryOp::kDiv && op <= BinaryOp::kCeilDiv;
+}
 
 enum class CompareOp : uint8_t { kEq, kNe, kLt, kLe, kGt, kGe };
 
-inline constexpr std::array<std::string_view, 15> kUnaryOpNames = {
-    "not",   "neg", "abs",   "floor", "ceil", "round", "sqrt", "exp",
-    "expm1", "log", "log1p", "sin",   "cos",  "tanh",  "erf"};
-inline constexpr std::array<std::string_view, 11> kBinaryOpNames = {
-    "add",      "sub",     "mul", "div", "mod", "floordiv",
-    "floormod", "ceildiv", "min", "max", "pow"};
+inline constexpr std::array<std::string_view, 24> kUnaryOpNames = {
+    "not",   "neg",  "abs",   "floor", "ceil", "round", "sqrt",  "exp",
+    "expm1", "log",  "log1p", "sin",   "cos",  "tanh",  "erf",   "tan",
+    "asin",  "acos", "atan",  "sinh",  "cosh", "asinh", "acosh", "atanh"};
+inline constexpr std::array<std::string_view, 16> kBinaryOpNames = {
+    "add",      "sub",     "mul",        "div",        "mod", "floordiv",
+    "floormod", "ceildiv", "min",        "max",        "pow", "bit_and",
+    "bit_or",   "bit_xor", "shift_left", "shift_right"};
 inline constexpr std::array<std::string_view, 6> kCompareOpSymbols = {
     "==", "!=", "<", "<=", ">", ">="};
 

@@ -59,6 +59,7 @@ cc_library(
         "//driver:target_names",
         "//driver:weft_case",
         "//driver/reduce",
+        "//frontends/onnx:import",
         "//ir:op",
         "//ir/ops",
         "//ir/text:printer",
@@ -67,7 +68,6 @@ cc_library(
         "//third_party:absl",
         "//tools/fuzz:fuzzer",
         "//transforms:registry",
-        "//transforms/graph:bind_symbols",
     ],
 )
 

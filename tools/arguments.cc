@@ -61,6 +61,8 @@ class ArgumentParser {
     AddFuzz();
     Add(Command::kPasses, "passes", "List the passes", "  weft passes");
     Add(Command::kOps, "ops", "List the tensor ops", "  weft ops");
+    command_->add_flag("--onnx", out_.lists_onnx,
+                       "List the ONNX ops that can be imported");
   }
 
   std::variant<Invocation, HelpText, UsageError> Parse(

@@ -63,6 +63,9 @@ struct Invocation {
   int compile_every = 8;
   bool lists_rules = false;
 
+  // ops
+  bool lists_onnx = false;
+
   // check
   std::vector<std::string> paths;
   std::vector<Target> targets;

@@ -11,6 +11,7 @@
 #include "analysis/expanded_size.h"
 #include "analysis/verifier.h"
 #include "driver/load.h"
+#include "frontends/onnx/import.h"
 #include "ir/op.h"
 #include "ir/text/printer.h"
 #include "runtime/status_macros.h"
@@ -25,12 +26,12 @@ namespace {
 absl::StatusOr<Module> LoadSpecialized(const Invocation& invocation,
                                        Console& console) {
   console.SetActivity(absl::StrCat("loading ", invocation.file));
-  WEFT_ASSIGN_OR_RETURN(Module module, LoadModule(invocation.file));
-  if (invocation.entry.empty() && invocation.dims.empty()) return module;
-  WEFT_ASSIGN_OR_RETURN(const std::string entry,
-                        ChooseEntry(module, invocation.entry));
-  WEFT_RETURN_IF_ERROR(BindSymbols(module, entry, invocation.dims));
-  return module;
+  if (invocation.entry.empty() && invocation.dims.empty())
+    return LoadModule(invocation.file);
+  WEFT_ASSIGN_OR_RETURN(
+      LoadedEntry loaded,
+      LoadEntry(invocation.file, invocation.entry, invocation.dims));
+  return std::move(loaded.module);
 }
 
 // The invocation's options, with the reports on passes that it asks for.
@@ -140,7 +141,11 @@ void ListPasses(Console& console) {
   }
 }
 
-void ListOps(Console& console) {
+void ListOps(const Invocation& invocation, Console& console) {
+  if (invocation.lists_onnx) {
+    console.Print(OnnxOpTable());
+    return;
+  }
   for (const OpDefinition* op : AllOps()) {
     console.Print(absl::StrCat(Usage(*op), "\n    ", op->summary, "\n"));
   }

@@ -17,7 +17,6 @@
 #include "tools/commands.h"
 #include "tools/test_command.h"
 #include "tools/validating.h"
-#include "transforms/graph/bind_symbols.h"
 
 namespace weft {
 namespace {
@@ -117,11 +116,11 @@ class Reducer {
 }  // namespace
 
 absl::Status ReduceCommand(const Invocation& invocation, Console& console) {
-  WEFT_ASSIGN_OR_RETURN(Module module, LoadModule(invocation.file));
+  WEFT_ASSIGN_OR_RETURN(
+      LoadedEntry loaded,
+      LoadEntry(invocation.file, invocation.entry, invocation.dims));
+  auto& [module, entry] = loaded;
   WEFT_RETURN_IF_ERROR(CheckExpandedSize(module));
-  WEFT_ASSIGN_OR_RETURN(const std::string entry,
-                        ChooseEntry(module, invocation.entry));
-  WEFT_RETURN_IF_ERROR(BindSymbols(module, entry, invocation.dims));
   Reducer reducer(invocation, console, entry);
   WEFT_ASSIGN_OR_RETURN(const std::string text,
                         invocation.test.empty() ? reducer.ByValidation(module)

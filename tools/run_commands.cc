@@ -51,11 +51,11 @@ absl::StatusOr<PreparedCall> Prepare(const Invocation& invocation,
   PreparedCall call;
   console.SetActivity(absl::StrCat("loading ", invocation.file));
   const Stopwatch loading;
-  WEFT_ASSIGN_OR_RETURN(Module module, LoadModule(invocation.file));
+  WEFT_ASSIGN_OR_RETURN(
+      LoadedEntry loaded,
+      LoadEntry(invocation.file, invocation.entry, invocation.dims));
+  auto& [module, entry] = loaded;
   WEFT_RETURN_IF_ERROR(CheckExpandedSize(module));
-  WEFT_ASSIGN_OR_RETURN(const std::string entry,
-                        ChooseEntry(module, invocation.entry));
-  WEFT_RETURN_IF_ERROR(BindSymbols(module, entry, invocation.dims));
   call.compile_seconds = loading.seconds();
 
   console.SetActivity("reading the inputs");

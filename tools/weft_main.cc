@@ -49,7 +49,7 @@ absl::Status Execute(const Invocation& invocation, Console& console) {
       ListPasses(console);
       break;
     case Command::kOps:
-      ListOps(console);
+      ListOps(invocation, console);
       break;
   }
   return absl::OkStatus();

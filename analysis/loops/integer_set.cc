@@ -166,9 +166,7 @@ Linear IntegerSet::Define(const Expr& atom) {
   if (binary->op() == BinaryOp::kMin) return DefineChoice(Le(a, b), a, b);
   if (binary->op() == BinaryOp::kMax) return DefineChoice(Ge(a, b), a, b);
   const std::optional<int64_t> divisor = AsInt(b);
-  const bool divides =
-      binary->op() >= BinaryOp::kDiv && binary->op() < BinaryOp::kMin;
-  return divides && divisor && *divisor != INT64_MIN
+  return IsDivision(binary->op()) && divisor && *divisor != INT64_MIN
              ? DefineDivision(*binary, *divisor)
              : Opaque(atom);
 }

@@ -45,8 +45,7 @@ struct Bounder {
     const BinaryOp op = binary->op();
     const Expr& rhs = binary->rhs();
     const bool is_extreme = op == BinaryOp::kMin || op == BinaryOp::kMax;
-    if (!is_extreme && (op < BinaryOp::kDiv || op == BinaryOp::kPow ||
-                        AsInt(rhs).value_or(0) <= 0))
+    if (!is_extreme && (!IsDivision(op) || AsInt(rhs).value_or(0) <= 0))
       return {};
     if (op == BinaryOp::kFloorMod || op == BinaryOp::kMod) {
       if (toward == Toward::kGreatest) return rhs - 1;

@@ -365,6 +365,18 @@ Value* EmitBinary(Builder& b, BinaryOp op, DType dtype, Value* x, Value* y,
     case BinaryOp::kMax:
       return b.CreateBinaryIntrinsic(
           is_signed ? intrinsic::smax : intrinsic::umax, x, y);
+    case BinaryOp::kBitAnd:
+      return b.CreateAnd(x, y);
+    case BinaryOp::kBitOr:
+      return b.CreateOr(x, y);
+    case BinaryOp::kBitXor:
+      return b.CreateXor(x, y);
+    case BinaryOp::kShiftLeft:
+    case BinaryOp::kShiftRight:
+      return b.CreateSelect(
+          b.CreateICmpULT(y, Int(y, BitWidth(dtype))),
+          op == BinaryOp::kShiftLeft ? b.CreateShl(x, y) : b.CreateLShr(x, y),
+          Int(x, 0));
     default:
       return Divide(b, op, is_signed, x, y);
   }

@@ -11,13 +11,13 @@ cc_library(
     visibility = ["//:from_frontends"],
     deps = [
         ":errors",
+        ":graph_builder",
+        ":graph_importer",
+        ":known_values",
         ":model",
         ":node_importer",
         "//frontends/onnx/ops",
-        "//ir:block_builder",
         "//ir:module",
-        "//ir:op",
-        "//ir:type_inference",
         "//ir/ops",
         "//ir/ops:type_rules",
         "//ir/text:printer",
@@ -80,6 +80,7 @@ cc_library(
     srcs = ["known_values.cc"],
     hdrs = ["known_values.h"],
     deps = [
+        ":graph_builder",
         "//ir:nodes",
         "//ir:op",
         "//ir:type_inference",
@@ -108,13 +109,14 @@ cc_library(
     srcs = ["node_importer.cc"],
     hdrs = ["node_importer.h"],
     deps = [
+        ":array",
         ":errors",
         ":known_values",
         ":model",
-        "//ir:nodes",
-        "//ir:type_inference",
-        "//ir/ops:formulas",
+        ":tensor_proto",
+        "//ir/ops:type_rules",
         "//ir/text:printer",
+        "//runtime:check",
         "//third_party:absl",
     ],
 )
@@ -133,5 +135,84 @@ cc_test(
         "//third_party:absl",
         "//third_party:gtest_main",
         "//third_party:onnx",
+    ],
+)
+
+cc_library(
+    name = "graph_builder",
+    srcs = ["graph_builder.cc"],
+    hdrs = ["graph_builder.h"],
+    deps = [
+        ":errors",
+        "//analysis:facts",
+        "//ir:functors",
+        "//ir:nodes",
+        "//ir:type_inference",
+        "//runtime:check",
+        "//third_party:absl",
+    ],
+)
+
+cc_library(
+    name = "dims",
+    srcs = ["dims.cc"],
+    hdrs = ["dims.h"],
+    deps = [
+        ":errors",
+        ":graph_builder",
+        "//ir:nodes",
+        "//ir/ops:type_rules",
+    ],
+)
+
+cc_library(
+    name = "array",
+    srcs = [
+        "array.cc",
+        "array_layout.cc",
+        "array_matching.cc",
+    ],
+    hdrs = ["array.h"],
+    deps = [
+        ":dims",
+        ":errors",
+        ":graph_builder",
+        ":known_values",
+        "//ir:nodes",
+        "//ir:op",
+        "//ir:type_inference",
+        "//ir/ops:formulas",
+        "//ir/ops:type_rules",
+        "//ir/text:printer",
+    ],
+)
+
+cc_library(
+    name = "control_flow",
+    srcs = ["control_flow.cc"],
+    hdrs = ["control_flow.h"],
+    deps = [
+        ":array",
+        ":errors",
+        ":graph_builder",
+        ":known_values",
+        "//ir:nodes",
+        "//ir:type_inference",
+        "//ir/text:printer",
+        "//third_party:absl",
+    ],
+)
+
+cc_library(
+    name = "graph_importer",
+    srcs = ["graph_importer.cc"],
+    hdrs = ["graph_importer.h"],
+    deps = [
+        ":array",
+        ":errors",
+        ":graph_builder",
+        ":model",
+        ":node_importer",
+        "//third_party:absl",
     ],
 )

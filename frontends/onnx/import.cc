@@ -1,8 +1,5 @@
 #include "frontends/onnx/import.h"
 
-#include <algorithm>
-#include <map>
-#include <string_view>
 #include <utility>
 #include <vector>
 
@@ -11,261 +8,135 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_join.h"
 #include "frontends/onnx/errors.h"
+#include "frontends/onnx/graph_builder.h"
+#include "frontends/onnx/graph_importer.h"
+#include "frontends/onnx/known_values.h"
 #include "frontends/onnx/model.h"
 #include "frontends/onnx/node_importer.h"
-#include "ir/block_builder.h"
-#include "ir/op.h"
 #include "ir/ops/type_rules.h"
 #include "ir/text/printer.h"
-#include "ir/type_inference.h"
 #include "runtime/status_macros.h"
 
 namespace weft {
 namespace onnx_import {
 namespace {
 
-constexpr int64_t kNewestOpset = 27;
-constexpr size_t kMaxPlacesListed = 8;
-constexpr std::string_view kRunTimeRefusal = "unsupported at run time: ";
-
-bool IsRandom(std::string_view op_type) {
-  return op_type.starts_with("Random") || op_type == "Bernoulli" ||
-         op_type == "Multinomial";
-}
-
-// Imports the nodes in order. It goes on past what it cannot import, leaving
-// those values null, so as to find every unsupported feature in one run.
-class GraphImporter final : public GraphSink {
+// Makes a function of the model's main graph.
+class MainImporter {
  public:
-  explicit GraphImporter(const Model& model) : model_(model) {}
+  MainImporter(const Model& model, const std::map<std::string, int64_t>& fixed)
+      : graph_(model.graph), fixed_(fixed), importer_(model) {}
 
   absl::StatusOr<Function> Import() {
-    if (model_.opset > kNewestOpset) {
-      return Lacking("unsupported opset ", *model_.opset, "; the newest is ",
-                     kNewestOpset);
+    const absl::flat_hash_map<std::string, Array> inputs = DeclareInputs();
+    WEFT_RETURN_IF_ERROR(CheckFixedDimsExist());
+    const Arrays outputs = importer_.ImportMain(inputs);
+    std::vector<Expr> results;
+    std::vector<Expr> names;
+    for (size_t i = 0; i < outputs.size(); ++i) {
+      const ModelPort& port = graph_.outputs[i];
+      importer_.Try("output " + Quote(port.name),
+                    [&] { CheckOutput(port, outputs[i]); });
+      if (outputs[i]) results.push_back(Materialized(outputs[i].expr()));
+      names.push_back(String(port.name));
     }
-    for (const ModelPort& port : model_.outputs) returned_.insert(port.name);
-    builder_.OpenDataflow();
-    for (const ModelInitializer& initializer : model_.initializers) {
-      Note("initializer " + Quote(initializer.name),
-           AddInitializer(initializer));
-    }
-    for (const ModelPort& port : model_.inputs) {
-      Note("input " + Quote(port.name), AddInput(port));
-    }
-    for (size_t i = 0; i < model_.nodes.size(); ++i) {
-      const ModelNode& node = model_.nodes[i];
-      const std::string place = absl::StrCat(
-          "node ", node.name.empty() ? absl::StrCat("#", i) : Quote(node.name),
-          " (", Escape(node.op_type), ")");
-      span_ = Span::Named(place);
-      builder_.set_span(span_);
-      Note(place, AddNode(node));
-      for (const std::string& name : node.outputs) values_.try_emplace(name);
-    }
-    for (const ModelPort& port : model_.outputs) {
-      Note("output " + Quote(port.name), AddOutput(port));
-    }
-    WEFT_RETURN_IF_ERROR(first_error_);
-    if (!unsupported_.empty()) return ListUnsupported();
-    return Finish();
-  }
-
-  absl::StatusOr<Expr> Define(const std::string& name, Expr value) override {
-    const bool is_visible =
-        value.Is<Var>() && value.As<Var>().var_kind() == VarKind::kPlain;
-    if (returned_.contains(name) && !is_visible) {
-      WEFT_ASSIGN_OR_RETURN(value, BindOutput(name, std::move(value)));
-    } else if (value.Is<Call>() && AsCallOf(value, "tensor_of") == nullptr) {
-      WEFT_ASSIGN_OR_RETURN(value, builder_.Emit(std::move(value), name));
-    }
-    if (!values_.try_emplace(name, value).second) {
-      return Invalid("the value ", Quote(name), " is defined twice");
-    }
-    return value;
-  }
-
-  absl::Status Require(Expr condition, std::string message) override {
-    WEFT_ASSIGN_OR_RETURN(const Var holds,
-                          builder_.EmitOutput(std::move(condition), "holds"));
-    asserts_.push_back(WithSpan(
-        Assert(Load(holds, {}), absl::StrCat(kRunTimeRefusal, message)),
-        span_));
-    return absl::OkStatus();
+    WEFT_RETURN_IF_ERROR(importer_.status());
+    if (results.empty()) return Invalid("the model has no outputs");
+    if (results.size() < names.size())
+      return Invalid("an output of the model is left out");
+    return builder_.Finish(
+        params_, results.size() == 1 ? results[0] : Tuple(results),
+        Attributes().With(std::string(kOutputNamesAttribute), Tuple(names)));
   }
 
  private:
-  // Later nodes still see a known value as such.
-  absl::StatusOr<Expr> BindOutput(const std::string& name, Expr value) {
-    WEFT_ASSIGN_OR_RETURN(const Var var, builder_.EmitOutput(value, name));
-    output_vars_[name] = var;
-    const bool is_known =
-        value.Is<Constant>() || AsCallOf(value, "tensor_of") != nullptr;
-    return is_known ? value : Expr(var);
+  absl::flat_hash_map<std::string, Array> DeclareInputs() {
+    absl::flat_hash_set<std::string> initialized;
+    for (const ModelInitializer& initializer : graph_.initializers)
+      initialized.insert(initializer.name);
+    absl::flat_hash_map<std::string, Array> inputs;
+    for (const ModelPort& port : graph_.inputs) {
+      if (initialized.contains(port.name)) continue;
+      const std::string place = "input " + Quote(port.name);
+      importer_.Try(place, [&] {
+        if (!inputs.try_emplace(port.name).second) Fail("it is defined twice");
+        params_.push_back(
+            WithSpan(Var(port.name, InputType(port)), Span::Named(place)));
+        inputs[port.name] = Array(params_.back());
+      });
+    }
+    return inputs;
   }
 
-  void Note(const std::string& place, const absl::Status& status) {
-    if (absl::IsUnimplemented(status)) {
-      unsupported_[std::string(status.message())].push_back(place);
-    } else if (!status.ok()) {
-      first_error_.Update(IsLocated(status) ? status : Within(place, status));
-    }
-  }
-
-  absl::Status AddInitializer(const ModelInitializer& initializer) {
-    initialized_.insert(initializer.name);
-    absl::Status status = initializer.tensor.status();
-    if (status.ok() && initializer.tensor->shape().size() > kMaxRank) {
-      status = Lacking("a rank over ", kMaxRank);
-    }
-    if (status.ok()) {
-      return Define(initializer.name, Constant(*initializer.tensor)).status();
-    }
-    values_.try_emplace(initializer.name);
-    return status;
-  }
-
-  absl::Status AddInput(const ModelPort& port) {
-    if (initialized_.contains(port.name)) return absl::OkStatus();
-    const absl::StatusOr<Type> type = InputType(port);
-    if (!type.ok()) {
-      values_.try_emplace(port.name);
-      return type.status();
-    }
-    params_.push_back(WithSpan(Var(port.name, *type),
-                               Span::Named("input " + Quote(port.name))));
-    return Define(port.name, params_.back()).status();
-  }
-
-  absl::StatusOr<Type> InputType(const ModelPort& port) {
-    WEFT_RETURN_IF_ERROR(port.dtype.status());
-    if (!port.dims) return Lacking("an input of unknown rank");
-    if (port.dims->size() > kMaxRank) return Lacking("a rank over ", kMaxRank);
+  Type InputType(const ModelPort& port) {
+    const DType dtype = Check(port.dtype);
+    if (!port.dims) Unsupported("an input of unknown rank");
+    if (port.dims->size() > kMaxRank) Unsupported("a rank over ", kMaxRank);
     std::vector<Expr> dims;
     for (const ModelDimension& dim : *port.dims) {
       if (const auto* number = std::get_if<int64_t>(&dim)) {
         dims.push_back(Index(*number));
-      } else if (const auto* name = std::get_if<std::string>(&dim)) {
-        dims.push_back(
-            symbols_.try_emplace(*name, IndexVar(*name)).first->second);
       } else {
-        dims.push_back(IndexVar(absl::StrCat(port.name, "_dim", dims.size())));
+        const auto* name = std::get_if<std::string>(&dim);
+        dims.push_back(SymbolNamed(
+            name != nullptr ? *name
+                            : absl::StrCat(port.name, "_dim", dims.size())));
       }
     }
-    absl::StatusOr<Type> type = ResultType(*port.dtype, dims);
-    if (type.ok()) return type;
-    return Invalid("the shape ", FormatDims(dims), " is too large");
+    const absl::StatusOr<Type> type = ResultType(dtype, dims);
+    if (!type.ok()) Fail("the shape ", FormatDims(dims), " is too large");
+    return *type;
   }
 
-  absl::Status AddNode(const ModelNode& node) {
-    const std::string op = Escape(node.op_type);
-    if (!node.domain.empty()) {
-      return Lacking("the op ", op, " of the domain ", Quote(node.domain));
-    }
-    if (!model_.opset) {
-      return Invalid("the model states no opset for the standard domain");
-    }
-    if (IsRandom(op)) return Lacking("the op ", op, ", which is random");
-    const OpImporter* const importer = FindImporter(node.op_type);
-    if (importer == nullptr) return Lacking("the op ", op);
-    if (*model_.opset < importer->since) {
-      return Lacking("the op ", op, " before opset ", importer->since);
-    }
-    std::vector<Expr> inputs(node.inputs.size());
-    for (size_t i = 0; i < inputs.size(); ++i) {
-      if (node.inputs[i].empty()) continue;
-      WEFT_ASSIGN_OR_RETURN(inputs[i], ValueNamed(node.inputs[i]));
-      // Whatever kept the input from being imported is already noted.
-      if (!inputs[i]) return absl::OkStatus();
-    }
-    return NodeImporter(node, *model_.opset, std::move(inputs), *this)
-        .Run(*importer);
+  Expr SymbolNamed(const std::string& name) {
+    Expr& symbol = symbols_[name];
+    if (!symbol)
+      symbol = fixed_.contains(name) ? Expr(Index(fixed_.at(name)))
+                                     : builder_.NewExtent(name);
+    return symbol;
   }
 
-  absl::StatusOr<Expr> ValueNamed(const std::string& name) const {
-    const auto found = values_.find(name);
-    if (found != values_.end()) return found->second;
-    // Only the first error is shown, so only it is worth a search.
-    const auto defines = [&](const ModelNode& node) {
-      return std::ranges::count(node.outputs, name) > 0;
+  absl::Status CheckFixedDimsExist() const {
+    const auto append = [](std::string* out, const auto& symbol) {
+      *out += Escape(symbol.first);
     };
-    if (first_error_.ok() && std::ranges::any_of(model_.nodes, defines)) {
-      return Invalid(Quote(name), " is used before it is defined: the nodes ",
-                     "are not in topological order");
+    for (const auto& [name, value] : fixed_) {
+      if (symbols_.contains(name)) continue;
+      return Invalid("the model has no dimension `", name, "`; it has ",
+                     symbols_.empty() ? "none that is symbolic"
+                                      : absl::StrJoin(symbols_, ", ", append));
     }
-    return Invalid("nothing defines ", Quote(name));
-  }
-
-  absl::Status AddOutput(const ModelPort& port) {
-    WEFT_ASSIGN_OR_RETURN(const Expr value, ValueNamed(port.name));
-    if (absl::IsUnimplemented(port.dtype.status())) return port.dtype.status();
-    if (!value) return absl::OkStatus();
-    if (port.dtype.ok() && *port.dtype != value.dtype()) {
-      return Invalid("it is declared to hold ", DTypeName(*port.dtype),
-                     ", but is computed as ", Print(value.type()));
-    }
-    if (port.dims && port.dims->size() != DimsOf(value).size()) {
-      return Invalid("it is declared with rank ", port.dims->size(),
-                     ", but is computed as ", Print(value.type()));
-    }
-    const auto bound = output_vars_.find(port.name);
-    results_.push_back(bound != output_vars_.end() ? bound->second : value);
-    result_names_.push_back(String(port.name));
     return absl::OkStatus();
   }
 
-  absl::Status ListUnsupported() const {
-    std::string list = "the model needs unsupported features";
-    if (model_.opset) absl::StrAppend(&list, " (opset ", *model_.opset, ")");
-    list += ":";
-    for (const auto& [feature, places] : unsupported_) {
-      const size_t shown = std::min(places.size(), kMaxPlacesListed);
-      absl::StrAppend(
-          &list, "\n  ", feature, ": ",
-          absl::StrJoin(places.begin(), places.begin() + shown, ", "));
-      if (shown < places.size()) {
-        absl::StrAppend(&list, " and ", places.size() - shown, " more");
-      }
-    }
-    return Lacking(list);
+  static void CheckOutput(const ModelPort& port, const Array& value) {
+    if (absl::IsUnimplemented(port.dtype.status())) Check(port.dtype);
+    if (!value) return;
+    if (port.dtype.ok() && *port.dtype != value.dtype())
+      Fail("it is declared to hold ", DTypeName(*port.dtype),
+           ", but is computed as ", Print(value.expr().type()));
+    if (port.dims && std::ssize(*port.dims) != value.rank())
+      Fail("it is declared with rank ", port.dims->size(),
+           ", but is computed as ", Print(value.expr().type()));
   }
 
-  absl::StatusOr<Function> Finish() {
-    if (results_.empty()) return Invalid("the model has no outputs");
-    builder_.Append(builder_.Close());
-    for (const Stmt& check : asserts_) builder_.Append(check);
-    const Expr result = results_.size() == 1 ? results_[0] : Tuple(results_);
-    WEFT_ASSIGN_OR_RETURN(Stmt body, builder_.Finish(result));
-    return Function(Signature(Level::kGraph, params_, result.type()),
-                    std::move(body),
-                    Attributes().With(std::string(kOutputNamesAttribute),
-                                      Tuple(result_names_)));
-  }
-
-  const Model& model_;
-  BlockBuilder builder_;
-  Span span_;
-  absl::flat_hash_set<std::string> initialized_;
-  absl::flat_hash_set<std::string> returned_;
-  absl::flat_hash_map<std::string, Expr> values_;
-  absl::flat_hash_map<std::string, Expr> output_vars_;
-  absl::flat_hash_map<std::string, Var> symbols_;
+  const ModelGraph& graph_;
+  const std::map<std::string, int64_t>& fixed_;
+  GraphBuilder builder_;
+  GraphImporter importer_;
+  std::map<std::string, Expr> symbols_;
   std::vector<Var> params_;
-  std::vector<Stmt> asserts_;
-  std::vector<Expr> results_;
-  std::vector<Expr> result_names_;
-  // Each feature, and the places that need it.
-  std::map<std::string, std::vector<std::string>> unsupported_;
-  absl::Status first_error_;
 };
 
 }  // namespace
 }  // namespace onnx_import
 
-absl::StatusOr<Module> ImportOnnx(const std::string& path) {
+absl::StatusOr<Module> ImportOnnx(const std::string& path,
+                                  const std::map<std::string, int64_t>& dims) {
   WEFT_ASSIGN_OR_RETURN(const onnx_import::Model model,
                         onnx_import::ReadModel(path));
-  absl::StatusOr<Function> main = onnx_import::GraphImporter(model).Import();
+  absl::StatusOr<Function> main =
+      onnx_import::MainImporter(model, dims).Import();
   if (!main.ok()) return onnx_import::Within(path, main.status());
   Module module;
   module.Set("main", WithSpan(*std::move(main), Span::Named(path)));
@@ -274,6 +145,17 @@ absl::StatusOr<Module> ImportOnnx(const std::string& path) {
 
 bool IsRunTimeRefusal(const absl::Status& status) {
   return absl::StrContains(status.message(), onnx_import::kRunTimeRefusal);
+}
+
+std::string OnnxOpTable() {
+  std::map<std::string_view, std::vector<std::string_view>> families;
+  for (const auto& [name, importer] : onnx_import::AllImporters())
+    families[importer.family].push_back(name);
+  std::string table = "| family | ops |\n|---|---|\n";
+  for (const auto& [family, ops] : families)
+    absl::StrAppend(&table, "| ", family, " | ", absl::StrJoin(ops, ", "),
+                    " |\n");
+  return table;
 }
 
 }  // namespace weft

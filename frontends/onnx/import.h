@@ -3,6 +3,8 @@
 #ifndef WEFT_FRONTENDS_ONNX_IMPORT_H_
 #define WEFT_FRONTENDS_ONNX_IMPORT_H_
 
+#include <cstdint>
+#include <map>
 #include <string>
 
 #include "absl/status/statusor.h"
@@ -12,12 +14,17 @@ namespace weft {
 
 // Gives a module with one func, `@main`. Its parameters have the names of the
 // model's inputs, and its attribute kOutputNamesAttribute those of the outputs.
-// A valid model that needs what Weft lacks gives kUnimplemented.
-absl::StatusOr<Module> ImportOnnx(const std::string& path);
+// `dims` gives numbers to some of the inputs' symbols. A valid model that needs
+// what Weft lacks gives kUnimplemented.
+absl::StatusOr<Module> ImportOnnx(
+    const std::string& path, const std::map<std::string, int64_t>& dims = {});
 
 // Whether an error from running an imported model says that its inputs chose an
 // unsupported feature, as when they turn on Dropout's training mode.
 bool IsRunTimeRefusal(const absl::Status& status);
+
+// The ONNX ops that can be imported, as a table in Markdown.
+std::string OnnxOpTable();
 
 }  // namespace weft
 

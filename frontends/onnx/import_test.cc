@@ -16,6 +16,7 @@
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
+#include "absl/strings/str_replace.h"
 #include "absl/strings/str_split.h"
 #include "analysis/verifier.h"
 #include "frontends/onnx/tensor_proto.h"
@@ -77,6 +78,11 @@ std::string Attr(const std::string& name, const std::string& type_and_value) {
   return StrCat("attribute { name: '", name, "' type: ", type_and_value, " }");
 }
 
+std::string Graph(const std::string& name, const std::string& graph) {
+  return Attr(name, "GRAPH g { " + graph + " }");
+}
+
+// `graph` may close itself, and go on with a function of the model.
 std::string Serialized(int opset, const std::string& graph) {
   onnx::ModelProto model;
   EXPECT_TRUE(google::protobuf::TextFormat::ParseFromString(
@@ -182,18 +188,21 @@ TEST_F(ImportTest, CallsBadFilesWhatTheyAre) {
 
 TEST_F(ImportTest, ListsAllThatIsUnsupportedAtOnce) {
   EXPECT_THAT(
-      Run(17, Input("x", "2") + Input("s", "1", 7) + Input("text", "1", 8) +
-                  Op("Det", "x", "a") + Op("Relu", "a", "b") +
-                  Op("RandomUniformLike", "b", "c") + Op("Det", "c", "d") +
+      Run(17, Input("x", "2") + Input("s", "n", 7) + Input("text", "1", 8) +
+                  Op("TfIdfVectorizer", "x", "a") + Op("Relu", "a", "b") +
+                  Op("RandomUniformLike", "b", "c") +
+                  Op("TfIdfVectorizer", "c", "d") +
                   Op("Relu", "d", "e", "domain: 'com.acme'") +
                   Op("Reshape", "x s", "y") + y_),
-      AllOf(HasSubstr("UNIMPLEMENTED"), HasSubstr("opset 17"),
-            HasSubstr(R"(the op Det: node "a" (Det), node "d" (Det))"),
-            HasSubstr("RandomUniformLike, which is random"),
-            HasSubstr("domain \"com.acme\": node \"e\""),
-            HasSubstr("Reshape with run-time shape: node \"y\""),
-            HasSubstr("the element type string: input \"text\""),
-            Not(HasSubstr("node \"b\""))));
+      AllOf(
+          HasSubstr("UNIMPLEMENTED"), HasSubstr("opset 17"),
+          HasSubstr(
+              R"(the op TfIdfVectorizer: node "a" (TfIdfVectorizer), node "d")"),
+          HasSubstr("RandomUniformLike, which is random"),
+          HasSubstr("domain \"com.acme\": node \"e\""),
+          HasSubstr("known only at run time: node \"y\""),
+          HasSubstr("the element type string: input \"text\""),
+          Not(HasSubstr("node \"b\""))));
   EXPECT_THAT(Run(99, Input("y", "1") + y_), HasSubstr("unsupported opset 99"));
 }
 
@@ -282,9 +291,9 @@ TEST_F(ImportTest, FoldsShapeArithmeticOverASymbolicBatch) {
       Op("Concat", "rows rest", "to", Attr("axis", "INT i: 0")) +
       Op("Reshape", "x to", "y") + y_;
   EXPECT_EQ(Run(13, view, {Counting({1, 2, 2})}), "[[1.0, 2.0], [3.0, 4.0]]");
-  EXPECT_THAT(
-      Print(*Import(13, view)),
-      AllOf(HasSubstr("= reshape(x, [n * 2, 2])"), Not(HasSubstr("let"))));
+  EXPECT_THAT(Print(*Import(13, view)),
+              AllOf(HasSubstr("= reshape(x, [n * 2, 2])"),
+                    Not(HasSubstr("tensor_of"))));
   EXPECT_EQ(Run(13, view + Output("to"), {Counting({0, 2, 2})}), "[]; [0, -1]");
 }
 
@@ -351,6 +360,140 @@ TEST_F(ImportTest, NeverPassesOffTrainingDropoutAsIdentity) {
                   "node { op_type: 'Dropout' input: ['x', '', 'on'] "
                   "output: 'y' }"),
       AllOf(HasSubstr("UNIMPLEMENTED"), HasSubstr("random")));
+}
+
+TEST_F(ImportTest, BroadcastsDimensionsOfDifferentNames) {
+  const auto run = [&](int64_t n, int64_t m) {
+    return Run(13,
+               Input("a", "n") + Input("b", "m") + Op("Add", "a b", "y") + y_,
+               {Counting({n}), Counting({m})});
+  };
+  EXPECT_EQ(run(2, 2), "[2.0, 4.0]");
+  EXPECT_EQ(run(1, 2), "[2.0, 3.0]");
+  EXPECT_EQ(run(3, 1), "[2.0, 3.0, 4.0]");
+  EXPECT_EQ(run(1, 0), "[]");
+  EXPECT_THAT(run(2, 3),
+              AllOf(HasSubstr("node \"y\""), HasSubstr("do not broadcast")));
+}
+
+TEST_F(ImportTest, FixesDimensionsByName) {
+  const std::string path = Write(
+      "m.onnx", Serialized(13, Input("x", "n m") + Op("Size", "x", "y") + y_));
+  EXPECT_THAT(Print(*ImportOnnx(path, {{"n", 2}, {"m", 3}})),
+              HasSubstr("return const i64[] 6"));
+  EXPECT_THAT(ImportOnnx(path, {{"k", 2}}).status().ToString(),
+              HasSubstr("no dimension `k`; it has m, n"));
+}
+
+TEST_F(ImportTest, SlicesASymbolicAxisAsANumberedOne) {
+  for (const char* bounds : {"1 -1 1", "-2 9 1", "3 1 1", "-1 -9 -1", "9 0 -2",
+                             "-9 -9 -1", "0 9223372036854775807 2"}) {
+    const std::vector<std::string> given = Words(bounds);
+    const std::string slice = Ints("from", given[0]) + Ints("to", given[1]) +
+                              Ints("axes", "0") + Ints("by", given[2]) +
+                              Op("Slice", "x from to axes by", "y") + y_;
+    for (const int64_t n : {0, 1, 2, 5}) {
+      const std::string fixed =
+          Run(13, Input("x", StrCat(n)) + slice, {Counting({n})});
+      EXPECT_EQ(fixed[0], '[') << fixed;
+      EXPECT_EQ(Run(13, Input("x", "n") + slice, {Counting({n})}), fixed)
+          << bounds << " of " << n;
+    }
+  }
+}
+
+TEST_F(ImportTest, NamesTheNodeWhoseIndexIsOutOfRange) {
+  const auto run = [&](double index) {
+    return Run(13,
+               Input("table", "3") + Input("ids", "n", 7) +
+                   Op("Gather", "table ids", "y") + y_,
+               {Counting({3}), Filled(DType::kI64, {2}, index)});
+  };
+  EXPECT_EQ(run(-1), "[3.0, 1.0]");
+  EXPECT_THAT(run(2), AllOf(HasSubstr("node \"y\" (Gather)"), HasSubstr("3"),
+                            HasSubstr("out of range")));
+  EXPECT_THAT(run(-4), HasSubstr("-4"));
+}
+
+TEST_F(ImportTest, LoopsLongerThanCallsMayNest) {
+  const std::string body =
+      "input { name: 'i' } input { name: 'go' } input { name: 'sum' }" +
+      Op("Add", "sum i", "next") + Output("go") + Output("next") + Output("i");
+  const std::string loop =
+      Input("count", "", 7) +
+      Op("Loop", "count count", "y all", Graph("body", body)) +
+      Op("Size", "all", "size") + y_ + Output("size");
+  const auto run = [&](double count) {
+    return Run(13,
+               absl::StrReplaceAll(loop, {{"input: 'count'input",
+                                           "input: 'count' input: '' input"}}),
+               {Filled(DType::kI64, {}, count)});
+  };
+  EXPECT_EQ(run(0), "0; 0");
+  EXPECT_EQ(run(-2), "-2; 0");
+  EXPECT_EQ(run(30000), "450015000; 30000");
+}
+
+TEST_F(ImportTest, LoopsWithAStateThatGrowsUntilAConditionFails) {
+  const std::string body =
+      "input { name: 'i' } input { name: 'go' } input { name: 'list' }" +
+      Op("Concat", "list x", "longer", Attr("axis", "INT i: 0")) +
+      Op("Size", "longer", "size") + Op("Less", "size limit", "more") +
+      Output("more") + Output("longer");
+  const std::string loop =
+      Input("x", "2") + Input("limit", "", 7) + Input("go", "", 9) + y_ +
+      "node { op_type: 'Loop' input: ['', 'go', 'x'] output: 'y'" +
+      Graph("body", body) + "}";
+  const auto run = [&](double go) {
+    return Run(13, loop,
+               {Counting({2}), Filled(DType::kI64, {}, 5),
+                Filled(DType::kBool, {}, go)});
+  };
+  EXPECT_EQ(run(1), "[1.0, 2.0, 1.0, 2.0, 1.0, 2.0]");
+  EXPECT_EQ(run(0), "[1.0, 2.0]");
+}
+
+TEST_F(ImportTest, InlinesFunctionsByOverloadAndWithDefaults) {
+  onnx::ModelProto model;
+  const std::string scale =
+      "} functions { domain: 'own' name: 'Scale' input: 'a' output: 'b' "
+      "opset_import { version: 13 }";
+  const std::string factor =
+      Op("Constant", "", "k",
+         "attribute { name: 'value_float' type: FLOAT ref_attr_name: 'by' }");
+  model.ParseFromString(Serialized(
+      13,
+      Input("x", "1") + Output("p") + Output("q") + Output("r") +
+          Op("Scale", "x", "p", "domain: 'own'") +
+          Op("Scale", "x", "q", "domain: 'own'" + Attr("by", "FLOAT f: 5")) +
+          Op("Scale", "x", "r", "domain: 'own'") + scale + factor +
+          Op("Mul", "a k", "b") + scale + Op("Neg", "a", "b")));
+  onnx::AttributeProto usual;
+  google::protobuf::TextFormat::ParseFromString("name: 'by' type: FLOAT f: 3",
+                                                &usual);
+  const auto add_field = [](google::protobuf::Message* message, int number,
+                            const std::string& bytes) {
+    message->GetReflection()->MutableUnknownFields(message)->AddLengthDelimited(
+        number, bytes);
+  };
+  add_field(model.mutable_functions(0), 11, usual.SerializeAsString());
+  add_field(model.mutable_functions(1), 13, "negated");
+  add_field(model.mutable_graph()->mutable_node(2), 8, "negated");
+  const absl::StatusOr<Module> module =
+      ImportOnnx(Write("m.onnx", model.SerializeAsString()));
+  ASSERT_TRUE(module.ok()) << module.status();
+  EXPECT_EQ(Format(*Interpret(*module, "main", {Counting({1})})),
+            "[3.0]; [5.0]; [-1.0]");
+}
+
+TEST_F(ImportTest, RefusesAFunctionThatCallsItself) {
+  const std::string call = Op("F", "x", "y", "domain: 'own'");
+  EXPECT_THAT(
+      Run(13,
+          Input("x", "1") + call + y_ +
+              "} functions { domain: 'own' name: 'F' input: 'x' output: 'y'" +
+              call),
+      HasSubstr("calls itself"));
 }
 
 }  // namespace

@@ -2,140 +2,194 @@
 
 #include <algorithm>
 #include <memory>
+#include <optional>
 #include <utility>
+#include <vector>
 
+#include "frontends/onnx/graph_builder.h"
 #include "ir/arithmetic.h"
 #include "ir/op.h"
-#include "ir/polynomial.h"
+#include "ir/substitute.h"
 #include "ir/type_inference.h"
-#include "ir/walk.h"
+#include "ir/type_lattice.h"
 #include "runtime/arithmetic.h"
 
 namespace weft::onnx_import {
 namespace {
-
-// A longer symbolic element is no shape, and is left to run time.
-constexpr int kMaxElementNodes = 256;
 
 bool IsNumber(const Expr& value) {
   return value.Is<IntConst>() || value.Is<FloatConst>();
 }
 
 Scalar ValueOf(const Expr& number) {
-  if (const auto* real = number.TryAs<FloatConst>()) {
+  if (const auto* real = number.TryAs<FloatConst>())
     return {.f = real->value()};
-  }
   return {.i = number.As<IntConst>().value()};
 }
 
-bool IsShort(const Expr& value) {
-  int nodes = 0;
-  return !Any(value, [&](const Node&) { return ++nodes > kMaxElementNodes; });
-}
-
-bool IsKnown(const Expr& tensor) {
-  if (const auto* constant = tensor.TryAs<Constant>()) {
-    return constant->tensor().size() <= kMaxKnownElements;
+// Evaluates the element of one op, and so recurses no deeper than that is.
+class Resolver {
+ public:
+  // A constant, a symbolic `index`, or null.
+  Expr Resolve(const Expr& expr) {
+    if (IsNumber(expr)) return expr;
+    if (expr.Is<Var>()) {
+      const auto bound = std::ranges::find(values_.rbegin(), values_.rend(),
+                                           expr, &Replacement::first);
+      return bound != values_.rend() ? bound->second : expr;
+    }
+    if (expr.Is<Binary>() || expr.Is<Compare>()) return OfPair(expr);
+    if (const auto* unary = expr.TryAs<Unary>()) return OfUnary(*unary);
+    if (const auto* cast = expr.TryAs<Cast>()) return OfCast(*cast);
+    if (const auto* load = expr.TryAs<Load>()) return OfLoad(*load);
+    if (const auto* reduce = expr.TryAs<Reduce>()) return OfReduce(*reduce);
+    if (const auto* checked = expr.TryAs<Checked>()) {
+      const Expr index = Resolve(checked->index());
+      return AsInt(index) >= 0 && AsInt(index) < AsInt(checked->extent())
+                 ? index
+                 : Expr();
+    }
+    if (const auto* block = expr.TryAs<Block>()) {
+      for (const Stmt& stmt : StatementsOf(block->body())) {
+        const Expr value = Resolve(stmt.As<Let>().value());
+        if (!value) return {};
+        values_.emplace_back(stmt.As<Let>().var(), value);
+      }
+      return Resolve(block->result());
+    }
+    if (!expr.Is<Select>() && !expr.Is<Conditional>() && !expr.Is<Logical>())
+      return {};
+    const auto part = [&](size_t i) {
+      return Resolve(expr.children()[i].As<Expr>());
+    };
+    const std::optional<int64_t> holds = AsInt(part(0));
+    if (!holds) return {};
+    if (!expr.Is<Logical>()) return part(*holds != 0 ? 1 : 2);
+    return (*holds != 0) == (expr.As<Logical>().op() == LogicalOp::kAnd)
+               ? part(1)
+               : Bool(*holds != 0);
   }
-  return AsCallOf(tensor, "tensor_of") != nullptr;
-}
 
-Expr ElementAt(const Expr& known, int64_t position) {
-  const ScalarType type(known.dtype());
-  if (const auto* constant = known.TryAs<Constant>()) {
-    return Number(type, constant->tensor().Get(position));
+ private:
+  static Expr Symbolic(const Expr& scalar) {
+    GraphBuilder& builder = GraphBuilder::Current();
+    const Expr simple = builder.Simplify(scalar);
+    if (IsNumber(simple)) return simple;
+    return IsDimension(simple)
+               ? builder.AsDimension(simple, /*is_extent=*/false)
+               : Expr();
   }
-  const Expr& value = known.As<Call>().args()[0].As<Shape>().dims()[position];
-  return IsNumber(value) ? CastTo(type.dtype(), value) : value;
-}
 
-Expr SymbolicArithmetic(BinaryOp op, const Expr& a, const Expr& b) {
-  if (op == BinaryOp::kDiv) {
-    const auto quotient = Polynomial::Of(a).ExactlyDividedBy(Polynomial::Of(b));
-    if (quotient && IsNumber(b)) return quotient->ToExpr();
+  Expr OfPair(const Expr& expr) {
+    const Expr a = Resolve(expr.children()[0].As<Expr>());
+    const Expr b = Resolve(expr.children()[1].As<Expr>());
+    if (!a || !b) return {};
+    const auto* binary = expr.TryAs<Binary>();
+    if (IsNumber(a) && IsNumber(b)) {
+      return binary != nullptr
+                 ? Number(expr.type(), ApplyBinary(binary->op(), expr.dtype(),
+                                                   ValueOf(a), ValueOf(b)))
+                 : Bool(ApplyCompare(expr.As<Compare>().op(), a.dtype(),
+                                     ValueOf(a), ValueOf(b)));
+    }
+    const Expr x = CastTo(DType::kIndex, a);
+    const Expr y = CastTo(DType::kIndex, b);
+    if (binary == nullptr)
+      return Symbolic(Comparison(expr.As<Compare>().op(), x, y));
+    return Accepts(binary->op(), DType::kIndex)
+               ? Symbolic(Arithmetic(binary->op(), x, y))
+               : Expr();
   }
-  Expr result = CanonicalDimension(Arithmetic(op, a, b));
-  return IsShort(result) ? result : Expr();
-}
 
-// Exporters compare a shape with -1 to find the entries that are left open.
-Expr SymbolicComparison(CompareOp op, const Expr& a, const Expr& b) {
-  if (op != CompareOp::kEq) return {};
-  if (SameDimension(a, b)) return Bool(true);
-  return a.Is<Var>() && AsInt(b).value_or(0) < 0 ? Bool(false) : Expr();
-}
-
-Expr Resolve(const Expr& expr);
-
-Expr ResolvePair(const Expr& expr) {
-  const Expr a = Resolve(expr.children()[0].As<Expr>());
-  const Expr b = Resolve(expr.children()[1].As<Expr>());
-  if (!a || !b) return {};
-  const auto* binary = expr.TryAs<Binary>();
-  if (IsNumber(a) && IsNumber(b)) {
-    return binary != nullptr
-               ? Number(expr.type(), ApplyBinary(binary->op(), expr.dtype(),
-                                                 ValueOf(a), ValueOf(b)))
-               : Bool(ApplyCompare(expr.As<Compare>().op(), a.dtype(),
-                                   ValueOf(a), ValueOf(b)));
+  Expr OfUnary(const Unary& unary) {
+    const Expr value = Resolve(unary.value());
+    if (!value) return {};
+    if (IsNumber(value))
+      return Number(unary.type(),
+                    ApplyUnary(unary.op(), unary.dtype(), ValueOf(value)));
+    return Symbolic(unary.op() == UnaryOp::kNeg ? 0 - value
+                                                : Max(value, 0 - value));
   }
-  const Expr x = CastTo(DType::kIndex, a);
-  const Expr y = CastTo(DType::kIndex, b);
-  return binary != nullptr ? SymbolicArithmetic(binary->op(), x, y)
-                           : SymbolicComparison(expr.As<Compare>().op(), x, y);
-}
 
-Expr ResolveCast(const Cast& cast) {
-  const Expr value = Resolve(cast.value());
-  if (IsNumber(value)) {
-    return Number(cast.type(),
-                  ApplyCast(value.dtype(), cast.dtype(), ValueOf(value)));
+  Expr OfCast(const Cast& cast) {
+    const Expr value = Resolve(cast.value());
+    if (IsNumber(value))
+      return Number(cast.type(),
+                    ApplyCast(value.dtype(), cast.dtype(), ValueOf(value)));
+    // A model that keeps its dimensions in i32 relies on their fitting.
+    return IsSigned(cast.dtype()) && BitWidth(cast.dtype()) >= 32 ? value
+                                                                  : Expr();
   }
-  // A model that keeps its dimensions in i32 relies on their fitting.
-  const bool keeps = cast.dtype() == DType::kI64 || cast.dtype() == DType::kI32;
-  return keeps ? value : Expr();
-}
 
-// A constant or a symbolic `index`; null if `expr` is neither. The depth is
-// that of one op's definition.
-Expr Resolve(const Expr& expr) {
-  if (IsNumber(expr)) return expr;
-  if (expr.Is<Binary>() || expr.Is<Compare>()) return ResolvePair(expr);
-  if (const auto* cast = expr.TryAs<Cast>()) return ResolveCast(*cast);
-  if (const auto* load = expr.TryAs<Load>()) {
+  Expr OfLoad(const Load& load) {
+    std::vector<Expr> indices;
+    for (const Expr& index : load.indices()) {
+      if (!AsInt(indices.emplace_back(Resolve(index)))) return {};
+    }
     const std::optional<int64_t> position =
-        AsInt(FlatIndex(load->indices(), DimsOf(load->buffer())));
-    return position ? ElementAt(load->buffer(), *position) : Expr();
+        AsInt(FlatIndex(indices, DimsOf(load.buffer())));
+    const bool is_in_range =
+        position >= 0 && position < AsInt(Product(DimsOf(load.buffer())));
+    return is_in_range ? KnownElement(load.buffer(), *position) : Expr();
   }
-  if (const auto* unary = expr.TryAs<Unary>()) {
-    const Expr value = Resolve(unary->value());
-    if (!IsNumber(value)) return {};
-    return Number(expr.type(),
-                  ApplyUnary(unary->op(), expr.dtype(), ValueOf(value)));
+
+  Expr OfReduce(const Reduce& reduce) {
+    const std::optional<BinaryOp> op = reduce.combiner().AsOperator();
+    if (!op || reduce.condition() || reduce.axes().size() != 1) return {};
+    const Axis& axis = reduce.axes()[0];
+    const int64_t count = AsInt(axis.end()).value_or(INT64_MAX);
+    if (AsInt(axis.begin()) != 0 || count > kMaxKnownElements) return {};
+    const Var running("running", reduce.type());
+    Expr total = Resolve(reduce.init());
+    for (int64_t i = 0; total && i < count; ++i) {
+      values_.emplace_back(axis.var(), Index(i));
+      values_.emplace_back(running, total);
+      total = Resolve(Binary(*op, running, reduce.source()));
+    }
+    return total;
   }
-  if (expr.Is<Select>() || expr.Is<Conditional>()) {
-    const List<Node> parts = expr.children();
-    const std::optional<int64_t> holds = AsInt(Resolve(parts[0].As<Expr>()));
-    return holds ? Resolve(parts[*holds != 0 ? 1 : 2].As<Expr>()) : Expr();
+
+  std::vector<Replacement> values_;
+};
+
+// Empty if the result is not small, or cannot have a known element.
+std::vector<Expr> ResolveElements(const Call& call) {
+  const List<Expr> dims = DimsOf(call);
+  const int64_t size = AsInt(Product(dims)).value_or(INT64_MAX);
+  if (!call.op()->element || size > kMaxKnownElements) return {};
+  const auto is_data = [](const Expr& arg) {
+    return arg.Is<Var>() && GraphBuilder::Current().ElementsOf(arg).empty();
+  };
+  if (std::ranges::all_of(call.args(), is_data)) return {};
+  const auto read = [&](size_t arg, List<Expr> indices) -> Expr {
+    return Load(call.args()[arg], indices);
+  };
+  std::vector<Expr> elements(size);
+  for (int64_t i = 0; i < size; ++i) {
+    elements[i] = Resolver().Resolve(
+        call.op()->element(OpCall(call), SplitIndex(Index(i), dims), read));
   }
-  return {};
+  return elements;
 }
 
 }  // namespace
 
-std::optional<std::vector<Expr>> KnownElements(const Expr& tensor) {
-  if (!IsKnown(tensor)) return std::nullopt;
-  std::vector<Expr> elements(*AsInt(Product(DimsOf(tensor))));
-  for (int64_t i = 0; i < std::ssize(elements); ++i) {
-    elements[i] = ElementAt(tensor, i);
+Expr KnownElement(const Expr& tensor, int64_t position) {
+  if (const auto* constant = tensor.TryAs<Constant>())
+    return Number(ScalarType(tensor.dtype()), constant->tensor().Get(position));
+  if (const Call* const list = AsCallOf(tensor, "tensor_of")) {
+    const Expr& value = list->args()[0].As<Shape>().dims()[position];
+    return IsNumber(value) ? CastTo(tensor.dtype(), value) : value;
   }
-  return elements;
+  const List<Expr> elements = GraphBuilder::Current().ElementsOf(tensor);
+  return elements.empty() ? Expr() : elements[position];
 }
 
 Expr KnownTensor(const TensorType& type, List<Expr> elements) {
   if (!std::ranges::all_of(elements, IsNumber)) {
     std::vector<Expr> values;
-    for (const Expr& e : elements) values.push_back(CastTo(DType::kIndex, e));
+    for (const Expr& element : elements)
+      values.push_back(CastTo(DType::kIndex, element));
     return CallOp("tensor_of", {Shape(values), TypeValue(type)});
   }
   const auto storage =
@@ -143,32 +197,30 @@ Expr KnownTensor(const TensorType& type, List<Expr> elements) {
   Tensor tensor = Tensor::Wrap(type.dtype(), *type.static_shape(),
                                storage->data(), storage);
   for (int64_t i = 0; i < tensor.size(); ++i) {
-    tensor.Set(i, ValueOf(elements[i]));
+    tensor.Set(
+        i, ApplyCast(elements[i].dtype(), type.dtype(), ValueOf(elements[i])));
   }
   return Constant(std::move(tensor));
 }
 
-Expr FoldIfKnown(const Call& call) {
-  const auto& type = call.type().As<TensorType>();
-  const std::optional<int64_t> size = AsInt(Product(type.dims()));
-  const auto is_known = [](const Expr& arg) {
-    return IsKnown(arg) || (arg.Is<Shape>() && arg.As<Shape>().constants());
-  };
-  if (call.op()->pattern > OpPattern::kInjective || !size ||
-      *size > kMaxKnownElements || !type.static_shape() ||
-      !std::ranges::all_of(call.args(), is_known)) {
-    return call;
+Expr FoldOrBind(Call call) {
+  const auto type = call.type().As<TensorType>();
+  std::vector<Expr> elements = ResolveElements(call);
+  const auto known = std::ranges::count_if(
+      elements, [](const Expr& element) { return !!element; });
+  if (known > 0 && known == std::ssize(elements))
+    return KnownTensor(type, elements);
+  for (size_t i = 0; i < call.args().size(); ++i) {
+    call.set_child(Call::args_slot + i, Materialized(call.args()[i]));
   }
-  const auto read = [&](size_t arg, List<Expr> indices) -> Expr {
-    return Load(call.args()[arg], indices);
-  };
-  std::vector<Expr> elements;
-  for (int64_t i = 0; i < *size; ++i) {
-    elements.push_back(Resolve(call.op()->element(
-        OpCall(call), SplitIndex(Index(i), type.dims()), read)));
-    if (!elements.back()) return call;
-  }
-  return KnownTensor(type, elements);
+  GraphBuilder& builder = GraphBuilder::Current();
+  const Var var = builder.Bind(std::move(call));
+  if (known > 0) builder.SetElements(var, std::move(elements));
+  return var;
+}
+
+Expr Materialized(const Expr& tensor) {
+  return tensor.Is<Call>() ? GraphBuilder::Current().Bind(tensor) : tensor;
 }
 
 }  // namespace weft::onnx_import

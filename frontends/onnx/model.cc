@@ -65,6 +65,49 @@ ModelPort ReadPort(const onnx::ValueInfoProto& proto) {
   return port;
 }
 
+// Fields that are newer than the installed protos, by number.
+constexpr int kNodeOverload = 8;
+constexpr int kFunctionDefaults = 11;
+constexpr int kFunctionOverload = 13;
+
+// Newer protos know these fields, so there the message is read again without
+// its schema.
+std::vector<std::string> FieldsNumbered(
+    int number, const google::protobuf::Message& message) {
+  const google::protobuf::Reflection& reflection = *message.GetReflection();
+  const google::protobuf::UnknownFieldSet* fields =
+      &reflection.GetUnknownFields(message);
+  google::protobuf::UnknownFieldSet all;
+  if (message.GetDescriptor()->FindFieldByNumber(number) != nullptr) {
+    all.ParseFromString(message.SerializeAsString());
+    fields = &all;
+  }
+  std::vector<std::string> values;
+  for (int i = 0; i < fields->field_count(); ++i) {
+    const google::protobuf::UnknownField& field = fields->field(i);
+    if (field.number() == number &&
+        field.type() == google::protobuf::UnknownField::TYPE_LENGTH_DELIMITED)
+      values.emplace_back(field.length_delimited());
+  }
+  return values;
+}
+
+std::string TextNumbered(int number, const google::protobuf::Message& message) {
+  const std::vector<std::string> values = FieldsNumbered(number, message);
+  return values.empty() ? "" : values.back();
+}
+
+template <class Message>
+std::optional<int64_t> OpsetOf(const Message& message) {
+  for (const onnx::OperatorSetIdProto& opset : message.opset_import()) {
+    if (IsStandardDomain(opset.domain())) return opset.version();
+  }
+  return std::nullopt;
+}
+
+// Protobuf limits the nesting, and so the depth of this recursion.
+ModelGraph ReadGraph(onnx::GraphProto& proto, const std::string& path);
+
 ModelAttribute::Value ReadValue(onnx::AttributeProto& proto,
                                 const std::string& path) {
   const auto tensor_in = [&](auto* message) -> ModelAttribute::Value {
@@ -87,6 +130,12 @@ ModelAttribute::Value ReadValue(onnx::AttributeProto& proto,
       return std::vector<int64_t>(proto.ints().begin(), proto.ints().end());
     case onnx::AttributeProto::FLOATS:
       return std::vector<double>(proto.floats().begin(), proto.floats().end());
+    case onnx::AttributeProto::STRINGS:
+      return std::vector<std::string>(proto.strings().begin(),
+                                      proto.strings().end());
+    case onnx::AttributeProto::GRAPH:
+      return std::make_shared<const ModelGraph>(
+          ReadGraph(*proto.mutable_g(), path));
     default:
       return Invalid("it has the type ",
                      onnx::AttributeProto::AttributeType_Name(proto.type()));
@@ -98,13 +147,52 @@ ModelNode ReadNode(onnx::NodeProto& proto, const std::string& path) {
       .name = proto.name(),
       .op_type = proto.op_type(),
       .domain = IsStandardDomain(proto.domain()) ? "" : proto.domain(),
+      .overload = TextNumbered(kNodeOverload, proto),
       .inputs = {proto.input().begin(), proto.input().end()},
       .outputs = {proto.output().begin(), proto.output().end()},
       .attributes = {}};
   for (onnx::AttributeProto& attribute : *proto.mutable_attribute()) {
-    node.attributes.push_back({attribute.name(), ReadValue(attribute, path)});
+    node.attributes.push_back({attribute.name(), ReadValue(attribute, path),
+                               attribute.ref_attr_name()});
   }
   return node;
+}
+
+ModelGraph ReadGraph(onnx::GraphProto& proto, const std::string& path) {
+  ModelGraph graph;
+  for (const auto& port : proto.input()) graph.inputs.push_back(ReadPort(port));
+  for (const auto& port : proto.output())
+    graph.outputs.push_back(ReadPort(port));
+  for (onnx::TensorProto& dense : *proto.mutable_initializer())
+    graph.initializers.push_back({dense.name(), DecodeTensor(dense, path)});
+  for (onnx::SparseTensorProto& sparse : *proto.mutable_sparse_initializer())
+    graph.initializers.push_back(
+        {sparse.values().name(), DecodeTensor(sparse, path)});
+  for (onnx::NodeProto& node : *proto.mutable_node())
+    graph.nodes.push_back(ReadNode(node, path));
+  return graph;
+}
+
+absl::StatusOr<ModelFunction> ReadFunction(onnx::FunctionProto& proto,
+                                           const std::string& path) {
+  ModelFunction function;
+  function.opset = OpsetOf(proto);
+  function.attributes = {proto.attribute().begin(), proto.attribute().end()};
+  for (const std::string& bytes : FieldsNumbered(kFunctionDefaults, proto)) {
+    onnx::AttributeProto attribute;
+    if (!attribute.ParseFromString(bytes))
+      return Invalid(path, ": the model is corrupt");
+    function.attributes.push_back(attribute.name());
+    function.defaults.push_back(
+        {attribute.name(), ReadValue(attribute, path), ""});
+  }
+  for (const std::string& name : proto.input())
+    function.body.inputs.emplace_back().name = name;
+  for (const std::string& name : proto.output())
+    function.body.outputs.emplace_back().name = name;
+  for (onnx::NodeProto& node : *proto.mutable_node())
+    function.body.nodes.push_back(ReadNode(node, path));
+  return function;
 }
 
 }  // namespace
@@ -114,24 +202,16 @@ absl::StatusOr<Model> ReadModel(const std::string& path) {
   WEFT_RETURN_IF_ERROR(Parse(path, proto));
   Model model;
   // Before models stated their opsets, there was only the first.
-  if (proto.opset_import().empty()) model.opset = 1;
-  for (const onnx::OperatorSetIdProto& opset : proto.opset_import()) {
-    if (IsStandardDomain(opset.domain())) model.opset = opset.version();
-  }
-  onnx::GraphProto& graph = *proto.mutable_graph();
-  for (const auto& port : graph.input()) model.inputs.push_back(ReadPort(port));
-  for (const auto& port : graph.output()) {
-    model.outputs.push_back(ReadPort(port));
-  }
-  for (onnx::TensorProto& dense : *graph.mutable_initializer()) {
-    model.initializers.push_back({dense.name(), DecodeTensor(dense, path)});
-  }
-  for (onnx::SparseTensorProto& sparse : *graph.mutable_sparse_initializer()) {
-    model.initializers.push_back(
-        {sparse.values().name(), DecodeTensor(sparse, path)});
-  }
-  for (onnx::NodeProto& node : *graph.mutable_node()) {
-    model.nodes.push_back(ReadNode(node, path));
+  model.opset = proto.opset_import().empty() ? 1 : OpsetOf(proto);
+  model.graph = ReadGraph(*proto.mutable_graph(), path);
+  for (onnx::FunctionProto& function : *proto.mutable_functions()) {
+    const std::array<std::string, 3> key = {
+        IsStandardDomain(function.domain()) ? "" : function.domain(),
+        function.name(), TextNumbered(kFunctionOverload, function)};
+    if (model.functions.contains(key))
+      return Invalid(path, ": the function ", Quote(function.name()),
+                     " is defined twice");
+    WEFT_ASSIGN_OR_RETURN(model.functions[key], ReadFunction(function, path));
   }
   return model;
 }

@@ -5,7 +5,10 @@
 #ifndef WEFT_FRONTENDS_ONNX_MODEL_H_
 #define WEFT_FRONTENDS_ONNX_MODEL_H_
 
+#include <array>
 #include <cstdint>
+#include <map>
+#include <memory>
 #include <optional>
 #include <string>
 #include <variant>
@@ -16,17 +19,24 @@
 
 namespace weft::onnx_import {
 
+struct ModelGraph;
+using Subgraph = std::shared_ptr<const ModelGraph>;
+
 struct ModelAttribute {
   using Value = std::variant<absl::Status, int64_t, double, std::string, Tensor,
-                             std::vector<int64_t>, std::vector<double>>;
+                             Subgraph, std::vector<int64_t>,
+                             std::vector<double>, std::vector<std::string>>;
   std::string name;
   Value value;
+  // In a function, the attribute of the call that gives the value.
+  std::string refers_to;
 };
 
 struct ModelNode {
   std::string name;
   std::string op_type;
   std::string domain;  // Empty for the standard one.
+  std::string overload;
   // An empty name stands for an optional value that is left out.
   std::vector<std::string> inputs;
   std::vector<std::string> outputs;
@@ -48,12 +58,26 @@ struct ModelInitializer {
   absl::StatusOr<Tensor> tensor;
 };
 
-struct Model {
-  std::optional<int64_t> opset;  // Of the standard domain.
+struct ModelGraph {
   std::vector<ModelPort> inputs;
   std::vector<ModelPort> outputs;
   std::vector<ModelInitializer> initializers;
   std::vector<ModelNode> nodes;
+};
+
+// A function that the model defines. Its ports have only names.
+struct ModelFunction {
+  std::optional<int64_t> opset;
+  std::vector<std::string> attributes;
+  std::vector<ModelAttribute> defaults;
+  ModelGraph body;
+};
+
+struct Model {
+  std::optional<int64_t> opset;  // Of the standard domain.
+  ModelGraph graph;
+  // By domain, name and overload.
+  std::map<std::array<std::string, 3>, ModelFunction> functions;
 };
 
 // Each tensor owns its bytes alone, so it is freed when a pass replaces it.

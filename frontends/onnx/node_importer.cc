@@ -1,21 +1,17 @@
 #include "frontends/onnx/node_importer.h"
 
 #include <algorithm>
-#include <map>
+#include <utility>
 
+#include "absl/strings/str_join.h"
+#include "frontends/onnx/decode_tensor.h"
 #include "frontends/onnx/known_values.h"
-#include "ir/arithmetic.h"
-#include "ir/ops/formulas.h"
-#include "ir/polynomial.h"
+#include "ir/ops/type_rules.h"
 #include "ir/text/printer.h"
-#include "ir/type_inference.h"
+#include "runtime/check.h"
 
 namespace weft::onnx_import {
 namespace {
-
-struct Abandoned {
-  absl::Status status;
-};
 
 std::map<std::string_view, OpImporter>& Importers() {
   static auto* const importers = new std::map<std::string_view, OpImporter>;
@@ -24,42 +20,35 @@ std::map<std::string_view, OpImporter>& Importers() {
 
 }  // namespace
 
-bool RegisterImporters(std::vector<OpImporter> importers) {
+bool RegisterImporters(std::string_view family,
+                       std::vector<OpImporter> importers) {
   for (OpImporter& importer : importers) {
     const std::string_view name = importer.op_type;
+    importer.family = family;
     const bool is_new = Importers().emplace(name, std::move(importer)).second;
     WEFT_CHECK(is_new, "two importers are named ", name);
   }
   return true;
 }
 
-const OpImporter* FindImporter(std::string_view op_type) {
-  const auto found = Importers().find(op_type);
-  return found == Importers().end() ? nullptr : &found->second;
+const std::map<std::string_view, OpImporter>& AllImporters() {
+  return Importers();
 }
 
-NodeImporter::NodeImporter(const ModelNode& node, int64_t opset,
-                           std::vector<Expr> inputs, GraphSink& sink)
+NodeImporter::NodeImporter(const ModelNode& node, int64_t opset, Arrays inputs,
+                           ImportGraph import_graph)
     : node_(node),
       opset_(opset),
       inputs_(std::move(inputs)),
-      sink_(sink),
+      import_graph_(import_graph),
+      outputs_(node.outputs.size()),
       inputs_read_(inputs_.size()),
-      attributes_read_(node.attributes.size()),
-      outputs_set_(node.outputs.size()) {}
+      attributes_read_(node.attributes.size()) {}
 
-absl::Status NodeImporter::Run(const OpImporter& importer) {
-  try {
-    importer.import(*this);
-    CheckNothingIsLeft();
-  } catch (const Abandoned& abandoned) {
-    return abandoned.status;
-  }
-  return absl::OkStatus();
-}
-
-void NodeImporter::Abandon(absl::Status status) {
-  throw Abandoned{std::move(status)};
+Arrays NodeImporter::Run(const OpImporter& importer) {
+  importer.import(*this);
+  CheckNothingIsLeft();
+  return outputs_;
 }
 
 void NodeImporter::CheckNothingIsLeft() const {
@@ -67,142 +56,178 @@ void NodeImporter::CheckNothingIsLeft() const {
     Fail(node_.op_type, " of opset ", opset_, " has no ", what...);
   };
   for (size_t i = 0; i < attributes_read_.size(); ++i) {
-    if (!attributes_read_[i]) {
+    if (!attributes_read_[i])
       lacks("attribute ", Quote(node_.attributes[i].name));
-    }
   }
   for (size_t i = 0; i < inputs_.size(); ++i) {
     if (inputs_[i] && !inputs_read_[i]) lacks("input ", i);
   }
-  for (size_t i = 0; i < outputs_set_.size(); ++i) {
-    if (HasOutput(i) && !outputs_set_[i]) lacks("output ", i);
+  for (size_t i = 0; i < outputs_.size(); ++i) {
+    if (HasOutput(i) && !outputs_[i]) lacks("output ", i);
   }
 }
 
-Expr NodeImporter::OptionalInput(size_t index) {
+Array NodeImporter::OptionalInput(size_t index) {
   if (index >= inputs_.size()) return {};
   inputs_read_[index] = true;
   return inputs_[index];
 }
 
-Expr NodeImporter::Input(size_t index) {
-  Expr input = OptionalInput(index);
+Array NodeImporter::Input(size_t index) {
+  const Array input = OptionalInput(index);
   if (!input) Fail("input ", index, " is missing");
   return input;
 }
 
-std::vector<Expr> NodeImporter::AllInputs() {
-  std::vector<Expr> all = {Input(0)};
-  while (all.size() < inputs_.size()) all.push_back(Input(all.size()));
+Arrays NodeImporter::InputsFrom(size_t first) {
+  Arrays all;
+  for (size_t i = first;
+       i < std::max<size_t>(inputs_.size(), first == 0 ? 1 : 0); ++i)
+    all.push_back(Input(i));
   return all;
 }
 
-Expr NodeImporter::OptionalScalarInput(size_t index) {
-  const Expr input = OptionalInput(index);
-  if (!input) return input;
-  if (AsInt(Product(DimsOf(input))) != 1) {
-    Fail("input ", index, " must be a scalar, but is ", Print(input.type()));
-  }
-  return Reshape(input, {});
+Array NodeImporter::ScalarInput(size_t index) {
+  const Array input = Input(index);
+  if (AsInt(input.size()).value_or(1) != 1)
+    Fail("input ", index, " must be a scalar, but is ",
+         Print(input.expr().type()));
+  return input.Reshape({});
 }
 
-std::vector<Expr> NodeImporter::DimsInput(size_t index, std::string_view what) {
-  const Expr input = Input(index);
-  if (!IsSigned(input.dtype()) || DimsOf(input).size() > 1) {
+Array NodeImporter::OptionalScalarInput(size_t index) {
+  return OptionalInput(index) ? ScalarInput(index) : Array();
+}
+
+Dim NodeImporter::IntegerInput(size_t index) {
+  const Array input = ScalarInput(index);
+  if (!IsSigned(input.dtype()))
+    Fail("input ", index, " must be an integer, but is ",
+         Print(input.expr().type()));
+  return input.Element();
+}
+
+Dims NodeImporter::ListInput(size_t index, std::string_view what) {
+  const Array input = Input(index);
+  if (!IsSigned(input.dtype()) || input.rank() > 1)
     Fail("the ", what, " must be a list of integers, not ",
-         Print(input.type()));
-  }
-  const std::optional<int64_t> length = AsInt(Product(DimsOf(input)));
-  if (length == 0) return {};
-  if (length > kMaxKnownElements) {
+         Print(input.expr().type()));
+  const std::optional<int64_t> length = AsInt(input.size());
+  if (!length)
+    Unsupported(node_.op_type, " whose ", what,
+                " has a length that is known only at run time");
+  // Only a list with an entry for each output is longer than one of pads.
+  if (*length > std::max(kMaxKnownElements, std::ssize(outputs_)))
     Fail("the ", what, " cannot have ", *length, " entries");
-  }
-  std::optional<std::vector<Expr>> values = KnownElements(input);
-  if (!values) Unsupported(node_.op_type, " with run-time ", what);
-  for (Expr& value : *values) value = CastTo(DType::kIndex, value);
-  return *std::move(values);
+  Dims values;
+  for (int64_t i = 0; i < *length; ++i) values.emplace_back(input.Element(i));
+  return values;
 }
 
-std::vector<int64_t> NodeImporter::IntsInput(size_t index,
-                                             std::string_view what) {
-  const auto numbers = Shape(DimsInput(index, what)).constants();
-  if (!numbers) Unsupported(node_.op_type, " with symbolic ", what);
-  return *numbers;
+std::optional<Dims> NodeImporter::FindList(std::string_view name, int64_t opset,
+                                           size_t index) {
+  if (Since(opset) ? !OptionalInput(index) : !Has(name)) return std::nullopt;
+  return RequiredList(name, opset, index);
 }
 
-std::optional<std::vector<int64_t>> NodeImporter::OptionalIntsInput(
-    size_t index, std::string_view what) {
-  if (!OptionalInput(index)) return std::nullopt;
-  return IntsInput(index, what);
+Dims NodeImporter::RequiredList(std::string_view name, int64_t opset,
+                                size_t index) {
+  return Since(opset) ? ListInput(index, name) : ToDims(Required<Ints>(name));
 }
 
 bool NodeImporter::Has(std::string_view name) const {
   return std::ranges::count(node_.attributes, name, &ModelAttribute::name) > 0;
 }
 
+void NodeImporter::FailOnAttribute(std::string_view name,
+                                   std::string_view fault) {
+  Fail("the attribute ", Quote(name), " ", fault);
+}
+
 const ModelAttribute::Value* NodeImporter::Read(std::string_view name) {
   const ModelAttribute::Value* value = nullptr;
   for (size_t i = 0; i < node_.attributes.size(); ++i) {
     if (node_.attributes[i].name != name) continue;
-    if (value != nullptr) Fail("the attribute ", Quote(name), " is repeated");
+    if (value != nullptr) FailOnAttribute(name, "is repeated");
     attributes_read_[i] = true;
     value = &node_.attributes[i].value;
   }
   if (const auto* fault = std::get_if<absl::Status>(value)) {
-    Abandon(absl::IsUnimplemented(*fault)
-                ? *fault
-                : Within("the attribute " + Quote(name), *fault));
+    Check(absl::IsUnimplemented(*fault)
+              ? *fault
+              : Within("the attribute " + Quote(name), *fault));
   }
   return value;
+}
+
+int64_t NodeImporter::Int(std::string_view name, int64_t otherwise) {
+  return Find<int64_t>(name).value_or(otherwise);
+}
+
+int64_t NodeImporter::Positive(std::string_view name,
+                               std::optional<int64_t> otherwise) {
+  const int64_t value =
+      otherwise ? Int(name, *otherwise) : Required<int64_t>(name);
+  if (value < 1 || value > kMaxWindowAttribute)
+    FailOnAttribute(name,
+                    absl::StrCat("must be from 1 to ", kMaxWindowAttribute,
+                                 ", but is ", value));
+  return value;
+}
+
+Ints NodeImporter::PerAxis(std::string_view name, int64_t length,
+                           int64_t least) {
+  const Ints values = Find<Ints>(name).value_or(Ints(length, least));
+  const auto in_range = [&](int64_t value) {
+    return value >= least && value <= kMaxWindowAttribute;
+  };
+  if (std::ssize(values) != length || !std::ranges::all_of(values, in_range)) {
+    FailOnAttribute(name, absl::StrCat("must be ", length, " numbers from ",
+                                       least, " to ", kMaxWindowAttribute,
+                                       ", not ", Format(ToDims(values))));
+  }
+  return values;
+}
+
+double NodeImporter::Float(std::string_view name, float otherwise) {
+  return Find<double>(name).value_or(otherwise);
 }
 
 bool NodeImporter::Flag(std::string_view name, bool otherwise) {
   return Int(name, otherwise ? 1 : 0) != 0;
 }
 
-Expr NodeImporter::Apply(std::string_view op, List<Expr> args,
-                         List<Attribute> attributes) {
-  return FoldIfKnown(Check(MakeOpCall(op, args, attributes)));
+std::string_view NodeImporter::Choice(
+    std::string_view name, std::initializer_list<std::string_view> choices) {
+  const std::optional<std::string> given = Find<std::string>(name);
+  const auto* const chosen =
+      given ? std::ranges::find(choices, *given) : choices.begin();
+  if (chosen == choices.end())
+    FailOnAttribute(
+        name, absl::StrCat("is ", Quote(given.value_or("")),
+                           ", and not one of ", absl::StrJoin(choices, ", ")));
+  return *chosen;
 }
 
-Expr NodeImporter::Cast(const Expr& x, DType dtype) {
-  if (x.dtype() == dtype) return x;
-  return Apply("cast", {x}, {{"to", TypeValue(ScalarType(dtype))}});
+DType NodeImporter::TypeAttribute(std::string_view name, DType otherwise) {
+  const int64_t code = Int(name, 0);
+  return code == 0 ? otherwise : Check(DecodeDType(code));
 }
 
-Expr NodeImporter::Reshape(const Expr& x, List<Expr> dims) {
-  if (SameDimensions(DimsOf(x), dims)) return x;
-  std::vector<Expr> canonical;
-  for (const Expr& dim : dims) canonical.push_back(CanonicalDimension(dim));
-  const Call call = Check(MakeOpCall("reshape", {x, Shape(canonical)}));
-  const auto shape = call.type().As<TensorType>().static_shape();
-  if (x.Is<Constant>() && shape) {
-    return Constant(x.As<Constant>().tensor().Reshaped(*shape));
-  }
-  return FoldIfKnown(call);
-}
-
-Expr NodeImporter::Widen(const Expr& x) {
-  return Cast(x, WorkingDType(x.dtype()));
-}
-
-Expr NodeImporter::MakeConstant(Tensor tensor) {
-  if (tensor.shape().size() > kMaxRank) Unsupported("a rank over ", kMaxRank);
-  return Constant(std::move(tensor));
+Arrays NodeImporter::CallGraph(std::string_view name, const Arrays& args) {
+  return import_graph_(*Required<Subgraph>(name), args);
 }
 
 bool NodeImporter::HasOutput(size_t index) const {
   return index < node_.outputs.size() && !node_.outputs[index].empty();
 }
 
-Expr NodeImporter::SetOutput(Expr value, size_t index) {
-  if (!HasOutput(index)) return value;
-  outputs_set_[index] = true;
-  return Check(sink_.Define(node_.outputs[index], std::move(value)));
+void NodeImporter::SetOutput(const Array& value, size_t index) {
+  if (HasOutput(index)) outputs_[index] = value;
 }
 
-void NodeImporter::Require(Expr condition, std::string message) {
-  Check(sink_.Require(std::move(condition), std::move(message)));
+void NodeImporter::SetOutputs(const Arrays& values) {
+  for (size_t i = 0; i < values.size(); ++i) SetOutput(values[i], i);
 }
 
 }  // namespace weft::onnx_import

@@ -10,12 +10,14 @@ FAMILIES = {
     "borders": [":slice_range"],
     "conv": [":window"],
     "elementwise": [],
+    "indexing": [],
     "intrinsics": [],
     "layout": [],
     "matmul": [],
     "normalization": ["//ir:type_inference"],
     "pools": [":window"],
     "reductions": [],
+    "sequential": [],
 }
 
 cc_library(

@@ -44,6 +44,7 @@ Axis AxisOver(std::string name, Expr extent) {
 Expr Fold(BinaryOp op, List<Axis> axes, Expr source, Expr condition) {
   const Type type = source.type();
   Expr identity = Number(type, 0);
+  if (op == BinaryOp::kMul) identity = Number(type, 1);
   if (op == BinaryOp::kMax) identity = Lowest(type.dtype());
   if (op == BinaryOp::kMin) identity = Highest(type.dtype());
   return Reduce(std::move(identity), Combiner::Of(op, type), axes,

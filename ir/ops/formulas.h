@@ -29,7 +29,7 @@ Expr InRange(const Expr& index, const Expr& extent);
 
 // An axis of a reduction, from 0.
 Axis AxisOver(std::string name, Expr extent);
-// Folds `source` with kAdd, kMin or kMax, from that operator's identity.
+// Folds `source` with kAdd, kMul, kMin or kMax, from that operator's identity.
 // `condition` may be null.
 Expr Fold(BinaryOp op, List<Axis> axes, Expr source, Expr condition = Expr());
 

@@ -86,6 +86,10 @@ Expr Sum(List<Axis> axes, const Expr& element) {
   return Fold(BinaryOp::kAdd, axes, Widen(element));
 }
 
+Expr ProductOf(List<Axis> axes, const Expr& element) {
+  return Fold(BinaryOp::kMul, axes, Widen(element));
+}
+
 Expr Greatest(List<Axis> axes, const Expr& element) {
   return Fold(BinaryOp::kMax, axes, element);
 }
@@ -107,6 +111,8 @@ Expr Mean(List<Axis> axes, const Expr& element) {
 const bool kRegistered = RegisterOps({
     Reduction("reduce_sum", "The sum over some axes, by default all.",
               Domain::kNumbers, Sum),
+    Reduction("reduce_prod", "The product over some axes, by default all.",
+              Domain::kNumbers, ProductOf),
     Reduction("reduce_max", "The greatest over some axes, by default all.",
               Domain::kAny, Greatest),
     Reduction("reduce_min", "The least over some axes, by default all.",

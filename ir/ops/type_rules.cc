@@ -49,6 +49,8 @@ absl::Status CheckDomain(DType dtype, Domain domain) {
   switch (domain) {
     case Domain::kNumbers:
       return need(dtype != DType::kBool, "numbers");
+    case Domain::kIntegers:
+      return need(IsInteger(dtype) && dtype != DType::kIndex, "sized integers");
     case Domain::kFloats:
       return need(IsFloat(dtype), "floats");
     case Domain::kBools:

@@ -30,7 +30,7 @@ absl::Status Refuse(const Pieces&... pieces) {
 // negative, or the rank or the size is too large.
 absl::StatusOr<Type> ResultType(DType dtype, List<Expr> dims);
 
-enum class Domain : uint8_t { kAny, kNumbers, kFloats, kBools };
+enum class Domain : uint8_t { kAny, kNumbers, kIntegers, kFloats, kBools };
 
 absl::Status CheckDomain(DType dtype, Domain domain);
 // The dtype of the operands from `first` on, which must agree.

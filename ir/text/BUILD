@@ -135,9 +135,23 @@ cc_test(
         ":printer",
         "//ir:nodes",
         "//ir:op",
+        "//ir:test_support",
         "//ir:type_inference",
         "//runtime:file",
         "//third_party:absl",
         "//third_party:gtest_main",
+    ],
+)
+
+cc_library(
+    name = "op_kernel",
+    srcs = ["op_kernel.cc"],
+    hdrs = ["op_kernel.h"],
+    deps = [
+        ":parser",
+        "//ir:functors",
+        "//ir:nodes",
+        "//ir:op",
+        "//runtime:check",
     ],
 )

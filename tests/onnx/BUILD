@@ -2,12 +2,14 @@ load("//third_party:cc.bzl", "cc_test")
 
 cc_test(
     name = "cases_test",
-    size = "medium",
+    size = "large",
     srcs = ["cases_test.cc"],
+    data = glob(["exceptions*.txt"]),
+    shard_count = 4,
     deps = [
         "//driver:compile",
         "//driver:onnx_case",
-        "//frontends/onnx:import",
+        "//runtime:file",
         "//third_party:absl",
         "//third_party:gtest_main",
         "//third_party:onnx",

@@ -1,14 +1,11 @@
-// Runs every node case of the installed ONNX package, on each target.
-
-#include <gtest/gtest.h>
-#include <onnx/onnx_pb.h>
+// Runs the cases of the installed ONNX package, on each target.
 
 #include <algorithm>
 #include <cstdlib>
 #include <filesystem>
 #include <fstream>
-#include <iostream>
-#include <set>
+#include <functional>
+#include <map>
 #include <string>
 #include <vector>
 
@@ -17,7 +14,9 @@
 #include "absl/strings/str_split.h"
 #include "driver/compile.h"
 #include "driver/onnx_case.h"
-#include "frontends/onnx/import.h"
+#include "gtest/gtest.h"
+#include "onnx/onnx_pb.h"
+#include "runtime/file.h"
 
 namespace weft {
 namespace {
@@ -27,138 +26,160 @@ namespace fs = std::filesystem;
 // The tolerance of ONNX's own runner.
 constexpr Tolerance kTolerance = {.rtol = 1e-3, .atol = 1e-7};
 
-// A case that uses no other ops must pass, or have one of the excuses below.
-constexpr const char* kRequiredOps =
-    "Abs Add And AveragePool BatchNormalization Cast CastLike Ceil Celu Clip "
-    "Concat Constant ConstantOfShape Conv Cos Div Dropout Elu Equal Erf Exp "
-    "Expand Flatten Floor Gather Gelu Gemm GlobalAveragePool GlobalLpPool "
-    "GlobalMaxPool Greater GreaterOrEqual HardSigmoid HardSwish Identity LRN "
-    "LeakyRelu Less LessOrEqual Log LogSoftmax LpPool MatMul Max MaxPool Mean "
-    "Min Mish Mul Neg Not Or PRelu Pad Pow Reciprocal ReduceMax ReduceMean "
-    "ReduceMin ReduceSum Relu Reshape Round Selu Shape Sigmoid Sin Size Slice "
-    "Softmax Softplus Softsign Sqrt Squeeze Sub Sum Swish Tanh ThresholdedRelu "
-    "Transpose Unsqueeze Where Xor";
+const char* NewCases() { return std::getenv("WEFT_ONNX_TEST_DATA"); }
 
-bool IsExcused(const absl::Status& refusal) {
-  return std::ranges::any_of(
-      std::vector{"with run-time", "which is random", "the element type",
-                  "sequences", "optional values", "before opset"},
-      [&](const char* excuse) {
-        return absl::StrContains(refusal.message(), excuse);
-      });
+fs::path Root() {
+  return NewCases() != nullptr ? NewCases()
+                               : "/usr/share/libonnx-testdata/data";
 }
 
-std::vector<fs::path> NodeCases() {
-  const char* const given = std::getenv("WEFT_ONNX_TEST_DATA");
-  const fs::path root =
-      given != nullptr ? given : "/usr/share/libonnx-testdata/data";
-  std::vector<fs::path> cases(fs::directory_iterator(root / "node"), {});
+// Such as "node/test_abs".
+std::vector<std::string> Cases(const std::vector<std::string>& suites) {
+  std::vector<std::string> cases;
+  for (const std::string& suite : suites) {
+    for (const auto& entry : fs::directory_iterator(Root() / suite))
+      cases.push_back(suite / entry.path().filename());
+  }
   std::ranges::sort(cases);
   return cases;
+}
+
+// Each case that does not pass, with a part of what it says.
+std::map<std::string, std::string> Exceptions() {
+  const std::string text =
+      ReadFile(NewCases() != nullptr ? "tests/onnx/exceptions.txt"
+                                     : "tests/onnx/exceptions-1.12.txt")
+          .value();
+  std::map<std::string, std::string> exceptions;
+  for (const std::string& line : std::vector<std::string>(
+           absl::StrSplit(text, '\n', absl::SkipEmpty()))) {
+    if (!line.starts_with('#'))
+      exceptions.insert(absl::StrSplit(line, absl::MaxSplits(": ", 1)));
+  }
+  return exceptions;
+}
+
+absl::Status Check(const fs::path& folder, Target target) {
+  CompileOptions options;
+  options.target = target;
+  options.pipeline.verify_each = true;
+  return CheckOnnxCase(folder, options, kTolerance);
+}
+
+void CheckAgainstList(const std::vector<std::string>& cases, Target target) {
+  const std::map<std::string, std::string> exceptions = Exceptions();
+  for (const std::string& name : cases) {
+    const absl::Status status = Check(Root() / name, target);
+    const auto expected = exceptions.find(name);
+    if (expected == exceptions.end()) {
+      EXPECT_TRUE(status.ok()) << name << ": " << status;
+      continue;
+    }
+    EXPECT_TRUE(absl::StrContains(status.message(), expected->second))
+        << name << ": " << status;
+    EXPECT_EQ(absl::IsUnimplemented(status),
+              !absl::StrContains(expected->second, "expected"))
+        << name;
+  }
+}
+
+TEST(OnnxCasesTest, OnTheCpu) {
+  CheckAgainstList(
+      Cases({"node", "pytorch-converted", "pytorch-operator", "simple"}),
+      Target::kCpu);
+}
+
+TEST(OnnxCasesTest, OnTheInterpreter) {
+  CheckAgainstList(
+      Cases({"node", "pytorch-converted", "pytorch-operator", "simple"}),
+      Target::kInterp);
 }
 
 template <class Message>
 Message Read(const fs::path& path) {
   Message message;
-  std::ifstream stream(path, std::ios::binary);
-  EXPECT_TRUE(message.ParseFromIstream(&stream)) << path;
+  EXPECT_TRUE(message.ParseFromString(ReadFile(path).value())) << path;
   return message;
 }
 
-bool UsesOnlyRequiredOps(const onnx::ModelProto& model) {
-  static const std::set<std::string> required =
-      absl::StrSplit(kRequiredOps, ' ');
-  return std::ranges::all_of(
-      model.graph().node(), [](const onnx::NodeProto& node) {
-        return node.domain().empty() && required.contains(node.op_type());
-      });
-}
+// Changes one input of a graph, and says whether it is still to be fed.
+using Edit = std::function<bool(onnx::GraphProto&, onnx::ValueInfoProto&,
+                                const onnx::TensorProto&)>;
 
-// Before ONNX 1.13, the cases stored bfloat16 as uint16, against the model.
-bool HasMislabelledData(const fs::path& folder, const onnx::ModelProto& model) {
-  const auto is_mislabelled = [&](const auto& ports, const char* file) {
-    return !ports.empty() &&
-           ports[0].type().tensor_type().elem_type() ==
-               onnx::TensorProto::BFLOAT16 &&
-           Read<onnx::TensorProto>(folder / "test_data_set_0" / file)
-                   .data_type() == onnx::TensorProto::UINT16;
-  };
-  return is_mislabelled(model.graph().input(), "input_0.pb") ||
-         is_mislabelled(model.graph().output(), "output_0.pb");
-}
-
-// A copy of a case whose integer inputs are initializers, as in a real model.
-fs::path WithConstantIntegers(const fs::path& folder, onnx::ModelProto model) {
-  const fs::path copy = fs::path(testing::TempDir()) / "weft_constant_case";
-  const fs::path from = folder / "test_data_set_0";
-  const fs::path to = copy / "test_data_set_0";
+fs::path Edited(const fs::path& folder, const Edit& edit) {
+  const fs::path copy = fs::path(testing::TempDir()) / "weft_edited_case";
+  const fs::path data = copy / "test_data_set_0";
   fs::remove_all(copy);
-  fs::create_directories(to);
+  fs::create_directories(copy);
+  fs::copy(folder / data.filename(), data);
+  auto model = Read<onnx::ModelProto>(folder / "model.onnx");
   onnx::GraphProto& graph = *model.mutable_graph();
-  int kept = 0;
-  for (int i = 0; i < graph.input_size(); ++i) {
-    const fs::path file = from / absl::StrCat("input_", i, ".pb");
-    auto tensor = Read<onnx::TensorProto>(file);
-    if (tensor.data_type() == onnx::TensorProto::INT64 ||
-        tensor.data_type() == onnx::TensorProto::INT32) {
-      tensor.set_name(graph.input(i).name());
-      *graph.add_initializer() = tensor;
+  const auto input = [&](int i) {
+    return data / absl::StrCat("input_", i, ".pb");
+  };
+  for (int i = 0, fed = 0; i < graph.input_size(); ++i) {
+    if (edit(graph, *graph.mutable_input(i),
+             Read<onnx::TensorProto>(input(i)))) {
+      fs::rename(input(i), input(fed++));
     } else {
-      fs::copy_file(file, to / absl::StrCat("input_", kept++, ".pb"));
+      fs::remove(input(i));
     }
   }
-  for (int i = 0; i < graph.output_size(); ++i) {
-    const std::string name = absl::StrCat("output_", i, ".pb");
-    fs::copy_file(from / name, to / name);
-  }
-  std::ofstream stream(copy / "model.onnx", std::ios::binary);
-  EXPECT_TRUE(model.SerializeToOstream(&stream));
+  std::ofstream(copy / "model.onnx", std::ios::binary)
+      << model.SerializeAsString();
   return copy;
 }
 
-class NodeCasesTest : public testing::TestWithParam<Target> {};
-
-TEST_P(NodeCasesTest, PassOrAreRefusedByName) {
-  CompileOptions options;
-  options.target = GetParam();
-  options.pipeline.verify_each = true;
+// The cases that pass as they are must pass again, or be refused. Returns the
+// share that pass. One in five is compiled, and the rest interpreted.
+double ShareThatPassEdited(const Edit& edit) {
+  const std::map<std::string, std::string> exceptions = Exceptions();
+  int tried = 0;
   int passed = 0;
-  int passed_with_constants = 0;
-  int refused = 0;
-  for (const fs::path& folder : NodeCases()) {
-    SCOPED_TRACE(folder.filename());
-    const auto model = Read<onnx::ModelProto>(folder / "model.onnx");
-    if (HasMislabelledData(folder, model)) continue;
-    absl::Status status = CheckOnnxCase(folder, options, kTolerance);
-    if (status.ok()) {
-      ++passed;
-      continue;
-    }
-    ++refused;
-    if (absl::StrContains(status.message(), "with run-time")) {
-      status = CheckOnnxCase(WithConstantIntegers(folder, model), options,
-                             kTolerance);
-      if (status.ok()) {
-        ++passed_with_constants;
-        continue;
-      }
-    }
-    EXPECT_TRUE(absl::IsUnimplemented(status) || IsRunTimeRefusal(status))
-        << status;
-    EXPECT_TRUE(IsExcused(status) || !UsesOnlyRequiredOps(model)) << status;
+  for (const std::string& name : Cases({"node"})) {
+    if (exceptions.contains(name)) continue;
+    const absl::Status status =
+        Check(Edited(Root() / name, edit),
+              ++tried % 5 == 0 ? Target::kCpu : Target::kInterp);
+    EXPECT_TRUE(status.ok() || absl::IsUnimplemented(status))
+        << name << ": " << status;
+    passed += status.ok() ? 1 : 0;
   }
-  std::cout << passed << " passed and " << refused << " refused, of which "
-            << passed_with_constants << " pass with constant operands\n";
-  EXPECT_GT(passed, 300);
-  EXPECT_GT(passed_with_constants, 30);
+  std::cout << passed << " of " << tried << " pass\n";
+  return 1.0 * passed / tried;
 }
 
-INSTANTIATE_TEST_SUITE_P(Targets, NodeCasesTest,
-                         testing::Values(Target::kInterp, Target::kCpu),
-                         [](const testing::TestParamInfo<Target>& target) {
-                           return target.param == Target::kCpu ? "cpu"
-                                                               : "interp";
-                         });
+// Real models have their shapes, axes and scales as initializers.
+TEST(OnnxCasesTest, WithAllButTheFirstInputConstant) {
+  EXPECT_GT(ShareThatPassEdited([](onnx::GraphProto& graph,
+                                   onnx::ValueInfoProto& input,
+                                   const onnx::TensorProto& value) {
+              if (&input == &graph.input(0)) return true;
+              *graph.add_initializer() = value;
+              graph.mutable_initializer()->rbegin()->set_name(input.name());
+              return false;
+            }),
+            0.99);
+}
+
+// No two dimensions have the same name. Lists of integers keep their lengths.
+TEST(OnnxCasesTest, WithSymbolicShapes) {
+  EXPECT_GT(ShareThatPassEdited([](onnx::GraphProto& /*graph*/,
+                                   onnx::ValueInfoProto& input,
+                                   const onnx::TensorProto& value) {
+              if (value.dims_size() == 1 &&
+                  value.data_type() == onnx::TensorProto::INT64)
+                return true;
+              for (auto& dim : *input.mutable_type()
+                                    ->mutable_tensor_type()
+                                    ->mutable_shape()
+                                    ->mutable_dim())
+                dim.Clear();
+              return true;
+            }),
+            0.98);
+}
 
 }  // namespace
+
 }  // namespace weft

@@ -85,6 +85,7 @@ cc_library(
         "//ir:functors",
         "//ir:module",
         "//ir:nodes",
+        "//ir:op",
         "//ir:type_inference",
         "//third_party:absl",
     ],

@@ -109,7 +109,10 @@ class Fuser {
     const bool broadcasts =
         (is_elementwise || user.op()->name == "broadcast_to") &&
         !SameDimensions(DimsOf(arg), DimsOf(user));
+    const bool picks_rows = user.op()->takes_subscripts && !is_elementwise &&
+                            arg == user.args().back();
     demand.is_blocked |= pattern == OpPattern::kReduction || broadcasts ||
+                         picks_rows ||
                          (demand.uses > 0 && demand.group != of_user.group);
     demand.is_aligned &= of_user.is_aligned && is_elementwise;
     demand.reindexings = std::max(

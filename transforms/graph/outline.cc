@@ -4,11 +4,24 @@
 
 #include "absl/container/flat_hash_set.h"
 #include "ir/free_variables.h"
+#include "ir/op.h"
 #include "ir/rewrite.h"
 #include "ir/type_inference.h"
 #include "ir/walk.h"
 
 namespace weft {
+
+namespace {
+
+bool CanFailOnData(const Function& function) {
+  return Any(function, [](const Node& node) {
+    if (const auto* op = node.TryAs<Op>())
+      return op->definition().takes_subscripts;
+    return node.Is<Checked>() && Contains<Load>(node);
+  });
+}
+
+}  // namespace
 
 std::vector<Var> ParametersFor(const Node& code) {
   std::vector<Var> params = FreeVariables(code);
@@ -55,6 +68,8 @@ Global PrivateFunctions::Add(std::string_view name, Level level,
     const VarKind kind = var.is_mutable() ? VarKind::kMutable : VarKind::kPlain;
     return WithSpan(Var(var.name(), var.type(), kind), var.span());
   });
+  // Its errors must name its own place in the source.
+  if (CanFailOnData(function)) return module_.Add(name, std::move(function));
   const auto [entry, is_new] = added_.try_emplace(function);
   if (is_new) entry->second = module_.Add(name, std::move(function));
   return entry->second;

@@ -66,6 +66,7 @@ cc_library(
         "//ir:stack",
         "//ir:type_inference",
         "//ir/ops",
+        "//ir/text:op_kernel",
         "//ir/text:printer",
         "//runtime:status_macros",
         "//third_party:absl",

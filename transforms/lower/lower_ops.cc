@@ -16,6 +16,7 @@
 #include "ir/stack.h"
 #include "ir/structural.h"
 #include "ir/substitute.h"
+#include "ir/text/op_kernel.h"
 #include "ir/text/printer.h"
 #include "ir/type_inference.h"
 #include "runtime/status_macros.h"
@@ -148,6 +149,8 @@ class OpLowerer : public GraphMutator<OpLowerer> {
       return Lower(call.op()->name,
                    {WithSpan(Let(Var("t", call.type()), call), call.span())});
     }
+    if (call.op() != nullptr && call.op()->kernel)
+      return LowerToItsKernel(call);
     const auto* global = call.callee().TryAs<Global>();
     if (global == nullptr || !IsFused(*module_.Find(global->name()))) {
       return call;
@@ -165,6 +168,16 @@ class OpLowerer : public GraphMutator<OpLowerer> {
   }
 
  private:
+  Expr LowerToItsKernel(const Call& call) {
+    const Function kernel = KernelOf(call);
+    std::vector<Expr> args(call.args().begin(), call.args().end());
+    args.push_back(CallOp("empty", {TypeValue(call.type())}));
+    return Call(call.type(),
+                kernels_.Add(call.op()->name, Level::kKernel, kernel.params(),
+                             VoidType(), kernel.body()),
+                args);
+  }
+
   // A tensor that is fused away is not allocated, which would have checked
   // this.
   void RequireExists(const Let& let) {

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "absl/container/flat_hash_map.h"
+#include "absl/container/flat_hash_set.h"
 #include "analysis/uses.h"
 #include "ir/arithmetic.h"
 #include "ir/op.h"
@@ -29,7 +30,7 @@ struct Lifetime {
   size_t last_used_at = 0;
   // The position of the `empty` among the defining call's arguments.
   size_t destination = 0;
-  int uses_by_kernels = 0;
+  int64_t other_uses = 0;  // Than by kernels that read it.
   Expr bytes;
   Expr offset = Expr();
 };
@@ -44,11 +45,23 @@ const Call* KernelCall(const Stmt& stmt) {
              : nullptr;
 }
 
-// Null if the size is not known on entry to the function.
-Expr AlignedBytes(const Function& function, const TensorType& type) {
-  const auto is_local = [&](const Var& var) {
-    return std::ranges::count(function.symbols().vars(), var) == 0;
-  };
+// The function's symbols, and those that its first statements define.
+absl::flat_hash_set<Var> EarlySymbols(const Function& function,
+                                      List<Stmt> stmts) {
+  const List<Var> own = function.symbols().vars();
+  absl::flat_hash_set<Var> symbols(own.begin(), own.end());
+  for (const Stmt& stmt : stmts) {
+    if (KernelCall(stmt) != nullptr) break;
+    if (const auto* cast = stmt.TryAs<MatchCast>())
+      symbols.insert(cast->symbols().begin(), cast->symbols().end());
+  }
+  return symbols;
+}
+
+// Null if the size depends on other symbols.
+Expr AlignedBytes(const absl::flat_hash_set<Var>& symbols,
+                  const TensorType& type) {
+  const auto is_local = [&](const Var& var) { return !symbols.contains(var); };
   if (!type.is_complete() || Any(type, is_local)) return {};
   const Expr bytes =
       CanonicalDimension(Product(type.dims()) * ByteWidth(type.dtype()));
@@ -61,7 +74,16 @@ std::vector<Lifetime> FindLifetimes(const Function& function,
                                     List<Stmt> stmts) {
   std::vector<Lifetime> lifetimes;
   absl::flat_hash_map<Expr, size_t> positions;
+  const absl::flat_hash_set<Var> symbols = EarlySymbols(function, stmts);
+  const UseCounts uses(function);
   for (size_t i = 0; i < stmts.size(); ++i) {
+    // A cast is another name for the same memory.
+    const auto* cast = stmts[i].TryAs<MatchCast>();
+    if (cast != nullptr && positions.contains(cast->value())) {
+      const size_t position = positions[cast->value()];
+      positions[cast->var()] = position;
+      lifetimes[position].other_uses += uses.Of(cast->var()) - 1;
+    }
     const Call* const call = KernelCall(stmts[i]);
     if (call == nullptr) continue;
     const List<Var> params = call->callee().As<Global>().signature().params();
@@ -70,24 +92,21 @@ std::vector<Lifetime> FindLifetimes(const Function& function,
       const auto read = positions.find(arg);
       if (read != positions.end() && !params[a].is_mutable()) {
         lifetimes[read->second].last_used_at = i;
-        ++lifetimes[read->second].uses_by_kernels;
+        --lifetimes[read->second].other_uses;
       }
       const Var& result = stmts[i].As<Let>().var();
       if (!params[a].is_mutable() || AsCallOf(arg, "empty") == nullptr ||
           !StructuralEqual(result.type(), arg.type())) {
         continue;
       }
-      if (Expr bytes = AlignedBytes(function, arg.type().As<TensorType>())) {
+      if (Expr bytes = AlignedBytes(symbols, arg.type().As<TensorType>())) {
         positions[result] = lifetimes.size();
-        lifetimes.push_back({i, i, a, 0, std::move(bytes)});
+        lifetimes.push_back({i, i, a, uses.Of(result), std::move(bytes)});
       }
     }
   }
-  const UseCounts uses(function);
-  std::erase_if(lifetimes, [&](const Lifetime& life) {
-    return life.uses_by_kernels !=
-           uses.Of(stmts[life.defined_at].As<Let>().var());
-  });
+  std::erase_if(lifetimes,
+                [](const Lifetime& life) { return life.other_uses != 0; });
   return lifetimes;
 }
 

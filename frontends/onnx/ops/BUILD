@@ -7,13 +7,25 @@ package(default_visibility = ["//visibility:private"])
 FAMILIES = [
     "activations",
     "arithmetic",
+    "attention",
     "constants",
+    "control",
+    "convolutions",
+    "einsum",
+    "gathers",
+    "losses",
     "matrices",
     "normalization",
+    "pools",
+    "quantization",
+    "recurrent",
     "reductions",
     "reshapes",
+    "resize",
+    "sampling",
+    "selection",
+    "signals",
     "slices",
-    "windows",
 ]
 
 cc_library(
@@ -27,14 +39,43 @@ cc_library(
         name = family,
         srcs = [family + ".cc"],
         deps = [
-            "//frontends/onnx:known_values",
+            ":interpolation",
+            ":subscripts",
+            ":windows",
+            "//frontends/onnx:control_flow",
             "//frontends/onnx:node_importer",
             "//frontends/onnx:tensor_proto",
-            "//ir/ops:formulas",
             "//ir/ops:type_rules",
-            "//ir/text:printer",
         ],
         alwayslink = True,
     )
     for family in FAMILIES
 ]
+
+cc_library(
+    name = "subscripts",
+    srcs = ["subscripts.cc"],
+    hdrs = ["subscripts.h"],
+    deps = [
+        "//frontends/onnx:array",
+        "//frontends/onnx:errors",
+    ],
+)
+
+cc_library(
+    name = "windows",
+    srcs = ["windows.cc"],
+    hdrs = ["windows.h"],
+    deps = [
+        "//frontends/onnx:node_importer",
+        "//ir/ops:type_rules",
+    ],
+)
+
+cc_library(
+    name = "interpolation",
+    hdrs = ["interpolation.h"],
+    deps = [
+        "//frontends/onnx:array",
+    ],
+)

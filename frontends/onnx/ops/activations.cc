@@ -1,15 +1,11 @@
 // Activation functions, and Clip.
 
 #include <limits>
-#include <string>
 #include <string_view>
 #include <utility>
 #include <vector>
 
 #include "frontends/onnx/node_importer.h"
-#include "ir/ops/formulas.h"
-#include "ir/ops/type_rules.h"
-#include "ir/polynomial.h"
 
 namespace weft::onnx_import {
 namespace {
@@ -23,79 +19,83 @@ struct Parameter {
 auto As(std::string_view op, std::vector<Parameter> parameters = {}) {
   return [op, parameters = std::move(parameters)](NodeImporter& node) {
     std::vector<Attribute> attributes;
-    for (const auto& [name, default_value] : parameters) {
+    for (const auto& [name, default_value] : parameters)
       attributes.emplace_back(name, Real(node.Float(name, default_value)));
-    }
-    node.SetOutput(node.Apply(op, {node.Input(0)}, attributes));
+    node.SetOutput(Apply(op, {node.Input(0)}, attributes));
   };
 }
 
 void ImportClip(NodeImporter& node) {
-  Expr x = node.Input(0);
-  Expr low;
-  Expr high;
-  if (node.opset() >= 11) {
-    low = node.OptionalScalarInput(1);
-    high = node.OptionalScalarInput(2);
-  } else {
-    constexpr float kGreatest = std::numeric_limits<float>::max();
-    low = ScalarTensor(x.dtype(), node.Float("min", -kGreatest));
-    high = ScalarTensor(x.dtype(), node.Float("max", kGreatest));
-  }
+  const Array x = node.Input(0);
+  constexpr float kGreatest = std::numeric_limits<float>::max();
+  const Array low = node.Since(11)
+                        ? node.OptionalScalarInput(1)
+                        : Array::Of(node.Float("min", -kGreatest), x.dtype());
+  const Array high = node.Since(11)
+                         ? node.OptionalScalarInput(2)
+                         : Array::Of(node.Float("max", kGreatest), x.dtype());
   if (low && high) {
-    x = node.Apply("clip", {x, low, high});
+    node.SetOutput(Apply("clip", {x, low, high}));
   } else if (low || high) {
-    x = node.Apply(low ? "max" : "min", {x, low ? low : high});
+    node.SetOutput(low ? Maximum(x, low) : Minimum(x, high));
+  } else {
+    node.SetOutput(x);
   }
-  node.SetOutput(x);
 }
 
 void ImportGelu(NodeImporter& node) {
-  const std::string form = node.Text("approximate", "none");
-  if (form != "none" && form != "tanh") {
-    node.Fail("approximate must be \"none\" or \"tanh\", but is ", Quote(form));
-  }
-  node.SetOutput(node.Apply("gelu", {node.Input(0)},
-                            {{"approximate", Bool(form == "tanh")}}));
+  const bool approximates =
+      node.Choice("approximate", {"none", "tanh"}) == "tanh";
+  node.SetOutput(
+      Apply("gelu", {node.Input(0)}, {{"approximate", Bool(approximates)}}));
 }
 
+// Before opset 7, a vector has a slope for each channel.
 void ImportPRelu(NodeImporter& node) {
-  const Expr x = node.Input(0);
-  const Expr slope = node.Input(1);
-  const Expr y = node.Apply("prelu", {x, slope});
-  if (!SameDimensions(DimsOf(y), DimsOf(x))) {
-    node.Fail("cannot broadcast the slope ", FormatDims(DimsOf(slope)), " to ",
-              FormatDims(DimsOf(x)));
-  }
-  node.SetOutput(y);
+  const Array x = node.Input(0);
+  Array slope = node.Input(1);
+  if (!node.Since(7) && slope.rank() == 1 && x.rank() > 1)
+    slope = slope.Along(1, x.rank());
+  node.SetOutput(Apply("prelu", {x, slope}).OfShape(x.dims()));
+}
+
+void ImportShrink(NodeImporter& node) {
+  const Array given = node.Input(0);
+  const Array x = IsFloat(given.dtype()) ? given : given.Cast(DType::kF64);
+  const double bias = node.Float("bias", 0);
+  const double limit = node.Float("lambd", 0.5);
+  node.SetOutput(Where(x < -limit, x + bias, Where(x > limit, x - bias, 0))
+                     .Cast(given.dtype()));
 }
 
 void ImportSwish(NodeImporter& node) {
-  const Expr x = node.Input(0);
-  const Expr alpha = ScalarTensor(x.dtype(), node.Float("alpha", 1));
-  const Expr gate = node.Apply("sigmoid", {node.Apply("mul", {x, alpha})});
-  node.SetOutput(node.Apply("mul", {x, gate}));
+  const Array x = node.Input(0);
+  node.SetOutput(x * (x * node.Float("alpha", 1)).Map("sigmoid"));
 }
 
-const bool kRegistered = RegisterImporters({
-    {"Celu", 12, As("celu", {{"alpha", 1}})},
-    {"Clip", 6, ImportClip},
-    {"Elu", 6, As("elu", {{"alpha", 1}})},
-    {"Gelu", 20, ImportGelu},
-    {"HardSigmoid", 6, As("hard_sigmoid", {{"alpha", 0.2}, {"beta", 0.5}})},
-    {"HardSwish", 14, As("hard_swish")},
-    {"LeakyRelu", 6, As("leaky_relu", {{"alpha", 0.01}})},
-    {"Mish", 18, As("mish")},
-    {"PRelu", 7, ImportPRelu},
-    {"Relu", 6, As("relu")},
-    {"Selu", 6, As("selu", {{"alpha", 1.67326319}, {"gamma", 1.05070102}})},
-    {"Sigmoid", 6, As("sigmoid")},
-    {"Softplus", 1, As("softplus")},
-    {"Softsign", 1, As("softsign")},
-    {"Swish", 24, ImportSwish},
-    {"Tanh", 6, As("tanh")},
-    {"ThresholdedRelu", 10, As("thresholded_relu", {{"alpha", 1}})},
-});
+const bool kRegistered = RegisterImporters(
+    "activations",
+    {
+        {"Celu", 12, As("celu", {{"alpha", 1}})},
+        {"Clip", 6, ImportClip},
+        {"Elu", 6, As("elu", {{"alpha", 1}})},
+        {"Gelu", 20, ImportGelu},
+        {"HardSigmoid", 6, As("hard_sigmoid", {{"alpha", 0.2}, {"beta", 0.5}})},
+        {"HardSwish", 14, As("hard_swish")},
+        {"LeakyRelu", 6, As("leaky_relu", {{"alpha", 0.01}})},
+        {"Mish", 18, As("mish")},
+        {"PRelu", 6, ImportPRelu},
+        {"Relu", 6, As("relu")},
+        {"Selu", 6, As("selu", {{"alpha", 1.67326319}, {"gamma", 1.05070102}})},
+        {"Shrink", 9, ImportShrink},
+        {"Sigmoid", 6, As("sigmoid")},
+        {"Softplus", 1, As("softplus")},
+        {"Softsign", 1, As("softsign")},
+        {"Swish", 24, ImportSwish},
+        {"Tanh", 6, As("tanh")},
+        {"ThresholdedRelu", 10, As("thresholded_relu", {{"alpha", 1}})},
+    });
 
 }  // namespace
+
 }  // namespace weft::onnx_import

@@ -1,118 +1,207 @@
 // Elementwise arithmetic, comparison, logic and conversion.
 
+#include <cmath>
 #include <string_view>
-#include <vector>
 
 #include "frontends/onnx/decode_tensor.h"
 #include "frontends/onnx/node_importer.h"
-#include "ir/ops/formulas.h"
 #include "ir/ops/type_rules.h"
 
 namespace weft::onnx_import {
 namespace {
 
-// Passes the inputs to Weft's op of the same meaning.
-auto As(std::string_view op) {
-  return [op](NodeImporter& node) {
-    node.SetOutput(node.Apply(op, node.AllInputs()));
+// Before opset 7 only the second operand broadcasts, if asked to, and `axis`
+// says where its own axes start.
+Arrays Operands(NodeImporter& node) {
+  const Array a = node.Input(0);
+  Array b = node.Input(1);
+  if (node.Since(7)) return {a, b};
+  const int64_t axis = node.Int("axis", a.rank() - b.rank());
+  if (!node.Flag("broadcast")) return {a, b.OfShape(a.dims())};
+  if (axis < 0 || axis > a.rank() - b.rank())
+    Fail("cannot broadcast ", Format(b.dims()), " to ", Format(a.dims()),
+         " from axis ", axis);
+  return {a, b.Reshape(Join({b.dims(), Dims(a.rank() - b.rank() - axis, 1)}))
+                 .BroadcastTo(a.dims())};
+}
+
+// These pass the inputs to Weft's op of the same meaning.
+auto Unary(std::string_view op) {
+  return [op](NodeImporter& node) { node.SetOutput(node.Input(0).Map(op)); };
+}
+
+auto Binary(std::string_view op, Domain domain = Domain::kAny) {
+  return [=](NodeImporter& node) {
+    Check(CheckDomain(node.Input(0).dtype(), domain));
+    node.SetOutput(Apply(op, Operands(node)));
   };
 }
 
-auto OnBools(std::string_view op) {
-  return [op](NodeImporter& node) {
-    node.Check(CheckDomain(node.Input(0).dtype(), Domain::kBools));
-    As(op)(node);
-  };
-}
-
-Expr Combine(NodeImporter& node, std::string_view op, List<Expr> values) {
-  Expr result = values[0];
-  for (const Expr& value : values.subspan(1)) {
-    result = node.Apply(op, {result, value});
-  }
+Array Combine(std::string_view op, const Arrays& values) {
+  Array result = values[0];
+  for (size_t i = 1; i < values.size(); ++i)
+    result = Apply(op, {result, values[i]});
   return result;
 }
 
 auto Variadic(std::string_view op) {
   return [op](NodeImporter& node) {
-    node.SetOutput(Combine(node, op, node.AllInputs()));
+    node.SetOutput(Combine(op, node.InputsFrom(0)));
   };
 }
 
 void ImportMean(NodeImporter& node) {
-  std::vector<Expr> values = node.AllInputs();
-  const DType dtype = values[0].dtype();
-  for (Expr& value : values) value = node.Widen(value);
-  const Expr sum = Combine(node, "add", values);
-  const Expr count =
-      ScalarTensor(sum.dtype(), static_cast<double>(values.size()));
-  node.SetOutput(node.Cast(node.Apply("div", {sum, count}), dtype));
+  Arrays values = node.InputsFrom(0);
+  for (Array& value : values) value = value.Widened();
+  node.SetOutput((Combine("add", values) / static_cast<double>(values.size()))
+                     .Cast(node.Input(0).dtype()));
 }
 
 // The result has the base's dtype. Mixed operands meet in one that holds both.
 void ImportPow(NodeImporter& node) {
-  const Expr base = node.Input(0);
-  const Expr exponent = node.Input(1);
+  const Arrays operands = Operands(node);
+  const Array& base = operands[0];
+  const Array& exponent = operands[1];
+  // Normalisations square, and GELU cubes.
+  if (IsFloat(base.dtype()) && exponent.rank() <= base.rank() &&
+      AsInt(exponent.size()) == 1 && exponent.expr().Is<Constant>()) {
+    const double power = ScalarToDouble(
+        exponent.dtype(), exponent.expr().As<Constant>().tensor().Get(0));
+    if (power == 2 || power == 3) {
+      node.SetOutput(
+          Combine("mul", Arrays(static_cast<size_t>(power), base.Widened()))
+              .Cast(base.dtype()));
+      return;
+    }
+  }
   DType common = base.dtype();
-  if (exponent.dtype() != common) {
+  if (exponent.dtype() != common)
     common = IsInteger(common) && IsInteger(exponent.dtype()) ? DType::kI64
                                                               : DType::kF64;
-  }
-  const Expr power =
-      node.Apply("pow", {node.Cast(base, common), node.Cast(exponent, common)});
-  node.SetOutput(node.Cast(power, base.dtype()));
+  node.SetOutput(Apply("pow", {base.Cast(common), exponent.Cast(common)})
+                     .Cast(base.dtype()));
+}
+
+void ImportMod(NodeImporter& node) {
+  node.SetOutput(Apply(node.Flag("fmod") ? "mod" : "floormod", Operands(node)));
+}
+
+void ImportSign(NodeImporter& node) {
+  const Array x = node.Input(0);
+  node.SetOutput(Where(x > 0, 1, Where(x < 0, -1, x)));
+}
+
+void ImportIsNan(NodeImporter& node) {
+  const Array x = node.Input(0).OfFloats();
+  node.SetOutput(NotEqual(x, x));
+}
+
+void ImportIsInf(NodeImporter& node) {
+  const Array x = node.Input(0).OfFloats();
+  // Nothing equals NaN.
+  const double low = node.Flag("detect_negative", true) ? -INFINITY : NAN;
+  const double high = node.Flag("detect_positive", true) ? INFINITY : NAN;
+  node.SetOutput(Equal(x, low) | Equal(x, high));
+}
+
+void ImportBitShift(NodeImporter& node) {
+  node.Required<std::string>("direction");
+  if (IsSigned(node.Input(0).dtype())) Fail("expected unsigned integers");
+  const bool goes_left = node.Choice("direction", {"LEFT", "RIGHT"}) == "LEFT";
+  node.SetOutput(
+      Apply(goes_left ? "shift_left" : "shift_right", Operands(node)));
+}
+
+void ImportBitwiseNot(NodeImporter& node) {
+  const Array x = node.Input(0);
+  node.SetOutput(Apply("bit_xor", {x, Array::Of(Dim(-1), x.dtype())}));
+}
+
+void ImportBitCast(NodeImporter& node) {
+  const Array x = node.Input(0);
+  const DType to = Check(DecodeDType(node.Required<int64_t>("to")));
+  if (ByteWidth(to) != ByteWidth(x.dtype()))
+    Fail(DTypeName(to), " and ", DTypeName(x.dtype()), " differ in width");
+  if (to != x.dtype() && (IsFloat(to) || IsFloat(x.dtype())))
+    Unsupported("BitCast to or from floats");
+  node.SetOutput(x.Cast(to));
 }
 
 void CastInput(NodeImporter& node, DType to) {
   // These two govern only the 8-bit floats, which are refused.
-  if (node.opset() >= 19) node.Flag("saturate");
-  if (node.opset() >= 24) node.Text("round_mode", "up");
-  node.SetOutput(node.Cast(node.Input(0), to));
+  if (node.Since(19)) node.Flag("saturate");
+  if (node.Since(24)) node.Choice("round_mode", {"up", "down", "nearest"});
+  node.SetOutput(node.Input(0).Cast(to));
 }
 
 void ImportCast(NodeImporter& node) {
-  CastInput(node, node.Check(DecodeDType(node.Required<int64_t>("to"))));
+  CastInput(node, Check(DecodeDType(node.Required<int64_t>("to"))));
 }
 
 void ImportCastLike(NodeImporter& node) {
   CastInput(node, node.Input(1).dtype());
 }
 
-const bool kRegistered = RegisterImporters({
-    {"Abs", 6, As("abs")},
-    {"Add", 7, As("add")},
-    {"And", 7, OnBools("min")},
-    {"Cast", 6, ImportCast},
-    {"CastLike", 15, ImportCastLike},
-    {"Ceil", 6, As("ceil")},
-    {"Cos", 7, As("cos")},
-    {"Div", 7, As("div")},
-    {"Equal", 7, As("equal")},
-    {"Erf", 9, As("erf")},
-    {"Exp", 6, As("exp")},
-    {"Floor", 6, As("floor")},
-    {"Greater", 7, As("greater")},
-    {"GreaterOrEqual", 12, As("greater_equal")},
-    {"Less", 7, As("less")},
-    {"LessOrEqual", 12, As("less_equal")},
-    {"Log", 6, As("log")},
-    {"Max", 6, Variadic("max")},
-    {"Mean", 6, ImportMean},
-    {"Min", 6, Variadic("min")},
-    {"Mul", 7, As("mul")},
-    {"Neg", 6, As("neg")},
-    {"Not", 1, As("not")},
-    {"Or", 7, OnBools("max")},
-    {"Pow", 7, ImportPow},
-    {"Reciprocal", 6, As("reciprocal")},
-    {"Round", 11, As("round")},
-    {"Sin", 7, As("sin")},
-    {"Sqrt", 6, As("sqrt")},
-    {"Sub", 7, As("sub")},
-    {"Sum", 6, Variadic("add")},
-    {"Where", 9, As("where")},
-    {"Xor", 7, OnBools("not_equal")},
-});
+void ImportWhere(NodeImporter& node) {
+  node.SetOutput(Where(node.Input(0), node.Input(1), node.Input(2)));
+}
+
+const bool kRegistered = RegisterImporters(
+    "arithmetic", {
+                      {"Abs", 6, Unary("abs")},
+                      {"Acos", 7, Unary("acos")},
+                      {"Acosh", 9, Unary("acosh")},
+                      {"Add", 6, Binary("add")},
+                      {"And", 1, Binary("min", Domain::kBools)},
+                      {"Asin", 7, Unary("asin")},
+                      {"Asinh", 9, Unary("asinh")},
+                      {"Atan", 7, Unary("atan")},
+                      {"Atanh", 9, Unary("atanh")},
+                      {"BitCast", 26, ImportBitCast},
+                      {"BitShift", 11, ImportBitShift},
+                      {"BitwiseAnd", 18, Binary("bit_and")},
+                      {"BitwiseNot", 18, ImportBitwiseNot},
+                      {"BitwiseOr", 18, Binary("bit_or")},
+                      {"BitwiseXor", 18, Binary("bit_xor")},
+                      {"Cast", 6, ImportCast},
+                      {"CastLike", 15, ImportCastLike},
+                      {"Ceil", 6, Unary("ceil")},
+                      {"Cos", 7, Unary("cos")},
+                      {"Cosh", 9, Unary("cosh")},
+                      {"Div", 6, Binary("div")},
+                      {"Equal", 1, Binary("equal")},
+                      {"Erf", 9, Unary("erf")},
+                      {"Exp", 6, Unary("exp")},
+                      {"Floor", 6, Unary("floor")},
+                      {"Greater", 1, Binary("greater")},
+                      {"GreaterOrEqual", 12, Binary("greater_equal")},
+                      {"IsInf", 10, ImportIsInf},
+                      {"IsNaN", 9, ImportIsNan},
+                      {"Less", 1, Binary("less")},
+                      {"LessOrEqual", 12, Binary("less_equal")},
+                      {"Log", 6, Unary("log")},
+                      {"Max", 6, Variadic("max")},
+                      {"Mean", 6, ImportMean},
+                      {"Min", 6, Variadic("min")},
+                      {"Mod", 10, ImportMod},
+                      {"Mul", 6, Binary("mul")},
+                      {"Neg", 6, Unary("neg")},
+                      {"Not", 1, Unary("not")},
+                      {"Or", 1, Binary("max", Domain::kBools)},
+                      {"Pow", 1, ImportPow},
+                      {"Reciprocal", 6, Unary("reciprocal")},
+                      {"Round", 11, Unary("round")},
+                      {"Sign", 9, ImportSign},
+                      {"Sin", 7, Unary("sin")},
+                      {"Sinh", 9, Unary("sinh")},
+                      {"Sqrt", 6, Unary("sqrt")},
+                      {"Sub", 6, Binary("sub")},
+                      {"Sum", 6, Variadic("add")},
+                      {"Tan", 7, Unary("tan")},
+                      {"Where", 9, ImportWhere},
+                      {"Xor", 1, Binary("not_equal", Domain::kBools)},
+                  });
 
 }  // namespace
+
 }  // namespace weft::onnx_import

@@ -1,107 +1,211 @@
-// Softmax, batch normalisation and local response normalisation.
+// Softmax and the normalisations.
 
 #include <string_view>
-#include <vector>
 
 #include "frontends/onnx/node_importer.h"
-#include "ir/arithmetic.h"
-#include "ir/ops/formulas.h"
-#include "ir/ops/type_rules.h"
 
 namespace weft::onnx_import {
 namespace {
 
 // Before opset 13, `axis` and all the axes after it count as one.
-auto Softmax(std::string_view op) {
-  return [op](NodeImporter& node) {
-    const Expr x = node.Input(0);
-    const List<Expr> dims = DimsOf(x);
-    const bool merges = node.opset() < 13;
-    const size_t axis =
-        node.Check(ResolveAxis(node.Int("axis", merges ? 1 : -1), dims.size()));
-    std::vector<Expr> view(dims.begin(), dims.end());
-    if (merges) {
-      view.resize(axis);
-      view.push_back(Product(dims.subspan(axis)));
-    }
-    const Expr y = node.Apply(op, {node.Reshape(x, view)},
-                              {{"axis", Index(static_cast<int64_t>(axis))}});
-    node.SetOutput(node.Reshape(y, dims));
+template <class Formula>
+auto AlongAxis(Formula formula) {
+  return [formula](NodeImporter& node) {
+    const Array x = node.Input(0);
+    const int64_t axis =
+        AxisAmong(node.Int("axis", node.Since(13) ? -1 : 1), x.rank());
+    const Array view =
+        node.Since(13)
+            ? x
+            : x.Reshape(Join({x.dims(0, axis), {Product(x.dims(axis))}}));
+    node.SetOutput(formula(view, axis).Reshape(x.dims()));
   };
 }
 
-// Replaces the mean and the variance in `args` by those of the batch, and
-// returns the running ones, updated.
-std::vector<Expr> UseBatchStatistics(NodeImporter& node, double momentum,
-                                     std::vector<Expr>& args) {
-  const Expr x = node.Widen(args[0]);
-  std::vector<int64_t> axes = {0};
-  for (int64_t d = 2; d < std::ssize(DimsOf(x)); ++d) axes.push_back(d);
-  const auto average = [&](const Expr& values) {
-    return node.Apply("reduce_mean", {values},
-                      {{"axes", Shape::Of(axes)}, {"keep_dims", Bool(true)}});
-  };
-  const auto times = [&](const Expr& values, double factor) {
-    return node.Apply("mul", {values, ScalarTensor(x.dtype(), factor)});
-  };
-  const Expr mean = average(x);
-  const Expr centered = node.Apply("sub", {x, mean});
-  const Expr variance = average(node.Apply("mul", {centered, centered}));
+Array Softmax(const Array& x, int64_t axis) {
+  return Apply("softmax", {x}, {{"axis", Index(axis)}});
+}
 
-  std::vector<Expr> running;
-  for (const Expr& statistic : {mean, variance}) {
-    Expr& arg = args[3 + running.size()];
-    const Expr current = node.Reshape(statistic, DimsOf(arg));
-    const Expr kept = times(node.Cast(arg, x.dtype()), momentum);
-    running.push_back(node.Cast(
-        node.Apply("add", {kept, times(current, 1 - momentum)}), arg.dtype()));
-    arg = current;
+Array LogSoftmax(const Array& x, int64_t axis) {
+  return Apply("log_softmax", {x}, {{"axis", Index(axis)}});
+}
+
+Array Hardmax(const Array& x, int64_t axis) {
+  const Array positions = Array::Iota(x.dim(axis)).Along(axis, x.rank());
+  const Array is_greatest = Equal(x, x.Reduce("max", {axis})) | NotEqual(x, x);
+  return Equal(positions,
+               Where(is_greatest, positions, x.dim(axis)).Reduce("min", {axis}))
+      .Cast(x.dtype());
+}
+
+struct Moments {
+  Moments(const Array& x, const Ints& axes)
+      : mean(x.OfFloats().Reduce("mean", axes)),
+        centered(x - mean),
+        variance((centered * centered).Reduce("mean", axes)) {}
+
+  Array mean;
+  Array centered;
+  Array variance;
+};
+
+Array InverseDeviation(NodeImporter& node, const Array& variance) {
+  return (variance + node.Float("epsilon", 1e-5)).Map("sqrt").Map("reciprocal");
+}
+
+// Statistics are never kept in fewer bits than the input has, or than 32.
+Array Stashed(NodeImporter& node, const Array& x) {
+  return node.TypeAttribute("stash_type", DType::kF32) == DType::kF64
+             ? x.Cast(DType::kF64)
+             : x.Widened();
+}
+
+Array Standardized(NodeImporter& node, const Array& x, const Ints& axes) {
+  const Moments moments(x, axes);
+  return moments.centered * InverseDeviation(node, moments.variance);
+}
+
+// With inputs 1 and 2, which have a value for each position of axis 1.
+Array ScaledAndShifted(NodeImporter& node, const Array& x) {
+  const auto along_channels = [&](size_t input) {
+    return node.Input(input)
+        .OfShape({x.dim(1)})
+        .Cast(x.dtype())
+        .Along(1, x.rank());
+  };
+  const Array scaled = x * along_channels(1);
+  return scaled + along_channels(2);
+}
+
+// Replaces the mean and the variance in `args` by those of the batch, and gives
+// the running ones, updated.
+void UseBatchStatistics(NodeImporter& node, double momentum, Arrays& args) {
+  Ints axes = Count(1, args[0].rank());
+  axes[0] = 0;
+  const Moments moments(args[0].Widened(), axes);
+  for (const size_t i : {0, 1}) {
+    Array& running = args[3 + i];
+    const Array current = (i == 0 ? moments.mean : moments.variance).Flat();
+    const Array kept = running.Cast(current.dtype()) * momentum;
+    node.SetOutput((kept + (current * (1 - momentum))).Cast(running.dtype()),
+                   1 + i);
+    running = current;
   }
-  return running;
 }
 
 void ImportBatchNormalization(NodeImporter& node) {
-  std::vector<Expr> args;
-  for (size_t i = 0; i < 5; ++i) args.push_back(node.Input(i));
-  const Expr x = args[0];
-  const List<Expr> dims = DimsOf(x);
-  const Expr epsilon = Real(node.Float("epsilon", 1e-5));
+  const Array x = node.Input(0);
   const double momentum = node.Float("momentum", 0.9);
-  const bool is_spatial = node.opset() >= 9 || node.Flag("spatial", true);
-  if (dims.empty()) node.Fail("the input has rank 0");
+  const bool is_spatial = node.Since(9) || node.Flag("spatial", true);
   // A vector has one channel. Without `spatial`, each position is a channel.
-  if (dims.size() == 1 || !is_spatial) {
-    const Expr channels = Product(dims.subspan(1));
-    args[0] = node.Reshape(x, {dims[0], channels});
-    for (size_t i = 1; i < 5; ++i) args[i] = node.Reshape(args[i], {channels});
+  Arrays args = {x.rank() > 1 && is_spatial
+                     ? x
+                     : x.Reshape({x.dim(0), Product(x.dims(1))})};
+  const Dim channels = Simpler(args[0].dim(1), node.Input(1).size());
+  args[0] = args[0].OfShape(Join({{x.dim(0), channels}, args[0].dims(2)}));
+  for (size_t i = 1; i < 5; ++i)
+    args.push_back((is_spatial ? node.Input(i) : node.Input(i).Flat())
+                       .OfShape({channels}));
+  if (node.Since(14) && node.Flag("training_mode")) {
+    UseBatchStatistics(node, momentum, args);
+  } else if (!node.Since(14) && (node.output_count() > 1 ||
+                                 (!node.Since(7) && !node.Flag("is_test")))) {
+    Unsupported("BatchNormalization in training mode before opset 14");
   }
-  std::vector<Expr> running;
-  if (node.opset() >= 14 && node.Flag("training_mode")) {
-    running = UseBatchStatistics(node, momentum, args);
-  } else if (node.HasOutput(1) || node.HasOutput(2) || node.HasOutput(3) ||
-             node.HasOutput(4)) {
-    if (node.opset() >= 14) node.Fail("only training_mode has several outputs");
-    node.Unsupported("BatchNormalization in training mode before opset 14");
-  }
-  node.SetOutput(node.Reshape(
-      node.Apply("batch_norm", args, {{"epsilon", epsilon}}), dims));
-  for (size_t i = 0; i < running.size(); ++i) node.SetOutput(running[i], i + 1);
+  node.SetOutput(Apply("batch_norm", args,
+                       {{"epsilon", Real(node.Float("epsilon", 1e-5))}})
+                     .Reshape(x.dims()));
+}
+
+void ImportInstanceNormalization(NodeImporter& node) {
+  const Array x = node.Input(0);
+  node.SetOutput(ScaledAndShifted(
+                     node, Standardized(node, x.Widened(), Count(2, x.rank())))
+                     .Cast(x.dtype()));
+}
+
+// Before opset 21, the scale and the bias have a value for each group.
+void ImportGroupNormalization(NodeImporter& node) {
+  const Array x = node.Input(0);
+  const int64_t groups = node.Positive("num_groups");
+  Require(Eq(FloorMod(x.dim(1), groups), 0),
+          "the groups do not divide the channels");
+  const Array wide = node.Since(21) ? Stashed(node, x) : x.Widened();
+  const Array grouped = wide.Reshape(
+      {x.dim(0), groups, FloorDiv(x.dim(1), groups) * Product(x.dims(2))});
+  const Array y = Standardized(node, grouped, {2});
+  node.SetOutput(
+      ScaledAndShifted(node, node.Since(21) ? y.Reshape(x.dims()) : y)
+          .Reshape(x.dims())
+          .Cast(x.dtype()));
+}
+
+Ints TrailingAxes(NodeImporter& node, const Array& x) {
+  return Count(AxisAmong(node.Int("axis", -1), x.rank()), x.rank());
+}
+
+void ImportLayerNormalization(NodeImporter& node) {
+  const Array x = node.Input(0);
+  const Moments moments(Stashed(node, x), TrailingAxes(node, x));
+  const Array inverse = InverseDeviation(node, moments.variance);
+  Array y = (moments.centered * inverse).Cast(x.dtype()) * node.Input(1);
+  if (const Array bias = node.OptionalInput(2)) y = y + bias;
+  const DType stash = node.TypeAttribute("stash_type", DType::kF32);
+  node.SetOutputs(
+      {y.OfShape(x.dims()), moments.mean.Cast(stash), inverse.Cast(stash)});
+}
+
+void ImportRmsNormalization(NodeImporter& node) {
+  const Array x = Stashed(node, node.Input(0).OfFloats());
+  const Array scale = node.Input(1);
+  const Array y =
+      x * InverseDeviation(node, (x * x).Reduce("mean", TrailingAxes(node, x)));
+  node.SetOutput((y.Cast(scale.dtype()) * scale).OfShape(x.dims()));
+}
+
+void ImportMeanVarianceNormalization(NodeImporter& node) {
+  const Array x = node.Input(0);
+  const Moments moments(x.Widened(),
+                        node.Find<Ints>("axes").value_or(Ints{0, 2, 3}));
+  node.SetOutput((moments.centered / (moments.variance.Map("sqrt") + 1e-9))
+                     .Cast(x.dtype()));
+}
+
+void ImportLpNormalization(NodeImporter& node) {
+  const Array x = node.Input(0).OfFloats().Widened();
+  const Ints axes = {node.Int("axis", -1)};
+  const int64_t p = node.Int("p", 2);
+  if (p != 1 && p != 2) Fail("p must be 1 or 2, but is ", p);
+  const Array norm = p == 1 ? x.Map("abs").Reduce("sum", axes)
+                            : (x * x).Reduce("sum", axes).Map("sqrt");
+  node.SetOutput(
+      Where(Equal(norm, 0), 0, x / norm).Cast(node.Input(0).dtype()));
 }
 
 void ImportLrn(NodeImporter& node) {
-  node.SetOutput(node.Apply("lrn", {node.Input(0)},
-                            {{"size", Index(node.Required<int64_t>("size"))},
-                             {"alpha", Real(node.Float("alpha", 1e-4))},
-                             {"beta", Real(node.Float("beta", 0.75))},
-                             {"bias", Real(node.Float("bias", 1))}}));
+  node.SetOutput(Apply("lrn", {node.Input(0)},
+                       {{"size", Index(node.Required<int64_t>("size"))},
+                        {"alpha", Real(node.Float("alpha", 1e-4))},
+                        {"beta", Real(node.Float("beta", 0.75))},
+                        {"bias", Real(node.Float("bias", 1))}}));
 }
 
-const bool kRegistered = RegisterImporters({
-    {"BatchNormalization", 7, ImportBatchNormalization},
-    {"LRN", 1, ImportLrn},
-    {"LogSoftmax", 1, Softmax("log_softmax")},
-    {"Softmax", 1, Softmax("softmax")},
-});
+const bool kRegistered = RegisterImporters(
+    "normalisation",
+    {
+        {"BatchNormalization", 6, ImportBatchNormalization},
+        {"GroupNormalization", 18, ImportGroupNormalization},
+        {"Hardmax", 1, AlongAxis(Hardmax)},
+        {"InstanceNormalization", 6, ImportInstanceNormalization},
+        {"LRN", 1, ImportLrn},
+        {"LayerNormalization", 17, ImportLayerNormalization},
+        {"LogSoftmax", 1, AlongAxis(LogSoftmax)},
+        {"LpNormalization", 1, ImportLpNormalization},
+        {"MeanVarianceNormalization", 9, ImportMeanVarianceNormalization},
+        {"RMSNormalization", 23, ImportRmsNormalization},
+        {"Softmax", 1, AlongAxis(Softmax)},
+    });
 
 }  // namespace
+
 }  // namespace weft::onnx_import

@@ -1,139 +1,147 @@
 // Ops that cut tensors apart, join them or extend them.
 
-#include <numeric>
 #include <optional>
-#include <string>
-#include <vector>
+#include <string_view>
 
-#include "frontends/onnx/known_values.h"
 #include "frontends/onnx/node_importer.h"
-#include "ir/arithmetic.h"
-#include "ir/ops/formulas.h"
-#include "ir/ops/type_rules.h"
-#include "ir/text/printer.h"
 
 namespace weft::onnx_import {
 namespace {
 
-using Ints = std::vector<int64_t>;
+// No axis that has elements is this long. Exporters write "to the end" as the
+// greatest integer.
+constexpr int64_t kEndless = kMaxTensorBytes + 1;
 
-Ints FirstAxes(size_t count) {
-  Ints axes(count);
-  std::iota(axes.begin(), axes.end(), 0);
-  return axes;
+Dim Clamped(const Dim& value, const Dim& low, const Dim& high) {
+  return Simplify(Min(Max(value, low), high));
 }
 
-Expr Slice(NodeImporter& node, const Expr& x, List<int64_t> axes,
-           List<int64_t> starts, List<int64_t> ends, List<int64_t> steps) {
-  return node.Apply("slice", {x},
-                    {{"axes", Shape::Of(axes)},
-                     {"starts", Shape::Of(starts)},
-                     {"ends", Shape::Of(ends)},
-                     {"steps", Shape::Of(steps)}});
+// `bound` as a position from `low` to `high`.
+Dim Position(const Dim& bound, const Dim& extent, const Dim& low,
+             const Dim& high) {
+  if (AsInt(bound) >= kEndless) return high;
+  if (AsInt(bound).value_or(0) <= -kEndless) return Simplify(Min(low, high));
+  return Clamped(Choose(Lt(bound, 0), Max(bound, -kEndless) + extent, bound),
+                 low, high);
+}
+
+Array SliceAxis(const Array& x, int64_t axis, const Dim& start, const Dim& end,
+                const Dim& given_step) {
+  Require(Ne(given_step, 0), "a step is 0");
+  const Dim step = Clamped(given_step, -kEndless, kEndless);
+  const Dim extent = x.dim(axis);
+  const Dim back = Simplify(Choose(Lt(step, 0), Index(1), Index(0)));
+  const Dim first = Position(start, extent, 0, extent - back);
+  const Dim limit = Position(end, extent, 0 - back, extent - back);
+  return x.Slice(axis, first, Max(CeilDiv(limit - first, step), 0), step);
+}
+
+// The axes that input `index` or the attribute `axes` lists, or else the first.
+AxisList AxesOrFirst(NodeImporter& node, int64_t input_since, size_t index,
+                     size_t count) {
+  return {node.FindList("axes", input_since, index)
+              .value_or(ToDims(Count(0, static_cast<int64_t>(count)))),
+          node.Input(0).rank()};
 }
 
 void ImportSlice(NodeImporter& node) {
-  const bool by_input = node.opset() >= 10;
-  const Ints starts =
-      by_input ? node.IntsInput(1, "starts") : node.Required<Ints>("starts");
-  const Ints ends =
-      by_input ? node.IntsInput(2, "ends") : node.Required<Ints>("ends");
-  const std::optional<Ints> axes =
-      by_input ? node.OptionalIntsInput(3, "axes") : node.Ints("axes");
-  const std::optional<Ints> steps =
-      by_input ? node.OptionalIntsInput(4, "steps") : std::nullopt;
-  node.SetOutput(Slice(node, node.Input(0),
-                       axes.value_or(FirstAxes(starts.size())), starts, ends,
-                       steps.value_or(Ints(starts.size(), 1))));
+  Array x = node.Input(0);
+  const Dims listed = node.RequiredList("starts", 10, 1);
+  const AxisList axes = AxesOrFirst(node, 10, 3, listed.size());
+  const Dims starts = axes.Spread(listed, Dims(x.rank(), 0));
+  const Dims ends =
+      axes.Spread(node.RequiredList("ends", 10, 2), Dims(x.rank(), kEndless));
+  Dims steps(x.rank(), 1);
+  if (node.Since(10) && node.OptionalInput(4))
+    steps = axes.Spread(node.ListInput(4, "steps"), steps);
+  for (int64_t axis = 0; axis < x.rank(); ++axis) {
+    if (AsInt(axes.Contains(axis)) != 0)
+      x = SliceAxis(x, axis, starts[axis], ends[axis], steps[axis]);
+  }
+  node.SetOutput(x);
 }
 
-// With a few constant indices, as when it picks from a shape, a gather is a
-// concatenation of slices.
-void ImportGather(NodeImporter& node) {
-  const Expr x = node.Input(0);
-  const Expr indices = node.Input(1);
-  const List<Expr> from = DimsOf(x);
-  const auto axis = static_cast<int64_t>(
-      node.Check(ResolveAxis(node.Int("axis", 0), from.size())));
-  if (!IsSigned(indices.dtype())) {
-    node.Fail("the indices must be integers, not ", Print(indices.type()));
-  }
-  if (!indices.Is<Constant>()) node.Unsupported("Gather with run-time indices");
-  const std::optional<std::vector<Expr>> picks = KnownElements(indices);
-  if (!picks) {
-    node.Unsupported("Gather of over ", kMaxKnownElements, " indices");
-  }
-  const std::optional<int64_t> extent = AsInt(from[axis]);
-  if (!extent) node.Unsupported("Gather along a symbolic dimension");
+// Since opset 18 the last parts may be shorter.
+Dims EqualParts(NodeImporter& node, const Dim& extent) {
+  const auto count = static_cast<int64_t>(node.output_count());
+  if (count == 0) Fail("there is no output");
+  if (!node.Since(18)) return Dims(count, FloorDiv(extent, count));
+  if (node.Required<int64_t>("num_outputs") != count)
+    Fail("num_outputs is not the number of outputs");
+  const Dim part = Simplify(CeilDiv(extent, count));
+  Dims parts;
+  for (int64_t i = 0; i < count; ++i)
+    parts.push_back(Clamped(extent - (part * i), 0, part));
+  return parts;
+}
 
-  std::vector<Expr> parts;
-  for (const Expr& pick : *picks) {
-    const int64_t given = *AsInt(pick);
-    if (given < -*extent || given >= *extent) {
-      node.Fail("index ", given, " is out of range for axis ", axis, " of ",
-                FormatDims(from));
-    }
-    const int64_t index = given < 0 ? given + *extent : given;
-    parts.push_back(Slice(node, x, {axis}, {index}, {index + 1}, {1}));
+void ImportSplit(NodeImporter& node) {
+  const Array x = node.Input(0);
+  const int64_t axis = node.Int("axis", 0);
+  const std::optional<Dims> given = node.FindList("split", 13, 1);
+  Dims lengths = given ? *given : EqualParts(node, x.dim(axis));
+  if (lengths.size() != node.output_count())
+    Fail("there are ", lengths.size(), " parts for ", node.output_count(),
+         " outputs");
+  Dims starts = {0};
+  for (Dim& length : lengths) {
+    length = Extent(length);
+    starts.push_back(Extent(starts.back() + length));
   }
-  if (parts.empty()) parts.push_back(Slice(node, x, {axis}, {0}, {0}, {1}));
-  const Expr joined =
-      parts.size() == 1 ? parts[0]
-                        : node.Apply("concat", parts, {{"axis", Index(axis)}});
-
-  std::vector<Expr> dims(from.begin(), from.begin() + axis);
-  dims.insert(dims.end(), DimsOf(indices).begin(), DimsOf(indices).end());
-  dims.insert(dims.end(), from.begin() + axis + 1, from.end());
-  node.SetOutput(node.Reshape(joined, dims));
+  Require(Eq(starts.back(), x.dim(axis)),
+          absl::StrCat("the parts do not add up to axis ", axis, " of ",
+                       Format(x.dims())));
+  for (size_t i = 0; i < lengths.size(); ++i)
+    node.SetOutput(x.Slice(axis, starts[i], lengths[i]), i);
 }
 
 void ImportConcat(NodeImporter& node) {
-  const Expr axis = Index(node.Required<int64_t>("axis"));
-  node.SetOutput(node.Apply("concat", node.AllInputs(), {{"axis", axis}}));
-}
-
-// The pads for every axis, from those for the axes of input 3.
-Ints PadsInput(NodeImporter& node, size_t rank) {
-  Ints given = node.IntsInput(1, "pads");
-  const std::optional<Ints> listed =
-      node.opset() >= 18 ? node.OptionalIntsInput(3, "axes") : std::nullopt;
-  if (!listed) return given;
-  const Ints axes = node.Check(ResolveAxes(*listed, rank));
-  if (given.size() != 2 * axes.size()) {
-    node.Fail("expected ", 2 * axes.size(),
-              " pads, two for each listed axis, but got ", given.size());
-  }
-  Ints pads(2 * rank);
-  for (size_t i = 0; i < axes.size(); ++i) {
-    pads[axes[i]] = given[i];
-    pads[rank + axes[i]] = given[axes.size() + i];
-  }
-  return pads;
+  node.SetOutput(Concat(node.InputsFrom(0), node.Required<int64_t>("axis")));
 }
 
 void ImportPad(NodeImporter& node) {
-  const Expr x = node.Input(0);
-  const std::string mode = node.Text("mode", "constant");
-  if (mode == "wrap" && node.opset() < 19) {
-    node.Fail("the mode \"wrap\" needs opset 19");
-  }
-  const bool by_input = node.opset() >= 11;
-  const Ints pads = by_input ? PadsInput(node, DimsOf(x).size())
-                             : node.Required<Ints>("pads");
-  const Expr value = by_input ? node.OptionalScalarInput(2)
-                              : ScalarTensor(x.dtype(), node.Float("value", 0));
-  std::vector<Expr> args = {x};
-  if (value && mode == "constant") args.push_back(value);
-  node.SetOutput(node.Apply(
-      "pad", args, {{"pads", Shape::Of(pads)}, {"mode", String(mode)}}));
+  const Array x = node.Input(0);
+  const std::string_view mode =
+      node.Choice("mode", {"constant", "reflect", "edge", "wrap"});
+  if (mode == "wrap" && !node.Since(19))
+    Fail("the mode \"wrap\" needs opset 19");
+  const Dims pads = node.RequiredList("pads", 11, 1);
+  const Array value = node.Since(11)
+                          ? node.OptionalScalarInput(2)
+                          : Array::Of(node.Float("value", 0), x.dtype());
+  const AxisList axes(node.Since(18) && node.OptionalInput(3)
+                          ? node.ListInput(3, "axes")
+                          : ToDims(Count(0, x.rank())),
+                      x.rank());
+  const auto middle = pads.begin() + (std::ssize(pads) / 2);
+  const Dims none(x.rank(), 0);
+  node.SetOutput(x.Pad(axes.Spread({pads.begin(), middle}, none),
+                       axes.Spread({middle, pads.end()}, none), value, mode));
 }
 
-const bool kRegistered = RegisterImporters({
-    {"Concat", 4, ImportConcat},
-    {"Gather", 1, ImportGather},
-    {"Pad", 2, ImportPad},
-    {"Slice", 1, ImportSlice},
-});
+void ImportCenterCropPad(NodeImporter& node) {
+  const Array x = node.Input(0);
+  const AxisList axes(
+      ToDims(node.Find<Ints>("axes").value_or(Count(0, x.rank()))), x.rank());
+  const Dims wanted = axes.Spread(node.ListInput(1, "shape"), x.dims());
+  Dims before;
+  Dims after;
+  for (int64_t axis = 0; axis < x.rank(); ++axis) {
+    const Dim growth = Extent(wanted[axis]) - x.dim(axis);
+    after.emplace_back(growth - before.emplace_back(growth / 2));
+  }
+  node.SetOutput(x.Pad(before, after));
+}
+
+const bool kRegistered =
+    RegisterImporters("slices", {
+                                    {"CenterCropPad", 18, ImportCenterCropPad},
+                                    {"Concat", 4, ImportConcat},
+                                    {"Pad", 2, ImportPad},
+                                    {"Slice", 1, ImportSlice},
+                                    {"Split", 2, ImportSplit},
+                                });
 
 }  // namespace
+
 }  // namespace weft::onnx_import

@@ -1,0 +1,248 @@
+#include "frontends/onnx/graph_importer.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "absl/cleanup/cleanup.h"
+#include "absl/strings/str_join.h"
+#include "frontends/onnx/errors.h"
+#include "frontends/onnx/graph_builder.h"
+#include "frontends/onnx/node_importer.h"
+
+namespace weft::onnx_import {
+namespace {
+
+constexpr int64_t kNewestOpset = 27;
+constexpr size_t kMaxPlacesListed = 8;
+// Functions are inlined, so a small file could otherwise stand for any number
+// of nodes.
+constexpr int kMaxDepth = 64;
+constexpr int64_t kMaxNestedNodes = 1'000'000;
+
+// Gives up a node for a reason that is already noted.
+[[noreturn]] void AbandonQuietly() { throw Abandoned{absl::CancelledError()}; }
+
+const OpImporter& ImporterFor(const ModelNode& node,
+                              std::optional<int64_t> opset) {
+  const std::string op = Escape(node.op_type);
+  if (!node.domain.empty())
+    Unsupported("the op ", op, " of the domain ", Quote(node.domain));
+  if (!opset) Fail("the model states no opset for the standard domain");
+  if (*opset > kNewestOpset)
+    Unsupported("opset ", *opset, "; the newest is ", kNewestOpset);
+  if (op.starts_with("Random") || op == "Bernoulli" || op == "Multinomial")
+    Unsupported("the op ", op, ", which is random");
+  const auto found = AllImporters().find(node.op_type);
+  if (found == AllImporters().end()) Unsupported("the op ", op);
+  if (*opset < found->second.since)
+    Unsupported("the op ", op, " before opset ", found->second.since);
+  return found->second;
+}
+
+// `node` with the attributes of the call in place of its references to them.
+ModelNode WithAttributesOfCall(ModelNode node,
+                               const std::vector<ModelAttribute>* given) {
+  std::erase_if(node.attributes, [&](ModelAttribute& attribute) {
+    if (attribute.refers_to.empty()) return false;
+    if (given == nullptr)
+      Fail("the attribute ", Quote(attribute.name),
+           " refers to that of a call, outside any function");
+    const auto found =
+        std::ranges::find(*given, attribute.refers_to, &ModelAttribute::name);
+    if (found != given->end()) attribute = {attribute.name, found->value, ""};
+    return found == given->end();
+  });
+  return node;
+}
+
+}  // namespace
+
+void GraphImporter::Try(const std::string& place,
+                        absl::FunctionRef<void()> work) {
+  try {
+    work();
+  } catch (const Abandoned& abandoned) {
+    const absl::Status& status = abandoned.status;
+    if (absl::IsUnimplemented(status)) {
+      unsupported_[std::string(status.message())].push_back(place);
+    } else if (!absl::IsCancelled(status)) {
+      first_error_.Update(IsLocated(status) ? status : Within(place, status));
+    }
+  }
+}
+
+absl::Status GraphImporter::status() const {
+  if (!first_error_.ok() || unsupported_.empty()) return first_error_;
+  std::string list = "the model needs unsupported features";
+  if (model_.opset) absl::StrAppend(&list, " (opset ", *model_.opset, ")");
+  list += ":";
+  for (const auto& [feature, places] : unsupported_) {
+    const size_t shown = std::min(places.size(), kMaxPlacesListed);
+    absl::StrAppend(
+        &list, "\n  ", feature, ": ",
+        absl::StrJoin(List<std::string>(places).first(shown), ", "));
+    if (shown < places.size())
+      absl::StrAppend(&list, " and ", places.size() - shown, " more");
+  }
+  return Lacking(list);
+}
+
+void GraphImporter::Define(Scope& scope, const std::string& name,
+                           const std::optional<Array>& value) {
+  if (!scope.values.try_emplace(name, value).second)
+    Fail("the value ", Quote(name), " is defined twice");
+  if (value && *value) GraphBuilder::Current().Name(value->expr(), name);
+}
+
+std::optional<Array> GraphImporter::ValueNamed(const Scope& scope,
+                                               const std::string& name) const {
+  for (const Scope* each = &scope; each != nullptr; each = each->outer) {
+    if (const auto found = each->values.find(name); found != each->values.end())
+      return found->second;
+  }
+  // Only the first error is shown, so only it is worth a search.
+  const auto defines = [&](const ModelNode& node) {
+    return std::ranges::count(node.outputs, name) > 0;
+  };
+  if (first_error_.ok() && std::ranges::any_of(scope.graph.nodes, defines)) {
+    Fail(Quote(name),
+         " is used before it is defined: the nodes are not in topological "
+         "order");
+  }
+  Fail("nothing defines ", Quote(name));
+}
+
+Arrays GraphImporter::ImportMain(
+    const absl::flat_hash_map<std::string, Array>& inputs) {
+  Scope scope = {.graph = model_.graph, .opset = model_.opset};
+  if (model_.opset > kNewestOpset) {
+    first_error_ = Lacking("unsupported opset ", *model_.opset,
+                           "; the newest is ", kNewestOpset);
+    return Arrays(model_.graph.outputs.size());
+  }
+  for (const auto& [name, input] : inputs)
+    Define(scope, name, input ? std::optional(input) : std::nullopt);
+  ImportBody(scope);
+  Arrays outputs;
+  for (const ModelPort& port : model_.graph.outputs) {
+    Array& output = outputs.emplace_back();
+    Try("output " + Quote(port.name),
+        [&] { output = ValueNamed(scope, port.name).value_or(Array()); });
+  }
+  return outputs;
+}
+
+void GraphImporter::ImportBody(Scope& scope) {
+  for (const ModelInitializer& initializer : scope.graph.initializers) {
+    Try(scope.place + "initializer " + Quote(initializer.name), [&] {
+      if (Check(initializer.tensor).rank() > int{kMaxRank})
+        Unsupported("a rank over ", kMaxRank);
+      Define(scope, initializer.name, Array(Constant(*initializer.tensor)));
+    });
+    scope.values.try_emplace(initializer.name);
+  }
+  for (size_t i = 0; i < scope.graph.nodes.size(); ++i) {
+    const ModelNode& node = scope.graph.nodes[i];
+    const std::string place = absl::StrCat(
+        scope.place, "node ",
+        node.name.empty() ? absl::StrCat("#", i) : Quote(node.name), " (",
+        Escape(node.op_type), ")");
+    GraphBuilder::Current().set_span(Span::Named(place));
+    Try(place, [&] {
+      const Arrays outputs = ImportNode(
+          scope, WithAttributesOfCall(node, scope.attributes), place);
+      for (size_t k = 0; k < node.outputs.size(); ++k) {
+        if (!node.outputs[k].empty())
+          Define(scope, node.outputs[k], outputs[k]);
+      }
+    });
+    for (const std::string& name : node.outputs) scope.values.try_emplace(name);
+  }
+}
+
+Arrays GraphImporter::InputsOf(const Scope& scope,
+                               const ModelNode& node) const {
+  Arrays inputs;
+  for (const std::string& name : node.inputs) {
+    const std::optional<Array> input =
+        name.empty() ? Array() : ValueNamed(scope, name);
+    if (!input) AbandonQuietly();
+    inputs.push_back(*input);
+  }
+  return inputs;
+}
+
+Arrays GraphImporter::ImportNode(const Scope& scope, const ModelNode& node,
+                                 const std::string& place) {
+  const auto function =
+      model_.functions.find({node.domain, node.op_type, node.overload});
+  if (function != model_.functions.end())
+    return CallFunction(scope, function->second, node, place);
+  const OpImporter& importer = ImporterFor(node, scope.opset);
+  const auto import_graph = [&](const ModelGraph& graph, const Arrays& args) {
+    if (args.size() != graph.inputs.size())
+      Fail("the subgraph has ", graph.inputs.size(), " inputs, but is given ",
+           args.size());
+    const Arrays outputs = ImportNested(
+        {&scope, graph, scope.opset, scope.attributes, place + ", "}, args);
+    if (!std::ranges::all_of(outputs, &Array::operator bool))
+      Fail("an output of the subgraph is left out");
+    return outputs;
+  };
+  return NodeImporter(node, scope.opset.value_or(0), InputsOf(scope, node),
+                      import_graph)
+      .Run(importer);
+}
+
+Arrays GraphImporter::CallFunction(const Scope& caller,
+                                   const ModelFunction& function,
+                                   const ModelNode& node,
+                                   const std::string& place) {
+  Arrays args = InputsOf(caller, node);
+  if (args.size() > function.body.inputs.size())
+    Fail("the function has no input ", function.body.inputs.size());
+  if (node.outputs.size() > function.body.outputs.size())
+    Fail("the function has no output ", function.body.outputs.size());
+  args.resize(function.body.inputs.size());
+  for (const ModelAttribute& attribute : node.attributes) {
+    if (std::ranges::count(function.attributes, attribute.name) == 0)
+      Fail("the function has no attribute ", Quote(attribute.name));
+    if (std::holds_alternative<Subgraph>(attribute.value))
+      Unsupported("a graph as an attribute of a function");
+  }
+  std::vector<ModelAttribute> attributes = node.attributes;
+  attributes.insert(attributes.end(), function.defaults.begin(),
+                    function.defaults.end());
+  return ImportNested(
+      {nullptr, function.body, function.opset ? function.opset : model_.opset,
+       &attributes, place + ", "},
+      args);
+}
+
+Arrays GraphImporter::ImportNested(Scope scope, const Arrays& args) {
+  GraphBuilder& builder = GraphBuilder::Current();
+  ++depth_;
+  const absl::Cleanup leave = [&, span = builder.span()] {
+    --depth_;
+    builder.set_span(span);
+  };
+  if (!first_error_.ok()) AbandonQuietly();
+  if (depth_ > kMaxDepth)
+    Fail("functions and subgraphs nest more than ", kMaxDepth,
+         " deep, or a function calls itself");
+  nested_nodes_ += std::ssize(scope.graph.nodes) + 1;
+  if (nested_nodes_ > kMaxNestedNodes)
+    Fail("functions and subgraphs expand to over ", kMaxNestedNodes, " nodes");
+  for (size_t i = 0; i < args.size(); ++i)
+    Define(scope, scope.graph.inputs[i].name, args[i]);
+  ImportBody(scope);
+  Arrays outputs;
+  for (const ModelPort& port : scope.graph.outputs) {
+    const std::optional<Array> output = ValueNamed(scope, port.name);
+    if (!output) AbandonQuietly();
+    outputs.push_back(*output);
+  }
+  return outputs;
+}
+
+}  // namespace weft::onnx_import

@@ -1,0 +1,151 @@
+// Gathers and scatters.
+
+#include <optional>
+#include <string_view>
+
+#include "frontends/onnx/node_importer.h"
+#include "frontends/onnx/ops/subscripts.h"
+#include "ir/type_lattice.h"
+
+namespace weft::onnx_import {
+namespace {
+
+void ImportGather(NodeImporter& node) {
+  const Array x = node.Input(0);
+  const Array indices = node.Input(1);
+  const int64_t axis = AxisAmong(node.Int("axis", 0), x.rank());
+  const Dim extent = x.dim(axis);
+  // One known index, as when it picks from a shape, makes a slice.
+  if (AsInt(indices.size()) == 1 && IsSigned(indices.dtype()) &&
+      IsDimension(indices.Element())) {
+    const Dim index = indices.Element();
+    Require(And(Ge(index, 0 - extent), Lt(index, extent)),
+            absl::StrCat("the index ", Format({index}),
+                         " is out of range for axis ", axis, " of ",
+                         Format(x.dims())));
+    node.SetOutput(x.Slice(axis, Choose(Lt(index, 0), index + extent, index), 1)
+                       .Reshape(Join({x.dims(0, axis), indices.dims(),
+                                      x.dims(axis + 1)})));
+    return;
+  }
+  node.SetOutput(x.Gather(WrapIndex(indices, extent), axis));
+}
+
+void ImportGatherElements(NodeImporter& node) {
+  node.SetOutput(
+      GatherElements(node.Input(0), node.Input(1), node.Int("axis", 0)));
+}
+
+// What the tuples along the last axis of `indices` point to: rows, if the axes
+// of `x` up to `depth` are made one.
+struct Rows {
+  Array positions;
+  int64_t depth;
+};
+
+Rows RowsOf(const Array& x, const Array& indices, int64_t batch_rank) {
+  const std::optional<int64_t> length = AsInt(indices.dim(-1));
+  if (!length)
+    Unsupported("index tuples whose length is known only at run time");
+  if (batch_rank < 0 || batch_rank >= indices.rank() ||
+      batch_rank + *length > x.rank()) {
+    Fail("the indices ", Format(indices.dims()), " do not fit the data ",
+         Format(x.dims()));
+  }
+  const Dims batch = x.dims(0, batch_rank);
+  const Array tuples = indices.OfShape(Join({batch, indices.dims(batch_rank)}));
+  Array positions =
+      Array::Iota(Product(batch))
+          .Reshape(Join({batch, Dims(indices.rank() - 1 - batch_rank, 1)}));
+  for (int64_t i = 0; i < *length; ++i) {
+    const Dim extent = x.dim(batch_rank + i);
+    const Array index = WrapIndex(tuples.At(-1, i), extent);
+    positions = (positions * extent) + index;
+  }
+  return {positions.BroadcastTo(tuples.dims(0, -1)), batch_rank + *length};
+}
+
+void ImportGatherNd(NodeImporter& node) {
+  const Array x = node.Input(0);
+  const auto [positions, depth] =
+      RowsOf(x, node.Input(1), node.Since(12) ? node.Int("batch_dims", 0) : 0);
+  node.SetOutput(x.Reshape(Join({{Product(x.dims(0, depth))}, x.dims(depth)}))
+                     .Gather(positions));
+}
+
+std::string_view Combiner(NodeImporter& node) {
+  if (!node.Since(16)) return "new";
+  const std::string_view reduction =
+      node.Since(18)
+          ? node.Choice("reduction", {"none", "add", "mul", "min", "max"})
+          : node.Choice("reduction", {"none", "add", "mul"});
+  return reduction == "none" ? "new" : reduction;
+}
+
+void ImportScatterElements(NodeImporter& node) {
+  const Array x = node.Input(0);
+  const Array positions = FlatPositions(x, node.Input(1), node.Int("axis", 0));
+  node.SetOutput(ScatterRows(x, positions,
+                             node.Input(2).OfShape(positions.dims()), {},
+                             Combiner(node)));
+}
+
+void ImportScatterNd(NodeImporter& node) {
+  const Array x = node.Input(0);
+  const auto [positions, depth] = RowsOf(x, node.Input(1), 0);
+  const Array updates =
+      node.Input(2).OfShape(Join({positions.dims(), x.dims(depth)}));
+  node.SetOutput(
+      ScatterRows(x, positions, updates, x.dims(depth), Combiner(node)));
+}
+
+void ImportTensorScatter(NodeImporter& node) {
+  const Array cache = node.Input(0);
+  const int64_t axis = AxisAmong(node.Int("axis", -2), cache.rank());
+  if (axis == 0) Fail("the axis cannot be that of the batch");
+  const Dim length = node.Input(1).dim(axis);
+  const Array update = node.Input(1).OfShape(
+      Join({cache.dims(0, axis), {length}, cache.dims(axis + 1)}));
+  const Dim room = cache.dim(axis);
+  Array places = Array::Iota(length);
+  if (const Array first = node.OptionalInput(2))
+    places = places + first.OfShape({cache.dim(0)}).Along(0, axis + 1);
+  if (node.Choice("mode", {"linear", "circular"}) == "circular")
+    places = Remainder(places, room);
+  const Array lists = Array::Iota(Product(cache.dims(0, axis)))
+                          .Reshape(Join({cache.dims(0, axis), {1}}));
+  const Array checked = WrapIndex(places, room);
+  node.SetOutput(ScatterRows(cache, (lists * room) + checked, update,
+                             cache.dims(axis + 1)));
+}
+
+void ImportReverseSequence(NodeImporter& node) {
+  const Array x = node.Input(0);
+  const int64_t time = node.Int("time_axis", 0);
+  const int64_t batch = node.Int("batch_axis", 1);
+  if ((time != 0 && time != 1) || batch != 1 - time)
+    Fail("time_axis and batch_axis must be 0 and 1, in either order");
+  const Array lengths =
+      node.Input(1).OfShape({x.dim(batch)}).Along(batch, x.rank());
+  const Array steps = Array::Iota(x.dim(time)).Along(time, x.rank());
+  node.SetOutput(GatherElements(
+      x,
+      Where(steps < lengths, lengths - 1 - steps, steps).BroadcastTo(x.dims()),
+      time));
+}
+
+const bool kRegistered = RegisterImporters(
+    "gathers and scatters", {
+                                {"Gather", 1, ImportGather},
+                                {"GatherElements", 11, ImportGatherElements},
+                                {"GatherND", 11, ImportGatherNd},
+                                {"ReverseSequence", 10, ImportReverseSequence},
+                                {"Scatter", 9, ImportScatterElements},
+                                {"ScatterElements", 11, ImportScatterElements},
+                                {"ScatterND", 11, ImportScatterNd},
+                                {"TensorScatter", 24, ImportTensorScatter},
+                            });
+
+}  // namespace
+
+}  // namespace weft::onnx_import

@@ -1,0 +1,30 @@
+// The weights with which a point between samples takes from those around it.
+
+#ifndef WEFT_FRONTENDS_ONNX_OPS_INTERPOLATION_H_
+#define WEFT_FRONTENDS_ONNX_OPS_INTERPOLATION_H_
+
+#include <cstdint>
+
+#include "frontends/onnx/array.h"
+
+namespace weft::onnx_import {
+
+struct Filter {
+  bool is_cubic = false;
+  double cubic_coefficient = -0.75;
+
+  // No sample that is this far away has weight.
+  int64_t radius() const { return is_cubic ? 2 : 1; }
+  Array Weight(const Array& distance) const {
+    const Array x = distance.Map("abs");
+    if (!is_cubic) return Maximum(1 - x, 0);
+    const double a = cubic_coefficient;
+    const Array near = ((((a + 2) * x) - (a + 3)) * x * x) + 1;
+    const Array far = a * (((((x - 5) * x) + 8) * x) - 4);
+    return Where(x <= 1, near, Where(x < 2, far, 0));
+  }
+};
+
+}  // namespace weft::onnx_import
+
+#endif  // WEFT_FRONTENDS_ONNX_OPS_INTERPOLATION_H_

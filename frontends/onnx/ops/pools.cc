@@ -1,0 +1,146 @@
+// The pools, and MaxUnpool.
+
+#include <cmath>
+#include <string_view>
+#include <vector>
+
+#include "absl/functional/function_ref.h"
+#include "frontends/onnx/node_importer.h"
+#include "frontends/onnx/ops/subscripts.h"
+#include "frontends/onnx/ops/windows.h"
+
+namespace weft::onnx_import {
+namespace {
+
+// Each pool gained `ceil_mode` and `dilations` in an opset of its own.
+struct Pool {
+  Pool(NodeImporter& node, int ceil_mode_since, int dilations_since)
+      : window(node, ToDims(node.Required<Ints>("kernel_shape")),
+               node.Since(dilations_since)),
+        // The sizes that auto_pad gives are the same in both modes.
+        rounds_up(node.Since(ceil_mode_since) && node.Flag("ceil_mode") &&
+                  node.Find<std::string>("auto_pad").value_or("NOTSET") ==
+                      "NOTSET") {
+    window.PadAutomatically(node, node.Input(0));
+  }
+
+  bool has_symbolic_pads() const {
+    return !ToInts(Join({window.before, window.after}));
+  }
+
+  // `padding` is a value that changes no result.
+  Array Of(std::string_view op, Arrays operands, double padding,
+           std::vector<Attribute> attributes = {}) const {
+    Window fixed = window;
+    operands[0] = fixed.WithSymbolicPadsApplied(
+        operands[0], Array::Of(padding, operands[0].dtype()));
+    for (const Attribute& attribute : fixed.Attributes())
+      attributes.push_back(attribute);
+    attributes.emplace_back("kernel", Shape(ToExprs(window.kernel)));
+    attributes.emplace_back("ceil_mode", Bool(rounds_up));
+    return Apply(op, operands, attributes);
+  }
+
+  Window window;
+  bool rounds_up;
+};
+
+void ImportMaxPool(NodeImporter& node) {
+  const Array x = node.Input(0);
+  const Pool pool(node, 10, 10);
+  const Array y = pool.Of("max_pool", {x}, -INFINITY);
+  node.SetOutput(y);
+  if (!node.Since(8)) return;
+  const Attribute order("column_major", Bool(node.Flag("storage_order")));
+  if (!node.HasOutput(1)) return;
+  if (pool.has_symbolic_pads())
+    Unsupported(
+        "MaxPool's indices under auto_pad with a stride over a symbolic "
+        "dimension");
+  node.SetOutput(pool.Of("max_pool_indices", {x, y}, -INFINITY, {order}), 1);
+}
+
+void ImportAveragePool(NodeImporter& node) {
+  const Array x = node.Input(0);
+  const Pool pool(node, 10, 19);
+  const bool counts_padding = node.Since(7) && node.Flag("count_include_pad");
+  const auto average = [&](const Array& values) {
+    return pool.Of("avg_pool", {values}, 0,
+                   {{"count_include_pad", Bool(counts_padding)}});
+  };
+  Array y = average(x);
+  if (pool.has_symbolic_pads() && !counts_padding)
+    y = y /
+        average(
+            Array::Of(1.0, x.dtype()).BroadcastTo(Join({{1, 1}, x.dims(2)})));
+  node.SetOutput(y);
+}
+
+// The p-norm of the input, over whatever `sum` adds up.
+void ImportNorm(NodeImporter& node,
+                absl::FunctionRef<Array(const Array&)> sum) {
+  const Array x = node.Input(0).OfFloats().Widened();
+  const auto p = static_cast<double>(node.Positive("p", 2));
+  const auto power = [&](const Array& base, double exponent) {
+    return Apply("pow", {base, Array::Of(exponent, x.dtype())});
+  };
+  const Array norm = p == 2 ? sum(x * x).Map("sqrt")
+                            : power(sum(power(x.Map("abs"), p)), 1 / p);
+  node.SetOutput(norm.Cast(node.Input(0).dtype()));
+}
+
+void ImportLpPool(NodeImporter& node) {
+  ImportNorm(node, [&](const Array& x) {
+    return Pool(node, 18, 18).Of("sum_pool", {x}, 0);
+  });
+}
+
+Array ReduceSpatial(std::string_view op, const Array& x) {
+  return x.Reduce(op, Count(2, 2 + std::ssize(SpatialDims(x))));
+}
+
+auto GlobalPool(std::string_view op) {
+  return [op](NodeImporter& node) {
+    node.SetOutput(ReduceSpatial(op, node.Input(0)));
+  };
+}
+
+void ImportGlobalLpPool(NodeImporter& node) {
+  ImportNorm(node, [](const Array& x) { return ReduceSpatial("sum", x); });
+}
+
+void ImportMaxUnpool(NodeImporter& node) {
+  const Array x = node.Input(0);
+  const Window window(node, ToDims(node.Required<Ints>("kernel_shape")),
+                      /*has_dilations=*/false);
+  Dims dims = x.OfRank(std::ssize(window.kernel) + 2, "the input").dims();
+  for (size_t d = 0; d < window.kernel.size(); ++d) {
+    dims[2 + d] = ((dims[2 + d] - 1) * window.strides[d]) + window.kernel[d] -
+                  window.before[d] - window.after[d];
+  }
+  if (node.OptionalInput(2)) {
+    const Array asked = node.Input(2).OfShape({x.rank()});
+    // ONNX's reference and ONNX Runtime disagree on what the indices then
+    // count.
+    UnsupportedUnless(
+        Equal(asked, Array::ListOf(dims)).ReduceAll("min").Element(),
+        "MaxUnpool to another shape than its attributes give");
+  }
+  const Array zeros = Array::Of(0.0, x.dtype()).BroadcastTo(dims);
+  node.SetOutput(ScatterRows(zeros, node.Input(1).OfShape(x.dims()), x));
+}
+
+const bool kRegistered =
+    RegisterImporters("pools", {
+                                   {"AveragePool", 1, ImportAveragePool},
+                                   {"GlobalAveragePool", 1, GlobalPool("mean")},
+                                   {"GlobalLpPool", 2, ImportGlobalLpPool},
+                                   {"GlobalMaxPool", 1, GlobalPool("max")},
+                                   {"LpPool", 2, ImportLpPool},
+                                   {"MaxPool", 1, ImportMaxPool},
+                                   {"MaxUnpool", 9, ImportMaxUnpool},
+                               });
+
+}  // namespace
+
+}  // namespace weft::onnx_import

@@ -1,0 +1,308 @@
+// Ops whose elements depend on each other, each written as a kernel over
+// tensors of one rank. In the texts, T is the dtype of the first operand.
+
+#include <algorithm>
+#include <string>
+#include <string_view>
+
+#include "absl/strings/str_replace.h"
+#include "ir/op.h"
+#include "ir/ops/type_rules.h"
+#include "ir/polynomial.h"
+#include "ir/text/printer.h"
+#include "runtime/status_macros.h"
+
+namespace weft {
+namespace {
+
+constexpr std::string_view kAccumulate = R"(
+kernel @accumulate(x: T[a, n, b], out: mut T[a, n, b]) {
+  for i in 0..a {
+    for k in 0..n {
+      for j in 0..b {
+        let new = x[i, k, j]
+        out[i, k, j] = if k == 0 { new } else { let old = out[i, k - 1, j]; COMBINE }
+      }
+    }
+  }
+})";
+
+constexpr std::string_view kScatter = R"(
+kernel @scatter(x: T[n, m], updates: T[k, m], rows: i64[k], out: mut T[n, m]) {
+  for i in 0..n parallel { for j in 0..m parallel { out[i, j] = x[i, j] } }
+  for u in 0..k {
+    let row = checked(index(rows[u]), n)
+    for j in 0..m {
+      let old = out[row, j]
+      let new = updates[u, j]
+      out[row, j] = COMBINE
+    }
+  }
+})";
+
+// A merge sort from the bottom up.
+constexpr std::string_view kSortOrder = R"(
+kernel @sort_order(keys: T[a, n, w], out: mut i64[a, n]) {
+  for r in 0..a {
+    alloc merged: i64[n]
+    alloc next: index[2]
+    for i in 0..n { out[r, i] = i64(i) }
+    for width = 1; width < n; width * 2 {
+      for begin in 0..n step width * 2 {
+        let middle = min(begin + width, n)
+        let end = min(middle + width, n)
+        next[0] = begin
+        next[1] = middle
+        for i in begin..end {
+          let side = if next[0] == middle { 1 } else if next[1] == end || w == 0 { 0 } else {
+            let p = index(out[r, next[FIRST]])
+            let q = index(out[r, next[1 - FIRST]])
+            let c = reduce(j in 0..w - 1, init = w - 1, with = min) {
+              let x = keys[r, p, j]
+              let y = keys[r, q, j]
+              select(x == y || (x != x && y != y), w, j)
+            }
+            let x = keys[r, p, c]
+            let y = keys[r, q, c]
+            select(y < x || (x != x && y == y), 1, 0)
+          }
+          merged[i] = out[r, next[side]]
+          next[side] = next[side] + 1
+        }
+      }
+      for i in 0..n { out[r, i] = merged[i] }
+    }
+  }
+})";
+
+// Gaussian elimination, with the largest pivot of each column.
+constexpr std::string_view kDeterminant = R"(
+kernel @determinant(x: T[a, n, n], out: mut T[a]) {
+  for r in 0..a {
+    alloc m: f64[n, n]
+    alloc product: f64[]
+    for i in 0..n { for j in 0..n { m[i, j] = f64(x[r, i, j]) } }
+    product[] = 1
+    for c in 0..n {
+      let largest = reduce(i in c..n, init = f64(0), with = max) { abs(m[i, c]) }
+      let p = reduce(i in c..n, init = c, with = max) { select(abs(m[i, c]) == largest, i, c) }
+      for j in c..n {
+        let held = m[p, j]
+        m[p, j] = m[c, j]
+        m[c, j] = held
+      }
+      product[] = product[] * select(p == c, m[c, c], -m[c, c])
+      for i in c + 1..n {
+        let factor = if largest == 0 { f64(0) } else { m[i, c] / m[c, c] }
+        for j in c + 1..n { m[i, j] = m[i, j] - factor * m[c, j] }
+      }
+    }
+    out[r] = T(product[])
+  }
+})";
+
+// Each round merges transforms of length m, as many at a time as the least
+// prime that divides their count.
+constexpr std::string_view kFourier = R"(
+kernel @fourier(x: T[a, n, 2], out: mut T[a, n, 2]) {
+  alloc roots: T[n, 2]
+  for k in 0..n {
+    let angle = f64(-6.283185307179586) * f64(k) / f64(n)
+    roots[k, 0] = T(cos(angle))
+    roots[k, 1] = T(sin(angle))
+  }
+  for r in 0..a {
+    alloc last: T[n, 2]
+    alloc length: index[]
+    for k in 0..n { for c in 0..2 { out[r, k, c] = x[r, k, c] } }
+    length[] = 1
+    while length[] < n {
+      let m = length[]
+      let count = n / m
+      let p = reduce(f in 2..count, init = count, with = min) { select(count % f == 0, f, count) }
+      let left = count / p
+      for k in 0..n { for c in 0..2 { last[k, c] = out[r, k, c] } }
+      for to in 0..n {
+        let k = to % (m * p)
+        out[r, to, 0] = 0
+        out[r, to, 1] = 0
+        for j in 0..p {
+          let from = (to / (m * p) + j * left) * m + k % m
+          let root = j * k * left % n
+          let re = last[from, 0]
+          let im = last[from, 1]
+          out[r, to, 0] = out[r, to, 0] + (re * roots[root, 0] - im * roots[root, 1])
+          out[r, to, 1] = out[r, to, 1] + (re * roots[root, 1] + im * roots[root, 0])
+        }
+      }
+      length[] = m * p
+    }
+  }
+})";
+
+constexpr std::string_view kSuppressOverlaps = R"(
+kernel @suppress_overlaps(boxes: T[a, n, 4], threshold: T[], limits: i64[a], most: i64[],
+                          out: mut bool[a, n]) {
+  for r in 0..a {
+    alloc kept: index[n]
+    alloc count: index[]
+    count[] = 0
+    for i in 0..n {
+      out[r, i] = i64(i) < limits[r] && i64(count[]) < most[] &&
+          !reduce(k in 0..count[], init = false, with = max) {
+        let j = kept[k]
+        let height = min(boxes[r, i, 2], boxes[r, j, 2]) - max(boxes[r, i, 0], boxes[r, j, 0])
+        let width = min(boxes[r, i, 3], boxes[r, j, 3]) - max(boxes[r, i, 1], boxes[r, j, 1])
+        let mine = (boxes[r, i, 2] - boxes[r, i, 0]) * (boxes[r, i, 3] - boxes[r, i, 1])
+        let other = (boxes[r, j, 2] - boxes[r, j, 0]) * (boxes[r, j, 3] - boxes[r, j, 1])
+        let shared = height * width
+        height > 0 && width > 0 && shared / (mine + other - shared) > threshold[]
+      }
+      if out[r, i] {
+        kept[count[]] = i
+        count[] = count[] + 1
+      }
+    }
+  }
+})";
+
+auto Kernel(std::string_view text) {
+  return [text](const OpCall& call) {
+    std::string combine;
+    if (text.find("COMBINE") != std::string_view::npos) {
+      const std::string with = call.Text("with");
+      combine = with == "add"   ? "old + new"
+                : with == "mul" ? "old * new"
+                : with == "new" ? with
+                                : with + "(old, new)";
+    }
+    const bool descends = text == kSortOrder && call.Flag("descending");
+    return absl::StrReplaceAll(text, {{"COMBINE", combine},
+                                      {"FIRST", descends ? "1" : "0"},
+                                      {"T", DTypeName(call.dtype(0))}});
+  };
+}
+
+// A null dimension stands for any.
+absl::Status CheckOperand(const OpCall& call, size_t arg, DType dtype,
+                          List<Expr> dims) {
+  const auto fits = [](const Expr& wanted, const Expr& given) {
+    return !wanted || SameDimension(wanted, given);
+  };
+  if (call.dtype(arg) == dtype &&
+      std::ranges::equal(dims, call.dims(arg), fits))
+    return absl::OkStatus();
+  return Refuse("the operand `", call.op().operands[arg].name, "` must be ",
+                Print(TensorType(dtype, dims)), ", but is ",
+                Print(call.args()[arg].type()));
+}
+
+absl::Status CheckFirst(const OpCall& call, Domain domain, List<Expr> dims) {
+  WEFT_RETURN_IF_ERROR(CheckDomain(call.dtype(0), domain));
+  return CheckOperand(call, 0, call.dtype(0), dims);
+}
+
+absl::Status CheckCombiner(const OpCall& call) {
+  const std::string with = call.Text("with");
+  if (with == "add" || with == "mul")
+    return CheckDomain(call.dtype(0), Domain::kNumbers);
+  if (with == "new" || with == "min" || with == "max") return absl::OkStatus();
+  return Refuse(
+      R"(`with` must be "new", "add", "mul", "min" or "max", but is )",
+      Print(call.Find("with")));
+}
+
+absl::StatusOr<Type> InferAccumulate(const OpCall& call) {
+  WEFT_RETURN_IF_ERROR(CheckFirst(call, Domain::kAny, {{}, {}, {}}));
+  WEFT_RETURN_IF_ERROR(CheckCombiner(call));
+  return call.args()[0].type();
+}
+
+absl::StatusOr<Type> InferScatter(const OpCall& call) {
+  WEFT_RETURN_IF_ERROR(CheckFirst(call, Domain::kAny, {Expr(), Expr()}));
+  WEFT_RETURN_IF_ERROR(
+      CheckOperand(call, 1, call.dtype(0), {Expr(), call.dims(0)[1]}));
+  WEFT_RETURN_IF_ERROR(CheckOperand(call, 2, DType::kI64, {call.dims(1)[0]}));
+  WEFT_RETURN_IF_ERROR(CheckCombiner(call));
+  return call.args()[0].type();
+}
+
+absl::StatusOr<Type> InferSortOrder(const OpCall& call) {
+  WEFT_RETURN_IF_ERROR(CheckFirst(call, Domain::kNumbers, {{}, {}, {}}));
+  return ResultType(DType::kI64, call.dims(0).first(2));
+}
+
+absl::StatusOr<Type> InferDeterminant(const OpCall& call) {
+  const Expr side = call.dims(0).empty() ? Expr() : call.dims(0).back();
+  WEFT_RETURN_IF_ERROR(CheckFirst(call, Domain::kFloats, {Expr(), side, side}));
+  return ResultType(call.dtype(0), call.dims(0).first(1));
+}
+
+absl::StatusOr<Type> InferFourier(const OpCall& call) {
+  WEFT_RETURN_IF_ERROR(
+      CheckFirst(call, Domain::kFloats, {Expr(), Expr(), Index(2)}));
+  return call.args()[0].type();
+}
+
+absl::StatusOr<Type> InferSuppressOverlaps(const OpCall& call) {
+  WEFT_RETURN_IF_ERROR(
+      CheckFirst(call, Domain::kFloats, {Expr(), Expr(), Index(4)}));
+  WEFT_RETURN_IF_ERROR(CheckOperand(call, 1, call.dtype(0), {}));
+  WEFT_RETURN_IF_ERROR(
+      CheckOperand(call, 2, DType::kI64, call.dims(0).first(1)));
+  WEFT_RETURN_IF_ERROR(CheckOperand(call, 3, DType::kI64, {}));
+  return ResultType(DType::kBool, call.dims(0).first(2));
+}
+
+const bool kRegistered = RegisterOps({
+    {.name = "accumulate",
+     .summary =
+         "The running sum, or other fold, along the middle of three axes.",
+     .pattern = OpPattern::kSequential,
+     .operands = {{"x"}},
+     .attributes = {{"with", AttributeKind::kString, String("add")}},
+     .infer = InferAccumulate,
+     .kernel = Kernel(kAccumulate)},
+    {.name = "scatter",
+     .summary = "The matrix x, with each row of updates in turn stored in, or "
+                "combined with, the listed row.",
+     .pattern = OpPattern::kSequential,
+     .operands = {{"x"}, {"updates"}, {"rows"}},
+     .attributes = {{"with", AttributeKind::kString, String("new")}},
+     .infer = InferScatter,
+     .kernel = Kernel(kScatter),
+     .takes_subscripts = true},
+    {.name = "sort_order",
+     .summary = "The positions that sort each list of [lists, n, words] keys. "
+                "It is stable, and NaN is greatest.",
+     .pattern = OpPattern::kSequential,
+     .operands = {{"keys"}},
+     .attributes = {{"descending", AttributeKind::kBool, Bool(false)}},
+     .infer = InferSortOrder,
+     .kernel = Kernel(kSortOrder)},
+    {.name = "determinant",
+     .summary = "The determinant of each of [count, n, n] matrices.",
+     .pattern = OpPattern::kSequential,
+     .operands = {{"x"}},
+     .infer = InferDeterminant,
+     .kernel = Kernel(kDeterminant)},
+    {.name = "fourier",
+     .summary = "The discrete Fourier transform of each of [count, n, 2] "
+                "complex signals.",
+     .pattern = OpPattern::kSequential,
+     .operands = {{"x"}},
+     .infer = InferFourier,
+     .kernel = Kernel(kFourier)},
+    {.name = "suppress_overlaps",
+     .summary = "Of each list's first `limits` boxes (top, left, bottom, "
+                "right), marks at `most` that many which overlap no marked one "
+                "by more than the threshold.",
+     .pattern = OpPattern::kSequential,
+     .operands = {{"boxes"}, {"threshold"}, {"limits"}, {"most"}},
+     .infer = InferSuppressOverlaps,
+     .kernel = Kernel(kSuppressOverlaps)},
+});
+
+}  // namespace
+
+}  // namespace weft
