@@ -18,7 +18,7 @@
 namespace weft {
 namespace {
 
-constexpr int kDepth = 1'000'000;
+constexpr int kDepth = 1'000'000 / kSlowdown;
 
 Node ExpressionChain(const Expr& leaf) {
   Expr chain = leaf;

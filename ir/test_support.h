@@ -17,6 +17,10 @@ Module ParseOrDie(std::string_view text);
 // The last function of `text`.
 Function ParseFunction(std::string_view text);
 
+// Code under AddressSanitizer is some fifty times as slow, so tests of scale
+// divide their sizes by this.
+inline constexpr int kSlowdown = __has_feature(address_sanitizer) ? 50 : 1;
+
 // Runs `body` on a thread with a stack of 256 KiB.
 void OnSmallStack(const std::function<void()>& body);
 

@@ -52,7 +52,7 @@ lint_clang-tidy() {
     run_bazel aquery 'mnemonic(CppCompile, //... + //benchmarks/mlir:mlir_benchmark)' \
       --output=jsonproto --noinclude_artifacts --ui_event_filters=-info --noshow_progress |
     python3 scripts/compile_commands.py "$output_base" "$execution_root" >compile_commands.json &&
-    on_files '*.cc' -- --max-args=1 --max-procs="$(nproc)" clang-tidy-22 --quiet -p .
+    on_files '*.cc' -- python3 scripts/tidy_batches.py
 }
 
 command_lint() {

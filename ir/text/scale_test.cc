@@ -1,32 +1,15 @@
 // Deep trees and huge DAGs. Anything worse than linear would not finish.
 
-#include <pthread.h>
-
 #include <cstddef>
 
 #include "absl/strings/str_cat.h"
+#include "ir/test_support.h"
 #include "ir/text/round_trip_testing.h"
 
 namespace weft {
 namespace {
 
 using ::testing::HasSubstr;
-
-void RunOnSmallStack(void (*body)()) {
-  pthread_attr_t attributes;
-  pthread_attr_init(&attributes);
-  pthread_attr_setstacksize(&attributes, size_t{256} << 10);
-  const auto run = [](void* function) -> void* {
-    reinterpret_cast<void (*)()>(function)();
-    return nullptr;
-  };
-  pthread_t thread;
-  ASSERT_EQ(
-      pthread_create(&thread, &attributes, run, reinterpret_cast<void*>(body)),
-      0);
-  pthread_join(thread, nullptr);
-  pthread_attr_destroy(&attributes);
-}
 
 struct Nest {
   std::string_view before, open, middle, close;
@@ -42,8 +25,8 @@ struct Nest {
 };
 
 TEST(ScaleTest, TextNestedDeeplyRoundTripsOnASmallStack) {
-  RunOnSmallStack([] {
-    constexpr size_t kDepth = 100'000;
+  OnSmallStack([] {
+    constexpr size_t kDepth = 100'000 / kSlowdown;
     for (const Nest& nest : {
              Nest{"", "for i in 0..2 {", "a[i]", "}"},
              Nest{"", "if c {} else ", "{}", ""},
@@ -68,17 +51,18 @@ TEST(ScaleTest, TextNestedDeeplyRoundTripsOnASmallStack) {
 }
 
 TEST(ScaleTest, AMillionDeepChainRoundTrips) {
-  RunOnSmallStack([] {
+  OnSmallStack([] {
     const Var x = IndexVar("x");
     Expr chain = x;
-    for (int i = 0; i < 1'000'000; ++i) chain = Sub(x, std::move(chain));
+    for (int i = 0; i < 1'000'000 / kSlowdown; ++i)
+      chain = Sub(x, std::move(chain));
     ExpectRoundTrip(Returning({x}, chain));
   });
 }
 
 TEST(ScaleTest, AnErrorComesBackFromDeepInside) {
-  RunOnSmallStack([] {
-    EXPECT_THAT(ErrorOf(Nest{"", "{", "oops", "}"}.Text(100'000)),
+  OnSmallStack([] {
+    EXPECT_THAT(ErrorOf(Nest{"", "{", "oops", "}"}.Text(100'000 / kSlowdown)),
                 HasSubstr("unknown variable `oops`"));
   });
 }

@@ -7,7 +7,7 @@ cc_test(
     data = ["//tests:files"],
     deps = [
         "//analysis:verifier",
-        "//driver:compile",
+        "//driver:pipeline",
         "//ir:nodes",
         "//ir:test_support",
         "//ir/text:printer",

@@ -7,7 +7,7 @@
 #include <utility>
 
 #include "analysis/verifier.h"
-#include "driver/compile.h"
+#include "driver/pipeline.h"
 #include "gtest/gtest.h"
 #include "ir/structural.h"
 #include "ir/test_support.h"
@@ -17,9 +17,6 @@
 
 namespace weft {
 namespace {
-
-// The sanitizers are twenty times as slow, so they see a sample of the files.
-constexpr int kEvery = __has_feature(address_sanitizer) ? 12 : 1;
 
 void CheckPass(const Pass& pass, const Module& original,
                const Module& other_owner, const std::string& text) {
@@ -52,7 +49,7 @@ TEST(OwnershipTest, NoPassDependsOnItOrHarmsAnotherOwner) {
        std::filesystem::recursive_directory_iterator("tests/files")) {
     if (file.path().extension() != ".weft") continue;
     SCOPED_TRACE(file.path());
-    if (++files % kEvery != 0) continue;
+    if (++files % std::min(kSlowdown, 16) != 0) continue;
     const Module source = ParseOrDie(*ReadFile(file.path()));
     for (const std::string& passes :
          {std::string(), PassesTo(Stage::kGraph, true),

@@ -79,19 +79,16 @@ class RandomProgramsTest : public testing::Test {
   std::set<std::string, std::less<>> fired_;
 };
 
-// The sanitizers are twenty times as slow, so they see fewer programs.
-constexpr int kEvery = __has_feature(address_sanitizer) ? 10 : 1;
-
 int Programs(int usual) {
   const char* const more = std::getenv("WEFT_RANDOM_PROGRAMS");
-  return more != nullptr ? std::stoi(more) : usual / kEvery;
+  return more != nullptr ? std::stoi(more) : usual / kSlowdown;
 }
 
 TEST_F(RandomProgramsTest, KernelsKeepTheirResults) {
   Check(RandomKernel, Programs(4000),
         {"simplify", "canonicalize", "cse",
          "inline, simplify-indices, simplify"});
-  if (HasFailure() || kEvery > 1) return;
+  if (HasFailure() || kSlowdown > 1) return;
   for (const Rule& rule : AllRules()) {
     EXPECT_TRUE(fired_.contains(rule.from)) << rule.from << " never fired";
   }
