@@ -80,6 +80,7 @@ cc_library(
     srcs = ["known_values.cc"],
     hdrs = ["known_values.h"],
     deps = [
+        ":errors",
         ":graph_builder",
         "//ir:nodes",
         "//ir:op",

@@ -29,6 +29,27 @@ Arm Trace(absl::FunctionRef<Arrays()> build) {
   return {scope.Take(), std::move(results)};
 }
 
+// Fails as `failure` says, unless `condition` holds.
+void FailUnless(const Expr& condition,
+                const GraphBuilder::SureToFail& failure) {
+  GraphBuilder& builder = GraphBuilder::Current();
+  const Span span = builder.span();
+  builder.set_span(failure.span);
+  builder.Require(condition, failure.message);
+  builder.set_span(span);
+}
+
+// Empty if the arm is sure to fail. It then runs only to do so.
+std::optional<Arm> TraceIf(const Expr& condition,
+                           absl::FunctionRef<Arrays()> build) {
+  try {
+    return Trace(build);
+  } catch (const GraphBuilder::SureToFail& failure) {
+    FailUnless(Not(condition), failure);
+    return std::nullopt;
+  }
+}
+
 // The items of a tuple, with a symbol for each dimension that is unknown.
 Arrays Unpack(Expr tuple) {
   GraphBuilder& builder = GraphBuilder::Current();
@@ -79,7 +100,11 @@ class LoopBuilder {
 
   Step Build(const Dim& count) {
     Function function;
-    while (!function) function = TryFunction();
+    try {
+      while (!function) function = TryFunction();
+    } catch (const GraphBuilder::SureToFail& failure) {
+      FailUnless(Bool(false), failure);
+    }
     const Var run = GraphBuilder::Current().Bind(function);
     const Arrays all = Branch(
         Gt(count, 0), [&] { return Call(run, 0, count, initial_); },
@@ -190,7 +215,7 @@ class LoopBuilder {
     for (size_t i = results.size(); i < result_types_.size(); ++i) {
       Dims dims;
       for (const Expr& dim : result_types_[i].As<TensorType>().dims())
-        dims.push_back(dim ? Dim(dim) : Dim(0));
+        dims.push_back(dim ? Dim(Simplify(Max(dim, 0))) : Dim(0));
       results.push_back(
           Array::Of(0.0, result_types_[i].dtype()).BroadcastTo(dims));
     }
@@ -219,8 +244,10 @@ Arrays Branch(const Expr& condition, absl::FunctionRef<Arrays()> if_true,
   const Expr holds = Simplify(condition);
   if (const std::optional<int64_t> known = AsInt(holds))
     return *known != 0 ? if_true() : if_false();
-  const Arm first = Trace(if_true);
-  return Merge(holds, first, Trace(if_false));
+  const std::optional<Arm> first = TraceIf(holds, if_true);
+  if (!first) return if_false();
+  const std::optional<Arm> second = TraceIf(Not(holds), if_false);
+  return second ? Merge(holds, *first, *second) : if_true();
 }
 
 Step Iterate(const Dim& count, const Arrays& initial,

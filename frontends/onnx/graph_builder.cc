@@ -182,7 +182,10 @@ Expr GraphBuilder::Simplify(Expr scalar) {
 
 void GraphBuilder::Require(const Expr& condition, std::string_view message) {
   const Expr holds = Simplify(condition);
-  if (AsInt(holds) == 0) Fail(message);
+  if (AsInt(holds) == 0) {
+    if (frames_.size() == 1) Fail(message);
+    throw SureToFail{std::string(message), span_};
+  }
   if (AsInt(holds) == 1 || !frames_.back().symbols.try_emplace(holds).second)
     return;
   frames_.back().stmts.push_back(

@@ -25,6 +25,12 @@ class GraphBuilder {
   ~GraphBuilder();
   static GraphBuilder& Current();
 
+  // Thrown within a `Scope`, whose code may never run, in place of an error.
+  struct SureToFail {
+    std::string message;
+    Span span;
+  };
+
   // Collects the statements of a branch or a loop's body.
   class Scope {
    public:

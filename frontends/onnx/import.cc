@@ -54,6 +54,13 @@ class MainImporter {
     absl::flat_hash_set<std::string> initialized;
     for (const ModelInitializer& initializer : graph_.initializers)
       initialized.insert(initializer.name);
+    for (const ModelPort& port : graph_.inputs) {
+      for (const ModelDimension& dim :
+           port.dims.value_or(std::vector<ModelDimension>())) {
+        if (const auto* name = std::get_if<std::string>(&dim))
+          named_dimensions_.insert(*name);
+      }
+    }
     absl::flat_hash_map<std::string, Array> inputs;
     for (const ModelPort& port : graph_.inputs) {
       if (initialized.contains(port.name)) continue;
@@ -79,13 +86,19 @@ class MainImporter {
       } else {
         const auto* name = std::get_if<std::string>(&dim);
         dims.push_back(SymbolNamed(
-            name != nullptr ? *name
-                            : absl::StrCat(port.name, "_dim", dims.size())));
+            name != nullptr
+                ? *name
+                : UnusedName(absl::StrCat(port.name, "_dim", dims.size()))));
       }
     }
     const absl::StatusOr<Type> type = ResultType(dtype, dims);
     if (!type.ok()) Fail("the shape ", FormatDims(dims), " is too large");
     return *type;
+  }
+
+  std::string UnusedName(std::string name) const {
+    while (named_dimensions_.contains(name)) name += '_';
+    return name;
   }
 
   Expr SymbolNamed(const std::string& name) {
@@ -124,6 +137,7 @@ class MainImporter {
   const std::map<std::string, int64_t>& fixed_;
   GraphBuilder builder_;
   GraphImporter importer_;
+  absl::flat_hash_set<std::string> named_dimensions_;
   std::map<std::string, Expr> symbols_;
   std::vector<Var> params_;
 };

@@ -453,6 +453,38 @@ TEST_F(ImportTest, LoopsWithAStateThatGrowsUntilAConditionFails) {
   EXPECT_EQ(run(0), "[1.0, 2.0]");
 }
 
+TEST_F(ImportTest, ArithmeticOnADimensionWrapsInItsOwnType) {
+  const std::string to_i32 = Attr("to", "INT i: 6");
+  const std::string graph =
+      Input("x", "n") + Ints("big", "1103515245") + Ints("two", "2") +
+      Op("Shape", "x", "n64") + Op("Cast", "n64", "n", to_i32) +
+      Op("Cast", "big", "k", to_i32) + Op("Mul", "n k", "hash") +
+      Op("Cast", "hash", "y", Attr("to", "INT i: 7")) +
+      Op("Pow", "n64 two", "square") + y_ + Output("square");
+  EXPECT_EQ(Run(15, graph, {Counting({3})}), "[-984421561]; [9]");
+}
+
+TEST_F(ImportTest, SlicesToABoundThatIsTheGreatestInteger) {
+  const std::string graph = Input("x", "n") + Input("end", "1", 7) +
+                            Ints("one", "1") + Op("Slice", "x one end", "y") +
+                            y_;
+  Tensor end = Filled(DType::kI64, {1}, 0);
+  end.Set(0, {.i = INT64_MAX});
+  EXPECT_EQ(Run(13, graph, {Counting({3}), end}), "[2.0, 3.0]");
+}
+
+TEST_F(ImportTest, ABranchThatMustFailDoesSoOnlyIfItRuns) {
+  const std::string graph =
+      Input("c", "", 9) + Input("x", "2") + Ints("five", "5") + y_ +
+      Op("If", "c", "y",
+         Graph("then_branch", Op("Gather", "x five", "a") + Output("a")) +
+             Graph("else_branch", Op("Neg", "x", "b") + Output("b")));
+  EXPECT_EQ(Run(13, graph, {Filled(DType::kBool, {}, 0), Counting({2})}),
+            "[-1.0, -2.0]");
+  EXPECT_THAT(Run(13, graph, {Filled(DType::kBool, {}, 1), Counting({2})}),
+              HasSubstr("out of range"));
+}
+
 TEST_F(ImportTest, InlinesFunctionsByOverloadAndWithDefaults) {
   onnx::ModelProto model;
   const std::string scale =

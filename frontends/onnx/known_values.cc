@@ -1,11 +1,13 @@
 #include "frontends/onnx/known_values.h"
 
 #include <algorithm>
+#include <cmath>
 #include <memory>
 #include <optional>
 #include <utility>
 #include <vector>
 
+#include "frontends/onnx/errors.h"
 #include "frontends/onnx/graph_builder.h"
 #include "ir/arithmetic.h"
 #include "ir/op.h"
@@ -25,6 +27,18 @@ Scalar ValueOf(const Expr& number) {
   if (const auto* real = number.TryAs<FloatConst>())
     return {.f = real->value()};
   return {.i = number.As<IntConst>().value()};
+}
+
+// How large `value` is if each symbol in it is a usual dimension.
+double UsualMagnitude(const Expr& value) {
+  if (const std::optional<int64_t> number = AsInt(value))
+    return std::abs(static_cast<double>(*number));
+  const auto* binary = value.TryAs<Binary>();
+  if (binary == nullptr) return 1024;
+  const double a = UsualMagnitude(binary->lhs());
+  const double b = UsualMagnitude(binary->rhs());
+  if (binary->op() == BinaryOp::kMul) return a * b;
+  return IsDivision(binary->op()) ? a : a + b;
 }
 
 // Evaluates the element of one op, and so recurses no deeper than that is.
@@ -71,13 +85,26 @@ class Resolver {
   }
 
  private:
-  static Expr Symbolic(const Expr& scalar) {
+  // `scalar` is exact, while a value of `dtype` wraps. So one that may well
+  // wrap, such as a hash, is left for run time, and any other is checked.
+  static Expr Symbolic(const Expr& scalar, DType dtype) {
     GraphBuilder& builder = GraphBuilder::Current();
     const Expr simple = builder.Simplify(scalar);
-    if (IsNumber(simple)) return simple;
-    return IsDimension(simple)
-               ? builder.AsDimension(simple, /*is_extent=*/false)
-               : Expr();
+    if (IsNumber(simple))
+      return dtype == DType::kBool
+                 ? simple
+                 : Number(ScalarType(dtype),
+                          ApplyCast(simple.dtype(), dtype, ValueOf(simple)));
+    if (!IsDimension(simple) ||
+        UsualMagnitude(simple) >= std::ldexp(1, BitWidth(dtype) - 1))
+      return {};
+    if (dtype == DType::kI32) {
+      builder.Require(
+          And(Ge(simple, INT32_MIN), Le(simple, INT32_MAX)),
+          absl::StrCat(kRunTimeRefusal,
+                       "a dimension or a count that wraps in int32"));
+    }
+    return builder.AsDimension(simple, /*is_extent=*/false);
   }
 
   Expr OfPair(const Expr& expr) {
@@ -95,9 +122,9 @@ class Resolver {
     const Expr x = CastTo(DType::kIndex, a);
     const Expr y = CastTo(DType::kIndex, b);
     if (binary == nullptr)
-      return Symbolic(Comparison(expr.As<Compare>().op(), x, y));
+      return Symbolic(Comparison(expr.As<Compare>().op(), x, y), DType::kBool);
     return Accepts(binary->op(), DType::kIndex)
-               ? Symbolic(Arithmetic(binary->op(), x, y))
+               ? Symbolic(Arithmetic(binary->op(), x, y), expr.dtype())
                : Expr();
   }
 
@@ -107,18 +134,20 @@ class Resolver {
     if (IsNumber(value))
       return Number(unary.type(),
                     ApplyUnary(unary.op(), unary.dtype(), ValueOf(value)));
-    return Symbolic(unary.op() == UnaryOp::kNeg ? 0 - value
-                                                : Max(value, 0 - value));
+    return Symbolic(
+        unary.op() == UnaryOp::kNeg ? 0 - value : Max(value, 0 - value),
+        unary.dtype());
   }
 
   Expr OfCast(const Cast& cast) {
     const Expr value = Resolve(cast.value());
+    if (!value) return {};
     if (IsNumber(value))
       return Number(cast.type(),
                     ApplyCast(value.dtype(), cast.dtype(), ValueOf(value)));
-    // A model that keeps its dimensions in i32 relies on their fitting.
-    return IsSigned(cast.dtype()) && BitWidth(cast.dtype()) >= 32 ? value
-                                                                  : Expr();
+    return IsSigned(cast.dtype()) && BitWidth(cast.dtype()) >= 32
+               ? Symbolic(value, cast.dtype())
+               : Expr();
   }
 
   Expr OfLoad(const Load& load) {

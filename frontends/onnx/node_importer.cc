@@ -200,8 +200,9 @@ bool NodeImporter::Flag(std::string_view name, bool otherwise) {
 std::string_view NodeImporter::Choice(
     std::string_view name, std::initializer_list<std::string_view> choices) {
   const std::optional<std::string> given = Find<std::string>(name);
-  const auto* const chosen =
-      given ? std::ranges::find(choices, *given) : choices.begin();
+  const auto* const chosen = given && !given->empty()
+                                 ? std::ranges::find(choices, *given)
+                                 : choices.begin();
   if (chosen == choices.end())
     FailOnAttribute(
         name, absl::StrCat("is ", Quote(given.value_or("")),

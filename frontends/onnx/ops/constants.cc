@@ -104,8 +104,8 @@ void ImportRange(NodeImporter& node) {
   Require(NotEqual(delta, 0).Element(), "delta is 0");
   Dim count;
   if (IsFloat(dtype)) {
-    const Array steps =
-        (limit - start).Cast(DType::kF64) / delta.Cast(DType::kF64);
+    const Array steps = (limit.Cast(DType::kF64) - start.Cast(DType::kF64)) /
+                        delta.Cast(DType::kF64);
     count = steps.Map("ceil").Cast(DType::kI64).Element();
   } else {
     count = CeilDiv(node.IntegerInput(1) - node.IntegerInput(0),

@@ -30,7 +30,7 @@ Array Dilated(const Array& weights, int64_t axis, int64_t dilation) {
 Array ConvolveTransposed(const Array& x, Array weights, const Window& window,
                          int64_t groups) {
   const int64_t rank = std::ssize(window.kernel);
-  const Dim inputs = FloorDiv(weights.dim(0), groups);
+  const Dim inputs = Simplify(FloorDiv(weights.dim(0), groups));
   const Dim outputs = weights.dim(1);
   Dims split = {groups, inputs, outputs};
   Dims taps;
@@ -75,7 +75,7 @@ Array ConvolveTransposed(const Array& x, Array weights, const Window& window,
 }
 
 void ImportConvTranspose(NodeImporter& node) {
-  const Array weights = node.Input(1);
+  const Array weights = InGroups(node.Input(1), node.Positive("group", 1));
   Window window(node, KernelOf(node, weights));
   const int64_t rank = std::ssize(window.kernel);
   const Array given = node.Input(0);

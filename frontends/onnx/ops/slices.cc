@@ -4,6 +4,7 @@
 #include <string_view>
 
 #include "frontends/onnx/node_importer.h"
+#include "ir/type_lattice.h"
 
 namespace weft::onnx_import {
 namespace {
@@ -21,8 +22,10 @@ Dim Position(const Dim& bound, const Dim& extent, const Dim& low,
              const Dim& high) {
   if (AsInt(bound) >= kEndless) return high;
   if (AsInt(bound).value_or(0) <= -kEndless) return Simplify(Min(low, high));
-  return Clamped(Choose(Lt(bound, 0), Max(bound, -kEndless) + extent, bound),
-                 low, high);
+  // Both arms are evaluated, so neither may overflow.
+  const Dim from_end =
+      IsDimension(bound) ? bound : Dim(Min(Max(bound, -kEndless), 0));
+  return Clamped(Choose(Lt(bound, 0), from_end + extent, bound), low, high);
 }
 
 Array SliceAxis(const Array& x, int64_t axis, const Dim& start, const Dim& end,

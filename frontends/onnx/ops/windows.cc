@@ -83,11 +83,18 @@ Dims KernelOf(NodeImporter& node, const Array& weights) {
   return kernel;
 }
 
-Array Convolve(NodeImporter& node, const Array& x, const Array& weights,
+Array InGroups(const Array& weights, int64_t groups) {
+  if (AsInt(weights.dim(0)) || groups == 1) return weights;
+  return weights.OfShape(
+      Join({{FloorDiv(weights.dim(0), groups) * groups}, weights.dims(1)}));
+}
+
+Array Convolve(NodeImporter& node, const Array& x, const Array& given,
                const Array& bias) {
+  const int64_t groups = node.Positive("group", 1);
+  const Array weights = InGroups(given, groups);
   Window window(node, KernelOf(node, weights));
   window.PadAutomatically(node, x);
-  const int64_t groups = node.Positive("group", 1);
   Array input = window.WithSymbolicPadsApplied(x, {});
   if (!ToInts({x.dim(1), weights.dim(1)}))
     input = input.OfShape(

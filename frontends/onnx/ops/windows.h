@@ -40,6 +40,8 @@ struct Window {
 Dims SpatialDims(const Array& x);
 // The spatial dimensions of `weights`, which `kernel_shape` may repeat.
 Dims KernelOf(NodeImporter& node, const Array& weights);
+// `weights`, with a first dimension that plainly is a multiple of `groups`.
+Array InGroups(const Array& weights, int64_t groups);
 // As the node's attributes say. `bias` may be null.
 Array Convolve(NodeImporter& node, const Array& x, const Array& weights,
                const Array& bias);
