@@ -53,6 +53,7 @@ cc_library(
         "//driver:load",
         "//runtime:externs",
         "//runtime:npy",
+        "//runtime:status_macros",
     ],
 )
 

@@ -92,3 +92,17 @@ cc_binary(
         "//transforms:registry",
     ],
 )
+
+cc_binary(
+    name = "back_ends_benchmark",
+    srcs = ["back_ends_benchmark.cc"],
+    data = ["//examples:digits"],
+    deps = [
+        "//driver:compile",
+        "//driver:load",
+        "//driver:opencl_target",
+        "//runtime:status_macros",
+        "//third_party:benchmark",
+        "//transforms:registry",
+    ],
+)

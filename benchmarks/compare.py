@@ -106,7 +106,10 @@ def parse_options() -> argparse.Namespace:
     )
     add = parser.add_argument
     add(
-        "names", nargs="*", metavar="NAME", help="a workload, or models (default), kernels or loops"
+        "names",
+        nargs="*",
+        metavar="NAME",
+        help="a workload, or models (default), kernels, loops or opencl",
     )
     add("--threads", type=thread_counts, default="1,2", metavar="N,...", help="default: 1,2")
     add("--rounds", type=positive, default=5, metavar="N", help="processes a side (default: 5)")
@@ -136,10 +139,12 @@ def main() -> None:
     for name in options.names:
         with tempfile.TemporaryDirectory() as folder:
             workload = workloads.prepare(name, Path(folder))
-            contenders = [] if options.peers_only else [sides.weft(options.weft.absolute())]
+            contenders = (
+                [] if options.peers_only else [sides.weft(options.weft.absolute(), workload)]
+            )
             contenders += sides.peers(workload)
-            # The C peers have one thread.
-            for threads in [1] if name in kernels.SIZES else options.threads:
+            # The C peers have one thread, and an OpenCL device needs only one of the host's.
+            for threads in [1] if name in kernels.SIZES or workload.is_opencl else options.threads:
                 try:
                     timings = measure(
                         workload, contenders, threads, options.rounds, options.seconds

@@ -17,7 +17,7 @@ from pathlib import Path
 import numpy as np
 import numpy.typing as npt
 
-from benchmarks import kernels
+from benchmarks import clblast, kernels
 
 Array = npt.NDArray[np.float32]
 Arrays = dict[str, Array]
@@ -92,6 +92,12 @@ def _openblas(path: str, symbol_pattern: str, inputs: Arrays, threads: int) -> P
     return Peer(config, lambda: sgemm(*arguments), {"c": c})
 
 
+def _clblast(inputs: Arrays) -> Peer:
+    c = _empty_aligned((inputs["a"].shape[0], inputs["b"].shape[1]))
+    device, call = clblast.sgemm(inputs["a"], inputs["b"], c)
+    return Peer(f"on {device}", call, {"c": c})
+
+
 def _clang(model: Path, inputs: Arrays) -> Peer:
     """Like a call of a kernel in Weft, it leaves its arguments alone and gives copies."""
     signature = kernels.signature(model.stem)
@@ -131,7 +137,7 @@ def _time_calls(call: Callable[[], object], seconds: float) -> list[float]:
 def main() -> None:
     openblas = find_openblas()
     parser = argparse.ArgumentParser(description="Runs or times one peer.")
-    parser.add_argument("peer", choices=["onnxruntime", "clang", *openblas])
+    parser.add_argument("peer", choices=["onnxruntime", "clang", "clblast", *openblas])
     parser.add_argument("command", choices=["run", "bench"])
     parser.add_argument("model", type=Path, help="OpenBLAS ignores it, and multiplies a by b")
     parser.add_argument("--input", action="append", default=[], metavar="NAME=FILE")
@@ -145,6 +151,8 @@ def main() -> None:
     }
     if options.peer in openblas:
         peer = _openblas(*openblas[options.peer], inputs, options.threads)
+    elif options.peer == "clblast":
+        peer = _clblast(inputs)
     elif options.peer == "clang":
         peer = _clang(options.model, inputs)
     else:

@@ -28,6 +28,7 @@ class Side:
     name: str
     program: tuple[str, ...]
     environment: dict[str, str] = dataclasses.field(default_factory=dict)
+    flags: tuple[str, ...] = ()
 
     def compute(self, workload: Workload, threads: int) -> peer.Arrays:
         with tempfile.TemporaryDirectory() as folder:
@@ -49,7 +50,7 @@ class Side:
         # NumPy's own OpenBLAS would start threads that spin beside the side being timed.
         idle_blas = {} if self.name.startswith("openblas") else {"OPENBLAS_NUM_THREADS": "1"}
         result = subprocess.run(
-            [*self.program, *arguments],
+            [*self.program, *arguments, *self.flags],
             env=os.environ | idle_blas | self.environment,
             capture_output=True,
             text=True,
@@ -64,7 +65,7 @@ class Side:
     def _describe(self, arguments: list[str]) -> str:
         """The command less this machine's folders, so that a result file can be published."""
         words = [f"{name}={value}" for name, value in self.environment.items()]
-        for word in [*self.program, *arguments]:
+        for word in [*self.program, *arguments, *self.flags]:
             name, equals, value = word.rpartition("=")
             words.append(name + equals + Path(value).name)
         return shlex.join(words)
@@ -76,8 +77,9 @@ def _input_flags(workload: Workload) -> list[str]:
     ]
 
 
-def weft(executable: Path) -> Side:
-    return Side(WEFT, (str(executable),))
+def weft(executable: Path, workload: Workload) -> Side:
+    flags = ("--target", "opencl", "--device", "0") if workload.is_opencl else ()
+    return Side(WEFT, (str(executable),), flags=flags)
 
 
 def peers(workload: Workload) -> list[Side]:
@@ -85,6 +87,8 @@ def peers(workload: Workload) -> list[Side]:
     program = (sys.executable, "-m", "benchmarks.peer")
     if workload.name in kernels.SIZES:
         return [Side("clang", (*program, "clang"))]
+    if workload.is_opencl:
+        return [Side("clblast", (*program, "clblast"))]
     is_onnx = workload.model.suffix == ".onnx"
     sides = [Side(ONNX_RUNTIME, (*program, ONNX_RUNTIME))] if is_onnx else []
     if workload.is_matmul:

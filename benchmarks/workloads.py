@@ -17,6 +17,7 @@ from benchmarks import kernels, models
 MATMULS = {
     "matmul-1024": (1024, 1024, 1024),
     "matmul-511x769x387": (511, 769, 387),
+    "opencl-matmul-1024": (1024, 1024, 1024),
 }
 
 # The product at 1024 cubed as three written loops: their order, and how it has its sizes.
@@ -35,7 +36,8 @@ TIMED: dict[str, tuple[str, models.Sizes]] = {
     "distilgpt2-step": ("distilbert/distilgpt2", {"batch": 1, "tokens": 1, "past": 64}),
 }
 GROUPS = {
-    "models": [*TIMED, *MATMULS],
+    "models": [*TIMED, "matmul-1024", "matmul-511x769x387"],
+    "opencl": ["opencl-matmul-1024"],
     "kernels": list(kernels.SIZES),
     "loops": list(LOOPS),
 }
@@ -48,6 +50,10 @@ class Workload:
     model: Path
     inputs: dict[str, Path]  # A .npy file for each input.
     flops: int | None = None
+
+    @property
+    def is_opencl(self) -> bool:
+        return self.name in GROUPS["opencl"]
 
     @property
     def is_matmul(self) -> bool:

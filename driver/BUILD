@@ -162,6 +162,8 @@ cc_library(
     srcs = ["compile.cc"],
     hdrs = ["compile.h"],
     deps = [
+        ":opencl_target",
+        ":options",
         ":pipeline",
         "//backends/host:compile_host",
         "//backends/llvm:jit",
@@ -171,6 +173,7 @@ cc_library(
         "//ir/text:printer",
         "//runtime:status_macros",
         "//runtime:value",
+        "//runtime/opencl:launcher",
         "//third_party:absl",
         "//transforms:pass",
         "//transforms:pass_manager",
@@ -199,5 +202,31 @@ cc_library(
     hdrs = ["pipeline.h"],
     deps = [
         "//third_party:absl",
+    ],
+)
+
+cc_library(
+    name = "opencl_target",
+    srcs = ["opencl_target.cc"],
+    hdrs = ["opencl_target.h"],
+    deps = [
+        ":options",
+        "//backends/host:compile_host",
+        "//backends/opencl:emit",
+        "//ir:nodes",
+        "//runtime:status_macros",
+        "//runtime:value",
+        "//runtime/opencl:launcher",
+        "//third_party:absl",
+    ],
+)
+
+cc_library(
+    name = "options",
+    hdrs = ["options.h"],
+    deps = [
+        ":pipeline",
+        "//interp:options",
+        "//transforms:pass_manager",
     ],
 )

@@ -5,8 +5,10 @@
 
 #include "backends/host/compile_host.h"
 #include "backends/llvm/jit.h"
+#include "driver/opencl_target.h"
 #include "interp/interpreter.h"
 #include "ir/text/printer.h"
+#include "runtime/opencl/launcher.h"
 #include "runtime/status_macros.h"
 #include "transforms/graph/dead_code.h"
 #include "transforms/registry.h"
@@ -31,7 +33,8 @@ absl::Status RunPasses(std::string_view passes, Module& module,
 
 absl::Status LowerTo(Stage stage, Module& module,
                      const CompileOptions& options) {
-  return RunPasses(PassesTo(stage, options.optimize), module, options);
+  WEFT_ASSIGN_OR_RETURN(const std::string passes, PassesTo(stage, options));
+  return RunPasses(passes, module, options);
 }
 
 // Constants are computed here and now, whatever processor the model is for.
@@ -50,9 +53,19 @@ absl::StatusOr<Value> EvaluateOnHost(Module module, std::string_view entry,
 
 }  // namespace
 
+absl::StatusOr<std::string> PassesTo(Stage stage,
+                                     const CompileOptions& options) {
+  if (options.target != Target::kOpenCl)
+    return PassesTo(stage, options.optimize);
+  WEFT_ASSIGN_OR_RETURN(const GroupLimits groups, GroupLimitsFor(options));
+  return PassesTo(stage, options.optimize, groups);
+}
+
 absl::StatusOr<PassContext> MakePassContext(const CompileOptions& options) {
-  WEFT_ASSIGN_OR_RETURN(const TargetDescription target,
-                        DescribeCpu(options.cpu));
+  WEFT_ASSIGN_OR_RETURN(TargetDescription target, DescribeCpu(options.cpu));
+  if (options.target == Target::kOpenCl) {
+    WEFT_ASSIGN_OR_RETURN(target, DescribeDevice(target, options));
+  }
   return PassContext{.strict_fp = options.strict_fp,
                      .target = target,
                      .compiled_evaluator =
@@ -73,13 +86,30 @@ absl::StatusOr<std::unique_ptr<Executable>> Compile(
                            options.interpreter);
   }
   internal::KeepOnlyEntry(module, entry);
+  // Only a built kernel shows how many work-items its registers leave room for.
+  const Module original = options.target == Target::kOpenCl ? module : Module();
   WEFT_RETURN_IF_ERROR(LowerTo(Stage::kCfg, module, options));
-  return internal::Link(module, entry, options);
+  absl::StatusOr<std::unique_ptr<Executable>> linked =
+      internal::Link(module, entry, options);
+  if (!opencl::NeedsSmallerGroups(linked.status()) ||
+      options.opencl.most_items == 1)
+    return linked;
+  CompileOptions smaller = options;
+  WEFT_ASSIGN_OR_RETURN(const GroupLimits groups, GroupLimitsFor(options));
+  smaller.opencl.most_items = std::max<int64_t>(groups.items / 2, 1);
+  return Compile(original, entry, smaller);
 }
 
 absl::StatusOr<std::string> EmitStage(Module module, Stage stage,
                                       const CompileOptions& options) {
+  const bool is_opencl = options.target == Target::kOpenCl;
+  if (stage > Stage::kLoops && is_opencl != (stage == Stage::kOpenCl)) {
+    return absl::InvalidArgumentError(
+        "the OpenCL target has the stages graph, loops and opencl, and only it "
+        "has the last");
+  }
   WEFT_RETURN_IF_ERROR(LowerTo(stage, module, options));
+  if (is_opencl && stage == Stage::kOpenCl) return EmitOpenCl(module, options);
   if (stage == Stage::kLlvm) return EmitLlvmIr(module, ForLlvm(options));
   if (stage == Stage::kAsm) return EmitAssembly(module, ForLlvm(options));
   return Print(module, {.elide_constants = options.elide_constants});
@@ -101,6 +131,11 @@ absl::StatusOr<KernelLibrary> CompileKernelLibrary(
 absl::StatusOr<std::unique_ptr<Executable>> Link(
     const Module& module, std::string_view entry,
     const CompileOptions& options) {
+  if (options.target == Target::kOpenCl) {
+    if (options.pipeline.before_pass)
+      options.pipeline.before_pass("code generation");
+    return LinkOpenCl(module, entry, options);
+  }
   WEFT_ASSIGN_OR_RETURN(KernelLibrary library,
                         CompileKernelLibrary(module, options));
   return CompileHost(module, entry, std::move(library), options.threads);
@@ -108,10 +143,12 @@ absl::StatusOr<std::unique_ptr<Executable>> Link(
 
 absl::StatusOr<std::unique_ptr<Executable>> CompileWithPlainPasses(
     Module module, std::string_view entry, const CompileOptions& options) {
+  CompileOptions on_cpu = options;
+  on_cpu.target = Target::kCpu;
   KeepOnlyEntry(module, entry);
   WEFT_RETURN_IF_ERROR(
-      RunPasses(PassesTo(Stage::kCfg, /*optimize=*/false), module, options));
-  return Link(module, entry, options);
+      RunPasses(PassesTo(Stage::kCfg, /*optimize=*/false), module, on_cpu));
+  return Link(module, entry, on_cpu);
 }
 
 void KeepOnlyEntry(Module& module, std::string_view entry) {

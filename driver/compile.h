@@ -11,6 +11,7 @@
 
 #include "absl/status/statusor.h"
 #include "backends/host/compile_host.h"
+#include "driver/options.h"
 #include "driver/pipeline.h"
 #include "interp/options.h"
 #include "ir/module.h"
@@ -20,21 +21,9 @@
 
 namespace weft {
 
-struct CompileOptions {
-  Target target = Target::kCpu;
-  // For running, and for compiling.
-  int threads = 1;
-  // LLVM's name of the processor. Empty for the host.
-  std::string cpu;
-  bool strict_fp = false;
-  bool optimize = true;
-  bool elide_constants = false;
-  PipelineOptions pipeline;
-  std::function<void(Span, std::string_view)> on_remark;
-  std::function<void(std::string_view)> on_report = nullptr;
-  // For Target::kInterp.
-  InterpreterOptions interpreter = {};
-};
+// The passes that take a module to `stage` under these options.
+absl::StatusOr<std::string> PassesTo(Stage stage,
+                                     const CompileOptions& options);
 
 absl::StatusOr<PassContext> MakePassContext(const CompileOptions& options);
 
@@ -49,7 +38,7 @@ absl::StatusOr<std::string> EmitStage(Module module, Stage stage,
 // The steps of `Compile`, for validation.
 namespace internal {
 
-// `module` is at the CFG stage.
+// `module` has been through all the passes.
 absl::StatusOr<KernelLibrary> CompileKernelLibrary(
     const Module& module, const CompileOptions& options);
 absl::StatusOr<std::unique_ptr<Executable>> Link(const Module& module,

@@ -1,49 +1,37 @@
 #include "driver/pipeline.h"
 
-#include <array>
-#include <string_view>
-#include <vector>
-
-#include "absl/strings/str_join.h"
+#include "absl/strings/str_cat.h"
 
 namespace weft {
-namespace {
-
-// The passes that lead to one stage from the stage before it.
-struct Phase {
-  Stage reaches;
-  std::string_view optimized;
-  std::string_view plain;
-};
 
 // Large constants are folded last, so that scaling and packing a weight is one
 // evaluation, and what lies between them is never held for all weights at once.
-constexpr std::array kPhases = {
-    Phase{Stage::kGraph,
-          "decompose-ops, canonicalize-graph, cse, fold-scales, choose-layout, "
-          "dce, "
-          "fold-small-constants, fuse-ops",
-          "decompose-ops"},
-    Phase{Stage::kLoops,
-          "lower-ops, lower-vector-transfers, lower-dma, raise-loops, "
-          "check-bounds, schedule, split-constant-stages, "
-          "fold-constants, dce, "
-          "plan-memory",
-          "lower-ops, lower-vector-transfers, lower-dma, check-bounds, "
-          "plan-memory"},
-    Phase{Stage::kCfg, "convert-to-cfg", "convert-to-cfg"},
-};
+std::string PassesTo(Stage stage, bool optimize,
+                     std::optional<GroupLimits> groups) {
+  std::string passes = "decompose-ops";
+  if (optimize)
+    passes +=
+        ", canonicalize-graph, cse, fold-scales, choose-layout, dce, "
+        "fold-small-constants, fuse-ops";
+  if (stage == Stage::kGraph) return passes;
 
-}  // namespace
-
-std::string PassesTo(Stage stage, bool optimize) {
-  std::vector<std::string_view> lists;
-  for (const Phase& phase : kPhases) {
-    if (phase.reaches <= stage) {
-      lists.push_back(optimize ? phase.optimized : phase.plain);
-    }
+  passes += ", lower-ops, lower-vector-transfers, lower-dma";
+  if (optimize) {
+    const std::string schedule =
+        groups && groups->items > 1
+            ? absl::StrCat("schedule-grid(items=", groups->items,
+                           ", local=", groups->local_bytes, ")")
+            : "schedule";
+    absl::StrAppend(&passes, ", raise-loops, check-bounds, ", schedule,
+                    ", split-constant-stages, fold-constants, dce");
+  } else {
+    passes += ", check-bounds";
   }
-  return absl::StrJoin(lists, ", ");
+  if (groups)
+    absl::StrAppend(&passes, ", bind-to-grid(items=", groups->items, ")");
+  passes += ", plan-memory";
+  if (stage != Stage::kLoops && !groups) passes += ", convert-to-cfg";
+  return passes;
 }
 
 }  // namespace weft

@@ -16,8 +16,10 @@ struct NamedTarget {
   Target target;
 };
 
-inline constexpr std::array<NamedTarget, 2> kTargets = {
-    {{"interp", Target::kInterp}, {"cpu", Target::kCpu}}};
+inline constexpr std::array<NamedTarget, 3> kTargets = {
+    {{"interp", Target::kInterp},
+     {"cpu", Target::kCpu},
+     {"opencl", Target::kOpenCl}}};
 
 inline std::string_view TargetName(Target target) {
   return std::ranges::find(kTargets, target, &NamedTarget::target)->name;

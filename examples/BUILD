@@ -8,7 +8,7 @@ filegroup(
         "digits/digits.onnx",
         "digits/seven.npy",
     ],
-    visibility = ["//tests:__subpackages__"],
+    visibility = ["//:from_benchmarks"],
 )
 
 filegroup(
@@ -22,9 +22,6 @@ cc_binary(
     srcs = ["text/decode.cc"],
     deps = [
         "//:compiler",
-        "//driver:compile",
-        "//driver:load",
-        "//runtime:status_macros",
         "//third_party:absl",
     ],
 )

@@ -5,6 +5,7 @@
 #ifndef WEFT_INTERP_INDEPENDENCE_H_
 #define WEFT_INTERP_INDEPENDENCE_H_
 
+#include <algorithm>
 #include <cstdint>
 #include <vector>
 
@@ -24,6 +25,13 @@ class IndependenceChecker {
 
   void EnterLoop(const For& loop) {
     loops_.push_back({&loop, now_ + 1, now_ + 1});
+  }
+  // Whether a loop over the same axis of work-items is running.
+  bool IsInsideItemsOf(const For& loop) const {
+    return loop.for_kind() >= ForKind::kItemX &&
+           std::ranges::any_of(loops_, [&](const RunningLoop& outer) {
+             return outer.loop->for_kind() == loop.for_kind();
+           });
   }
   void StartIteration() { loops_.back().iteration_start = ++now_; }
   void LeaveLoop() { loops_.pop_back(); }

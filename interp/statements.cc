@@ -98,6 +98,10 @@ Activation::Flow Activation::ExecuteFor(const For& loop) {
   if (step <= 0) {
     Fail(loop.span(), "a loop's step must be positive, but is ", step);
   }
+  if (run_.independence.IsInsideItemsOf(loop)) {
+    Fail(loop.span(), "the barrier after the loop over `", loop.var().name(),
+         "` is divergent: a single work-item reaches it");
+  }
   const Frame::Region region(frame_);
   if (loop.is_independent()) run_.independence.EnterLoop(loop);
   Flow flow = Flow::kNext;

@@ -261,9 +261,11 @@ cc_library(
     srcs = ["program_context.cc"],
     hdrs = ["program_context.h"],
     deps = [
+        ":accelerator",
         ":arithmetic",
         ":kernel_context",
         ":program",
+        ":program_accelerated",
         ":program_objects",
         ":status_macros",
         ":thread_pool",
@@ -287,5 +289,27 @@ cc_library(
         ":status_macros",
         ":tensor",
         "//third_party:absl",
+    ],
+)
+
+cc_library(
+    name = "accelerator",
+    hdrs = ["accelerator.h"],
+    deps = [
+        ":kernel_context",
+        ":value",
+        "//third_party:absl",
+    ],
+)
+
+cc_library(
+    name = "program_accelerated",
+    srcs = ["program_accelerated.cc"],
+    hdrs = ["program_accelerated.h"],
+    deps = [
+        ":accelerator",
+        ":program",
+        ":program_objects",
+        ":status_macros",
     ],
 )

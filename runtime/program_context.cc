@@ -6,6 +6,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "runtime/arithmetic.h"
+#include "runtime/program_accelerated.h"
 #include "runtime/program_objects.h"
 #include "runtime/status_macros.h"
 #include "runtime/thread_pool.h"
@@ -31,7 +32,8 @@ class ProgramContext final : public Executable {
       : program_(std::move(program)),
         kernels_(std::move(kernels)),
         pool_(threads),
-        kernel_context_(&pool_) {}
+        kernel_context_(&pool_),
+        accelerator_(kernels_.accelerator ? kernels_.accelerator() : nullptr) {}
 
   absl::StatusOr<Value> Run(absl::Span<const Value> args) override {
     const Routine& entry = program_->routines.front();
@@ -47,8 +49,11 @@ class ProgramContext final : public Executable {
     for (size_t i = 0; i < args.size(); ++i) {
       registers_[i + 1].object = Borrow(args[i]);
     }
-    if (const absl::Status status = Execute(); !status.ok()) {
+    if (const absl::Status status =
+            accelerator_ ? ExecuteWithAccelerator(args) : Execute();
+        !status.ok()) {
       Unwind();
+      returned_ = {};
       return status;
     }
     return *std::exchange(returned_.object, nullptr);
@@ -123,6 +128,16 @@ class ProgramContext final : public Executable {
     return absl::OkStatus();
   }
 
+  // The host runs ahead, so an error of the device's came before any of its
+  // own.
+  absl::Status ExecuteWithAccelerator(absl::Span<const Value> args) {
+    absl::Status status = accelerator_->Begin(args);
+    if (status.ok()) status = Execute();
+    if (status.ok()) status = FetchAll(*accelerator_, *returned_.object);
+    WEFT_RETURN_IF_ERROR(accelerator_->Finish());
+    return status;
+  }
+
   static absl::Status Located(const absl::Status& status,
                               const Program::Place& place) {
     if (place.location.empty()) return status;
@@ -190,6 +205,9 @@ class ProgramContext final : public Executable {
       case kCallKernel:
         return CallKernel(x, in, &out);
       default:
+        if (accelerator_)
+          return ApplyWithAccelerator(*accelerator_, *program_, recycler_,
+                                      instruction, in, out);
         return ApplyToObjects(*program_, recycler_, instruction, in, out);
     }
     return absl::OkStatus();
@@ -232,7 +250,10 @@ class ProgramContext final : public Executable {
     for (size_t i = 0; i < args.size(); ++i) {
       slots_[i] = std::bit_cast<KernelSlot>(args[i].word);
     }
-    if (kernels_.code[kernel](slots_.data(), &kernel_context_) != 0) {
+    if (accelerator_) {
+      WEFT_RETURN_IF_ERROR(accelerator_->Launch(
+          kernel, {slots_.data(), args.size() + result_count}));
+    } else if (kernels_.code[kernel](slots_.data(), &kernel_context_) != 0) {
       return kernel_context_.TakeError();
     }
     for (size_t i = 0; i < result_count; ++i) {
@@ -241,13 +262,16 @@ class ProgramContext final : public Executable {
     return absl::OkStatus();
   }
 
-  static absl::Status TakeArena(Object& kept, int64_t bytes,
-                                RegisterContents& result) {
+  absl::Status TakeArena(Object& kept, int64_t bytes,
+                         RegisterContents& result) {
     // Another owner is a placed tensor that has outlived its call.
     if (kept.use_count() != 1 || std::get<Tensor>(*kept).size() < bytes) {
       kept.reset();
-      WEFT_ASSIGN_OR_RETURN(Tensor arena,
-                            Tensor::Allocate(DType::kU8, {bytes}));
+      WEFT_ASSIGN_OR_RETURN(
+          Tensor arena,
+          accelerator_
+              ? accelerator_->Allocate(DType::kU8, {bytes}, /*is_arena=*/true)
+              : Tensor::Allocate(DType::kU8, {bytes}));
       kept = std::make_shared<Value>(std::move(arena));
     }
     result.object = kept;
@@ -258,6 +282,7 @@ class ProgramContext final : public Executable {
   const LinkedKernels kernels_;
   ThreadPool pool_;
   KernelContext kernel_context_;
+  const std::unique_ptr<Accelerator> accelerator_;
   std::vector<Frame> frames_;
   std::vector<RegisterContents> registers_;
   std::vector<Object> arenas_;

@@ -8,6 +8,7 @@
 #include <memory>
 #include <vector>
 
+#include "runtime/accelerator.h"
 #include "runtime/kernel_context.h"
 #include "runtime/program.h"
 #include "runtime/value.h"
@@ -21,6 +22,8 @@ inline constexpr size_t kMaxProgramRegisters = size_t{1} << 25;
 struct LinkedKernels {
   std::vector<KernelFunction> code;  // In the order of `Program::kernels`.
   std::shared_ptr<const void> owner;
+  // If set, the kernels run there, and `code` is empty.
+  MakeAccelerator accelerator = nullptr;
 };
 
 // The context keeps its memory between calls, so a repeated call of a planned

@@ -4,14 +4,14 @@
 BUILD_PACKAGES=(
   bazel-bootstrap clang-22 lld-22 pkg-config
   libabsl-dev libboost-context-dev libcli11-dev libisl-dev libonnx-dev libprotobuf-dev
-  llvm-22-dev nlohmann-json3-dev
+  llvm-22-dev nlohmann-json3-dev ocl-icd-opencl-dev opencl-headers
 )
 TEST_PACKAGES=(
   chromium libbenchmark-dev libclang-rt-22-dev libgmock-dev libgtest-dev libonnx-testdata
-  libz3-dev python-is-python3
+  libz3-dev oclgrind pocl-opencl-icd python-is-python3
 )
 LINT_PACKAGES=(clang-format-22 clang-tidy-22 git)
-BENCH_PACKAGES=(libopenblas0-pthread)
+BENCH_PACKAGES=(libclblast1 libopenblas0-pthread pocl-opencl-icd)
 IR_BENCH_PACKAGES=(libbenchmark-dev libmlir-22-dev)
 PYTHON_PACKAGES=(ca-certificates python3-venv)
 BUILDIFIER_VERSION=8.5.1

@@ -18,7 +18,6 @@ cc_test(
     ],
     deps = [
         "//driver:compile",
-        "//driver:target_names",
         "//driver:weft_case",
         "//runtime:file",
         "//third_party:absl",

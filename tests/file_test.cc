@@ -1,5 +1,5 @@
-// Checks each file under tests/files against its `// run:` lines, on every
-// target, with and without optimisation.
+// Checks each file under tests/files against its `// run:` lines, on the
+// interpreter and the CPU, with and without optimisation.
 
 #include "runtime/file.h"
 
@@ -12,7 +12,6 @@
 
 #include "absl/strings/ascii.h"
 #include "driver/compile.h"
-#include "driver/target_names.h"
 #include "driver/weft_case.h"
 
 namespace weft {
@@ -44,9 +43,7 @@ class FileTest : public testing::TestWithParam<std::string> {};
 TEST_P(FileTest, Holds) {
   const absl::StatusOr<std::string> text = ReadFile(GetParam());
   ASSERT_TRUE(text.ok()) << text.status();
-  std::vector<Target> targets;
-  targets.reserve(kTargets.size());
-  for (const NamedTarget& each : kTargets) targets.push_back(each.target);
+  const std::vector<Target> targets = {Target::kInterp, Target::kCpu};
 
   for (const bool optimize : {true, false}) {
     SCOPED_TRACE(optimize ? "optimised" : "with -O0");

@@ -3,6 +3,7 @@
 #include <CLI/CLI.hpp>
 #include <algorithm>
 #include <cmath>
+#include <cstdlib>
 #include <map>
 #include <utility>
 #include <vector>
@@ -10,6 +11,7 @@
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
 #include "driver/target_names.h"
+#include "runtime/opencl/devices.h"
 #include "runtime/thread_pool.h"
 #include "transforms/registry.h"
 
@@ -45,6 +47,17 @@ Pipeline ParsePasses(const std::string& flag, const std::string& text) {
   throw CLI::ValidationError(flag, std::string(pipeline.status().message()));
 }
 
+// Empty if the user has no home.
+std::string CacheFolder() {
+  for (const auto& [variable, below] :
+       {std::pair{"XDG_CACHE_HOME", ""}, {"HOME", "/.cache"}}) {
+    const char* const folder = std::getenv(variable);
+    if (folder != nullptr && *folder != '\0')
+      return absl::StrCat(folder, below, "/weft/opencl");
+  }
+  return "";
+}
+
 class ArgumentParser {
  public:
   ArgumentParser() {
@@ -60,6 +73,8 @@ class ArgumentParser {
     AddReduce();
     AddFuzz();
     Add(Command::kPasses, "passes", "List the passes", "  weft passes");
+    Add(Command::kDevices, "devices", "List the OpenCL devices",
+        "  weft devices");
     Add(Command::kOps, "ops", "List the tensor ops", "  weft ops");
     command_->add_flag("--onnx", out_.lists_onnx,
                        "List the ONNX ops that can be imported");
@@ -83,17 +98,27 @@ class ArgumentParser {
     }
     if (app_.get_subcommands().empty()) return UsageError{app_.help()};
     if (out_.traces || out_.options.interpreter.stops_at_nan) {
-      if (std::ranges::count(out_.targets, Target::kCpu) > 0) {
+      if (!out_.targets.empty() && out_.options.target != Target::kInterp) {
         return UsageError{
             "error: --trace and --stop-at-nan need --target interp\n"};
       }
       out_.options.target = Target::kInterp;
     }
-    if (out_.targets.empty()) {
-      for (const NamedTarget& each : kTargets) {
-        out_.targets.push_back(each.target);
-      }
+    if (out_.targets.empty() && out_.stage == Stage::kOpenCl)
+      out_.options.target = Target::kOpenCl;
+    if (out_.command == Command::kCheck && out_.targets.empty()) {
+      out_.targets = {Target::kInterp, Target::kCpu};
+      if (!opencl::AllDevices().empty())
+        out_.targets.push_back(Target::kOpenCl);
+    } else if (names_device_ && out_.options.target != Target::kOpenCl &&
+               std::ranges::count(out_.targets, Target::kOpenCl) == 0) {
+      return UsageError{
+          "error: --device and --gpu-schedule need --target opencl\n"};
     }
+    // Tests and the fuzzer would only fill the cache.
+    if (uses_cache_ &&
+        (out_.command == Command::kRun || out_.command == Command::kBench))
+      out_.options.opencl.cache_folder = CacheFolder();
     return std::move(out_);
   }
 
@@ -191,8 +216,8 @@ class ArgumentParser {
   void AddTarget(const std::string& name) {
     const auto* found = std::ranges::find(kTargets, name, &NamedTarget::name);
     if (found == kTargets.end()) {
-      throw CLI::ValidationError("--target",
-                                 "expected interp or cpu, but got " + name);
+      throw CLI::ValidationError(
+          "--target", "expected interp, cpu or opencl, but got " + name);
     }
     out_.options.target = found->target;
     if (std::ranges::count(out_.targets, found->target) == 0) {
@@ -206,11 +231,12 @@ class ArgumentParser {
       AddTarget(name);
     };
     if (many_targets) {
-      Repeated("--target", "interp|cpu", "A target to check (default: all)",
-               add_target)
+      Repeated("--target", "interp|cpu|opencl",
+               "A target to check (default: all present)", add_target)
           ->delimiter(',');
     } else {
-      Once("--target", "interp|cpu", "Where to run (default: cpu)", add_target);
+      Once("--target", "interp|cpu|opencl", "Where to run (default: cpu)",
+           add_target);
     }
     Once("--threads", "N", "Threads to use (default: the CPUs available)",
          [&options](const std::string& text) {
@@ -235,8 +261,20 @@ class ArgumentParser {
     Count("--max-steps",
           "Stop the interpreter after this many steps (default: 500000000)", 1,
           [&options](int64_t steps) { options.interpreter.max_steps = steps; });
-    command_->add_flag("--no-cache")
-        ->description("Compile afresh, as Weft always does");
+    Once("--device", "N|NAME", "The OpenCL device; `weft devices` lists them",
+         [this](const std::string& choice) {
+           out_.options.opencl.device = choice;
+           names_device_ = true;
+         });
+    command_->add_flag_callback(
+        "--gpu-schedule",
+        [this] {
+          out_.options.opencl.forces_gpu_schedule = names_device_ = true;
+        },
+        "Schedule for a GPU, whatever the OpenCL device is");
+    command_->add_flag_callback(
+        "--no-cache", [this] { uses_cache_ = false; },
+        "Neither read nor write built OpenCL programs");
   }
 
   void AddInputs(const char* help) {
@@ -311,18 +349,17 @@ class ArgumentParser {
         "  weft compile model.onnx --emit loops --elide-constants\n"
         "  weft compile matmul.weft --emit asm --cpu znver3");
     AddFile();
-    Once("--emit", "graph|loops|cfg|llvm|asm", "The stage to print",
+    Once("--emit", "graph|loops|cfg|llvm|asm|opencl", "The stage to print",
          [this](const std::string& name) {
            const std::map<std::string, Stage> stages = {
-               {"graph", Stage::kGraph},
-               {"loops", Stage::kLoops},
-               {"cfg", Stage::kCfg},
-               {"llvm", Stage::kLlvm},
-               {"asm", Stage::kAsm}};
+               {"graph", Stage::kGraph}, {"loops", Stage::kLoops},
+               {"cfg", Stage::kCfg},     {"llvm", Stage::kLlvm},
+               {"asm", Stage::kAsm},     {"opencl", Stage::kOpenCl}};
            if (!stages.contains(name)) {
              throw CLI::ValidationError(
                  "--emit",
-                 "expected graph, loops, cfg, llvm or asm, but got " + name);
+                 "expected graph, loops, cfg, llvm, asm or opencl, but got " +
+                     name);
            }
            out_.stage = stages.at(name);
          })
@@ -386,6 +423,8 @@ class ArgumentParser {
   CLI::App app_{"Weft compiles tensor programs to native code.", "weft"};
   CLI::App* command_ = nullptr;
   Invocation out_;
+  bool names_device_ = false;
+  bool uses_cache_ = true;
 };
 
 }  // namespace

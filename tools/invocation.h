@@ -24,7 +24,8 @@ enum class Command : uint8_t {
   kReduce,
   kFuzz,
   kPasses,
-  kOps
+  kOps,
+  kDevices
 };
 
 struct Invocation {

@@ -16,8 +16,10 @@ ValidationOptions ValidationOfCompiling(const Invocation& invocation,
       invocation.command != Command::kCompile) {
     return {.pipeline = {}, .compile = invocation.options};
   }
-  return {.pipeline = *ParsePipeline(
-              PassesTo(stage, invocation.options.optimize), AllPasses()),
+  // A missing device is reported when the passes get their context.
+  const std::string passes =
+      PassesTo(stage, invocation.options).value_or(PassesTo(stage, false));
+  return {.pipeline = *ParsePipeline(passes, AllPasses()),
           .has_back_end = stage >= Stage::kCfg,
           .compile = invocation.options};
 }

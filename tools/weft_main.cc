@@ -48,6 +48,8 @@ absl::Status Execute(const Invocation& invocation, Console& console) {
     case Command::kPasses:
       ListPasses(console);
       break;
+    case Command::kDevices:
+      return ListDevices(console);
     case Command::kOps:
       ListOps(invocation, console);
       break;

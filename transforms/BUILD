@@ -66,6 +66,8 @@ cc_library(
         "//transforms/lower:plan_memory",
         "//transforms/lower:split_constant_stages",
         "//transforms/schedule",
+        "//transforms/schedule:grid",
+        "//transforms/schedule:grid_schedule",
         "//transforms/schedule:raise_loops",
         "//transforms/simplify",
         "//transforms/simplify:casts",

@@ -31,6 +31,8 @@
 #include "transforms/lower/lower_ops.h"
 #include "transforms/lower/plan_memory.h"
 #include "transforms/lower/split_constant_stages.h"
+#include "transforms/schedule/grid.h"
+#include "transforms/schedule/grid_schedule.h"
 #include "transforms/schedule/raise_loops.h"
 #include "transforms/schedule/schedule.h"
 #include "transforms/simplify/casts.h"
@@ -61,6 +63,10 @@ List<Pass> AllPasses() {
        "Give shape symbols of the public functions fixed values",
        BindSymbolsPass,
        {Pass::kAnyOption}},
+      {"bind-to-grid",
+       "Put the outermost parallel loops on a device's work-items",
+       OnKernels(BindToGrid),
+       {"items"}},
       {"canonicalize", "Apply the cheap local rewrites of every level",
        OnFunctions(std::nullopt, Canonicalize)},
       {"canonicalize-bindings", "Remove bindings that only pass a value on",
@@ -142,6 +148,10 @@ List<Pass> AllPasses() {
        OnKernels(RaiseLoops)},
       {"schedule", "Tile, pack, vectorise and thread nests of parallel loops",
        OnFunctions(Level::kKernel, Schedule)},
+      {"schedule-grid",
+       "Tile and stage nests of parallel loops for a GPU",
+       ScheduleOnGrid,
+       {"items", "local"}},
       {"simplify", "Simplify with what loops, branches and asserts guarantee",
        OnFunctions(std::nullopt, Simplify)},
       {"simplify-arithmetic", "Of simplify, the rules on numbers",

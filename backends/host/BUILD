@@ -101,8 +101,10 @@ cc_library(
     deps = [
         ":program_compiler",
         "//ir:module",
+        "//runtime:accelerator",
         "//runtime:context_pool",
         "//runtime:kernel_context",
+        "//runtime:program",
         "//runtime:program_context",
         "//runtime:status_macros",
         "//runtime:value",

@@ -63,7 +63,7 @@ class Validator {
         context_(std::move(context)),
         report_(report),
         compile_(options.compile) {
-    compile_.target = Target::kCpu;
+    if (compile_.target == Target::kInterp) compile_.target = Target::kCpu;
     compile_.strict_fp = context_.strict_fp;
     compile_.pipeline = {};
     compile_.on_remark = nullptr;

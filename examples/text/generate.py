@@ -33,7 +33,9 @@ def with_onnx_runtime(prompt: list[int]) -> list[int]:
 
 def main() -> None:
     tokenizer = Tokenizer.from_pretrained(NAME)
-    prompt = tokenizer.encode(" ".join(sys.argv[1:]) or "The best way to test a compiler is").ids
+    prompt = tokenizer.encode(
+        " ".join(sys.argv[1:]) or "Once upon a time, in a small village by the sea,"
+    ).ids
     picked = with_weft(prompt)
     print(tokenizer.decode(prompt + picked))
     if picked != with_onnx_runtime(prompt):

@@ -1,24 +1,37 @@
 # End-to-end tests of the `weft` command.
 
-load("//third_party:cc.bzl", "cc_test")
+load("//third_party:cc.bzl", "cc_library", "cc_test")
+
+cc_library(
+    name = "command_fixture",
+    testonly = True,
+    srcs = ["command_fixture.cc"],
+    hdrs = ["command_fixture.h"],
+    data = [
+        "//:weft",
+        "//examples:digits",
+    ],
+    visibility = ["//tests:__subpackages__"],
+    deps = [
+        "//runtime:file",
+        "//third_party:absl",
+        "//third_party:gtest_main",
+        "//third_party:onnx",
+    ],
+)
 
 cc_test(
     name = "cli_test",
     size = "medium",
     srcs = [
         "bad_input_test.cc",
-        "command_fixture.cc",
-        "command_fixture.h",
         "commands_test.cc",
         "debugging_test.cc",
         "file_forms_test.cc",
     ],
-    data = [
-        "//:weft",
-        "//examples:digits",
-    ],
+    data = ["//docs:pages"],
     deps = [
-        "//runtime:file",
+        ":command_fixture",
         "//third_party:absl",
         "//third_party:gtest_main",
         "//third_party:json",

@@ -1,5 +1,6 @@
 // What each command does when all is well, and how it treats wrong usage.
 
+#include <filesystem>
 #include <nlohmann/json.hpp>
 #include <string>
 
@@ -145,6 +146,8 @@ TEST_F(CommandTest, CheckRunsOnnxFolders) {
 TEST_F(CommandTest, ListsPassesAndOps) {
   EXPECT_THAT(Succeeds("weft passes"), ContainsRegex("\nfuse-ops +[A-Z]"));
   EXPECT_THAT(Succeeds("weft ops"), HasSubstr("\nmatmul("));
+  EXPECT_THAT(Read(std::filesystem::absolute("docs/onnx.md")),
+              HasSubstr("\n\n" + Succeeds("weft ops --onnx") + "\n"));
 }
 
 TEST_F(CommandTest, HelpShowsExamples) {

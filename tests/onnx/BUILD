@@ -5,7 +5,7 @@ cc_test(
     size = "large",
     srcs = ["cases_test.cc"],
     data = glob(["exceptions*.txt"]),
-    shard_count = 4,
+    shard_count = 5,
     deps = [
         "//driver:compile",
         "//driver:onnx_case",

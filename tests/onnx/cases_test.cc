@@ -59,17 +59,21 @@ std::map<std::string, std::string> Exceptions() {
   return exceptions;
 }
 
-absl::Status Check(const fs::path& folder, Target target) {
+absl::Status Check(const fs::path& folder, Target target,
+                   bool forces_gpu_schedule = false) {
   CompileOptions options;
   options.target = target;
+  options.opencl.forces_gpu_schedule = forces_gpu_schedule;
   options.pipeline.verify_each = true;
   return CheckOnnxCase(folder, options, kTolerance);
 }
 
-void CheckAgainstList(const std::vector<std::string>& cases, Target target) {
+void CheckAgainstList(const std::vector<std::string>& cases, Target target,
+                      bool forces_gpu_schedule = false) {
   const std::map<std::string, std::string> exceptions = Exceptions();
   for (const std::string& name : cases) {
-    const absl::Status status = Check(Root() / name, target);
+    const absl::Status status =
+        Check(Root() / name, target, forces_gpu_schedule);
     const auto expected = exceptions.find(name);
     if (expected == exceptions.end()) {
       EXPECT_TRUE(status.ok()) << name << ": " << status;
@@ -78,7 +82,7 @@ void CheckAgainstList(const std::vector<std::string>& cases, Target target) {
     EXPECT_TRUE(absl::StrContains(status.message(), expected->second))
         << name << ": " << status;
     EXPECT_EQ(absl::IsUnimplemented(status),
-              !absl::StrContains(expected->second, "expected"))
+              !absl::StrContains(expected->second, "expect"))
         << name;
   }
 }
@@ -93,6 +97,14 @@ TEST(OnnxCasesTest, OnTheInterpreter) {
   CheckAgainstList(
       Cases({"node", "pytorch-converted", "pytorch-operator", "simple"}),
       Target::kInterp);
+}
+
+// The driver takes a second to build each. Both schedules have their turns.
+TEST(OnnxCasesTest, SomeOnOpenCl) {
+  const std::vector<std::string> all = Cases({"node", "pytorch-converted"});
+  for (size_t i = 0; i < all.size(); i += 60)
+    CheckAgainstList({all[i]}, Target::kOpenCl,
+                     /*forces_gpu_schedule=*/i % 120 == 0);
 }
 
 template <class Message>

@@ -13,6 +13,7 @@ cc_test(
         "//ir/text:printer",
         "//runtime:file",
         "//third_party:gtest_main",
+        "//transforms:pass_manager",
         "//transforms:registry",
     ],
 )

@@ -13,6 +13,7 @@
 #include "ir/test_support.h"
 #include "ir/text/printer.h"
 #include "runtime/file.h"
+#include "transforms/pass_manager.h"
 #include "transforms/registry.h"
 
 namespace weft {

@@ -80,19 +80,25 @@ class ScheduleTest : public testing::Test {
     };
     // The interpreter also sees accesses out of range, and races between
     // threads.
-    for (const TargetDescription& target : kTargets) {
-      SCOPED_TRACE(target.vector_bytes);
+    const auto interpret_scheduled = [&](const TargetDescription& target,
+                                         std::optional<GroupLimits> groups) {
+      SCOPED_TRACE(groups ? groups->items : target.vector_bytes);
       Module scheduled = module;
       PassContext context;
       context.target = target;
       PipelineOptions options;
       options.verify_each = true;
-      ASSERT_EQ(RunPipeline(
-                    *ParsePipeline(PassesTo(Stage::kLoops, true), AllPasses()),
-                    scheduled, context, options),
-                absl::OkStatus());
+      ASSERT_EQ(
+          RunPipeline(*ParsePipeline(PassesTo(Stage::kLoops, true, groups),
+                                     AllPasses()),
+                      scheduled, context, options),
+          absl::OkStatus());
       expect_same(Interpret(scheduled, "f", args_));
-    }
+    };
+    for (const TargetDescription& target : kTargets)
+      interpret_scheduled(target, std::nullopt);
+    interpret_scheduled({}, GroupLimits{64, 32 << 10});
+    interpret_scheduled({}, GroupLimits{12, 512});
     CompileOptions options;
     options.threads = 2;
     const auto compiled = Compile(module, "f", options);

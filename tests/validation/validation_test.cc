@@ -81,7 +81,7 @@ TEST(ValidationTest, NarrowsToTheRewriteAndItsLine) {
                   "element \\[[0-9]+, 0\\] is -[0-9]+, expected -?[0-9]+"));
   EXPECT_THAT(text,
               testing::ContainsRegex(
-                  "before:.*a\\[i\\] / 3.*after:.*floordiv\\(a\\[i\\], 3\\)"));
+                  "before:.*= common / 3.*after:.*= floordiv\\(common, 3\\)"));
 }
 
 TEST(ValidationTest, BisectsAProgramThatIsTooLargeToInterpret) {

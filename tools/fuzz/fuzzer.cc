@@ -67,6 +67,8 @@ constexpr std::array kLoopPasses = {
     "vectorize(width=[4, 1]), lower-vector-transfers",
     "raise-loops",
     "raise-loops, schedule",
+    "raise-loops, schedule-grid(items=8)",
+    "mark-parallel, bind-to-grid(items=4)",
     "lower-affine",
     "flatten-storage",
     "check-dependences",
@@ -89,6 +91,7 @@ constexpr std::array kGraphPasses = {
     "fuse-ops",
     "lower-ops",
     "lower-ops, plan-memory",
+    "lower-ops, schedule-grid(items=16), split-constant-stages",
     "lower-ops, schedule, split-constant-stages",
     "op-stats"};
 
@@ -168,9 +171,14 @@ std::optional<Finding> Fuzzer::Try(uint64_t seed) {
   Dice dice(seed);
   Case made = RandomCase(dice);
   const bool compiles =
-      dice.OneIn(compile_every_) && options_.target == Target::kCpu;
-  if (compiles)
-    made.passes.push_back(PassesTo(Stage::kCfg, /*optimize=*/!dice.OneIn(4)));
+      dice.OneIn(compile_every_) && options_.target != Target::kInterp;
+  if (compiles) {
+    CompileOptions options = options_;
+    options.optimize = !dice.OneIn(4);
+    options.opencl.forces_gpu_schedule |=
+        options.target == Target::kOpenCl && dice.OneIn(2);
+    made.passes.push_back(PassesTo(Stage::kCfg, options).value_or(""));
+  }
   const std::string passes = absl::StrJoin(made.passes, ", ");
   const auto unreduced = [&](const absl::Status& error) {
     return Finding{absl::StrCat(error.message(), "\n"),

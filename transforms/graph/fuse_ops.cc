@@ -19,7 +19,8 @@
 namespace weft {
 namespace {
 
-constexpr size_t kMaxOps = 64;
+// OpenCL promises room for the parameters of no more than sixty buffers.
+constexpr size_t kMaxOps = 48;
 // Compiling a kernel takes more than linear time in its buffers.
 constexpr size_t kMaxOperands = 128;
 // Each op that is read at other subscripts multiplies their size.
@@ -109,8 +110,8 @@ class Fuser {
     const bool broadcasts =
         (is_elementwise || user.op()->name == "broadcast_to") &&
         !SameDimensions(DimsOf(arg), DimsOf(user));
-    const bool picks_rows = user.op()->takes_subscripts && !is_elementwise &&
-                            arg == user.args().back();
+    // A gather repeats its subscripts, and a fused table might never use them.
+    const bool picks_rows = user.op()->takes_subscripts && !is_elementwise;
     demand.is_blocked |= pattern == OpPattern::kReduction || broadcasts ||
                          picks_rows ||
                          (demand.uses > 0 && demand.group != of_user.group);

@@ -167,9 +167,12 @@ bool Band::Open(const For& loop, Triangles triangles) {
                           std::ranges::all_of(loops, [](const Loop& outer) {
                             return outer.kind >= ForKind::kParallel;
                           });
+  // Splitting or moving a loop would undo its binding to a device's axis.
+  const ForKind kind = loop.for_kind() >= ForKind::kGroupX ? ForKind::kParallel
+                                                           : loop.for_kind();
   loops.push_back({loop.var(),
                    site_.Tidy(Evaluate(extent)).As<Evaluate>().value(),
-                   keeps_kind ? loop.for_kind() : ForKind::kSerial});
+                   keeps_kind ? kind : ForKind::kSerial});
   facts.LearnRange(loop.var(), Index(0), loops.back().extent);
   const Expr value = begin + (loop.var() * step);
   if (is_triangular) {

@@ -202,7 +202,8 @@ class OpLowerer : public GraphMutator<OpLowerer> {
         const bool is_value =
             arg.type().Is<TensorType>() || arg.type().Is<ScalarType>();
         if (!is_value || arg.Is<Var>() ||
-            (constant != nullptr && constant->tensor().size() == 1)) {
+            (constant != nullptr && constant->tensor().size() == 1 &&
+             !call.op()->takes_subscripts)) {
           continue;
         }
         const Var param("operand", arg.type());

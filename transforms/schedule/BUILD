@@ -85,6 +85,7 @@ cc_library(
     srcs = ["schedule.cc"],
     hdrs = ["schedule.h"],
     deps = [
+        ":grid",
         ":map_schedule",
         ":reduction_schedule",
         ":scheduler",
@@ -114,6 +115,55 @@ cc_library(
         "//transforms/loop:distribute",
         "//transforms/loop:legality",
         "//transforms/loop:site",
+        "//transforms/loop:strides",
+    ],
+)
+
+cc_library(
+    name = "grid",
+    srcs = ["grid.cc"],
+    hdrs = ["grid.h"],
+    deps = [
+        "//ir:nodes",
+        "//runtime:status_macros",
+        "//transforms/loop:band",
+        "//transforms/loop:loop_nest",
+        "//transforms/loop:site",
+    ],
+)
+
+cc_library(
+    name = "grid_product",
+    srcs = ["grid_product.cc"],
+    hdrs = ["grid_product.h"],
+    deps = [
+        ":grid",
+        ":scheduler",
+        "//ir:functors",
+        "//ir:nodes",
+        "//transforms/loop:buffers",
+        "//transforms/loop:loop_nest",
+        "//transforms/loop:reductions",
+        "//transforms/loop:strides",
+        "//transforms/loop:unroll",
+        "//transforms/simplify:simplify_indices",
+    ],
+)
+
+cc_library(
+    name = "grid_schedule",
+    srcs = ["grid_schedule.cc"],
+    hdrs = ["grid_schedule.h"],
+    deps = [
+        ":grid",
+        ":grid_product",
+        ":scheduler",
+        "//ir:module",
+        "//ir:nodes",
+        "//runtime:status_macros",
+        "//transforms:pass",
+        "//transforms/loop:accumulation",
+        "//transforms/loop:reductions",
         "//transforms/loop:strides",
     ],
 )

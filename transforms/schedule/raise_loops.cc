@@ -234,7 +234,15 @@ Stmt Raise(const For& loop, Site& site, bool may_distribute) {
 }  // namespace
 
 Stmt RaiseLoops(const Stmt& body, Site& site) {
-  return site.TopDown(body, [&](const For& loop) {
+  // Loops on work-groups are the writer's own schedule.
+  const auto has_device_loop = [](const Stmt& stmt) {
+    return Any(stmt, [](const For& loop) {
+      return loop.for_kind() >= ForKind::kGroupX;
+    });
+  };
+  const bool is_on_device = has_device_loop(body);
+  return site.TopDown(body, [&](const For& loop) -> Stmt {
+    if (is_on_device && has_device_loop(loop)) return {};
     const Stmt raised = [&] {
       const Site::Quiet quiet(site);
       return Raise(WithLocalSumsAsLets(loop).As<For>(), site,

@@ -15,6 +15,7 @@
 #include "transforms/loop/strides.h"
 #include "transforms/loop/unroll.h"
 #include "transforms/loop/vectorize_loops.h"
+#include "transforms/schedule/grid.h"
 #include "transforms/schedule/map_schedule.h"
 #include "transforms/schedule/reduction_schedule.h"
 #include "transforms/schedule/scheduler.h"
@@ -22,34 +23,13 @@
 namespace weft {
 namespace {
 
-// Deeper nests have nothing to gain.
-constexpr size_t kMaxLoops = kMaxRank;
-
-// Whether a bound of `axis` uses data from outside `nest`.
-bool HasDataBounds(const Axis& axis, const Stmt& nest, const Facts& facts) {
-  return Any(axis, [&](const Var& var) {
-    return var.type().IsScalar(DType::kIndex) && facts.IsData(var) &&
-           !Any(nest, [&](const Definition& own) { return own.var() == var; });
-  });
-}
-
 // Null if `root` is no nest that stores one element.
 Stmt ScheduleNest(const Stmt& root, Scheduler& scheduler) {
-  size_t depth = 0;
-  LoopNest nest = LoopNest::Of(root, [&](const For& loop) {
-    // Splitting and fusing do arithmetic on the bounds, which must not wrap.
-    return loop.for_kind() == ForKind::kParallel && ++depth <= kMaxLoops &&
-           AsInt(loop.step()) <= kMaxLoopStep &&
-           !scheduler.facts().IsData(loop.end() - loop.begin());
-  });
+  LoopNest nest = ParallelNestAt(root, scheduler.site());
   if (!ComputesOneElement(nest.body())) return {};
   scheduler.Simplify(nest);
   if (EstimateTrips(nest.loops(), 1) == 0) return Nop();
-  if (Any(nest.body(), [&](const Axis& axis) {
-        return HasDataBounds(axis, root, scheduler.facts());
-      })) {
-    return {};
-  }
+  if (scheduler.HasDataBounds(nest, root)) return {};
   std::optional<Stmt> body = BindReductionFirst(nest.body());
   if (!body) return ScheduleMap(std::move(nest), scheduler);
   nest.set_body(*std::move(body));

@@ -77,6 +77,14 @@ int Scheduler::LanesFor(const Stmt& body) const {
   return std::max(1, target().vector_bytes / widest);
 }
 
+bool Scheduler::HasDataBounds(const LoopNest& nest, const Stmt& root) {
+  const auto is_data = [&](const Var& var) {
+    return var.type().IsScalar(DType::kIndex) && facts().IsData(var) &&
+           !Any(root, [&](const Definition& own) { return own.var() == var; });
+  };
+  return Any(nest.body(), [&](const Axis& axis) { return Any(axis, is_data); });
+}
+
 void Scheduler::Simplify(LoopNest& nest) {
   const Facts::Scope scope(facts());
   std::vector<Loop> loops = nest.loops();

@@ -35,6 +35,10 @@ class Scheduler {
   // How many of the widest values that `body` loads or stores fill a vector.
   int LanesFor(const Stmt& body) const;
 
+  // Whether the bound of a reduction in `nest` uses data from outside `root`,
+  // which it was opened from.
+  bool HasDataBounds(const LoopNest& nest, const Stmt& root);
+
   // Simplifies the extents, and the body under them.
   void Simplify(LoopNest& nest);
   // Makes one parallel loop of as many of the first `available` loops as it

@@ -1,0 +1,191 @@
+// Writes one function of OpenCL C from structured statements. Its methods are
+// in write_stmts.cc, write_exprs.cc, write_buffers.cc and write_functions.cc.
+
+#ifndef WEFT_BACKENDS_OPENCL_FUNCTION_WRITER_H_
+#define WEFT_BACKENDS_OPENCL_FUNCTION_WRITER_H_
+
+#include <cstdint>
+#include <functional>
+#include <map>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "absl/container/flat_hash_map.h"
+#include "absl/functional/function_ref.h"
+#include "analysis/facts.h"
+#include "backends/opencl/source.h"
+#include "backends/opencl/stages.h"
+#include "ir/module.h"
+#include "ir/nodes.h"
+#include "ir/substitute.h"
+
+namespace weft::opencl {
+
+// A scalar, a vector or a tuple, in order. A part is a native vector if its
+// type is `f32` or `f64` with a fitting number of lanes, and otherwise one
+// lane.
+using Parts = std::vector<Text>;
+
+// The type of each part.
+struct PartType {
+  DType dtype;
+  int width = 1;
+};
+std::vector<PartType> PartTypesOf(const Type& type);
+
+// The kernels that other kernels call, each written once.
+struct Callees {
+  const Module& module;
+  // Empty while one is being written.
+  std::map<std::string, std::string> names = {};
+};
+
+class FunctionWriter {
+ public:
+  FunctionWriter(Source& source, Callees& callees, const Function& kernel);
+
+  // Each writer is used for one of these, which add the function to the source.
+  Stage WriteStage(const std::string& name, const StagePlan& plan);
+  void WriteCallee(const std::string& name);
+
+ private:
+  struct Buffer {
+    std::string name;
+    std::string space;  // An address space, and `const` if it is read-only.
+    Var root;
+    // Empty if it surely has its elements.
+    std::string is_present = {};
+    // Its first subscript is always the work-item's number, and is left out.
+    bool is_one_row = false;
+  };
+  // Where the lanes of a load or a store are.
+  struct Access {
+    Buffer buffer;
+    DType dtype;
+    // If the lanes are consecutive, only the first is listed.
+    std::vector<Text> offsets;
+    // The first offset is a multiple of this many elements, from an aligned
+    // start.
+    int64_t alignment = 1;
+  };
+  // Which work-items run the statement at hand.
+  enum class Runs : uint8_t { kAlone, kAsWholeGroup, kAsItem };
+
+  // write_functions.cc
+  std::vector<std::string> BindParameters(bool is_entry);
+  void BindIndices(List<Loop> loops, const Text& number, int64_t count);
+  void Finish(const std::string& head, const std::vector<std::string>& params);
+  Parts WriteCall(const Call& call);
+  void CheckArguments(const Call& call, List<Replacement> bindings);
+  void WriteReturn(const Return& exit);
+
+  // write_stmts.cc
+  void Line(std::string_view text);
+  void Braced(std::string_view head, absl::FunctionRef<void()> inside);
+  // The lines that `write` adds, one level deeper, in place of adding them.
+  std::string Captured(absl::FunctionRef<void()> write);
+  std::string NewName(std::string_view like) {
+    return Identifier(like, names_++);
+  }
+  std::string Declare(const std::string& type, std::string_view like,
+                      const std::string& value, bool is_constant = true);
+  // The message shows a value between each two pieces.
+  void Require(const Text& condition, std::vector<std::string> pieces,
+               const Parts& values = {});
+  void Write(const Stmt& stmt);
+  void WriteRegion(const Stmt& body);
+  void WriteStmt(const Stmt& stmt);
+  void WriteStmt(const Let& let);
+  void WriteStmt(const If& branch);
+  void WriteStmt(const For& loop);
+  void WriteStmt(const While& loop);
+  void WriteStmt(const Cfg& graph);
+  void WriteStmt(const Jump& jump);
+  void WriteLoop(const Var& var, const Expr& begin, const Expr& end,
+                 const Expr& step, absl::FunctionRef<void()> body);
+  void WriteItems(const For& loop);
+
+  // write_exprs.cc
+  Parts Value(const Expr& expr);
+  Text Scalar(const Expr& expr) { return Value(expr).front(); }
+  Parts Compute(const Expr& expr);
+  Parts Compute(const Unary& unary);
+  Parts Compute(const Binary& binary);
+  Parts Compute(const Select& select);
+  Parts Compute(const Checked& checked);
+  Parts Compute(const Ramp& ramp);
+  Parts Compute(const Reduce& reduce);
+  Parts Lazily(const Expr& condition, const Expr& if_true, const Expr& if_false,
+               const Type& type);
+  // The same value, each part in a variable or a literal.
+  Parts Named(const Type& type, Parts parts, std::string_view like = "t");
+  // `expr`, evaluated now, as an expression that can be repeated.
+  Expr Pinned(const Expr& expr);
+  // Between the parts of a vector and its lanes. A scalar is repeated.
+  Parts LanesOf(const Expr& expr, int lanes);
+  Parts FromLanes(const Type& type, const Parts& lanes);
+  // Variables that can be assigned, and a simultaneous assignment to them.
+  Parts NewVariables(const Type& type, std::string_view like,
+                     const Parts& initial = {});
+  void Assign(const Parts& variables, const Parts& values);
+  bool FitsInt(const Expr& index) const;
+
+  // write_buffers.cc
+  void WriteStmt(const Alloc& alloc);
+  void WriteStmt(const View& view);
+  void WriteStmt(const Store& store);
+  Parts Compute(const Load& load);
+  Access Locate(const Expr& buffer, List<Expr> indices, int lanes);
+  // Evaluates the predicate, which may be null, for each lane.
+  Parts MaskOf(const Access& access, const Expr& predicate, int lanes);
+  Text Element(const Access& access, int lane);
+  // The vector from that lane on as a variable, if the device allows that.
+  std::optional<Text> VectorAt(const Access& access, int lane, int width);
+  std::string PointerType(const Buffer& buffer, DType dtype);
+  // -1 if a dimension is negative, or the product is absurd.
+  Text CheckedCount(const Var& buffer);
+  std::string PlaceOnHeap(const Alloc& alloc, const std::string& is_present);
+
+  Source& source_;
+  Callees& callees_;
+  const Function& kernel_;
+  // Then a load is named at once, since a call may change what it reads.
+  const bool has_calls_;
+  Facts facts_;
+  absl::flat_hash_map<Expr, Parts> values_;
+  absl::flat_hash_map<Expr, Buffer> buffers_;
+
+  std::string body_;
+  int depth_ = 1;
+  size_t names_ = 0;
+  int64_t nodes_ = 0;
+  // Local memory is declared at the top of the function.
+  std::string top_;
+  // The variables of a `cfg`'s blocks are declared before it, at this depth.
+  std::string* hoisted_ = nullptr;
+  int hoisted_depth_ = 0;
+  struct Target {
+    std::string selector;
+    size_t number;
+    const BasicBlock* block;
+  };
+  absl::flat_hash_map<Expr, Target> targets_;
+
+  // Null in a function that is called.
+  const StagePlan* plan_ = nullptr;
+  Stage stage_;
+  Runs runs_ = Runs::kAlone;
+  // How code goes on after an error, and whether it ever has to.
+  std::string leave_;
+  bool leaves_ = false;
+  // While the last statement is written, if it is a loop over work-items.
+  bool ends_stage_ = false;
+  bool uses_heap_ = false;
+  bool shares_heap_ = false;
+};
+
+}  // namespace weft::opencl
+
+#endif  // WEFT_BACKENDS_OPENCL_FUNCTION_WRITER_H_

@@ -1,0 +1,314 @@
+#include "backends/opencl/operators.h"
+
+#include <array>
+#include <cmath>
+#include <limits>
+#include <string>
+
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_format.h"
+
+namespace weft::opencl {
+namespace {
+
+bool IsFloat16(DType dtype) { return IsFloat(dtype) && BitWidth(dtype) == 16; }
+
+Text Through(Source& source, std::string_view name, DType dtype,
+             std::string_view definition, const std::vector<Text>& args) {
+  return Applied(source.Helper(name, dtype, definition), args);
+}
+
+// The bits of the nearest 16-bit float to a `float` or a `double`. Rounding to
+// odd first keeps the second rounding from mattering.
+Text Encoded(Source& source, DType dtype, DType from, Text x) {
+  if (from == DType::kF64) {
+    x = Through(source, "to_odd", from, R"(float $F($T x) {
+  const float near = (float)x;
+  if (near == x || isnan(x)) return near;
+  return as_float((as_int(near) - (fabs(($T)near) > fabs(x))) | 1);
+})",
+                {x});
+  }
+  if (dtype == DType::kBF16) {
+    return Through(source, "to_bf16", DType::kF32, R"(ushort $F(float x) {
+  const uint bits = as_uint(x);
+  return isnan(x) ? 0x7fc0 : (bits + 0x7fff + (bits >> 16 & 1)) >> 16;
+})",
+                   {x});
+  }
+  return Through(source, "to_f16", DType::kF32, R"(ushort $F(float x) {
+  ushort bits;
+  vstore_half_rte(x, 0, (half*)&bits);
+  return bits;
+})",
+                 {x});
+}
+
+// A `float` or a `double` as the nearest value of `dtype`.
+Text RoundedTo(Source& source, DType dtype, DType from, const Text& x) {
+  if (IsFloat16(dtype))
+    return FromStored(source, dtype, Encoded(source, dtype, from, x));
+  return dtype == from ? x : Converted(source.TypeOf(dtype), x);
+}
+
+DType HeldAs(DType dtype) { return IsFloat16(dtype) ? DType::kF32 : dtype; }
+
+// The interpreter works in double precision and rounds, so strict floats do
+// too.
+Text Library(Source& source, std::string_view name, DType dtype,
+             std::vector<Text> args) {
+  const DType working = source.strict_fp() ? DType::kF64 : HeldAs(dtype);
+  for (Text& arg : args) arg = RoundedTo(source, working, HeldAs(dtype), arg);
+  return RoundedTo(source, dtype, working, Applied(name, args));
+}
+
+void RequireExactDivision(const Source& source, DType dtype) {
+  if (source.strict_fp() && dtype != DType::kF64 &&
+      !source.device().rounds_correctly) {
+    source.Refuse(absl::StrCat(
+        source.device().name,
+        " cannot round a division or a square root as strict floats need"));
+  }
+}
+
+Text Operator(BinaryOp op, const Text& x, const Text& y) {
+  constexpr std::array kSymbols = {"+", "-", "*", "/", "%"};
+  return Infix(x, kSymbols[static_cast<size_t>(op)], y,
+               op <= BinaryOp::kSub ? Text::kSum : Text::kProduct);
+}
+
+Text FloatBinary(Source& source, BinaryOp op, DType dtype, const Text& x,
+                 const Text& y, int width) {
+  switch (op) {
+    case BinaryOp::kMin:
+      return Applied(
+          source.Helper("min", dtype,
+                        "$T $F($T x, $T y) { return x != x || x < y ? x : y; }",
+                        width),
+          {x, y});
+    case BinaryOp::kMax:
+      return Applied(
+          source.Helper("max", dtype,
+                        "$T $F($T x, $T y) { return x != x || x > y ? x : y; }",
+                        width),
+          {x, y});
+    case BinaryOp::kMod:
+      return Applied("fmod", {x, y});
+    case BinaryOp::kPow:
+      return Library(source, "pow", dtype, {x, y});
+    default:
+      if (op == BinaryOp::kDiv) RequireExactDivision(source, dtype);
+      return RoundedTo(source, dtype, HeldAs(dtype), Operator(op, x, y));
+  }
+}
+
+// The divisors that could trap are handled apart.
+Text Division(Source& source, BinaryOp op, DType dtype, const Text& x,
+              const Text& y) {
+  const bool is_signed = IsSigned(dtype);
+  const auto helper = [&](std::string_view name, std::string_view body) {
+    return source.Helper(name, dtype,
+                         absl::StrCat("$T $F($T x, $T y) {\n  ", body, "\n}"));
+  };
+  const auto quotient = [&] {
+    return helper(
+        "div", is_signed ? "return y == 0 || y == -1 ? ($U)x * ($U)y : x / y;"
+                         : "return y == 0 ? 0 : x / y;");
+  };
+  const auto remainder = [&] {
+    return helper("mod", is_signed ? "return y == 0 || y == -1 ? 0 : x % y;"
+                                   : "return y == 0 ? 0 : x % y;");
+  };
+  if (op == BinaryOp::kDiv) return Applied(quotient(), {x, y});
+  if (op == BinaryOp::kMod) return Applied(remainder(), {x, y});
+  const std::string start =
+      absl::StrCat("const $T rest = ", remainder(), "(x, y);\n  return ");
+  if (op == BinaryOp::kFloorMod)
+    return Applied(
+        helper("floormod",
+               start + "rest != 0 && (rest < 0) != (y < 0) ? rest + y : rest;"),
+        {x, y});
+  const bool is_floor = op == BinaryOp::kFloorDiv;
+  const std::string correction =
+      is_floor ? " - (rest != 0 && (rest < 0) != (y < 0));"
+               : " + (rest != 0 && (rest < 0) == (y < 0));";
+  return Applied(helper(OperatorName(op),
+                        absl::StrCat(start, quotient(), "(x, y)", correction)),
+                 {x, y});
+}
+
+Text Bitwise(Source& source, BinaryOp op, DType dtype, const Text& x,
+             const Text& y) {
+  const int bits = BitWidth(dtype);
+  std::string body;
+  if (op < BinaryOp::kShiftLeft) {
+    body = absl::StrCat("x ",
+                        op == BinaryOp::kBitAnd  ? "&"
+                        : op == BinaryOp::kBitOr ? "|"
+                                                 : "^",
+                        " y");
+  } else {
+    body = absl::StrCat("($U)y < ", bits, " ? (($U)x & ",
+                        UINT64_MAX >> (64 - bits), "UL) ",
+                        op == BinaryOp::kShiftLeft ? "<<" : ">>", " y : 0");
+  }
+  return Through(source, OperatorName(op), dtype,
+                 absl::StrCat("$T $F($T x, $T y) { return ", body, "; }"),
+                 {x, y});
+}
+
+Text Saturated(Source& source, DType from, DType to, const Text& x) {
+  const int value_bits = BitWidth(to) - (IsSigned(to) ? 1 : 0);
+  const std::string type = source.TypeOf(to);
+  const auto limit = [&](int64_t bits) {
+    return Literal(source, to, {.i = WrapToInteger(to, bits)}).code;
+  };
+  const auto greatest = static_cast<int64_t>(UINT64_MAX >> (64 - value_bits));
+  return Through(
+      source, "saturate_" + type, from,
+      absl::StrCat(type, " $F($T x) {\n  if (x >= 0x1p", value_bits,
+                   "f) return ", limit(greatest), ";\n  if (x <= ",
+                   IsSigned(to) ? absl::StrCat("-0x1p", value_bits, "f") : "0",
+                   ") return ", limit(~greatest),
+                   ";\n  return isnan(x) ? 0 : (", type, ")x;\n}"),
+      {x});
+}
+
+}  // namespace
+
+Text Literal(Source& source, DType dtype, Scalar value) {
+  const std::string type = source.TypeOf(dtype);
+  if (dtype == DType::kBool) return {value.i != 0 ? "true" : "false"};
+  const auto with_sign = [](std::string code) -> Text {
+    return {code, code.starts_with('-') ? Text::kPrefix : Text::kAtom};
+  };
+  if (IsFloat(dtype)) {
+    if (!std::isfinite(value.f))
+      return RoundedTo(source, HeldAs(dtype), DType::kF32,
+                       with_sign(std::isnan(value.f) ? "NAN"
+                                 : value.f > 0       ? "INFINITY"
+                                                     : "-INFINITY"));
+    std::string digits =
+        absl::StrFormat("%.*g", dtype == DType::kF64 ? 17 : 9, value.f);
+    if (digits.find_first_of(".e") == std::string::npos) digits += ".0";
+    return with_sign(dtype == DType::kF64 ? digits : digits + "f");
+  }
+  const bool fits_int = value.i > INT32_MIN && value.i <= INT32_MAX;
+  if (dtype == DType::kU64)
+    return {absl::StrCat(static_cast<uint64_t>(value.i), "UL")};
+  if (value.i == INT64_MIN) return {"LONG_MIN"};
+  Text text = with_sign(absl::StrCat(value.i));
+  text.is_narrow = fits_int && dtype == DType::kIndex;
+  if (text.is_narrow || (fits_int && dtype == DType::kI32)) return text;
+  return BitWidth(dtype) == 64 ? with_sign(text.code + "L")
+                               : Converted(type, text);
+}
+
+bool TakesVectors(const Source& source, UnaryOp op) {
+  return op <= UnaryOp::kSqrt || !source.strict_fp();
+}
+
+bool TakesVectors(const Source& source, BinaryOp op) {
+  return op != BinaryOp::kPow || !source.strict_fp();
+}
+
+Text UnaryText(Source& source, UnaryOp op, DType dtype, const Text& x) {
+  if (op == UnaryOp::kNot) return {"!" + x.In(Text::kPrefix), Text::kPrefix};
+  if (!IsFloat(dtype)) {
+    const Text negated = BinaryText(source, BinaryOp::kSub, dtype,
+                                    Literal(source, dtype, {.i = 0}), x);
+    if (op == UnaryOp::kNeg) return negated;
+    // PoCL takes its own `abs` of the least integer to be positive.
+    return IsSigned(dtype)
+               ? BinaryText(source, BinaryOp::kMax, dtype, x, negated)
+               : x;
+  }
+  switch (op) {
+    case UnaryOp::kNeg:
+      return {"-" + x.In(Text::kCall), Text::kPrefix};
+    case UnaryOp::kAbs:
+      return Applied("fabs", {x});
+    case UnaryOp::kRound:
+      return Applied("rint", {x});
+    case UnaryOp::kFloor:
+    case UnaryOp::kCeil:
+      return Applied(OperatorName(op), {x});
+    case UnaryOp::kSqrt:
+      RequireExactDivision(source, dtype);
+      return RoundedTo(source, dtype, HeldAs(dtype), Applied("sqrt", {x}));
+    default:
+      return Library(source, OperatorName(op), dtype, {x});
+  }
+}
+
+Text BinaryText(Source& source, BinaryOp op, DType dtype, Text x, Text y,
+                int width, Proved proved) {
+  if (IsFloat(dtype)) return FloatBinary(source, op, dtype, x, y, width);
+  if (dtype == DType::kBool)
+    return Infix(x, op == BinaryOp::kMin ? "&&" : "||", y, Text::kLoosest);
+  if (op >= BinaryOp::kBitAnd) return Bitwise(source, op, dtype, x, y);
+  const std::string type = source.TypeOf(dtype);
+  const bool is_narrow = x.is_narrow && y.is_narrow && proved.fits_int;
+  Text result;
+  if (op == BinaryOp::kMin || op == BinaryOp::kMax) {
+    const auto exact = [&](const Text& text) {
+      return text.is_narrow && !is_narrow ? Converted(type, text) : text;
+    };
+    result = Applied(OperatorName(op), {exact(x), exact(y)});
+  } else if (IsDivision(op) &&
+             (!proved.divides_plainly || op == BinaryOp::kCeilDiv)) {
+    result = Division(source, op, is_narrow ? DType::kI32 : dtype, x, y);
+  } else if (IsDivision(op) || proved.never_wraps) {
+    if (op > BinaryOp::kMod)
+      op = op == BinaryOp::kFloorDiv ? BinaryOp::kDiv : BinaryOp::kMod;
+    result = Operator(
+        op, x.is_narrow && y.is_narrow && !is_narrow ? Converted(type, x) : x,
+        y);
+    // C computes narrower integers as `int`.
+    if (BitWidth(dtype) < 32) result = Converted(type, result);
+  } else {
+    const char* const wide = BitWidth(dtype) > 32 ? "ulong" : "uint";
+    return Converted(type,
+                     Operator(op, Converted(wide, x), Converted(wide, y)));
+  }
+  result.is_narrow = is_narrow;
+  return result;
+}
+
+Text CompareText(CompareOp op, const Text& x, const Text& y) {
+  return Infix(x, kCompareOpSymbols[static_cast<size_t>(op)], y,
+               Text::kComparison);
+}
+
+Text CastText(Source& source, DType from, DType to, const Text& x) {
+  if (from == to) return x;
+  if (to == DType::kBool) return CompareText(CompareOp::kNe, x, {"0"});
+  if (IsFloat(from))
+    return IsFloat(to) ? RoundedTo(source, to, HeldAs(from), x)
+                       : Saturated(source, from, to, x);
+  if (!IsFloat16(to)) return Converted(source.TypeOf(to), x);
+  // A `float` holds every integer that is finite as an `f16`.
+  const DType exact =
+      to == DType::kF16 || BitWidth(from) <= 16 ? DType::kF32 : DType::kF64;
+  return RoundedTo(source, to, exact, Converted(source.TypeOf(exact), x));
+}
+
+Text FromStored(Source& source, DType dtype, const Text& element) {
+  if (dtype == DType::kBool) return CompareText(CompareOp::kNe, element, {"0"});
+  if (dtype == DType::kBF16)
+    return Through(
+        source, "from_bf16", dtype,
+        "float $F(ushort bits) { return as_float((uint)bits << 16); }",
+        {element});
+  if (dtype != DType::kF16) return element;
+  return Through(
+      source, "from_f16", dtype,
+      "float $F(ushort bits) { return vload_half(0, (const half*)&bits); }",
+      {element});
+}
+
+Text ToStored(Source& source, DType dtype, const Text& value) {
+  return IsFloat16(dtype) ? Encoded(source, dtype, DType::kF32, value) : value;
+}
+
+}  // namespace weft::opencl

@@ -1,0 +1,263 @@
+#include "backends/opencl/stages.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "ir/arithmetic.h"
+#include "ir/module.h"
+#include "ir/polynomial.h"
+#include "ir/stack.h"
+#include "ir/type_lattice.h"
+#include "ir/walk.h"
+#include "transforms/loop/unroll.h"
+#include "transforms/schedule/grid.h"
+
+namespace weft::opencl {
+namespace {
+
+constexpr size_t kMaxFormulaTerms = 512;
+// A CPU's driver keeps all the private buffers of a group on one stack.
+constexpr int64_t kMaxPrivateBytes = int64_t{2} << 20;
+constexpr int64_t kLocalAlignment = 128;
+
+class FormulaBuilder {
+ public:
+  FormulaBuilder(const Function& kernel, List<Stmt> declarations)
+      : kernel_(kernel), declarations_(declarations) {}
+
+  bool Add(const Expr& dim) {
+    if (++terms_ > kMaxFormulaTerms) return false;
+    if (const std::optional<int64_t> number = AsInt(dim))
+      return Push(Term::Form::kNumber, *number);
+    if (const auto* binary = dim.TryAs<Binary>())
+      return Add(binary->lhs()) && Add(binary->rhs()) &&
+             Push(Term::Form::kOperator, static_cast<int64_t>(binary->op()));
+    const List<Var> symbols = kernel_.symbols().vars();
+    if (const auto* found = std::ranges::find(symbols, dim);
+        found != symbols.end())
+      return Push(Term::Form::kSlot, found - symbols.begin());
+    const List<Var> params = kernel_.params();
+    if (const auto* found = std::ranges::find(params, dim);
+        found != params.end())
+      return IsGenerated(kernel_) &&
+             Push(Term::Form::kSlot,
+                  std::ssize(symbols) + (found - params.begin()));
+    const auto* const binding =
+        std::ranges::find_if(declarations_, [&](const Stmt& stmt) {
+          return stmt.Is<Let>() && stmt.As<Let>().var() == dim;
+        });
+    return binding != declarations_.end() && Add(binding->As<Let>().value());
+  }
+
+  Formula formula;
+
+ private:
+  bool Push(Term::Form form, int64_t value) {
+    formula.push_back({form, value});
+    return true;
+  }
+
+  const Function& kernel_;
+  List<Stmt> declarations_;
+  size_t terms_ = 0;
+};
+
+bool ReadsWhatMayChange(const Node& code) {
+  return Any(code, [](const Node& node) {
+    return node.Is<Call>() ||
+           (node.Is<Load>() && node.As<Load>().buffer().As<Var>().is_mutable());
+  });
+}
+
+bool IsDeclaration(const Stmt& stmt) {
+  return (stmt.Is<Let>() || stmt.Is<Alloc>() || stmt.Is<View>() ||
+          stmt.Is<Assert>()) &&
+         !ReadsWhatMayChange(stmt);
+}
+
+bool HasGroups(const Stmt& stmt) {
+  return Any(stmt, [](const For& loop) { return IsGroupLoop(loop); });
+}
+
+// The size of the groups that `body`, which all their work-items run, needs. It
+// is 0 unless each statement is a loop over work-items, or the same for them
+// all.
+int64_t ItemsFor(const Stmt& body) {
+  int64_t items = 1;
+  const bool is_uniform = Walk(body, [&](const Stmt& stmt) {
+    if (stmt.Is<For>() && IsItemLoop(stmt.As<For>())) {
+      const LoopNest nest = LoopNest::Of(stmt, IsItemLoop);
+      items = std::max(items, EstimateTrips(nest.loops(), INT32_MAX));
+      return nest.loops().empty() ? WalkStep::kStop : WalkStep::kSkip;
+    }
+    const bool differs =
+        stmt.Is<Store>() || stmt.Is<Cfg>() ||
+        std::ranges::any_of(stmt.children(), [](const Node& child) {
+          return child.Is<Expr>() && ReadsWhatMayChange(child);
+        });
+    return differs ? WalkStep::kStop : WalkStep::kContinue;
+  });
+  return is_uniform ? items : 0;
+}
+
+int64_t LocalBytes(const Stmt& body, int64_t items) {
+  int64_t bytes = 0;
+  Walk(body, [&](const Stmt& stmt) {
+    if (const auto* alloc = stmt.TryAs<Alloc>();
+        alloc != nullptr && !HasRowForEachItem(body, alloc->buffer(), items)) {
+      const int64_t size = FixedBytes(alloc->buffer()).value_or(0);
+      bytes += (size + kLocalAlignment - 1) / kLocalAlignment * kLocalAlignment;
+    }
+    return stmt.Is<For>() && IsItemLoop(stmt.As<For>()) ? WalkStep::kSkip
+                                                        : WalkStep::kContinue;
+  });
+  return bytes;
+}
+
+// Of the buffers that one work-item allocates for itself.
+int64_t PrivateBytes(const Stmt& body) {
+  int64_t bytes = 0;
+  Walk(body, [&](const For& loop) {
+    if (!IsItemLoop(loop)) return WalkStep::kContinue;
+    Walk(loop, [&](const Alloc& alloc) {
+      bytes += FixedBytes(alloc.buffer()).value_or(0);
+    });
+    return WalkStep::kSkip;
+  });
+  return bytes;
+}
+
+class Planner {
+ public:
+  Planner(const Function& kernel, const Device& device)
+      : kernel_(kernel), device_(device) {}
+
+  std::vector<StagePlan> Plan() && {
+    const List<Stmt> all = StatementsOf(kernel_.body());
+    const bool returns_early =
+        !all.empty() &&
+        (Contains<Return>(Sequence(all.first(all.size() - 1))) ||
+         (!all.back().Is<Return>() && Contains<Return>(all.back())));
+    if (returns_early || !HasGroups(kernel_.body()))
+      return {{.declarations = {}, .groups = {}, .body = kernel_.body()}};
+    Split(kernel_.body(), {});
+    return std::move(stages_);
+  }
+
+ private:
+  void Split(const Stmt& body, std::vector<Stmt> declarations) {
+    std::vector<Stmt> serial;
+    // No stage has yet run the latest declarations, which may fail.
+    bool is_unchecked = false;
+    const auto flush = [&] {
+      if (!serial.empty() || is_unchecked)
+        stages_.push_back(
+            {declarations, {}, 1, Sequence(std::exchange(serial, {}))});
+      is_unchecked = false;
+    };
+    const List<Stmt> stmts = StatementsOf(body);
+    for (size_t i = 0; i < stmts.size(); ++i) {
+      const Stmt& stmt = stmts[i];
+      const auto* branch = stmt.TryAs<If>();
+      if (IsDeclaration(stmt)) {
+        if (!serial.empty()) flush();
+        declarations.push_back(stmt);
+        is_unchecked |= MayFail(stmt);
+      } else if (stmt.info().exports) {
+        serial.insert(serial.end(), stmts.begin() + i, stmts.end());
+        break;
+      } else if (std::optional<StagePlan> launch =
+                     AsLaunch(stmt, declarations)) {
+        flush();
+        stages_.push_back(*std::move(launch));
+      } else if (stmt.Is<Scope>() && HasGroups(stmt)) {
+        flush();
+        WithStack([&] { Split(stmt.As<Scope>().body(), declarations); });
+      } else if (branch != nullptr && HasGroups(stmt) &&
+                 !ReadsWhatMayChange(branch->condition())) {
+        is_unchecked |= Contains<Checked>(branch->condition());
+        flush();
+        SplitIf(branch->condition(), branch->then_body(), declarations);
+        SplitIf(Not(branch->condition()), branch->else_body(), declarations);
+      } else {
+        serial.push_back(stmt);
+      }
+    }
+    flush();
+  }
+
+  void SplitIf(const Expr& condition, const Stmt& body,
+               std::vector<Stmt> declarations) {
+    declarations.push_back(If(Not(condition), Return(Expr())));
+    WithStack([&] { Split(body, declarations); });
+  }
+
+  // A launch may have no work-group, so it cannot be left to find these errors.
+  bool MayFail(const Stmt& declaration) const {
+    if (const auto* view = declaration.TryAs<View>();
+        view != nullptr && IsViewOfWhole(*view))
+      return false;
+    if (declaration.Is<Alloc>() && IsGenerated(kernel_)) return false;
+    return !declaration.Is<Let>() || Contains<Checked>(declaration);
+  }
+
+  std::optional<StagePlan> AsLaunch(
+      const Stmt& stmt, const std::vector<Stmt>& declarations) const {
+    const LoopNest nest = LoopNest::Of(stmt, [&](const For& loop) {
+      return IsGroupLoop(loop) &&
+             FormulaOf(loop.end() - loop.begin(), kernel_, declarations);
+    });
+    if (nest.loops().empty() || !CanRunOnWorkItems(nest.body()))
+      return std::nullopt;
+    // A single work-item can always do a whole group's work.
+    const int64_t items = ItemsFor(nest.body());
+    const bool fits = items > 0 && items <= device_.max_items &&
+                      items * PrivateBytes(nest.body()) <= kMaxPrivateBytes &&
+                      LocalBytes(nest.body(), items) <= device_.local_bytes;
+    return StagePlan{declarations, nest.loops(), fits ? items : 1, nest.body()};
+  }
+
+  const Function& kernel_;
+  const Device& device_;
+  std::vector<StagePlan> stages_;
+};
+
+}  // namespace
+
+std::vector<StagePlan> PlanStages(const Function& kernel,
+                                  const Device& device) {
+  return Planner(kernel, device).Plan();
+}
+
+std::optional<Formula> FormulaOf(const Expr& dim, const Function& kernel,
+                                 List<Stmt> declarations) {
+  FormulaBuilder builder(kernel, declarations);
+  return builder.Add(dim) ? std::optional(std::move(builder.formula))
+                          : std::nullopt;
+}
+
+bool HasRowForEachItem(const Stmt& group, const Var& buffer, int64_t items) {
+  if (DimsOf(buffer).empty() || AsInt(DimsOf(buffer)[0]) != items ||
+      Any(group, [&](const View& view) { return view.source() == buffer; }))
+    return false;
+  return Walk(group, [&](const For& loop) {
+    if (!IsItemLoop(loop)) return WalkStep::kContinue;
+    const bool is_the_item = AsInt(loop.begin()) == 0 &&
+                             AsInt(loop.step()) == 1 &&
+                             LoopNest::Of(loop, IsItemLoop).loops().size() == 1;
+    const bool strays = Any(loop.body(), [&](const Node& node) {
+      const bool is_access =
+          (node.Is<Load>() || node.Is<Store>()) && node.children()[0] == buffer;
+      return is_access && (!is_the_item || node.children()[1] != loop.var());
+    });
+    return strays ? WalkStep::kStop : WalkStep::kSkip;
+  });
+}
+
+bool IsViewOfWhole(const View& view) {
+  const List<Expr> dims = DimsOf(view.buffer());
+  return AsInt(view.offset()) == 0 && dims.size() == 1 &&
+         SameDimension(dims[0], Product(DimsOf(view.source())));
+}
+
+}  // namespace weft::opencl

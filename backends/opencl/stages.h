@@ -1,0 +1,42 @@
+// Cuts a kernel into launches. Each outermost loop over work-groups is one, and
+// what lies between them runs on a single work-item.
+
+#ifndef WEFT_BACKENDS_OPENCL_STAGES_H_
+#define WEFT_BACKENDS_OPENCL_STAGES_H_
+
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+#include "ir/nodes.h"
+#include "runtime/opencl/device_code.h"
+#include "runtime/opencl/devices.h"
+#include "transforms/loop/loop_nest.h"
+
+namespace weft::opencl {
+
+struct StagePlan {
+  // What it needs of the statements before it. Running those again has no
+  // effect, and puts the same buffers at the same places on the heap.
+  std::vector<Stmt> declarations;
+  std::vector<Loop> groups;
+  int64_t items = 1;
+  Stmt body;
+};
+
+std::vector<StagePlan> PlanStages(const Function& kernel, const Device& device);
+
+// `dim` in terms of the slots of a call, if it follows from their shapes.
+std::optional<Formula> FormulaOf(const Expr& dim, const Function& kernel,
+                                 List<Stmt> declarations);
+
+// Whether it is all of its source, with one dimension.
+bool IsViewOfWhole(const View& view);
+
+// Whether each work-item of `group` uses only its own row of `buffer`, which
+// can then live in its registers.
+bool HasRowForEachItem(const Stmt& group, const Var& buffer, int64_t items);
+
+}  // namespace weft::opencl
+
+#endif  // WEFT_BACKENDS_OPENCL_STAGES_H_

@@ -1,0 +1,47 @@
+// How a module is to be compiled.
+
+#ifndef WEFT_DRIVER_OPTIONS_H_
+#define WEFT_DRIVER_OPTIONS_H_
+
+#include <cstdint>
+#include <functional>
+#include <string>
+#include <string_view>
+
+#include "driver/pipeline.h"
+#include "interp/options.h"
+#include "transforms/pass_manager.h"
+
+namespace weft {
+
+struct OpenClOptions {
+  // A position in the list of devices, or a part of a name. Empty for the first
+  // that is no CPU, or else the first.
+  std::string device = {};
+  bool forces_gpu_schedule = false;
+  // In a work-group, if the device allows as many.
+  int64_t most_items = 1024;
+  // Where built programs are kept. Empty for nowhere.
+  std::string cache_folder = {};
+};
+
+struct CompileOptions {
+  Target target = Target::kCpu;
+  // For running, and for compiling.
+  int threads = 1;
+  // LLVM's name of the processor. Empty for the host.
+  std::string cpu;
+  bool strict_fp = false;
+  bool optimize = true;
+  bool elide_constants = false;
+  PipelineOptions pipeline;
+  std::function<void(Span, std::string_view)> on_remark;
+  std::function<void(std::string_view)> on_report = nullptr;
+  // For Target::kInterp.
+  InterpreterOptions interpreter = {};
+  OpenClOptions opencl = {};
+};
+
+}  // namespace weft
+
+#endif  // WEFT_DRIVER_OPTIONS_H_

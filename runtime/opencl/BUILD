@@ -1,0 +1,76 @@
+load("//third_party:cc.bzl", "cc_library")
+
+package(default_visibility = ["//:from_runtime"])
+
+cc_library(
+    name = "api",
+    srcs = ["api.cc"],
+    hdrs = ["api.h"],
+    deps = [
+        "//third_party:absl",
+        "//third_party:opencl",
+    ],
+)
+
+cc_library(
+    name = "devices",
+    srcs = ["devices.cc"],
+    hdrs = ["devices.h"],
+    deps = [
+        ":api",
+        "//third_party:absl",
+    ],
+)
+
+cc_library(
+    name = "device_code",
+    hdrs = ["device_code.h"],
+    deps = [
+        "//runtime:dtype",
+        "//runtime:operators",
+    ],
+)
+
+cc_library(
+    name = "build",
+    srcs = ["build.cc"],
+    hdrs = ["build.h"],
+    deps = [
+        ":api",
+        ":devices",
+        "//runtime:file",
+        "//runtime:status_macros",
+        "//third_party:absl",
+    ],
+)
+
+cc_library(
+    name = "memory",
+    srcs = ["memory.cc"],
+    hdrs = ["memory.h"],
+    deps = [
+        ":api",
+        ":build",
+        ":devices",
+        "//runtime:status_macros",
+        "//runtime:tensor",
+        "//third_party:absl",
+    ],
+)
+
+cc_library(
+    name = "launcher",
+    srcs = ["launcher.cc"],
+    hdrs = ["launcher.h"],
+    deps = [
+        ":api",
+        ":build",
+        ":device_code",
+        ":devices",
+        ":memory",
+        "//runtime:accelerator",
+        "//runtime:arithmetic",
+        "//runtime:status_macros",
+        "//third_party:absl",
+    ],
+)

@@ -1,0 +1,49 @@
+// OpenCL 1.2, with handles that release themselves and errors as statuses.
+
+#ifndef WEFT_RUNTIME_OPENCL_API_H_
+#define WEFT_RUNTIME_OPENCL_API_H_
+
+#define CL_TARGET_OPENCL_VERSION 120
+#include <CL/cl.h>
+
+#include <memory>
+#include <string>
+#include <string_view>
+#include <type_traits>
+
+#include "absl/status/status.h"
+
+namespace weft::opencl {
+
+template <auto kRelease>
+struct Releaser {
+  template <class T>
+  void operator()(T* object) const {
+    kRelease(object);
+  }
+};
+template <class T, auto kRelease>
+using Owned = std::unique_ptr<std::remove_pointer_t<T>, Releaser<kRelease>>;
+
+using OwnedContext = Owned<cl_context, clReleaseContext>;
+using OwnedQueue = Owned<cl_command_queue, clReleaseCommandQueue>;
+using OwnedProgram = Owned<cl_program, clReleaseProgram>;
+using OwnedKernel = Owned<cl_kernel, clReleaseKernel>;
+using OwnedBuffer = Owned<cl_mem, clReleaseMemObject>;
+
+// `action` completes "cannot ...".
+absl::Status StatusOf(cl_int code, std::string_view action);
+
+// The answer of a `clGet...Info` function that gives text.
+template <class Query, class... Subject>
+std::string TextFrom(Query query, Subject... subject) {
+  size_t size = 0;
+  query(subject..., 0, nullptr, &size);
+  std::string text(size, '\0');
+  query(subject..., size, text.data(), nullptr);
+  return text.substr(0, text.find('\0'));
+}
+
+}  // namespace weft::opencl
+
+#endif  // WEFT_RUNTIME_OPENCL_API_H_

@@ -1,0 +1,97 @@
+#include "runtime/opencl/devices.h"
+
+#include <algorithm>
+#include <array>
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
+#include "absl/strings/numbers.h"
+#include "absl/strings/str_cat.h"
+#include "runtime/opencl/api.h"
+
+namespace weft::opencl {
+namespace {
+
+template <class T>
+T Ask(cl_device_id device, cl_device_info what) {
+  T value = {};
+  clGetDeviceInfo(device, what, sizeof(value), &value, nullptr);
+  return value;
+}
+
+Device Describe(cl_platform_id platform, cl_device_id id) {
+  const auto floats = Ask<cl_device_fp_config>(id, CL_DEVICE_SINGLE_FP_CONFIG);
+  const size_t along_x =
+      Ask<std::array<size_t, 16>>(id, CL_DEVICE_MAX_WORK_ITEM_SIZES)[0];
+  return {
+      .id = id,
+      .name = TextFrom(clGetDeviceInfo, id, CL_DEVICE_NAME),
+      .platform = TextFrom(clGetPlatformInfo, platform, CL_PLATFORM_NAME),
+      .driver = absl::StrCat(TextFrom(clGetDeviceInfo, id, CL_DEVICE_VERSION),
+                             ", driver ",
+                             TextFrom(clGetDeviceInfo, id, CL_DRIVER_VERSION)),
+      .is_cpu = (Ask<cl_device_type>(id, CL_DEVICE_TYPE) &
+                 (CL_DEVICE_TYPE_GPU | CL_DEVICE_TYPE_ACCELERATOR)) == 0,
+      .has_f64 = Ask<cl_device_fp_config>(id, CL_DEVICE_DOUBLE_FP_CONFIG) != 0,
+      .rounds_correctly = (floats & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT) != 0,
+      .has_subnormals = (floats & CL_FP_DENORM) != 0,
+      .max_items = static_cast<int64_t>(
+          std::min(along_x, Ask<size_t>(id, CL_DEVICE_MAX_WORK_GROUP_SIZE))),
+      .local_bytes = Ask<cl_long>(id, CL_DEVICE_LOCAL_MEM_SIZE),
+      .max_buffer_bytes = Ask<cl_long>(id, CL_DEVICE_MAX_MEM_ALLOC_SIZE),
+      .max_parameter_bytes =
+          static_cast<int64_t>(Ask<size_t>(id, CL_DEVICE_MAX_PARAMETER_SIZE)),
+      .vector_bytes =
+          4 *
+          std::clamp(Ask<cl_int>(id, CL_DEVICE_PREFERRED_VECTOR_WIDTH_FLOAT), 1,
+                     16)};
+}
+
+std::vector<Device> Enumerate() {
+  cl_uint count = 0;
+  if (clGetPlatformIDs(0, nullptr, &count) != CL_SUCCESS) return {};
+  std::vector<cl_platform_id> platforms(count);
+  clGetPlatformIDs(count, platforms.data(), nullptr);
+  std::vector<Device> devices;
+  for (cl_platform_id platform : platforms) {
+    if (clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, 0, nullptr, &count) !=
+        CL_SUCCESS)
+      continue;
+    std::vector<cl_device_id> ids(count);
+    clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, count, ids.data(), nullptr);
+    for (cl_device_id id : ids) devices.push_back(Describe(platform, id));
+  }
+  return devices;
+}
+
+}  // namespace
+
+const std::vector<Device>& AllDevices() {
+  static const auto* const devices = new std::vector<Device>(Enumerate());
+  return *devices;
+}
+
+absl::StatusOr<Device> FindDevice(std::string_view choice) {
+  const std::vector<Device>& devices = AllDevices();
+  if (devices.empty())
+    return absl::NotFoundError(
+        "there is no OpenCL device: install a driver, such as Debian's "
+        "pocl-opencl-icd");
+  if (choice.empty())
+    return *std::ranges::min_element(devices, {}, &Device::is_cpu);
+  size_t position = 0;
+  if (!absl::SimpleAtoi(choice, &position)) {
+    position = std::ranges::find_if(devices,
+                                    [&](const Device& device) {
+                                      return absl::StrContains(
+                                          absl::AsciiStrToLower(device.name),
+                                          absl::AsciiStrToLower(choice));
+                                    }) -
+               devices.begin();
+  }
+  if (position < devices.size()) return devices[position];
+  return absl::NotFoundError(absl::StrCat("there is no OpenCL device `", choice,
+                                          "`; `weft devices` lists them"));
+}
+
+}  // namespace weft::opencl

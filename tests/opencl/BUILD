@@ -1,0 +1,17 @@
+load("//third_party:cc.bzl", "cc_test")
+
+cc_test(
+    name = "opencl_test",
+    size = "medium",
+    srcs = ["opencl_test.cc"],
+    data = [
+        "grid.weft",
+        "//tests:files",
+    ],
+    shard_count = 2,
+    deps = [
+        "//tests/cli:command_fixture",
+        "//third_party:absl",
+        "//third_party:gtest_main",
+    ],
+)
