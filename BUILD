@@ -1,12 +1,14 @@
 # The command, the public libraries, and the order of the layers.
 
+exports_files(["README.md"])
+
 cc_binary(
     name = "weft",
     visibility = ["//visibility:public"],
     deps = ["//tools:main"],
 )
 
-# The three libraries below are all that other workspaces can see.
+# The four libraries below are all that other workspaces can see.
 # docs/api.md lists their public headers.
 
 cc_library(
@@ -50,10 +52,20 @@ cc_library(
     deps = [
         ":passes",
         "//driver:compile",
+        "//driver:library",
         "//driver:load",
         "//runtime:externs",
         "//runtime:npy",
         "//runtime:status_macros",
+    ],
+)
+
+cc_library(
+    name = "command",
+    visibility = ["//visibility:public"],
+    deps = [
+        ":compiler",
+        "//tools:weft_main",
     ],
 )
 
@@ -68,6 +80,7 @@ LAYERS = [
     "backends",
     "driver",
     "tools",
+    "python",
     "benchmarks",
     "tests",
 ]

@@ -15,6 +15,7 @@ cc_library(
         "//frontends/onnx:import",
         "//runtime:compare",
         "//runtime:status_macros",
+        "//runtime:tensor_forms",
         "//third_party:absl",
     ],
 )
@@ -134,6 +135,7 @@ cc_library(
         "//runtime:file",
         "//runtime:npy",
         "//runtime:status_macros",
+        "//runtime:tensor_forms",
         "//runtime:value",
         "//runtime:value_text",
         "//third_party:absl",
@@ -151,6 +153,7 @@ cc_library(
         "//runtime:file",
         "//runtime:npy",
         "//runtime:status_macros",
+        "//runtime:tensor_forms",
         "//runtime:value",
         "//runtime:value_text",
         "//third_party:absl",
@@ -162,15 +165,19 @@ cc_library(
     srcs = ["compile.cc"],
     hdrs = ["compile.h"],
     deps = [
+        ":interface",
         ":opencl_target",
         ":options",
         ":pipeline",
         "//backends/host:compile_host",
+        "//backends/host:program_compiler",
         "//backends/llvm:jit",
         "//interp:interpreter",
         "//interp:options",
         "//ir:module",
         "//ir/text:printer",
+        "//runtime:context_pool",
+        "//runtime:image",
         "//runtime:status_macros",
         "//runtime:value",
         "//runtime/opencl:launcher",
@@ -211,11 +218,11 @@ cc_library(
     hdrs = ["opencl_target.h"],
     deps = [
         ":options",
-        "//backends/host:compile_host",
         "//backends/opencl:emit",
         "//ir:nodes",
+        "//runtime:program_context",
         "//runtime:status_macros",
-        "//runtime:value",
+        "//runtime/opencl:device_code",
         "//runtime/opencl:launcher",
         "//third_party:absl",
     ],
@@ -228,5 +235,132 @@ cc_library(
         ":pipeline",
         "//interp:options",
         "//transforms:pass_manager",
+    ],
+)
+
+cc_library(
+    name = "c_header",
+    srcs = ["c_header.cc"],
+    hdrs = ["c_header.h"],
+    deps = [
+        "//runtime:interface",
+        "//runtime/library:parts",
+        "//third_party:absl",
+    ],
+)
+
+cc_library(
+    name = "cache",
+    srcs = ["cache.cc"],
+    hdrs = ["cache.h"],
+    deps = [
+        ":digest",
+        ":sealed_image",
+        "//runtime:cache_folder",
+        "//runtime:file",
+        "//runtime:image",
+        "//third_party:absl",
+    ],
+)
+
+cc_library(
+    name = "digest",
+    srcs = ["digest.cc"],
+    hdrs = ["digest.h"],
+    linkopts = ["-Wl,--build-id"],
+    deps = [
+        "//runtime:file",
+        "//runtime:status_macros",
+        "//third_party:absl",
+        "//third_party:xxhash",
+    ],
+)
+
+cc_library(
+    name = "interface",
+    srcs = ["interface.cc"],
+    hdrs = ["interface.h"],
+    deps = [
+        ":results",
+        "//backends/host:result_places",
+        "//ir:nodes",
+        "//ir:stack",
+        "//ir:type_inference",
+        "//ir/text:parser",
+        "//ir/text:printer",
+        "//runtime:interface",
+        "//runtime:status_macros",
+        "//third_party:absl",
+    ],
+)
+
+cc_library(
+    name = "kernel_origins",
+    srcs = ["kernel_origins.cc"],
+    hdrs = ["kernel_origins.h"],
+    deps = [
+        ":symbol_bindings",
+        "//analysis:statistics",
+        "//ir:module",
+        "//ir:nodes",
+        "//ir:op",
+        "//runtime:value",
+        "//third_party:absl",
+    ],
+)
+
+cc_library(
+    name = "library",
+    srcs = ["library.cc"],
+    hdrs = ["library.h"],
+    deps = [
+        ":c_header",
+        ":compile",
+        ":interface",
+        ":model",
+        ":options",
+        "//analysis:expanded_size",
+        "//backends/llvm:archive",
+        "//backends/llvm:linker",
+        "//ir:module",
+        "//ir:nodes",
+        "//runtime:file",
+        "//runtime:status_macros",
+        "//third_party:absl",
+    ],
+)
+
+cc_library(
+    name = "model",
+    srcs = ["model.cc"],
+    hdrs = ["model.h"],
+    deps = [
+        ":cache",
+        ":compile",
+        ":interface",
+        ":load",
+        ":opencl_target",
+        ":options",
+        ":sealed_image",
+        "//analysis:expanded_size",
+        "//backends/llvm:machine_code",
+        "//ir:module",
+        "//runtime:model",
+        "//runtime:status_macros",
+        "//runtime/library:open_library",
+        "//third_party:absl",
+        "//transforms/graph:bind_symbols",
+    ],
+)
+
+cc_library(
+    name = "sealed_image",
+    srcs = ["sealed_image.cc"],
+    hdrs = ["sealed_image.h"],
+    deps = [
+        ":digest",
+        "//runtime:image",
+        "//runtime:status_macros",
+        "//third_party:absl",
     ],
 )

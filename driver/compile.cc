@@ -4,10 +4,13 @@
 #include <vector>
 
 #include "backends/host/compile_host.h"
+#include "backends/host/program_compiler.h"
 #include "backends/llvm/jit.h"
+#include "driver/interface.h"
 #include "driver/opencl_target.h"
 #include "interp/interpreter.h"
 #include "ir/text/printer.h"
+#include "runtime/context_pool.h"
 #include "runtime/opencl/launcher.h"
 #include "runtime/status_macros.h"
 #include "transforms/graph/dead_code.h"
@@ -35,6 +38,45 @@ absl::Status LowerTo(Stage stage, Module& module,
                      const CompileOptions& options) {
   WEFT_ASSIGN_OR_RETURN(const std::string passes, PassesTo(stage, options));
   return RunPasses(passes, module, options);
+}
+
+absl::Status CheckHasEntry(const Module& module, std::string_view entry) {
+  return module.Find(entry) != nullptr
+             ? absl::OkStatus()
+             : ErrorAt(Span(), "there is no function @", entry);
+}
+
+// `module` has been through all the passes. The interface is left empty.
+absl::StatusOr<Image> GenerateImage(const Module& module,
+                                    std::string_view entry,
+                                    const CompileOptions& options) {
+  if (options.pipeline.before_pass)
+    options.pipeline.before_pass("code generation");
+  Image image;
+  WEFT_ASSIGN_OR_RETURN(image.program, host::CompileProgram(module, entry));
+  std::vector<std::string> kernels;
+  for (const Program::Kernel& kernel : image.program.kernels)
+    kernels.push_back(kernel.name);
+  if (options.target == Target::kOpenCl) {
+    WEFT_ASSIGN_OR_RETURN(image.device_code,
+                          GenerateDeviceCode(module, kernels, options));
+    // Only the runtime runs on the processor.
+    WEFT_ASSIGN_OR_RETURN(image.machine_code,
+                          GenerateMachineCode(Module(), {}, ForLlvm(options)));
+  } else {
+    WEFT_ASSIGN_OR_RETURN(
+        image.machine_code,
+        GenerateMachineCode(module, kernels, ForLlvm(options)));
+  }
+  return image;
+}
+
+absl::StatusOr<std::unique_ptr<Executable>> Pooled(absl::StatusOr<Model> model,
+                                                   int threads) {
+  if (!model.ok()) return model.status();
+  return MakeContextPool([make = std::move(model->new_context), threads] {
+    return make(threads);
+  });
 }
 
 // Constants are computed here and now, whatever processor the model is for.
@@ -79,25 +121,13 @@ absl::StatusOr<PassContext> MakePassContext(const CompileOptions& options) {
 
 absl::StatusOr<std::unique_ptr<Executable>> Compile(
     Module module, std::string_view entry, const CompileOptions& options) {
-  if (module.Find(entry) == nullptr)
-    return ErrorAt(Span(), "there is no function @", entry);
   if (options.target == Target::kInterp) {
+    WEFT_RETURN_IF_ERROR(CheckHasEntry(module, entry));
     return MakeInterpreter(std::move(module), std::string(entry),
                            options.interpreter);
   }
-  internal::KeepOnlyEntry(module, entry);
-  // Only a built kernel shows how many work-items its registers leave room for.
-  const Module original = options.target == Target::kOpenCl ? module : Module();
-  WEFT_RETURN_IF_ERROR(LowerTo(Stage::kCfg, module, options));
-  absl::StatusOr<std::unique_ptr<Executable>> linked =
-      internal::Link(module, entry, options);
-  if (!opencl::NeedsSmallerGroups(linked.status()) ||
-      options.opencl.most_items == 1)
-    return linked;
-  CompileOptions smaller = options;
-  WEFT_ASSIGN_OR_RETURN(const GroupLimits groups, GroupLimitsFor(options));
-  smaller.opencl.most_items = std::max<int64_t>(groups.items / 2, 1);
-  return Compile(original, entry, smaller);
+  return Pooled(internal::CompileAndLoad(std::move(module), entry, options),
+                options.threads);
 }
 
 absl::StatusOr<std::string> EmitStage(Module module, Stage stage,
@@ -117,6 +147,43 @@ absl::StatusOr<std::string> EmitStage(Module module, Stage stage,
 
 namespace internal {
 
+absl::StatusOr<Image> CompileToImage(Module module, std::string_view entry,
+                                     const CompileOptions& options) {
+  WEFT_RETURN_IF_ERROR(CheckHasEntry(module, entry));
+  KeepOnlyEntry(module, entry);
+  Interface interface = DescribeInterface(*module.Find(entry));
+  WEFT_RETURN_IF_ERROR(LowerTo(Stage::kCfg, module, options));
+  WEFT_ASSIGN_OR_RETURN(Image image, GenerateImage(module, entry, options));
+  image.interface = std::move(interface);
+  return image;
+}
+
+absl::StatusOr<Model> LoadImage(Image image, const CompileOptions& options) {
+  WEFT_ASSIGN_OR_RETURN(
+      LinkedKernels kernels,
+      image.device_code
+          ? LoadDeviceCode(*image.device_code, image.program, options)
+          : LoadMachineCode(image.machine_code));
+  return MakeModel(std::make_shared<const Image>(std::move(image)),
+                   std::move(kernels));
+}
+
+absl::StatusOr<Model> CompileAndLoad(Module module, std::string_view entry,
+                                     const CompileOptions& options) {
+  // Only a built kernel shows how many work-items its registers leave room for.
+  const Module original = options.target == Target::kOpenCl ? module : Module();
+  WEFT_ASSIGN_OR_RETURN(Image image,
+                        CompileToImage(std::move(module), entry, options));
+  absl::StatusOr<Model> loaded = LoadImage(std::move(image), options);
+  if (!opencl::NeedsSmallerGroups(loaded.status()) ||
+      options.opencl.most_items == 1)
+    return loaded;
+  CompileOptions smaller = options;
+  WEFT_ASSIGN_OR_RETURN(const GroupLimits groups, GroupLimitsFor(options));
+  smaller.opencl.most_items = std::max<int64_t>(groups.items / 2, 1);
+  return CompileAndLoad(original, entry, smaller);
+}
+
 absl::StatusOr<KernelLibrary> CompileKernelLibrary(
     const Module& module, const CompileOptions& options) {
   if (options.pipeline.before_pass)
@@ -131,14 +198,8 @@ absl::StatusOr<KernelLibrary> CompileKernelLibrary(
 absl::StatusOr<std::unique_ptr<Executable>> Link(
     const Module& module, std::string_view entry,
     const CompileOptions& options) {
-  if (options.target == Target::kOpenCl) {
-    if (options.pipeline.before_pass)
-      options.pipeline.before_pass("code generation");
-    return LinkOpenCl(module, entry, options);
-  }
-  WEFT_ASSIGN_OR_RETURN(KernelLibrary library,
-                        CompileKernelLibrary(module, options));
-  return CompileHost(module, entry, std::move(library), options.threads);
+  WEFT_ASSIGN_OR_RETURN(Image image, GenerateImage(module, entry, options));
+  return Pooled(LoadImage(std::move(image), options), options.threads);
 }
 
 absl::StatusOr<std::unique_ptr<Executable>> CompileWithPlainPasses(

@@ -15,6 +15,7 @@
 #include "driver/pipeline.h"
 #include "interp/options.h"
 #include "ir/module.h"
+#include "runtime/image.h"
 #include "runtime/value.h"
 #include "transforms/pass.h"
 #include "transforms/pass_manager.h"
@@ -35,8 +36,15 @@ absl::StatusOr<std::unique_ptr<Executable>> Compile(
 absl::StatusOr<std::string> EmitStage(Module module, Stage stage,
                                       const CompileOptions& options);
 
-// The steps of `Compile`, for validation.
+// The steps of `Compile`, for validation, models and libraries.
 namespace internal {
+
+// For the targets that compile. An image may be for another machine.
+absl::StatusOr<Image> CompileToImage(Module module, std::string_view entry,
+                                     const CompileOptions& options);
+absl::StatusOr<Model> LoadImage(Image image, const CompileOptions& options);
+absl::StatusOr<Model> CompileAndLoad(Module module, std::string_view entry,
+                                     const CompileOptions& options);
 
 // `module` has been through all the passes.
 absl::StatusOr<KernelLibrary> CompileKernelLibrary(

@@ -20,6 +20,7 @@
 #include "runtime/file.h"
 #include "runtime/npy.h"
 #include "runtime/status_macros.h"
+#include "runtime/tensor_forms.h"
 #include "runtime/value_text.h"
 
 namespace weft {
@@ -190,22 +191,15 @@ absl::StatusOr<Tensor> ReadTensorFile(const std::string& path) {
 }
 
 Value AdaptTensor(Tensor tensor, const Type& type) {
-  const bool is_i64 = tensor.dtype() == DType::kI64;
-  if (type.Is<ShapeType>() && is_i64 && tensor.rank() == 1) {
-    const int64_t* dims = tensor.data_as<int64_t>();
-    return ShapeValue{{dims, dims + tensor.size()}};
-  }
+  using enum Port::Form;
+  if (type.Is<ShapeType>())
+    return FromTensorForm(std::move(tensor), kShape, DType::kI64);
+  if (type.Is<ScalarType>())
+    return FromTensorForm(std::move(tensor), kScalar, type.dtype());
   const bool has_dtype =
-      type.Is<ScalarType>() ||
-      (type.Is<TensorType>() && type.As<TensorType>().has_dtype());
-  if (is_i64 && has_dtype && type.dtype() == DType::kIndex) {
-    tensor = Tensor::Wrap(DType::kIndex, tensor.shape(), tensor.data(),
-                          std::make_shared<Tensor>(tensor));
-  }
-  if (type.Is<ScalarType>() && tensor.rank() == 0) {
-    return ScalarValue{tensor.dtype(), tensor.Get(0)};
-  }
-  return tensor;
+      type.Is<TensorType>() && type.As<TensorType>().has_dtype();
+  return has_dtype ? FromTensorForm(std::move(tensor), kTensor, type.dtype())
+                   : tensor;
 }
 
 }  // namespace weft

@@ -30,6 +30,11 @@ absl::StatusOr<Module> Verified(absl::StatusOr<Module> module) {
 absl::StatusOr<Module> LoadModule(const std::string& path) {
   const std::string extension = ExtensionOf(path);
   if (extension == ".onnx") return Verified(ImportOnnx(path));
+  if (extension == ".so" || extension == ".a") {
+    return absl::InvalidArgumentError(
+        absl::StrCat(path, " is a compiled library, which holds no IR",
+                     extension == ".a" ? "; only a .so can be run" : ""));
+  }
   const bool is_stdin = path == "-";
   WEFT_ASSIGN_OR_RETURN(const std::string text,
                         ReadFile(is_stdin ? "/dev/stdin" : path));
@@ -71,12 +76,13 @@ absl::StatusOr<std::string> ChooseEntry(const Module& module,
 
 absl::StatusOr<LoadedEntry> LoadEntry(const std::string& path,
                                       std::string_view requested,
-                                      const DimValues& dims) {
+                                      const DimValues& dims,
+                                      const BeforeReading& before_reading) {
   // The importer can fold more when it has the numbers from the start.
   const bool is_onnx = ExtensionOf(path) == ".onnx";
-  WEFT_ASSIGN_OR_RETURN(Module module, is_onnx
-                                           ? Verified(ImportOnnx(path, dims))
-                                           : LoadModule(path));
+  WEFT_ASSIGN_OR_RETURN(
+      Module module, is_onnx ? Verified(ImportOnnx(path, dims, before_reading))
+                             : LoadModule(path));
   WEFT_ASSIGN_OR_RETURN(std::string entry, ChooseEntry(module, requested));
   if (!is_onnx) WEFT_RETURN_IF_ERROR(BindSymbols(module, entry, dims));
   return LoadedEntry{std::move(module), std::move(entry)};

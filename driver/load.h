@@ -7,6 +7,7 @@
 #include <string_view>
 
 #include "absl/status/statusor.h"
+#include "frontends/onnx/import.h"
 #include "ir/module.h"
 #include "transforms/graph/bind_symbols.h"
 
@@ -27,9 +28,9 @@ struct LoadedEntry {
   Module module;
   std::string entry;
 };
-absl::StatusOr<LoadedEntry> LoadEntry(const std::string& path,
-                                      std::string_view requested,
-                                      const DimValues& dims);
+absl::StatusOr<LoadedEntry> LoadEntry(
+    const std::string& path, std::string_view requested, const DimValues& dims,
+    const BeforeReading& before_reading = nullptr);
 
 // `status`, with `context` and a colon before its message.
 absl::Status WithContext(const absl::Status& status, std::string_view context);

@@ -14,6 +14,7 @@
 #include "driver/results.h"
 #include "frontends/onnx/import.h"
 #include "runtime/status_macros.h"
+#include "runtime/tensor_forms.h"
 
 namespace weft {
 namespace {
@@ -74,8 +75,7 @@ absl::Status CheckDataSet(Executable& model, List<Var> params,
   WEFT_ASSIGN_OR_RETURN(const std::vector<Tensor> expected,
                         ReadNumbered(set, "output", results.size()));
   for (size_t i = 0; i < results.size(); ++i) {
-    WEFT_ASSIGN_OR_RETURN(const Tensor actual,
-                          ToStoredTensor(results[i].value));
+    WEFT_ASSIGN_OR_RETURN(const Tensor actual, ToTensorForm(results[i].value));
     WEFT_RETURN_IF_ERROR(
         WithContext(CompareTensors(actual, expected[i], tolerance),
                     absl::StrCat("output `", results[i].name, "`")));

@@ -4,7 +4,6 @@
 #include <utility>
 #include <vector>
 
-#include "backends/host/compile_host.h"
 #include "backends/opencl/emit.h"
 #include "ir/walk.h"
 #include "runtime/opencl/launcher.h"
@@ -45,7 +44,6 @@ absl::StatusOr<TargetDescription> DescribeDevice(
 
 absl::StatusOr<std::string> EmitOpenCl(const Module& module,
                                        const CompileOptions& options) {
-  WEFT_ASSIGN_OR_RETURN(const opencl::Device device, DeviceFor(options));
   absl::flat_hash_set<std::string> called_by_kernels;
   absl::flat_hash_set<std::string> called_by_funcs;
   for (const auto& [name, function] : module.entries()) {
@@ -59,28 +57,35 @@ absl::StatusOr<std::string> EmitOpenCl(const Module& module,
         (called_by_funcs.contains(name) || !called_by_kernels.contains(name)))
       kernels.push_back(name);
   }
-  WEFT_ASSIGN_OR_RETURN(
-      opencl::DeviceCode code,
-      opencl::Emit(module, kernels, device, options.strict_fp));
+  WEFT_ASSIGN_OR_RETURN(opencl::DeviceCode code,
+                        GenerateDeviceCode(module, kernels, options));
   return std::move(code.source);
 }
 
-absl::StatusOr<std::unique_ptr<Executable>> LinkOpenCl(
-    const Module& module, std::string_view entry,
+absl::StatusOr<opencl::DeviceCode> GenerateDeviceCode(
+    const Module& module, List<std::string> kernels,
     const CompileOptions& options) {
   WEFT_ASSIGN_OR_RETURN(const opencl::Device device, DeviceFor(options));
-  return CompileHostOfDevice(
-      module, entry,
-      [&](const Program& program) -> absl::StatusOr<MakeAccelerator> {
-        std::vector<std::string> kernels;
-        for (const Program::Kernel& kernel : program.kernels)
-          kernels.push_back(kernel.name);
-        WEFT_ASSIGN_OR_RETURN(
-            opencl::DeviceCode code,
-            opencl::Emit(module, kernels, device, options.strict_fp));
-        return opencl::Load(device, std::move(code), program.constants,
-                            options.opencl.cache_folder);
-      });
+  return opencl::Emit(module, kernels, device, options.strict_fp);
+}
+
+absl::StatusOr<LinkedKernels> LoadDeviceCode(const opencl::DeviceCode& code,
+                                             const Program& program,
+                                             const CompileOptions& options) {
+  WEFT_ASSIGN_OR_RETURN(const opencl::Device device, DeviceFor(options));
+  WEFT_ASSIGN_OR_RETURN(MakeAccelerator accelerator,
+                        opencl::Load(device, code, program.constants,
+                                     options.cache_folder.empty()
+                                         ? ""
+                                         : options.cache_folder + "/opencl"));
+  return LinkedKernels{{}, nullptr, std::move(accelerator)};
+}
+
+absl::StatusOr<std::string> FingerprintDevice(const CompileOptions& options) {
+  WEFT_ASSIGN_OR_RETURN(const opencl::Device device, DeviceFor(options));
+  return absl::StrCat(device.platform, "\n", device.name, "\n", device.driver,
+                      "\n", device.max_items, " ", device.local_bytes, " ",
+                      options.opencl.forces_gpu_schedule);
 }
 
 }  // namespace weft

@@ -3,13 +3,12 @@
 #ifndef WEFT_DRIVER_OPENCL_TARGET_H_
 #define WEFT_DRIVER_OPENCL_TARGET_H_
 
-#include <memory>
 #include <string>
-#include <string_view>
 
 #include "absl/status/statusor.h"
 #include "driver/options.h"
-#include "runtime/value.h"
+#include "runtime/opencl/device_code.h"
+#include "runtime/program_context.h"
 
 namespace weft {
 
@@ -22,9 +21,16 @@ absl::StatusOr<TargetDescription> DescribeDevice(TargetDescription host,
 // These take a module that has been through the passes.
 absl::StatusOr<std::string> EmitOpenCl(const Module& module,
                                        const CompileOptions& options);
-absl::StatusOr<std::unique_ptr<Executable>> LinkOpenCl(
-    const Module& module, std::string_view entry,
+absl::StatusOr<opencl::DeviceCode> GenerateDeviceCode(
+    const Module& module, List<std::string> kernels,
     const CompileOptions& options);
+
+absl::StatusOr<LinkedKernels> LoadDeviceCode(const opencl::DeviceCode& code,
+                                             const Program& program,
+                                             const CompileOptions& options);
+
+// Differs wherever the code for two devices may differ.
+absl::StatusOr<std::string> FingerprintDevice(const CompileOptions& options);
 
 }  // namespace weft
 

@@ -21,8 +21,6 @@ struct OpenClOptions {
   bool forces_gpu_schedule = false;
   // In a work-group, if the device allows as many.
   int64_t most_items = 1024;
-  // Where built programs are kept. Empty for nowhere.
-  std::string cache_folder = {};
 };
 
 struct CompileOptions {
@@ -40,6 +38,11 @@ struct CompileOptions {
   // For Target::kInterp.
   InterpreterOptions interpreter = {};
   OpenClOptions opencl = {};
+  // Where compiled models and built OpenCL programs are kept. Empty for
+  // nowhere.
+  std::string cache_folder = {};
+  // The most that the compiled models there may take.
+  uint64_t cache_bytes = uint64_t{4} << 30;
 };
 
 }  // namespace weft

@@ -18,6 +18,7 @@
 #include "runtime/file.h"
 #include "runtime/npy.h"
 #include "runtime/status_macros.h"
+#include "runtime/tensor_forms.h"
 #include "runtime/value_text.h"
 
 namespace weft {
@@ -158,38 +159,13 @@ std::string Summarize(const NamedResult& result) {
   return text + "\n";
 }
 
-absl::StatusOr<Tensor> ToStoredTensor(const Value& value) {
-  const auto stored = [](DType dtype) {
-    return dtype == DType::kIndex ? DType::kI64 : dtype;
-  };
-  if (const auto* tensor = std::get_if<Tensor>(&value)) {
-    return Tensor::Wrap(stored(tensor->dtype()), tensor->shape(),
-                        tensor->data(), std::make_shared<Tensor>(*tensor));
-  }
-  if (const auto* scalar = std::get_if<ScalarValue>(&value)) {
-    WEFT_ASSIGN_OR_RETURN(Tensor tensor,
-                          Tensor::Allocate(stored(scalar->dtype), {}));
-    tensor.Set(0, scalar->scalar);
-    return tensor;
-  }
-  if (const auto* shape = std::get_if<ShapeValue>(&value)) {
-    WEFT_ASSIGN_OR_RETURN(
-        Tensor tensor,
-        Tensor::Allocate(DType::kI64, {std::ssize(shape->dims)}));
-    std::ranges::copy(shape->dims, tensor.data_as<int64_t>());
-    return tensor;
-  }
-  return absl::InvalidArgumentError(
-      absl::StrCat("a ", FormatValueType(value), " is no tensor"));
-}
-
 absl::Status WriteResults(List<NamedResult> results,
                           const std::string& folder) {
   std::vector<Tensor> tensors;
   std::deque<std::string> headers;
   std::vector<FileContents> files;
   for (const auto& [name, value] : results) {
-    const absl::StatusOr<Tensor> tensor = ToStoredTensor(value);
+    const absl::StatusOr<Tensor> tensor = ToTensorForm(value);
     const absl::StatusOr<std::string> header =
         tensor.ok() ? NpyHeader(*tensor) : tensor.status();
     WEFT_RETURN_IF_ERROR(WithContext(

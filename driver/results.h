@@ -28,9 +28,6 @@ std::vector<NamedResult> NameResults(const Value& value,
 // A line or two, each ended.
 std::string Summarize(const NamedResult& result);
 
-// A scalar, a shape or a tensor, as a file would hold it: `index` is `i64`.
-absl::StatusOr<Tensor> ToStoredTensor(const Value& value);
-
 // Creates `folder`, and writes every NAME.npy or none.
 absl::Status WriteResults(List<NamedResult> results, const std::string& folder);
 

@@ -1,14 +1,16 @@
 # Small programs to try, which the tests also run.
 
-load("//third_party:cc.bzl", "cc_binary")
+load("//:weft.bzl", "weft_library")
+load("//third_party:cc.bzl", weft_binary = "cc_binary")
 
 filegroup(
     name = "digits",
     srcs = [
+        "digits/classify.c",
         "digits/digits.onnx",
         "digits/seven.npy",
     ],
-    visibility = ["//:from_benchmarks"],
+    visibility = ["//:from_python"],
 )
 
 filegroup(
@@ -17,11 +19,23 @@ filegroup(
     visibility = ["//tests:__subpackages__"],
 )
 
-cc_binary(
+weft_binary(
     name = "decode",
     srcs = ["text/decode.cc"],
     deps = [
         "//:compiler",
         "//third_party:absl",
     ],
+)
+
+weft_library(
+    name = "digits_model",
+    model = "digits/digits.onnx",
+)
+
+cc_binary(
+    name = "classify",
+    srcs = ["digits/classify.c"],
+    visibility = ["//tests:__subpackages__"],
+    deps = [":digits_model"],
 )

@@ -263,13 +263,13 @@ cc_library(
     deps = [
         ":accelerator",
         ":arithmetic",
+        ":context",
         ":kernel_context",
         ":program",
         ":program_accelerated",
         ":program_objects",
         ":status_macros",
         ":thread_pool",
-        ":value",
         "//third_party:absl",
     ],
 )
@@ -311,5 +311,148 @@ cc_library(
         ":program",
         ":program_objects",
         ":status_macros",
+    ],
+)
+
+# What a compiled library holds. See library/BUILD.
+filegroup(
+    name = "standalone_sources",
+    srcs = glob(["*.h"]) + [
+        "arithmetic.cc",
+        "cache_folder.cc",
+        "cpu_quota.cc",
+        "dlpack.cc",
+        "dtype.cc",
+        "externs.cc",
+        "file.cc",
+        "image.cc",
+        "kernel_calls.cc",
+        "kernel_context.cc",
+        "large_stack.cc",
+        "model.cc",
+        "processor.cc",
+        "program_accelerated.cc",
+        "program_context.cc",
+        "program_objects.cc",
+        "scalar.cc",
+        "scratch.cc",
+        "tensor.cc",
+        "tensor_forms.cc",
+        "tensor_recycler.cc",
+        "thread_pool.cc",
+        "value_text.cc",
+        "//runtime/opencl:device_code.h",
+    ],
+    visibility = ["//runtime/library:__pkg__"],
+)
+
+cc_library(
+    name = "cache_folder",
+    srcs = ["cache_folder.cc"],
+    hdrs = ["cache_folder.h"],
+)
+
+cc_library(
+    name = "context",
+    hdrs = ["context.h"],
+    deps = [
+        ":value",
+        "//third_party:absl",
+    ],
+)
+
+cc_library(
+    name = "dlpack",
+    srcs = ["dlpack.cc"],
+    hdrs = ["dlpack.h"],
+    deps = [
+        ":status_macros",
+        ":tensor",
+        "//third_party:absl",
+        "//third_party:dlpack",
+    ],
+)
+
+cc_library(
+    name = "image",
+    srcs = ["image.cc"],
+    hdrs = ["image.h"],
+    deps = [
+        ":check",
+        ":interface",
+        ":model",
+        ":processor",
+        ":program",
+        ":program_context",
+        "//runtime/opencl:device_code",
+        "//third_party:absl",
+    ],
+)
+
+cc_library(
+    name = "interface",
+    hdrs = ["interface.h"],
+    deps = [
+        ":dtype",
+    ],
+)
+
+cc_library(
+    name = "kernel_calls",
+    srcs = ["kernel_calls.cc"],
+    hdrs = ["kernel_calls.h"],
+    deps = [
+        ":externs",
+        ":kernel_context",
+        ":large_stack",
+        ":status_macros",
+        ":tensor",
+        "//third_party:absl",
+    ],
+)
+
+cc_library(
+    name = "large_stack",
+    srcs = ["large_stack.cc"],
+    hdrs = ["large_stack.h"],
+    linkopts = ["-pthread"],
+    deps = [
+        "//third_party:absl",
+    ],
+)
+
+cc_library(
+    name = "model",
+    srcs = ["model.cc"],
+    hdrs = ["model.h"],
+    deps = [
+        ":context",
+        ":interface",
+        ":status_macros",
+        ":tensor_forms",
+        ":value_text",
+        "//third_party:absl",
+    ],
+)
+
+cc_library(
+    name = "processor",
+    srcs = ["processor.cc"],
+    hdrs = ["processor.h"],
+    deps = [
+        "//third_party:absl",
+    ],
+)
+
+cc_library(
+    name = "tensor_forms",
+    srcs = ["tensor_forms.cc"],
+    hdrs = ["tensor_forms.h"],
+    deps = [
+        ":interface",
+        ":status_macros",
+        ":value",
+        ":value_text",
+        "//third_party:absl",
     ],
 )

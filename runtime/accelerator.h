@@ -32,6 +32,8 @@ class Accelerator {
   // Queues `Program::kernels[kernel]`. It waits only if that returns a value.
   virtual absl::Status Launch(uint32_t kernel,
                               absl::Span<KernelSlot> slots) = 0;
+  // Until what is queued has run.
+  virtual absl::Status Wait() = 0;
 
   // These come before the host reads a tensor, and after it writes one.
   virtual absl::Status Fetch(const Tensor& tensor) = 0;

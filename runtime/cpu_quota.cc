@@ -4,7 +4,6 @@
 #include <climits>
 #include <cstdint>
 #include <string_view>
-#include <utility>
 #include <vector>
 
 #include "absl/strings/numbers.h"
@@ -36,9 +35,9 @@ std::optional<int> Version1Quota(const std::string& folder) {
 }
 
 std::optional<int> Version2Quota(const std::string& folder) {
-  const std::pair<std::string, std::string> fields =
+  const std::vector<std::string> fields =
       absl::StrSplit(ReadOrEmpty(folder + "/cpu.max"), ' ');
-  return ParseQuota(fields.first, fields.second);
+  return fields.size() == 2 ? ParseQuota(fields[0], fields[1]) : std::nullopt;
 }
 
 }  // namespace

@@ -21,6 +21,8 @@
 namespace weft {
 namespace {
 
+constexpr char kOwnDescriptors[] = "/proc/self/fd/";
+
 absl::Status FileError(const char* verb, const std::string& path, int error) {
   std::string cause =
       error == EISDIR ? "it is a folder, not a file" : std::strerror(error);
@@ -60,19 +62,20 @@ absl::StatusOr<std::string> ReadToEnd(int descriptor, const std::string& path) {
   }
 }
 
-// Closes `descriptor` too, since some file systems report errors only then.
-absl::Status WriteAndClose(int descriptor, const FileContents& file) {
-  int error = 0;
+// Gives an errno, or 0.
+int WritePieces(int descriptor, const FileContents& file) {
   for (std::string_view piece : file.pieces) {
-    while (!piece.empty() && error == 0) {
+    while (!piece.empty()) {
       const ssize_t count = write(descriptor, piece.data(), piece.size());
-      if (count >= 0) {
-        piece.remove_prefix(count);
-      } else if (errno != EINTR) {
-        error = errno;
-      }
+      if (count < 0 && errno != EINTR) return errno;
+      if (count > 0) piece.remove_prefix(count);
     }
   }
+  return 0;
+}
+
+// Some file systems report errors only on closing.
+absl::Status Close(int descriptor, const FileContents& file, int error) {
   if (close(descriptor) != 0 && error == 0) error = errno;
   return error == 0 ? absl::OkStatus() : FileError("write", file.path, error);
 }
@@ -80,7 +83,7 @@ absl::Status WriteAndClose(int descriptor, const FileContents& file) {
 absl::Status WriteInPlace(const FileContents& file) {
   const int descriptor = open(file.path.c_str(), O_WRONLY | O_CLOEXEC);
   if (descriptor < 0) return FileError("write", file.path, errno);
-  return WriteAndClose(descriptor, file);
+  return Close(descriptor, file, WritePieces(descriptor, file));
 }
 
 // Temporary files that are removed unless they are committed.
@@ -103,19 +106,37 @@ class StagedFiles {
         std::filesystem::weakly_canonical(file.path, error);
     if (error) return FileError("write", file.path, error.value());
 
-    // Beside the destination, as a rename cannot cross file systems.
+    // Beside the destination, as a rename cannot cross file systems. Where a
+    // file can be written with no name, a process that is killed leaves
+    // nothing.
+    const std::filesystem::path folder =
+        destination.has_parent_path() ? destination.parent_path() : ".";
+    const mode_t mode = file.is_executable ? 0777 : 0666;
+    int descriptor =
+        access(kOwnDescriptors, X_OK) == 0
+            ? open(folder.c_str(), O_WRONLY | O_TMPFILE | O_CLOEXEC, mode)
+            : -1;
+    const bool is_nameless = descriptor >= 0;
+    if (const int failure = is_nameless ? WritePieces(descriptor, file) : 0)
+      return Close(descriptor, file, failure);
     static std::atomic<int> serial = 0;
     while (true) {
       const std::string temporary =
-          destination.parent_path() /
-          absl::StrCat(".weft-", getpid(), "-", serial++, ".tmp");
-      const int descriptor = open(
-          temporary.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
-      if (descriptor >= 0) {
+          folder / absl::StrCat(".weft-", getpid(), "-", serial++, ".tmp");
+      const bool is_made =
+          is_nameless
+              ? linkat(AT_FDCWD,
+                       absl::StrCat(kOwnDescriptors, descriptor).c_str(),
+                       AT_FDCWD, temporary.c_str(), AT_SYMLINK_FOLLOW) == 0
+              : (descriptor =
+                     open(temporary.c_str(),
+                          O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode)) >= 0;
+      if (is_made) {
         files_.push_back({temporary, destination});
-        return WriteAndClose(descriptor, file);
+        return Close(descriptor, file,
+                     is_nameless ? 0 : WritePieces(descriptor, file));
       }
-      if (errno != EEXIST) return FileError("write", file.path, errno);
+      if (errno != EEXIST) return Close(descriptor, file, errno);
     }
   }
 

@@ -42,6 +42,7 @@ class MappedFile {
 struct FileContents {
   std::string path;
   std::vector<std::string_view> pieces;  // Written one after another.
+  bool is_executable = false;
 };
 
 // Writes every file under a temporary name, then renames them all, so a failed

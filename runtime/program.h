@@ -46,6 +46,7 @@ enum class Opcode : uint8_t {
   kMakeTuple,  // (objects...)
   kItem,       // (tuple): item x.
 
+  // If x is not 0, these two make the entry's result x - 1, counting flatly.
   kAllocate,  // (dims...): an unwritten tensor.
   kClone,     // (tensor)
   kElement,   // (tensor, subscripts...), which are checked.

@@ -20,8 +20,8 @@ absl::StatusOr<Tensor> CopyOf(Accelerator& accelerator, const Tensor& tensor) {
   return copy;
 }
 
-absl::Status Store(const absl::StatusOr<Tensor>& tensor,
-                   RegisterContents& result) {
+absl::Status Hold(const absl::StatusOr<Tensor>& tensor,
+                  RegisterContents& result) {
   if (tensor.ok()) result.object = std::make_shared<Value>(*tensor);
   return tensor.status();
 }
@@ -50,13 +50,13 @@ absl::Status ApplyWithAccelerator(Accelerator& accelerator,
     case Opcode::kAllocate: {
       std::vector<int64_t> shape(operands.size());
       for (size_t i = 0; i < shape.size(); ++i) shape[i] = operands[i].word.i;
-      return Store(accelerator.Allocate(instruction.dtype, std::move(shape),
-                                        /*is_arena=*/false),
-                   result);
+      return Hold(accelerator.Allocate(instruction.dtype, std::move(shape),
+                                       /*is_arena=*/false),
+                  result);
     }
     case Opcode::kClone:
       WEFT_RETURN_IF_ERROR(accelerator.Fetch(operands[0].As<Tensor>()));
-      return Store(CopyOf(accelerator, operands[0].As<Tensor>()), result);
+      return Hold(CopyOf(accelerator, operands[0].As<Tensor>()), result);
     case Opcode::kElement:
       WEFT_RETURN_IF_ERROR(accelerator.Fetch(operands[0].As<Tensor>()));
       return on_host();
@@ -75,7 +75,7 @@ absl::Status ApplyWithAccelerator(Accelerator& accelerator,
       WEFT_RETURN_IF_ERROR(accelerator.Publish(*tensor));
   }
   const auto* returned = std::get_if<Tensor>(result.object.get());
-  return returned != nullptr ? Store(CopyOf(accelerator, *returned), result)
+  return returned != nullptr ? Hold(CopyOf(accelerator, *returned), result)
                              : absl::OkStatus();
 }
 

@@ -25,7 +25,7 @@ int64_t AddressOf(const Value& value) {
       tensor != nullptr ? tensor->data() : std::get<Handle>(value).pointer);
 }
 
-class ProgramContext final : public Executable {
+class ProgramContext final : public Context {
  public:
   ProgramContext(std::shared_ptr<const Program> program, LinkedKernels kernels,
                  int threads)
@@ -35,7 +35,8 @@ class ProgramContext final : public Executable {
         kernel_context_(&pool_),
         accelerator_(kernels_.accelerator ? kernels_.accelerator() : nullptr) {}
 
-  absl::StatusOr<Value> Run(absl::Span<const Value> args) override {
+  absl::StatusOr<Value> RunInto(absl::Span<const Value> args,
+                                absl::Span<Tensor> places) override {
     const Routine& entry = program_->routines.front();
     const size_t expected = entry.param_count - 1;
     if (args.size() != expected) {
@@ -45,6 +46,7 @@ class ProgramContext final : public Executable {
                        args.size()));
     }
     Unwind();  // In case an exception ended the last call.
+    places_ = places;
     WEFT_RETURN_IF_ERROR(Push(entry));
     for (size_t i = 0; i < args.size(); ++i) {
       registers_[i + 1].object = Borrow(args[i]);
@@ -203,13 +205,44 @@ class ProgramContext final : public Executable {
       case kCallClosure:
         return CallClosure(*in[0].object, sources);
       case kCallKernel:
-        return CallKernel(x, in, &out);
+        return observer() ? ObserveKernel(instruction, in, &out)
+                          : CallKernel(x, in, &out);
+      case kAllocate:
+      case kClone:
+        // A deeper frame of the entry is recursion, whose results stay inside.
+        if (x > 0 && x <= places_.size() && frame.depth <= 1)
+          return MakeResult(places_[x - 1], instruction, in, out);
+        [[fallthrough]];
       default:
-        if (accelerator_)
-          return ApplyWithAccelerator(*accelerator_, *program_, recycler_,
-                                      instruction, in, out);
-        return ApplyToObjects(*program_, recycler_, instruction, in, out);
+        return Apply(instruction, in, out);
     }
+    return absl::OkStatus();
+  }
+
+  absl::Status Apply(const Instruction& instruction, Operands in,
+                     RegisterContents& out) {
+    return accelerator_
+               ? ApplyWithAccelerator(*accelerator_, *program_, recycler_,
+                                      instruction, in, out)
+               : ApplyToObjects(*program_, recycler_, instruction, in, out);
+  }
+
+  absl::Status MakeResult(Tensor& place, const Instruction& instruction,
+                          Operands in, RegisterContents& out) {
+    if (place.defined() && !accelerator_ &&
+        TryInPlace(place, instruction, in, out))
+      return absl::OkStatus();
+    WEFT_RETURN_IF_ERROR(Apply(instruction, in, out));
+    if (!place.defined()) place = out.As<Tensor>();
+    return absl::OkStatus();
+  }
+
+  absl::Status ObserveKernel(const Instruction& call, Operands args,
+                             RegisterContents* results) {
+    const Clock::time_point begin = Clock::now();
+    WEFT_RETURN_IF_ERROR(CallKernel(call.immediate, args, results));
+    if (accelerator_) WEFT_RETURN_IF_ERROR(accelerator_->Wait());
+    observer()(call.immediate, call.place, begin, Clock::now());
     return absl::OkStatus();
   }
 
@@ -288,12 +321,13 @@ class ProgramContext final : public Executable {
   std::vector<Object> arenas_;
   TensorRecycler recycler_;
   std::vector<KernelSlot> slots_;
+  absl::Span<Tensor> places_;
   RegisterContents returned_;
 };
 
 }  // namespace
 
-std::unique_ptr<Executable> MakeProgramContext(
+std::unique_ptr<Context> MakeProgramContext(
     std::shared_ptr<const Program> program, LinkedKernels kernels,
     int threads) {
   return std::make_unique<ProgramContext>(std::move(program),

@@ -9,9 +9,9 @@
 #include <vector>
 
 #include "runtime/accelerator.h"
+#include "runtime/context.h"
 #include "runtime/kernel_context.h"
 #include "runtime/program.h"
-#include "runtime/value.h"
 
 namespace weft {
 
@@ -28,7 +28,7 @@ struct LinkedKernels {
 
 // The context keeps its memory between calls, so a repeated call of a planned
 // program allocates only its results.
-std::unique_ptr<Executable> MakeProgramContext(
+std::unique_ptr<Context> MakeProgramContext(
     std::shared_ptr<const Program> program, LinkedKernels kernels, int threads);
 
 }  // namespace weft

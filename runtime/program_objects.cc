@@ -185,6 +185,26 @@ const ProgramClosure* AsClosureOf(const Program& program, const Value& value) {
   return closure->program.get() == &program ? closure : nullptr;
 }
 
+bool TryInPlace(const Tensor& place, const Instruction& instruction,
+                Operands operands, RegisterContents& result) {
+  if (instruction.opcode == Opcode::kClone) {
+    const auto& source = operands[0].As<Tensor>();
+    if (source.dtype() != place.dtype() || source.shape() != place.shape())
+      return false;
+    std::copy_n(source.data_as<char>(), source.byte_size(),
+                place.data_as<char>());
+  } else {
+    if (instruction.dtype != place.dtype() ||
+        operands.size() != place.shape().size())
+      return false;
+    for (size_t i = 0; i < operands.size(); ++i) {
+      if (operands[i].word.i != place.shape()[i]) return false;
+    }
+  }
+  result.object = Own(place);
+  return true;
+}
+
 absl::Status ApplyToObjects(const Program& program, TensorRecycler& recycler,
                             const Instruction& instruction, Operands operands,
                             RegisterContents& result) {

@@ -67,6 +67,11 @@ Object MakeClosure(std::shared_ptr<const Program> program, uint32_t adapter,
 // Null unless `value` is a closure of this program.
 const ProgramClosure* AsClosureOf(const Program& program, const Value& value);
 
+// Runs a kAllocate or a kClone with `place` as its result, if that has the
+// type.
+bool TryInPlace(const Tensor& place, const Instruction& instruction,
+                Operands operands, RegisterContents& result);
+
 // Runs an instruction that needs nothing of the machine but its operands.
 absl::Status ApplyToObjects(const Program& program, TensorRecycler& recycler,
                             const Instruction& instruction, Operands operands,

@@ -1,6 +1,7 @@
 #include "runtime/thread_pool.h"
 
 #include <linux/futex.h>
+#include <pthread.h>
 #include <sched.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -12,6 +13,7 @@
 #include <optional>
 #include <system_error>
 #include <thread>
+#include <tuple>
 #include <vector>
 
 #include "runtime/cpu_quota.h"
@@ -86,6 +88,14 @@ class alignas(kFalseSharingBytes) Signal {
   std::atomic<int> sleepers_ = 0;
 };
 
+// Grows in each child of `fork`, which has none of its parent's other threads.
+int ForkCount() {
+  static std::atomic<int> count = 0;
+  [[maybe_unused]] static const int registered =
+      pthread_atfork(nullptr, nullptr, [] { ++count; });
+  return count.load(std::memory_order_relaxed);
+}
+
 // The iterations of one thread's share that nobody has claimed yet.
 struct alignas(kFalseSharingBytes) Share {
   std::atomic<int64_t> next = 0;
@@ -117,6 +127,8 @@ class ThreadPool::Team {
   }
 
   int size() const { return static_cast<int>(shares_.size()); }
+
+  bool is_from_parent() const { return forks_ != ForkCount(); }
 
   // Returns false, having done nothing, if another loop is running.
   bool TryRun(int64_t count, Task task, void* closure) {
@@ -204,6 +216,7 @@ class ThreadPool::Team {
 
   Signal loop_opened_;
   Signal workers_left_;
+  const int forks_ = ForkCount();
   std::vector<Share> shares_;
   std::vector<std::thread> workers_;
   alignas(kFalseSharingBytes) std::atomic<bool> busy_ = false;
@@ -211,12 +224,19 @@ class ThreadPool::Team {
 
 ThreadPool::ThreadPool(int threads) : team_(std::make_unique<Team>(threads)) {}
 
-ThreadPool::~ThreadPool() = default;
+// A parent's team is left as it is, since its threads can never be joined.
+ThreadPool::~ThreadPool() {
+  if (team_->is_from_parent()) std::ignore = team_.release();
+}
 
 int ThreadPool::size() const { return team_->size(); }
 
 void ThreadPool::ParallelFor(int64_t count, Task task, void* closure) {
   if (count <= 0) return;
+  if (team_->is_from_parent()) {
+    const int threads = team_.release()->size();
+    team_ = std::make_unique<Team>(threads);
+  }
   if (count == 1 || size() == 1 || !team_->TryRun(count, task, closure)) {
     task(closure, 0, count);
   }

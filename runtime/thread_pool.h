@@ -9,7 +9,7 @@
 namespace weft {
 
 // Workers spin briefly after a loop, since the next kernel usually follows at
-// once, and then sleep.
+// once, and then sleep. In a child of `fork`, the first loop starts new ones.
 class ThreadPool {
  public:
   // Runs iterations [begin, end). It must not throw.

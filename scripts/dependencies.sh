@@ -3,12 +3,13 @@
 
 BUILD_PACKAGES=(
   bazel-bootstrap clang-22 lld-22 pkg-config
-  libabsl-dev libboost-context-dev libcli11-dev libisl-dev libonnx-dev libprotobuf-dev
-  llvm-22-dev nlohmann-json3-dev ocl-icd-opencl-dev opencl-headers
+  libabsl-dev libboost-context-dev libcli11-dev libdlpack-dev libisl-dev libonnx-dev libprotobuf-dev
+  libstdc++-12-dev-arm64-cross libxxhash-dev llvm-22-dev nlohmann-json3-dev ocl-icd-opencl-dev
+  opencl-headers
 )
 TEST_PACKAGES=(
-  chromium libbenchmark-dev libclang-rt-22-dev libgmock-dev libgtest-dev libonnx-testdata
-  libz3-dev oclgrind pocl-opencl-icd python-is-python3
+  chromium graphviz libbenchmark-dev libclang-rt-22-dev libgmock-dev libgtest-dev libonnx-testdata
+  libz3-dev oclgrind pocl-opencl-icd pybind11-dev python-is-python3 python3-dev qemu-user
 )
 LINT_PACKAGES=(clang-format-22 clang-tidy-22 git)
 BENCH_PACKAGES=(libclblast1 libopenblas0-pthread pocl-opencl-icd)

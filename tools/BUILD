@@ -19,6 +19,7 @@ cc_library(
     hdrs = ["arguments.h"],
     deps = [
         ":invocation",
+        "//driver:model",
         "//driver:target_names",
         "//runtime:thread_pool",
         "//runtime/opencl:devices",
@@ -49,12 +50,17 @@ cc_library(
     deps = [
         ":console",
         ":invocation",
+        ":profile",
         ":test_command",
         ":validating",
         "//analysis:expanded_size",
         "//analysis:verifier",
         "//driver:inputs",
+        "//driver:interface",
+        "//driver:kernel_origins",
+        "//driver:library",
         "//driver:load",
+        "//driver:model",
         "//driver:onnx_case",
         "//driver:results",
         "//driver:target_names",
@@ -63,8 +69,10 @@ cc_library(
         "//frontends/onnx:import",
         "//ir:op",
         "//ir/ops",
+        "//ir/text:dot",
         "//ir/text:printer",
         "//runtime:file",
+        "//runtime:image",
         "//runtime:status_macros",
         "//runtime/opencl:devices",
         "//third_party:absl",
@@ -77,6 +85,7 @@ cc_library(
     name = "weft_main",
     srcs = ["weft_main.cc"],
     hdrs = ["weft_main.h"],
+    visibility = ["//:from_tools"],
     deps = [
         ":arguments",
         ":commands",
@@ -114,5 +123,19 @@ cc_library(
         "//runtime:file",
         "//runtime:status_macros",
         "//third_party:absl",
+    ],
+)
+
+cc_library(
+    name = "profile",
+    srcs = ["profile.cc"],
+    hdrs = ["profile.h"],
+    deps = [
+        "//driver:kernel_origins",
+        "//runtime:context",
+        "//runtime:program",
+        "//runtime:status_macros",
+        "//third_party:absl",
+        "//third_party:json",
     ],
 )

@@ -3,13 +3,13 @@
 #include <CLI/CLI.hpp>
 #include <algorithm>
 #include <cmath>
-#include <cstdlib>
 #include <map>
 #include <utility>
 #include <vector>
 
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
+#include "driver/model.h"
 #include "driver/target_names.h"
 #include "runtime/opencl/devices.h"
 #include "runtime/thread_pool.h"
@@ -45,17 +45,6 @@ Pipeline ParsePasses(const std::string& flag, const std::string& text) {
   absl::StatusOr<Pipeline> pipeline = ParsePipeline(text, AllPasses());
   if (pipeline.ok()) return *std::move(pipeline);
   throw CLI::ValidationError(flag, std::string(pipeline.status().message()));
-}
-
-// Empty if the user has no home.
-std::string CacheFolder() {
-  for (const auto& [variable, below] :
-       {std::pair{"XDG_CACHE_HOME", ""}, {"HOME", "/.cache"}}) {
-    const char* const folder = std::getenv(variable);
-    if (folder != nullptr && *folder != '\0')
-      return absl::StrCat(folder, below, "/weft/opencl");
-  }
-  return "";
 }
 
 class ArgumentParser {
@@ -111,14 +100,24 @@ class ArgumentParser {
       if (!opencl::AllDevices().empty())
         out_.targets.push_back(Target::kOpenCl);
     } else if (names_device_ && out_.options.target != Target::kOpenCl &&
+               !IsLibraryPath(out_.file) &&
                std::ranges::count(out_.targets, Target::kOpenCl) == 0) {
       return UsageError{
           "error: --device and --gpu-schedule need --target opencl\n"};
     }
-    // Tests and the fuzzer would only fill the cache.
-    if (uses_cache_ &&
-        (out_.command == Command::kRun || out_.command == Command::kBench))
-      out_.options.opencl.cache_folder = CacheFolder();
+    if (IsLibraryPath(out_.file) &&
+        (out_.validates || out_.profiles ||
+         out_.options.target == Target::kInterp ||
+         (out_.command != Command::kRun && out_.command != Command::kBench))) {
+      return UsageError{
+          "error: a compiled library can only be run or timed; give the model "
+          "that it was made from\n"};
+    }
+    if (out_.profiles && out_.options.target == Target::kInterp)
+      return UsageError{"error: --profile needs --target cpu or opencl\n"};
+    // `bench` times compiling, and tests and the fuzzer would only fill it.
+    if (uses_cache_ && out_.command == Command::kRun)
+      out_.options.cache_folder = DefaultCacheFolder();
     return std::move(out_);
   }
 
@@ -160,9 +159,9 @@ class ArgumentParser {
     });
   }
 
-  void Count(const char* flag, const char* help, int64_t least,
-             const std::function<void(int64_t)>& take) {
-    Once(flag, "N", help, [=](const std::string& text) {
+  CLI::Option* Count(const char* flag, const char* help, int64_t least,
+                     const std::function<void(int64_t)>& take) {
+    return Once(flag, "N", help, [=](const std::string& text) {
       int64_t count = 0;
       if (!absl::SimpleAtoi(text, &count) || count < least) {
         throw CLI::ValidationError(
@@ -191,7 +190,8 @@ class ArgumentParser {
 
   void AddFile() {
     Once("FILE", "",
-         "A .onnx model, a .weft file, or - for text on standard input",
+         "A .onnx model, a .weft file, - for text on standard input, or for "
+         "run and bench a .so",
          [this](const std::string& path) { out_.file = path; })
         ->required();
     Once("--entry", "NAME",
@@ -274,7 +274,7 @@ class ArgumentParser {
         "Schedule for a GPU, whatever the OpenCL device is");
     command_->add_flag_callback(
         "--no-cache", [this] { uses_cache_ = false; },
-        "Neither read nor write built OpenCL programs");
+        "Neither read nor write the compile cache");
   }
 
   void AddInputs(const char* help) {
@@ -309,6 +309,13 @@ class ArgumentParser {
     Once("--output-dir", "DIR", "Write each result to DIR/NAME.npy",
          [this](const std::string& folder) { out_.output_dir = folder; });
     AddValidation();
+    Count("--cache-megabytes",
+          "The most that the compile cache may take (default: 4096)", 0,
+          [this](int64_t megabytes) {
+            out_.options.cache_bytes = std::min<uint64_t>(megabytes, UINT32_MAX)
+                                       << 20;
+          })
+        ->envname("WEFT_CACHE_MEGABYTES");
     command_->add_flag(
         "--trace", out_.traces,
         "Interpret, and print each value that is bound or stored");
@@ -323,6 +330,14 @@ class ArgumentParser {
         "  weft opt model.onnx --elide-constants");
     AddFile();
     AddPasses("Passes to run, in order; `weft passes` lists them");
+    Once("--emit", "text|dot",
+         "What to print: the IR (default), or a drawing for Graphviz",
+         [this](const std::string& form) {
+           if (form != "text" && form != "dot")
+             throw CLI::ValidationError(
+                 "--emit", "expected text or dot, but got " + form);
+           out_.draws = form == "dot";
+         });
     AddValidation();
     AddPassReports();
     AddCompilerFlags();
@@ -345,7 +360,9 @@ class ArgumentParser {
   }
 
   void AddCompile() {
-    Add(Command::kCompile, "compile", "Print a stage of compilation",
+    Add(Command::kCompile, "compile",
+        "Write a library and its C header, or print a stage of compilation",
+        "  weft compile model.onnx -o model.so --cpu x86-64-v3\n"
         "  weft compile model.onnx --emit loops --elide-constants\n"
         "  weft compile matmul.weft --emit asm --cpu znver3");
     AddFile();
@@ -362,8 +379,20 @@ class ArgumentParser {
                      name);
            }
            out_.stage = stages.at(name);
-         })
-        ->required();
+         });
+    Once("-o,--output", "OUT.so|OUT.a",
+         "The library to write; OUT.h goes beside it",
+         [this](const std::string& path) { out_.library = path; })
+        ->excludes("--emit");
+    Once("--name", "NAME",
+         "The library's function is NAME_library (default: from its file's "
+         "name)",
+         [this](const std::string& name) { out_.library_name = name; })
+        ->needs("-o");
+    command_->parse_complete_callback([command = command_] {
+      if (command->count("-o") + command->count("--emit") == 0)
+        throw CLI::RequiredError("-o or --emit");
+    });
     AddValidation();
     AddPassReports();
     AddCompilerFlags();
@@ -377,6 +406,14 @@ class ArgumentParser {
     AddInputs("An input to use in place of a seeded one");
     Number("--seconds", "How long to measure (default: 1)", out_.seconds);
     command_->add_flag("--json", out_.json, "Print the figures as JSON");
+    command_->add_flag("--profile", out_.profiles,
+                       "Also give each kernel's time, speed and source");
+    Once("--chrome-trace", "FILE",
+         "Profile, and write a trace for Perfetto or Chrome",
+         [this](const std::string& path) {
+           out_.chrome_trace = path;
+           out_.profiles = true;
+         });
     AddCompilerFlags();
   }
 

@@ -40,13 +40,18 @@ struct Invocation {
   std::optional<std::string> output_dir;
   bool json = false;
   double seconds = 1;
+  bool profiles = false;
+  std::optional<std::string> chrome_trace;
 
   // opt and compile
   Pipeline passes;
   bool remarks = false;
   bool time_passes = false;
   std::vector<std::string> print_after;  // Names of passes, or "all".
+  bool draws = false;
   Stage stage = Stage::kGraph;
+  std::optional<std::string> library;
+  std::string library_name;
 
   // run, opt and compile
   bool validates = false;

@@ -10,9 +10,11 @@
 #include "absl/strings/str_join.h"
 #include "analysis/expanded_size.h"
 #include "analysis/verifier.h"
+#include "driver/library.h"
 #include "driver/load.h"
 #include "frontends/onnx/import.h"
 #include "ir/op.h"
+#include "ir/text/dot.h"
 #include "ir/text/printer.h"
 #include "runtime/opencl/devices.h"
 #include "runtime/status_macros.h"
@@ -80,6 +82,21 @@ absl::Status ValidateIfAsked(const Module& module, ValidationOptions options,
   return ValidateAndReport(module, std::move(options), invocation, console);
 }
 
+absl::Status CompileLibrary(const Invocation& invocation, Console& console) {
+  console.SetActivity(absl::StrCat("loading ", invocation.file));
+  WEFT_ASSIGN_OR_RETURN(
+      LoadedEntry loaded,
+      LoadEntry(invocation.file, invocation.entry, invocation.dims));
+  internal::KeepOnlyEntry(loaded.module, loaded.entry);
+  WEFT_RETURN_IF_ERROR(CheckExpandedSize(loaded.module));
+  WEFT_RETURN_IF_ERROR(ValidateIfAsked(
+      loaded.module, ValidationOfCompiling(invocation, Stage::kCfg), invocation,
+      console));
+  return WriteLibrary(std::move(loaded.module), loaded.entry,
+                      ReportingOptions(invocation, console),
+                      *invocation.library, invocation.library_name);
+}
+
 std::string Usage(const OpDefinition& op) {
   std::vector<std::string> parts;
   for (const OperandSpec& operand : op.operands) {
@@ -114,11 +131,13 @@ absl::Status OptCommand(const Invocation& invocation, Console& console) {
         WithContext(Verify(module), "the passes broke the module"));
   }
   console.SetActivity("printing");
-  console.Print(Print(module, {options.elide_constants}));
+  console.Print(invocation.draws ? PrintDot(module)
+                                 : Print(module, {options.elide_constants}));
   return absl::OkStatus();
 }
 
 absl::Status CompileCommand(const Invocation& invocation, Console& console) {
+  if (invocation.library) return CompileLibrary(invocation, console);
   WEFT_ASSIGN_OR_RETURN(Module module, LoadSpecialized(invocation, console));
   WEFT_RETURN_IF_ERROR(CheckExpandedSize(module));
   WEFT_RETURN_IF_ERROR(ValidateIfAsked(

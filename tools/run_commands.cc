@@ -6,6 +6,7 @@
 #include <chrono>
 #include <cstdlib>
 #include <memory>
+#include <optional>
 #include <string>
 #include <utility>
 #include <vector>
@@ -13,12 +14,17 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
 #include "analysis/expanded_size.h"
+#include "driver/interface.h"
+#include "driver/kernel_origins.h"
 #include "driver/load.h"
+#include "driver/model.h"
 #include "driver/results.h"
 #include "driver/target_names.h"
 #include "runtime/file.h"
+#include "runtime/image.h"
 #include "runtime/status_macros.h"
 #include "tools/commands.h"
+#include "tools/profile.h"
 #include "tools/validating.h"
 
 namespace weft {
@@ -40,16 +46,30 @@ class Stopwatch {
 };
 
 struct PreparedCall {
-  std::unique_ptr<Executable> executable;
+  std::shared_ptr<const Model> model;
+  std::unique_ptr<Context> context;
   std::vector<Value> args;
-  std::vector<std::string> output_names;
   double compile_seconds = 0;  // With loading, but without the inputs.
+  std::optional<KernelOrigins> origins;
 };
 
-absl::StatusOr<PreparedCall> Prepare(const Invocation& invocation,
-                                     MissingInputs missing, Console& console) {
+CompileOptions ProgressOptions(const Invocation& invocation, Console& console) {
+  CompileOptions options = invocation.options;
+  if (invocation.traces) {
+    options.interpreter.on_trace = [&](std::string_view line) {
+      console.Note(absl::StrCat(line, "\n"));
+    };
+  }
+  options.pipeline.before_pass = [&](std::string_view pass) {
+    console.SetActivity(absl::StrCat("compiling: ", pass));
+  };
+  return options;
+}
+
+absl::StatusOr<PreparedCall> PrepareFromSource(const Invocation& invocation,
+                                               MissingInputs missing,
+                                               Console& console) {
   PreparedCall call;
-  console.SetActivity(absl::StrCat("loading ", invocation.file));
   const Stopwatch loading;
   WEFT_ASSIGN_OR_RETURN(
       LoadedEntry loaded,
@@ -59,10 +79,8 @@ absl::StatusOr<PreparedCall> Prepare(const Invocation& invocation,
   call.compile_seconds = loading.seconds();
 
   console.SetActivity("reading the inputs");
-  call.output_names = OutputNames(*module.Find(entry));
   WEFT_ASSIGN_OR_RETURN(call.args, BuildArguments(module.Find(entry)->params(),
                                                   invocation.inputs, missing));
-
   if (invocation.validates) {
     ValidationOptions validation =
         ValidationOfCompiling(invocation, Stage::kCfg);
@@ -73,23 +91,49 @@ absl::StatusOr<PreparedCall> Prepare(const Invocation& invocation,
         ValidateAndReport(module, std::move(validation), invocation, console));
   }
 
-  console.SetActivity("compiling");
-  CompileOptions options = invocation.options;
-  if (invocation.traces) {
-    options.interpreter.on_trace = [&](std::string_view line) {
-      console.Note(absl::StrCat(line, "\n"));
+  CompileOptions options = ProgressOptions(invocation, console);
+  if (invocation.profiles) {
+    call.origins.emplace(entry);
+    options.pipeline.after_pass = [&](std::string_view pass, const Module& now,
+                                      double) {
+      call.origins->AfterPass(pass, now);
     };
   }
-  options.pipeline.before_pass = [&](std::string_view pass) {
-    console.SetActivity(absl::StrCat("compiling: ", pass));
-  };
-  options.pipeline.after_pass = [&](std::string_view, const Module&, double) {
-    console.SetActivity("compiling");
-  };
   const Stopwatch compiling;
-  WEFT_ASSIGN_OR_RETURN(call.executable,
-                        Compile(std::move(module), entry, options));
+  WEFT_ASSIGN_OR_RETURN(call.model,
+                        CompileModel(std::move(module), entry, options));
   call.compile_seconds += compiling.seconds();
+  return call;
+}
+
+absl::StatusOr<PreparedCall> PrepareFromFile(const Invocation& invocation,
+                                             MissingInputs missing,
+                                             Console& console) {
+  PreparedCall call;
+  const Stopwatch opening;
+  WEFT_ASSIGN_OR_RETURN(
+      call.model,
+      OpenModel({invocation.file, invocation.entry, invocation.dims},
+                ProgressOptions(invocation, console)));
+  call.compile_seconds = opening.seconds();
+  console.SetActivity("reading the inputs");
+  WEFT_ASSIGN_OR_RETURN(const std::vector<Var> params,
+                        ParametersOf(call.model->interface));
+  WEFT_ASSIGN_OR_RETURN(call.args,
+                        BuildArguments(params, invocation.inputs, missing));
+  return call;
+}
+
+absl::StatusOr<PreparedCall> Prepare(const Invocation& invocation,
+                                     MissingInputs missing, Console& console) {
+  console.SetActivity(absl::StrCat("loading ", invocation.file));
+  const bool is_cached =
+      !invocation.options.cache_folder.empty() && !invocation.validates;
+  WEFT_ASSIGN_OR_RETURN(PreparedCall call,
+                        is_cached || IsLibraryPath(invocation.file)
+                            ? PrepareFromFile(invocation, missing, console)
+                            : PrepareFromSource(invocation, missing, console));
+  call.context = call.model->new_context(invocation.options.threads);
   return call;
 }
 
@@ -101,7 +145,7 @@ absl::StatusOr<std::vector<double>> Sample(const PreparedCall& call, int batch,
   do {
     const Stopwatch one;
     for (int i = 0; i < batch; ++i) {
-      WEFT_RETURN_IF_ERROR(call.executable->Run(call.args).status());
+      WEFT_RETURN_IF_ERROR(call.context->Run(call.args).status());
     }
     samples.push_back(one.seconds() / batch);
   } while (total.seconds() < seconds);
@@ -141,9 +185,9 @@ absl::Status RunCommand(const Invocation& invocation, Console& console) {
   WEFT_ASSIGN_OR_RETURN(const PreparedCall call,
                         Prepare(invocation, MissingInputs::kRefuse, console));
   console.SetActivity("running");
-  WEFT_ASSIGN_OR_RETURN(const Value value, call.executable->Run(call.args));
+  WEFT_ASSIGN_OR_RETURN(const Value value, call.context->Run(call.args));
   const std::vector<NamedResult> results =
-      NameResults(value, call.output_names);
+      NameResults(value, call.model->interface.output_names);
   if (invocation.output_dir) {
     console.SetActivity("writing the results");
     WEFT_RETURN_IF_ERROR(WriteResults(results, *invocation.output_dir));
@@ -171,22 +215,36 @@ absl::Status BenchCommand(const Invocation& invocation, Console& console) {
   const std::string target(TargetName(invocation.options.target));
   const int threads = invocation.options.threads;
   const double peak = PeakResidentMegabytes();
+  std::string kernels;
+  if (call.origins) {
+    console.SetActivity("profiling");
+    WEFT_ASSIGN_OR_RETURN(
+        const Profile profile,
+        TakeProfile(*call.context, call.args, invocation.seconds,
+                    call.model->image->program, *call.origins));
+    if (invocation.chrome_trace) {
+      WEFT_RETURN_IF_ERROR(WriteFilesAtomically(
+          {{*invocation.chrome_trace, {ChromeTrace(profile)}}}));
+    }
+    kernels = invocation.json ? R"(, "kernels": )" + ProfileJson(profile)
+                              : "\n" + ProfileTable(profile);
+  }
   console.Print(
       invocation.json
           ? absl::StrFormat(
                 R"({"compile_s": %.6g, "median_ms": %.6g, "min_ms": %.6g, )"
-                R"("peak_rss_mb": %.1f, "calls": %d, "target": "%s", "threads": %d})"
+                R"("peak_rss_mb": %.1f, "calls": %d, "target": "%s", "threads": %d%s})"
                 "\n",
                 call.compile_seconds, median_ms, min_ms, peak, count * batch,
-                target, threads)
+                target, threads, kernels)
           : absl::StrFormat("compile      %.3g s\n"
                             "median       %.4g ms\n"
                             "min          %.4g ms\n"
                             "peak memory  %.0f MB\n"
-                            "calls        %d, on %s with %d thread%s\n",
+                            "calls        %d, on %s with %d thread%s\n%s",
                             call.compile_seconds, median_ms, min_ms, peak,
                             count * batch, target, threads,
-                            threads == 1 ? "" : "s"));
+                            threads == 1 ? "" : "s", kernels));
   return absl::OkStatus();
 }
 

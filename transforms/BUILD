@@ -36,6 +36,7 @@ cc_library(
     deps = [
         ":pass",
         "//ir:nodes",
+        "//third_party:absl",
         "//transforms/canonicalize",
         "//transforms/graph:bind_symbols",
         "//transforms/graph:choose_layout",

@@ -2,6 +2,7 @@
 
 #include <vector>
 
+#include "absl/strings/ascii.h"
 #include "transforms/canonicalize/canonicalize.h"
 #include "transforms/graph/bind_symbols.h"
 #include "transforms/graph/choose_layout.h"
@@ -55,10 +56,8 @@ Pass::Run AfterAffineMaps(Pass::Run run) {
   };
 }
 
-}  // namespace
-
-List<Pass> AllPasses() {
-  static const auto* const passes = new std::vector<Pass>{
+std::vector<Pass>& Registry() {
+  static auto* const passes = new std::vector<Pass>{
       {"bind-symbols",
        "Give shape symbols of the public functions fixed values",
        BindSymbolsPass,
@@ -196,6 +195,24 @@ List<Pass> AllPasses() {
        {"width"}},
   };
   return *passes;
+}
+
+}  // namespace
+
+List<Pass> AllPasses() { return Registry(); }
+
+absl::Status RegisterPass(Pass pass) {
+  const auto is_in_names = [](char c) {
+    return absl::ascii_isalnum(c) || c == '-' || c == '_';
+  };
+  if (pass.name.empty() || !std::ranges::all_of(pass.name, is_in_names))
+    return ErrorAt(Span(),
+                   "a pass is named by letters, digits, - and _, unlike `",
+                   pass.name, "`");
+  if (std::ranges::count(Registry(), pass.name, &Pass::name) > 0)
+    return ErrorAt(Span(), "there is already a pass `", pass.name, "`");
+  Registry().push_back(std::move(pass));
+  return absl::OkStatus();
 }
 
 }  // namespace weft

@@ -8,7 +8,12 @@
 
 namespace weft {
 
+// Valid until a pass is registered.
 List<Pass> AllPasses();
+
+// Lets pipelines and the command name a pass of your own. Call it before other
+// threads use Weft. What the pass's views point to must last.
+absl::Status RegisterPass(Pass pass);
 
 }  // namespace weft
 

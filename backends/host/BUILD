@@ -76,10 +76,12 @@ cc_library(
     name = "program_compiler",
     srcs = ["program_compiler.cc"],
     hdrs = ["program_compiler.h"],
+    visibility = ["//:from_backends"],
     deps = [
         ":calls",
         ":emitter",
         ":intrinsics",
+        ":result_places",
         ":type_checks",
         "//ir:functors",
         "//ir:module",
@@ -89,6 +91,7 @@ cc_library(
         "//ir:subtype",
         "//ir/text:printer",
         "//runtime:program",
+        "//runtime:status_macros",
         "//third_party:absl",
     ],
 )
@@ -101,13 +104,24 @@ cc_library(
     deps = [
         ":program_compiler",
         "//ir:module",
-        "//runtime:accelerator",
         "//runtime:context_pool",
         "//runtime:kernel_context",
-        "//runtime:program",
         "//runtime:program_context",
         "//runtime:status_macros",
         "//runtime:value",
+        "//third_party:absl",
+    ],
+)
+
+cc_library(
+    name = "result_places",
+    srcs = ["result_places.cc"],
+    hdrs = ["result_places.h"],
+    visibility = ["//:from_backends"],
+    deps = [
+        "//ir:nodes",
+        "//ir:stack",
+        "//runtime:program",
         "//third_party:absl",
     ],
 )

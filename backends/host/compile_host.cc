@@ -9,17 +9,6 @@
 #include "runtime/status_macros.h"
 
 namespace weft {
-namespace {
-
-std::unique_ptr<Executable> Pooled(Program program, LinkedKernels linked,
-                                   int threads) {
-  return MakeContextPool(
-      [shared = std::make_shared<const Program>(std::move(program)),
-       linked = std::move(linked),
-       threads] { return MakeProgramContext(shared, linked, threads); });
-}
-
-}  // namespace
 
 absl::StatusOr<std::unique_ptr<Executable>> CompileHost(const Module& module,
                                                         std::string_view entry,
@@ -34,16 +23,10 @@ absl::StatusOr<std::unique_ptr<Executable>> CompileHost(const Module& module,
           absl::StrCat("the kernel @", kernel.name, " was not compiled"));
     }
   }
-  return Pooled(std::move(program), std::move(linked), threads);
-}
-
-absl::StatusOr<std::unique_ptr<Executable>> CompileHostOfDevice(
-    const Module& module, std::string_view entry,
-    absl::FunctionRef<absl::StatusOr<MakeAccelerator>(const Program&)> load) {
-  WEFT_ASSIGN_OR_RETURN(Program program, host::CompileProgram(module, entry));
-  WEFT_ASSIGN_OR_RETURN(MakeAccelerator accelerator, load(program));
-  return Pooled(std::move(program), {{}, nullptr, std::move(accelerator)},
-                /*threads=*/1);
+  return MakeContextPool(
+      [shared = std::make_shared<const Program>(std::move(program)),
+       linked = std::move(linked),
+       threads] { return MakeProgramContext(shared, linked, threads); });
 }
 
 }  // namespace weft

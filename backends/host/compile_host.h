@@ -10,9 +10,7 @@
 
 #include "absl/status/statusor.h"
 #include "ir/module.h"
-#include "runtime/accelerator.h"
 #include "runtime/kernel_context.h"
-#include "runtime/program.h"
 #include "runtime/value.h"
 
 namespace weft {
@@ -33,12 +31,6 @@ absl::StatusOr<std::unique_ptr<Executable>> CompileHost(const Module& module,
                                                         std::string_view entry,
                                                         KernelLibrary kernels,
                                                         int threads);
-
-// The same for kernels that run on a device. `load` compiles those that the
-// program lists.
-absl::StatusOr<std::unique_ptr<Executable>> CompileHostOfDevice(
-    const Module& module, std::string_view entry,
-    absl::FunctionRef<absl::StatusOr<MakeAccelerator>(const Program&)> load);
 
 }  // namespace weft
 

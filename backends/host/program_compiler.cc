@@ -14,6 +14,7 @@
 #include "backends/host/calls.h"
 #include "backends/host/emitter.h"
 #include "backends/host/intrinsics.h"
+#include "backends/host/result_places.h"
 #include "backends/host/type_checks.h"
 #include "ir/free_variables.h"
 #include "ir/match.h"
@@ -22,6 +23,7 @@
 #include "ir/subtype.h"
 #include "ir/text/printer.h"
 #include "ir/walk.h"
+#include "runtime/status_macros.h"
 
 namespace weft::host {
 namespace {
@@ -530,7 +532,10 @@ absl::StatusOr<Program> CompileProgram(const Module& module,
     return ErrorAt(function->span(), "only a kernel can call @", entry,
                    ", since it returns more than scalars");
   }
-  return ProgramCompiler(module).Compile(module.Reference(entry));
+  WEFT_ASSIGN_OR_RETURN(Program program, ProgramCompiler(module).Compile(
+                                             module.Reference(entry)));
+  MarkResultPlaces(program, TypeOfResults(function->signature()));
+  return program;
 }
 
 }  // namespace weft::host

@@ -23,6 +23,7 @@ bool NeedsPlace(Opcode opcode) {
     case kCall:
     case kCallClosure:
     case kCallExtern:
+    case kCallKernel:  // For profiles.
       return true;
     default:
       return false;

@@ -7,6 +7,7 @@ cc_library(
     srcs = ["cpu.cc"],
     hdrs = ["cpu.h"],
     deps = [
+        "//runtime:processor",
         "//third_party:absl",
         "//third_party:llvm",
         "//transforms/schedule:target",
@@ -29,12 +30,7 @@ cc_library(
     srcs = ["runtime_calls.cc"],
     hdrs = ["runtime_calls.h"],
     deps = [
-        "//ir:stack",
-        "//runtime:externs",
-        "//runtime:kernel_context",
-        "//runtime:status_macros",
-        "//runtime:tensor",
-        "//third_party:absl",
+        "//runtime:kernel_calls",
     ],
 )
 
@@ -95,7 +91,6 @@ cc_library(
         ":buffers",
         ":function_builder",
         ":operators",
-        "//ir:functors",
         "//ir:module",
         "//ir:nodes",
         "//ir:stack",
@@ -112,16 +107,14 @@ cc_library(
     hdrs = ["jit.h"],
     visibility = ["//:from_backends"],
     deps = [
-        ":code_generator",
         ":cpu",
-        ":emit_kernel",
+        ":machine_code",
         ":runtime_calls",
-        "//ir:module",
-        "//runtime:kernel_context",
+        "//runtime:large_stack",
+        "//runtime:program_context",
         "//runtime:status_macros",
         "//third_party:absl",
         "//third_party:llvm",
-        "//transforms/schedule:target",
     ],
 )
 
@@ -142,5 +135,53 @@ cc_test(
         "//third_party:absl",
         "//third_party:gtest_main",
         "//transforms/lower:convert_to_cfg",
+    ],
+)
+
+cc_library(
+    name = "archive",
+    srcs = ["archive.cc"],
+    hdrs = ["archive.h"],
+    visibility = ["//:from_backends"],
+    deps = [
+        ":code_generator",
+        ":cpu",
+        "//runtime:image",
+        "//runtime:status_macros",
+        "//runtime/library:parts",
+        "//third_party:absl",
+        "//third_party:llvm",
+    ],
+)
+
+cc_library(
+    name = "linker",
+    srcs = ["linker.cc"],
+    hdrs = ["linker.h"],
+    visibility = ["//:from_backends"],
+    deps = [
+        "//runtime:file",
+        "//runtime:status_macros",
+        "//third_party:absl",
+        "//third_party:llvm",
+    ],
+)
+
+cc_library(
+    name = "machine_code",
+    srcs = ["machine_code.cc"],
+    hdrs = ["machine_code.h"],
+    visibility = ["//:from_backends"],
+    deps = [
+        ":code_generator",
+        ":cpu",
+        ":emit_kernel",
+        "//ir:module",
+        "//runtime:image",
+        "//runtime:large_stack",
+        "//runtime:status_macros",
+        "//third_party:absl",
+        "//third_party:llvm",
+        "//transforms/schedule:target",
     ],
 )

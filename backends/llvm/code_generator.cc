@@ -26,12 +26,19 @@ constexpr size_t kMaxOptimizedBlocks = 4'000;
 }  // namespace
 
 CodeGenerator::CodeGenerator(const Cpu& cpu, bool optimize)
-    : triple_(cpu.triple), optimize_(optimize) {
+    : triple_(cpu.instructions.architecture + "-unknown-linux-gnu"),
+      tuning_(cpu.tuning),
+      optimize_(optimize) {
+  const char* const base =
+      cpu.instructions.architecture == "x86_64" ? "x86-64" : "generic";
+  std::string features;
+  for (const std::string& extension : cpu.instructions.extensions)
+    absl::StrAppend(&features, features.empty() ? "+" : ",+", extension);
   LLVMTargetRef target = nullptr;
   WEFT_CHECK(LLVMGetTargetFromTriple(triple_.c_str(), &target, nullptr) == 0);
   const auto machine = [&](LLVMCodeGenOptLevel level) {
-    return LLVMCreateTargetMachine(target, triple_.c_str(), cpu.name.c_str(),
-                                   cpu.features.c_str(), level, LLVMRelocPIC,
+    return LLVMCreateTargetMachine(target, triple_.c_str(), base,
+                                   features.c_str(), level, LLVMRelocPIC,
                                    LLVMCodeModelSmall);
   };
   machine_ = machine(optimize ? LLVMCodeGenLevelDefault : LLVMCodeGenLevelNone);
@@ -59,6 +66,9 @@ void CodeGenerator::Optimize(llvm::Module& module) const {
                               &message) == 0,
              message);
   LLVMDisposeMessage(message);
+  for (llvm::Function& function : module) {
+    if (!function.isDeclaration()) function.addFnAttr("tune-cpu", tuning_);
+  }
   if (!optimize_) return;
 
   for (llvm::Function& function : module) {

@@ -32,6 +32,7 @@ class CodeGenerator {
 
  private:
   std::string triple_;
+  std::string tuning_;
   bool optimize_;
   LLVMTargetMachineRef machine_;
   LLVMTargetMachineRef quick_machine_;

@@ -7,23 +7,24 @@
 #include <string_view>
 
 #include "absl/status/statusor.h"
+#include "runtime/processor.h"
 #include "transforms/schedule/target.h"
 
 namespace weft::llvm_backend {
 
-// The first three are in LLVM's notation.
 struct Cpu {
-  std::string triple;
-  std::string name;
-  std::string features;
+  InstructionSet instructions;
+  // LLVM's name of the processor, which decides only how code is scheduled.
+  std::string tuning;
   TargetDescription description;
 };
 
-enum class CodeUse : bool { kInspect, kRun };
+// `name` is one of LLVM's for x86-64 or AArch64, an architecture's for its
+// base, or empty or "native" for the host.
+absl::StatusOr<Cpu> FindCpu(std::string_view name);
 
-// `name` is one of LLVM's for the host's architecture, or empty or "native" for
-// the host. Code that is to run must use no instruction that the host lacks.
-absl::StatusOr<Cpu> FindCpu(std::string_view name, CodeUse use);
+// `FindCpu` calls it too.
+void InitializeTargets();
 
 }  // namespace weft::llvm_backend
 

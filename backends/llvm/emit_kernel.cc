@@ -21,7 +21,8 @@ namespace {
 constexpr int64_t kMaxKernelSize = 500'000;
 
 constexpr int64_t kStackBudget = int64_t{128} << 10;
-// A called kernel and its parallel loop must fit in what WithStack leaves.
+// A called kernel and its parallel loop must fit in what `weft_call_kernel`
+// leaves.
 constexpr int64_t kCalleeStackBudget = int64_t{16} << 10;
 
 constexpr int64_t kMaxIterations = std::numeric_limits<int64_t>::max();
@@ -41,7 +42,7 @@ KernelDirectory::KernelDirectory(const Module& module) {
   for (const auto& [name, function] : module.entries()) {
     if (!function.is_kernel()) continue;
     kernels_[name].symbol =
-        absl::StrCat("kernel", number++, "_", SafeName(name));
+        absl::StrCat("weft_kernel", number++, "_", SafeName(name));
     Walk<Sharing::kDag>(function.body(), [&](const Global& callee) {
       kernels_[callee.name()].is_called_by_kernel = true;
     });

@@ -1,5 +1,4 @@
-// Compiles kernels to native code with LLVM, whose headers stay out of this
-// one.
+// Loads compiled kernels into this process.
 
 #ifndef WEFT_BACKENDS_LLVM_JIT_H_
 #define WEFT_BACKENDS_LLVM_JIT_H_
@@ -11,27 +10,20 @@
 
 #include "absl/container/flat_hash_map.h"
 #include "absl/status/statusor.h"
-#include "ir/module.h"
-#include "runtime/kernel_context.h"
-#include "transforms/schedule/target.h"
+#include "backends/llvm/machine_code.h"
+#include "runtime/program_context.h"
 
 namespace weft {
 
-struct LlvmOptions {
-  // One of LLVM's processor names. Empty means the host.
-  std::string cpu;
-  bool strict_fp = false;
-  bool optimize = true;
-  // For compiling.
-  int threads = 1;
-};
+// Fails if the code needs instructions that this machine lacks.
+absl::StatusOr<LinkedKernels> LoadMachineCode(const MachineCode& code);
 
 // Owns the code of a module's kernels.
 class JitKernels {
  public:
   using Table = absl::flat_hash_map<std::string, KernelFunction>;
 
-  JitKernels(Table kernels, std::shared_ptr<void> code)
+  JitKernels(Table kernels, std::shared_ptr<const void> code)
       : kernels_(std::move(kernels)), code_(std::move(code)) {}
 
   // Null if the module had no such kernel.
@@ -39,22 +31,12 @@ class JitKernels {
 
  private:
   Table kernels_;
-  std::shared_ptr<void> code_;
+  std::shared_ptr<const void> code_;
 };
 
-// These take every kernel of a verified module and ignore its funcs. The
-// kernels have been through FlattenStorage and ConvertToCfg, and each of their
-// subscripts is in range or `Checked`.
+// Generates and loads every kernel.
 absl::StatusOr<std::shared_ptr<JitKernels>> CompileKernels(
     const Module& module, const LlvmOptions& options);
-// Unlike code that is to run, text may be for any processor.
-absl::StatusOr<std::string> EmitLlvmIr(const Module& module,
-                                       const LlvmOptions& options);
-absl::StatusOr<std::string> EmitAssembly(const Module& module,
-                                         const LlvmOptions& options);
-
-// `cpu` is as in LlvmOptions.
-absl::StatusOr<TargetDescription> DescribeCpu(std::string_view cpu);
 
 }  // namespace weft
 

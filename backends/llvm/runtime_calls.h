@@ -7,9 +7,6 @@
 
 namespace weft::llvm_backend {
 
-// The most calls between kernels that may be in progress at once.
-inline constexpr int kMaxCallDepth = 20'000;
-
 struct RuntimeCall {
   const char* name;
   void* address;

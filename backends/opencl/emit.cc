@@ -51,6 +51,7 @@ absl::StatusOr<DeviceCode> Emit(const Module& module, List<std::string> kernels,
     return refusal.status;
   }
   code.source = source.text();
+  code.needs_subnormals = strict_fp;
   code.messages = source.messages();
   return code;
 }

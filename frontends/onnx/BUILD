@@ -95,6 +95,7 @@ cc_library(
     hdrs = ["model.h"],
     deps = [
         ":errors",
+        ":external_data",
         ":file_format",
         ":tensor_proto",
         "//runtime:file",

@@ -7,6 +7,7 @@
 #include <string>
 
 #include "absl/status/statusor.h"
+#include "frontends/onnx/external_data.h"
 #include "runtime/tensor.h"
 
 namespace onnx {
@@ -19,12 +20,11 @@ namespace weft::onnx_import {
 // `code` is a TensorProto.DataType. One that Weft lacks gives kUnimplemented.
 absl::StatusOr<DType> DecodeDType(int64_t code);
 
-// These take the message's data. `model_path` anchors external data, and is
-// empty for a tensor that belongs to no model.
+// These take the message's data.
 absl::StatusOr<Tensor> DecodeTensor(onnx::TensorProto& proto,
-                                    const std::string& model_path);
+                                    const ModelOrigin& origin);
 absl::StatusOr<Tensor> DecodeTensor(onnx::SparseTensorProto& proto,
-                                    const std::string& model_path);
+                                    const ModelOrigin& origin);
 
 }  // namespace weft::onnx_import
 

@@ -56,11 +56,14 @@ bool HoldsGitLfsPointer(std::ifstream& stream) {
 
 }  // namespace
 
-absl::StatusOr<Tensor> ReadExternalData(const std::string& model_path,
+absl::StatusOr<Tensor> ReadExternalData(const ModelOrigin& origin,
                                         const ExternalData& where, DType dtype,
                                         std::vector<int64_t> shape) {
   WEFT_ASSIGN_OR_RETURN(const fs::path file,
-                        Resolve(model_path, where.location));
+                        Resolve(origin.path, where.location));
+  if (origin.before_reading)
+    origin.before_reading(fs::path(origin.path).parent_path() /
+                          fs::path(where.location).lexically_normal());
   WEFT_ASSIGN_OR_RETURN(const uint64_t bytes, CheckedByteSize(dtype, shape));
   const std::string name = "the external data " + Quote(where.location);
   if (where.length.value_or(bytes) != bytes) {

@@ -4,6 +4,7 @@
 #define WEFT_FRONTENDS_ONNX_EXTERNAL_DATA_H_
 
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
@@ -13,6 +14,12 @@
 
 namespace weft::onnx_import {
 
+// What anchors external data.
+struct ModelOrigin {
+  std::string path;  // Empty for a tensor that belongs to no model.
+  std::function<void(const std::string& path)> before_reading = nullptr;
+};
+
 struct ExternalData {
   std::string location;  // Relative to the model's folder.
   uint64_t offset = 0;
@@ -20,7 +27,7 @@ struct ExternalData {
 };
 
 // Refuses a location that leaves the model's folder, by `..` or by a link.
-absl::StatusOr<Tensor> ReadExternalData(const std::string& model_path,
+absl::StatusOr<Tensor> ReadExternalData(const ModelOrigin& origin,
                                         const ExternalData& where, DType dtype,
                                         std::vector<int64_t> shape);
 

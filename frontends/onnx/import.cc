@@ -146,9 +146,10 @@ class MainImporter {
 }  // namespace onnx_import
 
 absl::StatusOr<Module> ImportOnnx(const std::string& path,
-                                  const std::map<std::string, int64_t>& dims) {
+                                  const std::map<std::string, int64_t>& dims,
+                                  const BeforeReading& before_reading) {
   WEFT_ASSIGN_OR_RETURN(const onnx_import::Model model,
-                        onnx_import::ReadModel(path));
+                        onnx_import::ReadModel({path, before_reading}));
   absl::StatusOr<Function> main =
       onnx_import::MainImporter(model, dims).Import();
   if (!main.ok()) return onnx_import::Within(path, main.status());

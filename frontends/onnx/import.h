@@ -4,6 +4,7 @@
 #define WEFT_FRONTENDS_ONNX_IMPORT_H_
 
 #include <cstdint>
+#include <functional>
 #include <map>
 #include <string>
 
@@ -12,12 +13,16 @@
 
 namespace weft {
 
+// Told the path of each file of external data, before it is read.
+using BeforeReading = std::function<void(const std::string& path)>;
+
 // Gives a module with one func, `@main`. Its parameters have the names of the
 // model's inputs, and its attribute kOutputNamesAttribute those of the outputs.
 // `dims` gives numbers to some of the inputs' symbols. A valid model that needs
 // what Weft lacks gives kUnimplemented.
 absl::StatusOr<Module> ImportOnnx(
-    const std::string& path, const std::map<std::string, int64_t>& dims = {});
+    const std::string& path, const std::map<std::string, int64_t>& dims = {},
+    const BeforeReading& before_reading = nullptr);
 
 // Whether an error from running an imported model says that its inputs chose an
 // unsupported feature, as when they turn on Dropout's training mode.

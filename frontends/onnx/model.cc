@@ -106,12 +106,12 @@ std::optional<int64_t> OpsetOf(const Message& message) {
 }
 
 // Protobuf limits the nesting, and so the depth of this recursion.
-ModelGraph ReadGraph(onnx::GraphProto& proto, const std::string& path);
+ModelGraph ReadGraph(onnx::GraphProto& proto, const ModelOrigin& origin);
 
 ModelAttribute::Value ReadValue(onnx::AttributeProto& proto,
-                                const std::string& path) {
+                                const ModelOrigin& origin) {
   const auto tensor_in = [&](auto* message) -> ModelAttribute::Value {
-    absl::StatusOr<Tensor> tensor = DecodeTensor(*message, path);
+    absl::StatusOr<Tensor> tensor = DecodeTensor(*message, origin);
     if (!tensor.ok()) return tensor.status();
     return *std::move(tensor);
   };
@@ -135,14 +135,14 @@ ModelAttribute::Value ReadValue(onnx::AttributeProto& proto,
                                       proto.strings().end());
     case onnx::AttributeProto::GRAPH:
       return std::make_shared<const ModelGraph>(
-          ReadGraph(*proto.mutable_g(), path));
+          ReadGraph(*proto.mutable_g(), origin));
     default:
       return Invalid("it has the type ",
                      onnx::AttributeProto::AttributeType_Name(proto.type()));
   }
 }
 
-ModelNode ReadNode(onnx::NodeProto& proto, const std::string& path) {
+ModelNode ReadNode(onnx::NodeProto& proto, const ModelOrigin& origin) {
   ModelNode node = {
       .name = proto.name(),
       .op_type = proto.op_type(),
@@ -152,66 +152,66 @@ ModelNode ReadNode(onnx::NodeProto& proto, const std::string& path) {
       .outputs = {proto.output().begin(), proto.output().end()},
       .attributes = {}};
   for (onnx::AttributeProto& attribute : *proto.mutable_attribute()) {
-    node.attributes.push_back({attribute.name(), ReadValue(attribute, path),
+    node.attributes.push_back({attribute.name(), ReadValue(attribute, origin),
                                attribute.ref_attr_name()});
   }
   return node;
 }
 
-ModelGraph ReadGraph(onnx::GraphProto& proto, const std::string& path) {
+ModelGraph ReadGraph(onnx::GraphProto& proto, const ModelOrigin& origin) {
   ModelGraph graph;
   for (const auto& port : proto.input()) graph.inputs.push_back(ReadPort(port));
   for (const auto& port : proto.output())
     graph.outputs.push_back(ReadPort(port));
   for (onnx::TensorProto& dense : *proto.mutable_initializer())
-    graph.initializers.push_back({dense.name(), DecodeTensor(dense, path)});
+    graph.initializers.push_back({dense.name(), DecodeTensor(dense, origin)});
   for (onnx::SparseTensorProto& sparse : *proto.mutable_sparse_initializer())
     graph.initializers.push_back(
-        {sparse.values().name(), DecodeTensor(sparse, path)});
+        {sparse.values().name(), DecodeTensor(sparse, origin)});
   for (onnx::NodeProto& node : *proto.mutable_node())
-    graph.nodes.push_back(ReadNode(node, path));
+    graph.nodes.push_back(ReadNode(node, origin));
   return graph;
 }
 
 absl::StatusOr<ModelFunction> ReadFunction(onnx::FunctionProto& proto,
-                                           const std::string& path) {
+                                           const ModelOrigin& origin) {
   ModelFunction function;
   function.opset = OpsetOf(proto);
   function.attributes = {proto.attribute().begin(), proto.attribute().end()};
   for (const std::string& bytes : FieldsNumbered(kFunctionDefaults, proto)) {
     onnx::AttributeProto attribute;
     if (!attribute.ParseFromString(bytes))
-      return Invalid(path, ": the model is corrupt");
+      return Invalid(origin.path, ": the model is corrupt");
     function.attributes.push_back(attribute.name());
     function.defaults.push_back(
-        {attribute.name(), ReadValue(attribute, path), ""});
+        {attribute.name(), ReadValue(attribute, origin), ""});
   }
   for (const std::string& name : proto.input())
     function.body.inputs.emplace_back().name = name;
   for (const std::string& name : proto.output())
     function.body.outputs.emplace_back().name = name;
   for (onnx::NodeProto& node : *proto.mutable_node())
-    function.body.nodes.push_back(ReadNode(node, path));
+    function.body.nodes.push_back(ReadNode(node, origin));
   return function;
 }
 
 }  // namespace
 
-absl::StatusOr<Model> ReadModel(const std::string& path) {
+absl::StatusOr<Model> ReadModel(const ModelOrigin& origin) {
   onnx::ModelProto proto;
-  WEFT_RETURN_IF_ERROR(Parse(path, proto));
+  WEFT_RETURN_IF_ERROR(Parse(origin.path, proto));
   Model model;
   // Before models stated their opsets, there was only the first.
   model.opset = proto.opset_import().empty() ? 1 : OpsetOf(proto);
-  model.graph = ReadGraph(*proto.mutable_graph(), path);
+  model.graph = ReadGraph(*proto.mutable_graph(), origin);
   for (onnx::FunctionProto& function : *proto.mutable_functions()) {
     const std::array<std::string, 3> key = {
         IsStandardDomain(function.domain()) ? "" : function.domain(),
         function.name(), TextNumbered(kFunctionOverload, function)};
     if (model.functions.contains(key))
-      return Invalid(path, ": the function ", Quote(function.name()),
+      return Invalid(origin.path, ": the function ", Quote(function.name()),
                      " is defined twice");
-    WEFT_ASSIGN_OR_RETURN(model.functions[key], ReadFunction(function, path));
+    WEFT_ASSIGN_OR_RETURN(model.functions[key], ReadFunction(function, origin));
   }
   return model;
 }

@@ -15,6 +15,7 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
+#include "frontends/onnx/external_data.h"
 #include "runtime/tensor.h"
 
 namespace weft::onnx_import {
@@ -81,7 +82,7 @@ struct Model {
 };
 
 // Each tensor owns its bytes alone, so it is freed when a pass replaces it.
-absl::StatusOr<Model> ReadModel(const std::string& path);
+absl::StatusOr<Model> ReadModel(const ModelOrigin& origin);
 
 }  // namespace weft::onnx_import
 

@@ -101,15 +101,15 @@ absl::StatusOr<Tensor> FromField(google::protobuf::RepeatedField<T>& field,
 }
 
 absl::StatusOr<Tensor> ReadElements(onnx::TensorProto& proto,
-                                    const std::string& model_path) {
+                                    const ModelOrigin& origin) {
   WEFT_ASSIGN_OR_RETURN(const DType dtype, DecodeDType(proto.data_type()));
   if (proto.has_segment()) return Lacking("a tensor in segments");
   std::vector<int64_t> shape(proto.dims().begin(), proto.dims().end());
   WEFT_ASSIGN_OR_RETURN(const int64_t bytes, CheckedByteSize(dtype, shape));
   if (proto.data_location() == onnx::TensorProto::EXTERNAL) {
-    if (model_path.empty()) return Lacking("external data outside a model");
+    if (origin.path.empty()) return Lacking("external data outside a model");
     WEFT_ASSIGN_OR_RETURN(const ExternalData where, ExternalDataOf(proto));
-    return ReadExternalData(model_path, where, dtype, std::move(shape));
+    return ReadExternalData(origin, where, dtype, std::move(shape));
   }
   if (proto.has_raw_data()) {
     if (std::ssize(proto.raw_data()) != bytes) {
@@ -165,8 +165,8 @@ absl::StatusOr<DType> DecodeDType(int64_t code) {
 }
 
 absl::StatusOr<Tensor> DecodeTensor(onnx::TensorProto& proto,
-                                    const std::string& model_path) {
-  WEFT_ASSIGN_OR_RETURN(Tensor tensor, ReadElements(proto, model_path));
+                                    const ModelOrigin& origin) {
+  WEFT_ASSIGN_OR_RETURN(Tensor tensor, ReadElements(proto, origin));
   if (tensor.dtype() == DType::kBool) {
     // Compiled code expects each byte to be 0 or 1.
     for (int64_t i = 0; i < tensor.size(); ++i) tensor.Set(i, tensor.Get(i));
@@ -175,11 +175,11 @@ absl::StatusOr<Tensor> DecodeTensor(onnx::TensorProto& proto,
 }
 
 absl::StatusOr<Tensor> DecodeTensor(onnx::SparseTensorProto& proto,
-                                    const std::string& model_path) {
+                                    const ModelOrigin& origin) {
   WEFT_ASSIGN_OR_RETURN(const Tensor values,
-                        DecodeTensor(*proto.mutable_values(), model_path));
+                        DecodeTensor(*proto.mutable_values(), origin));
   WEFT_ASSIGN_OR_RETURN(const Tensor indices,
-                        DecodeTensor(*proto.mutable_indices(), model_path));
+                        DecodeTensor(*proto.mutable_indices(), origin));
   std::vector<int64_t> shape(proto.dims().begin(), proto.dims().end());
   const int64_t count = values.size();
   if (values.rank() != 1 || indices.dtype() != DType::kI64 ||
@@ -219,7 +219,7 @@ absl::StatusOr<Tensor> ParseTensorProto(std::string_view bytes) {
       !proto.has_data_type()) {
     return Invalid("this is not an ONNX tensor, or it is truncated");
   }
-  absl::StatusOr<Tensor> tensor = onnx_import::DecodeTensor(proto, "");
+  absl::StatusOr<Tensor> tensor = onnx_import::DecodeTensor(proto, {""});
   if (absl::IsUnimplemented(tensor.status())) {
     return onnx_import::Within("unsupported", tensor.status());
   }

@@ -8,7 +8,7 @@ cc_library(
     name = "spelling",
     srcs = ["spelling.cc"],
     hdrs = ["spelling.h"],
-    visibility = ["//visibility:private"],
+    visibility = ["//python/native:__pkg__"],
     deps = [
         "//ir:nodes",
         "//runtime:dtype",
@@ -153,5 +153,18 @@ cc_library(
         "//ir:nodes",
         "//ir:op",
         "//runtime:check",
+    ],
+)
+
+cc_library(
+    name = "dot",
+    srcs = ["dot.cc"],
+    hdrs = ["dot.h"],
+    deps = [
+        ":printer",
+        "//ir:functors",
+        "//ir:module",
+        "//ir:nodes",
+        "//third_party:absl",
     ],
 )

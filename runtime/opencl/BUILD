@@ -38,6 +38,7 @@ cc_library(
     deps = [
         ":api",
         ":devices",
+        "//runtime:cache_folder",
         "//runtime:file",
         "//runtime:status_macros",
         "//third_party:absl",
@@ -73,4 +74,15 @@ cc_library(
         "//runtime:status_macros",
         "//third_party:absl",
     ],
+)
+
+exports_files(["device_code.h"])
+
+filegroup(
+    name = "standalone_sources",
+    srcs = glob([
+        "*.h",
+        "*.cc",
+    ]),
+    visibility = ["//runtime/library:__pkg__"],
 )

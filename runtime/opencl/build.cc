@@ -1,15 +1,14 @@
 #include "runtime/opencl/build.h"
 
-#include <algorithm>
 #include <filesystem>
 #include <functional>
 #include <map>
 #include <mutex>
 #include <string_view>
 #include <utility>
-#include <vector>
 
 #include "absl/strings/str_cat.h"
+#include "runtime/cache_folder.h"
 #include "runtime/file.h"
 #include "runtime/status_macros.h"
 
@@ -27,25 +26,9 @@ std::string OptionsFor(const Device& device) {
 }
 
 std::string Digest(std::string_view bytes) {
-  return absl::StrCat(
-      absl::Hex(std::hash<std::string_view>()(bytes), absl::kZeroPad16));
-}
-
-// Removes the oldest entries until the rest are within the limit.
-void Prune(const fs::path& folder) {
-  std::error_code error;
-  std::vector<std::pair<fs::file_time_type, fs::path>> entries;
-  for (fs::directory_iterator it(folder, error), end; !error && it != end;
-       it.increment(error)) {
-    entries.emplace_back(it->last_write_time(error), it->path());
-  }
-  std::ranges::sort(entries, std::greater());
-  uintmax_t total = 0;
-  for (const auto& [time, path] : entries) {
-    const uintmax_t bytes = fs::file_size(path, error);
-    total += error ? 0 : bytes;
-    if (total > kMaxCacheBytes) fs::remove(path, error);
-  }
+  constexpr size_t kDigits = 20;
+  const std::string digits = absl::StrCat(std::hash<std::string_view>()(bytes));
+  return std::string(kDigits - digits.size(), '0') + digits;
 }
 
 // A file holds the whole key, the digest of the binary, and the binary. One
@@ -80,7 +63,7 @@ class CacheEntry {
     fs::create_directories(path_.parent_path(), ignored);
     const std::string digest = Digest(binary);
     WriteFilesAtomically({{path_, {key_, digest, binary}}}).IgnoreError();
-    Prune(path_.parent_path());
+    PruneCacheFolder(path_.parent_path(), kMaxCacheBytes);
   }
 
  private:

@@ -67,6 +67,7 @@ struct DeviceCode {
   std::vector<DeviceKernel> kernels;
   // Each is pieces of text, with a value to go between each two.
   std::vector<std::vector<std::string>> messages;
+  bool needs_subnormals = false;
 };
 
 }  // namespace weft::opencl

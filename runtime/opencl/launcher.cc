@@ -79,12 +79,16 @@ class Launcher final : public Accelerator {
   absl::Status Finish() override {
     if (!memory_) return absl::OkStatus();
     absl::Status status = CheckForFailure();
-    status.Update(StatusOf(clFinish(queue_.get()), "run the kernels"));
+    status.Update(Wait());
     if (!std::exchange(failure_, absl::OkStatus()).ok())
       status.Update(ClearStatus());
     memory_->EndCall();
     is_in_call_ = false;
     return status;
+  }
+
+  absl::Status Wait() override {
+    return StatusOf(clFinish(queue_.get()), "run the kernels");
   }
 
   absl::StatusOr<Tensor> Allocate(DType dtype, std::vector<int64_t> shape,
@@ -291,6 +295,11 @@ absl::Status CheckGroupFits(const Loaded& loaded, const Stage& stage) {
 absl::StatusOr<MakeAccelerator> Load(const Device& device, DeviceCode code,
                                      absl::Span<const Value> constants,
                                      const std::string& cache_folder) {
+  if (code.needs_subnormals && !device.has_subnormals) {
+    return absl::InvalidArgumentError(absl::StrCat(
+        device.name,
+        " flushes subnormal floats, so it cannot keep floats strict"));
+  }
   const auto loaded =
       std::make_shared<Loaded>(Loaded{device, std::move(code), nullptr});
   if (!loaded->code.kernels.empty()) {

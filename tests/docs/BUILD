@@ -25,3 +25,18 @@ cc_test(
         "//transforms:pass_manager",
     ],
 )
+
+cc_test(
+    name = "commands_test",
+    size = "medium",
+    srcs = ["commands_test.cc"],
+    data = [
+        "//:README.md",
+        "//docs:pages",
+        "//examples:kernels",
+    ],
+    deps = [
+        "//tests/cli:command_fixture",
+        "//third_party:absl",
+    ],
+)

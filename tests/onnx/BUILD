@@ -15,3 +15,8 @@ cc_test(
         "//third_party:onnx",
     ],
 )
+
+exports_files(
+    ["exceptions.txt"],
+    visibility = ["//tests/python:__pkg__"],
+)

@@ -1,0 +1,26 @@
+// Makes a shared library of an archive, with the system's clang and lld.
+
+#ifndef WEFT_BACKENDS_LLVM_LINKER_H_
+#define WEFT_BACKENDS_LLVM_LINKER_H_
+
+#include <memory>
+#include <string_view>
+
+#include "absl/status/statusor.h"
+#include "runtime/file.h"
+
+namespace weft {
+
+struct LinkOptions {
+  std::string_view architecture;
+  std::string_view name;  // As given to `MakeArchive`.
+  bool uses_opencl = false;
+};
+
+// The library exports its function under that name, and as `weft_library`.
+absl::StatusOr<std::shared_ptr<MappedFile>> LinkSharedLibrary(
+    std::string_view archive, const LinkOptions& options);
+
+}  // namespace weft
+
+#endif  // WEFT_BACKENDS_LLVM_LINKER_H_

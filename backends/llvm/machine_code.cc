@@ -1,0 +1,141 @@
+#include "backends/llvm/machine_code.h"
+
+#include <algorithm>
+#include <atomic>
+#include <cstddef>
+#include <vector>
+
+#include "absl/strings/str_join.h"
+#include "backends/llvm/code_generator.h"
+#include "backends/llvm/cpu.h"
+#include "backends/llvm/emit_kernel.h"
+#include "llvm-c/Core.h"
+#include "llvm/IR/LLVMContext.h"
+#include "llvm/IR/Module.h"
+#include "runtime/large_stack.h"
+#include "runtime/status_macros.h"
+
+namespace weft {
+namespace {
+
+using llvm_backend::CodeGenerator;
+using llvm_backend::Cpu;
+using llvm_backend::FindCpu;
+using llvm_backend::KernelDirectory;
+
+// Each LLVM module has a fixed cost, but small ones share the work out evenly.
+constexpr size_t kKernelsPerObject = 4;
+constexpr size_t kLeastObjects = 4;
+
+std::vector<Module::Entry> KernelsOf(const Module& module) {
+  std::vector<Module::Entry> kernels;
+  for (const Module::Entry& entry : module.entries()) {
+    if (entry.function.is_kernel()) kernels.push_back(entry);
+  }
+  return kernels;
+}
+
+// LLVM recurses over its IR, so all that follows runs on large stacks.
+enum class Output : uint8_t { kLlvmIr, kAssembly, kObject };
+
+absl::StatusOr<std::string> Translate(List<Module::Entry> kernels,
+                                      const KernelDirectory& directory,
+                                      bool strict_fp,
+                                      const CodeGenerator& generator,
+                                      Output output) {
+  llvm::LLVMContext context;
+  context.setDiscardValueNames(output == Output::kObject);
+  const std::unique_ptr<llvm::Module> module = generator.NewModule(context);
+  for (const Module::Entry& kernel : kernels) {
+    WEFT_RETURN_IF_ERROR(EmitKernel(kernel, directory, strict_fp, *module));
+  }
+  generator.Optimize(*module);
+  if (output != Output::kLlvmIr) {
+    return generator.Emit(
+        *module, output == Output::kObject ? LLVMObjectFile : LLVMAssemblyFile);
+  }
+  const std::unique_ptr<char, void (*)(char*)> text(
+      LLVMPrintModuleToString(llvm::wrap(module.get())), LLVMDisposeMessage);
+  return std::string(text.get());
+}
+
+absl::StatusOr<std::string> EmitText(const Module& module,
+                                     const LlvmOptions& options,
+                                     Output output) {
+  WEFT_ASSIGN_OR_RETURN(const Cpu cpu, FindCpu(options.cpu));
+  absl::StatusOr<std::string> text;
+  WEFT_RETURN_IF_ERROR(RunOnLargeStacks(1, [&] {
+    text =
+        Translate(KernelsOf(module), KernelDirectory(module), options.strict_fp,
+                  CodeGenerator(cpu, options.optimize), output);
+  }));
+  return text;
+}
+
+absl::StatusOr<std::vector<std::string>> CompileObjects(
+    List<Module::Entry> kernels, const KernelDirectory& directory,
+    const Cpu& cpu, const LlvmOptions& options) {
+  const size_t threads = std::max(options.threads, 1);
+  const size_t group =
+      std::clamp<size_t>(kernels.size() / kLeastObjects, 1, kKernelsPerObject);
+  std::vector<absl::StatusOr<std::string>> results(
+      (kernels.size() + group - 1) / group);
+  std::atomic<size_t> next = 0;
+  WEFT_RETURN_IF_ERROR(RunOnLargeStacks(std::min(threads, results.size()), [&] {
+    const CodeGenerator generator(cpu, options.optimize);
+    for (size_t i = next++; i < results.size(); i = next++) {
+      results[i] = Translate(kernels.subspan(i * group, group), directory,
+                             options.strict_fp, generator, Output::kObject);
+    }
+  }));
+  std::vector<std::string> objects;
+  for (absl::StatusOr<std::string>& result : results) {
+    if (!result.ok()) return result.status();
+    objects.push_back(*std::move(result));
+  }
+  return objects;
+}
+
+}  // namespace
+
+absl::StatusOr<MachineCode> GenerateMachineCode(const Module& module,
+                                                List<std::string> listed,
+                                                const LlvmOptions& options) {
+  WEFT_ASSIGN_OR_RETURN(const Cpu cpu, FindCpu(options.cpu));
+  const std::vector<Module::Entry> kernels = KernelsOf(module);
+  const KernelDirectory directory(module);
+  MachineCode code = {.needs = cpu.instructions, .symbols = {}, .objects = {}};
+  for (const std::string& name : listed)
+    code.symbols.push_back(directory.Get(name).symbol);
+  if (kernels.empty()) return code;
+  WEFT_ASSIGN_OR_RETURN(code.objects,
+                        CompileObjects(kernels, directory, cpu, options));
+  return code;
+}
+
+absl::StatusOr<std::string> EmitLlvmIr(const Module& module,
+                                       const LlvmOptions& options) {
+  return EmitText(module, options, Output::kLlvmIr);
+}
+
+absl::StatusOr<std::string> EmitAssembly(const Module& module,
+                                         const LlvmOptions& options) {
+  return EmitText(module, options, Output::kAssembly);
+}
+
+absl::StatusOr<TargetDescription> DescribeCpu(std::string_view cpu) {
+  WEFT_ASSIGN_OR_RETURN(const Cpu found, FindCpu(cpu));
+  return found.description;
+}
+
+absl::StatusOr<std::string> FingerprintCpu(std::string_view cpu) {
+  WEFT_ASSIGN_OR_RETURN(const Cpu found, FindCpu(cpu));
+  unsigned version[3] = {};
+  LLVMGetVersion(&version[0], &version[1], &version[2]);
+  return absl::StrCat(
+      absl::StrJoin(version, "."), " ", found.instructions.architecture, " ",
+      found.tuning, " ", absl::StrJoin(found.instructions.extensions, ","), " ",
+      found.description.l1_bytes, " ", found.description.l2_bytes);
+}
+
+}  // namespace weft

@@ -1,0 +1,74 @@
+#include "driver/cache.h"
+
+#include <filesystem>
+#include <system_error>
+#include <utility>
+#include <vector>
+
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_split.h"
+#include "driver/digest.h"
+#include "driver/sealed_image.h"
+#include "runtime/cache_folder.h"
+#include "runtime/file.h"
+
+namespace weft {
+namespace {
+
+bool IsUnchanged(const std::string& path, std::string_view digest) {
+  const absl::StatusOr<std::string> now = DigestOfFile(path);
+  return now.ok() && *now == digest;
+}
+
+}  // namespace
+
+CacheEntry::CacheEntry(const std::string& folder, const std::string& model_path,
+                       std::string_view recipe)
+    : folder_(folder),
+      model_path_(model_path),
+      model_digest_(DigestOfFile(model_path).value_or("")) {
+  if (model_digest_.empty() || BuildId().empty()) return;
+  // The path counts, since messages name it.
+  path_ = std::filesystem::path(folder) /
+          Digest({BuildId(), model_digest_, Digest({model_path}), recipe});
+}
+
+// The label has the entry's name, and then each dependency's digest and path.
+std::optional<Image> CacheEntry::Read() const {
+  const auto file = MappedFile::Open(path_);
+  if (!file.ok()) return std::nullopt;
+  absl::StatusOr<UnsealedImage> entry = Unseal((*file)->contents(), *file);
+  if (!entry.ok()) return std::nullopt;
+  const std::vector<std::string> lines = absl::StrSplit(entry->label, '\0');
+  if (lines[0] != std::filesystem::path(path_).filename()) return std::nullopt;
+  for (size_t i = 2; i < lines.size(); i += 2) {
+    if (!IsUnchanged(lines[i], lines[i - 1])) return std::nullopt;
+  }
+  TouchCacheEntry(path_);
+  return std::move(entry->image);
+}
+
+void CacheEntry::DependOn(const std::string& path) {
+  if (!dependencies_.contains(path))
+    dependencies_[path] = DigestOfFile(path).value_or("");
+}
+
+void CacheEntry::Write(const Image& image, uint64_t most_folder_bytes) const {
+  if (path_.empty() || !IsUnchanged(model_path_, model_digest_)) return;
+  std::string label = std::filesystem::path(path_).filename();
+  for (const auto& [path, digest] : dependencies_) {
+    if (!IsUnchanged(path, digest)) return;
+    ((label += '\0') += digest + '\0') += path;
+  }
+  const SealedImage sealed(image, label);
+  const FileContents file = {path_, sealed.pieces()};
+  uint64_t bytes = 0;
+  for (const std::string_view piece : file.pieces) bytes += piece.size();
+  if (bytes > most_folder_bytes) return;
+  std::error_code ignored;
+  std::filesystem::create_directories(folder_, ignored);
+  WriteFilesAtomically({file}).IgnoreError();
+  PruneCacheFolder(folder_, most_folder_bytes);
+}
+
+}  // namespace weft

@@ -1,0 +1,138 @@
+#include "driver/model.h"
+
+#include <algorithm>
+#include <cstdlib>
+#include <optional>
+#include <utility>
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
+#include "analysis/expanded_size.h"
+#include "backends/llvm/machine_code.h"
+#include "driver/cache.h"
+#include "driver/compile.h"
+#include "driver/interface.h"
+#include "driver/load.h"
+#include "driver/opencl_target.h"
+#include "driver/sealed_image.h"
+#include "runtime/library/open_library.h"
+#include "runtime/status_macros.h"
+
+namespace weft {
+namespace {
+
+class InterpretedContext final : public Context {
+ public:
+  explicit InterpretedContext(std::shared_ptr<Executable> interpreter)
+      : interpreter_(std::move(interpreter)) {}
+
+  absl::StatusOr<Value> RunInto(absl::Span<const Value> args,
+                                absl::Span<Tensor> /*places*/) override {
+    return interpreter_->Run(args);
+  }
+
+ private:
+  std::shared_ptr<Executable> interpreter_;
+};
+
+absl::StatusOr<std::shared_ptr<const Model>> Shared(
+    absl::StatusOr<Model> model) {
+  if (!model.ok()) return model.status();
+  return std::make_shared<const Model>(*std::move(model));
+}
+
+absl::StatusOr<std::string> RecipeOf(const ModelFile& file,
+                                     const CompileOptions& options) {
+  WEFT_ASSIGN_OR_RETURN(std::string recipe, FingerprintCpu(options.cpu));
+  if (options.target == Target::kOpenCl) {
+    WEFT_ASSIGN_OR_RETURN(const std::string device, FingerprintDevice(options));
+    recipe += device;
+  }
+  absl::StrAppend(&recipe, "\n", options.strict_fp, options.optimize,
+                  file.entry.size(), ":", file.entry);
+  for (const auto& [name, size] : file.dims)
+    absl::StrAppend(&recipe, " ", name.size(), ":", name, "=", size);
+  return recipe;
+}
+
+}  // namespace
+
+bool IsLibraryPath(const std::string& path) {
+  return absl::AsciiStrToLower(path).ends_with(".so");
+}
+
+absl::StatusOr<std::shared_ptr<const Model>> OpenModel(
+    const ModelFile& file, const CompileOptions& options) {
+  if (IsLibraryPath(file.path)) {
+    if (!file.entry.empty() || !file.dims.empty()) {
+      return absl::InvalidArgumentError(absl::StrCat(
+          file.path,
+          " is compiled, so its entry and its dimensions are settled"));
+    }
+    return Shared(OpenLibrary(file.path, options.opencl.device));
+  }
+  std::optional<CacheEntry> cached;
+  if (!options.cache_folder.empty() && options.target != Target::kInterp &&
+      file.path != "-") {
+    WEFT_ASSIGN_OR_RETURN(const std::string recipe, RecipeOf(file, options));
+    cached.emplace(options.cache_folder + "/compiled", file.path, recipe);
+    if (std::optional<Image> image = cached->Read())
+      return Shared(internal::LoadImage(*std::move(image), options));
+  }
+  WEFT_ASSIGN_OR_RETURN(
+      LoadedEntry loaded,
+      LoadEntry(file.path, file.entry, file.dims, [&](const std::string& path) {
+        if (cached) cached->DependOn(path);
+      }));
+  WEFT_ASSIGN_OR_RETURN(auto model, CompileModel(std::move(loaded.module),
+                                                 loaded.entry, options));
+  if (cached) cached->Write(*model->image, options.cache_bytes);
+  return model;
+}
+
+absl::StatusOr<std::shared_ptr<const Model>> CompileModel(
+    Module module, std::string_view entry, const CompileOptions& options) {
+  WEFT_RETURN_IF_ERROR(CheckExpandedSize(module));
+  if (options.target != Target::kInterp)
+    return Shared(internal::CompileAndLoad(std::move(module), entry, options));
+  WEFT_ASSIGN_OR_RETURN(const std::shared_ptr<Executable> interpreter,
+                        Compile(module, entry, options));
+  return Shared(Model{DescribeInterface(*module.Find(entry)),
+                      [interpreter](int /*threads*/) {
+                        return std::make_unique<InterpretedContext>(
+                            interpreter);
+                      },
+                      nullptr});
+}
+
+absl::StatusOr<std::string> SaveModel(const Model& model) {
+  if (model.image == nullptr)
+    return absl::InvalidArgumentError(
+        "a model that is interpreted, or loaded from a library, cannot be "
+        "saved");
+  return absl::StrJoin(SealedImage(*model.image, "").pieces(), "");
+}
+
+absl::StatusOr<std::shared_ptr<const Model>> RestoreModel(
+    std::string_view bytes, const CompileOptions& options) {
+  WEFT_ASSIGN_OR_RETURN(const Tensor aligned,
+                        Tensor::Allocate(DType::kU8, {std::ssize(bytes)}));
+  std::ranges::copy(bytes, aligned.data_as<char>());
+  WEFT_ASSIGN_OR_RETURN(UnsealedImage saved,
+                        Unseal({aligned.data_as<char>(), bytes.size()},
+                               std::make_shared<Tensor>(aligned)));
+  return Shared(internal::LoadImage(std::move(saved.image), options));
+}
+
+std::string DefaultCacheFolder() {
+  for (const auto& [variable, below] :
+       {std::pair{"XDG_CACHE_HOME", ""}, {"HOME", "/.cache"}}) {
+    const char* const folder = std::getenv(variable);
+    if (folder != nullptr && *folder != '\0')
+      return absl::StrCat(folder, below, "/weft");
+  }
+  return "";
+}
+
+}  // namespace weft

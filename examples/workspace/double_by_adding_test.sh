@@ -1,0 +1,2 @@
+#!/bin/sh
+exec ./weft check --target interp,cpu double.weft

@@ -1,0 +1,114 @@
+# Compiled libraries: their C API, the runtime that goes into them, and loading one.
+
+load("//third_party:cc.bzl", "cc_library")
+load(":standalone.bzl", "embedded_files", "standalone_runtime")
+
+package(default_visibility = ["//:from_runtime"])
+
+SOURCES = [
+    "//runtime:standalone_sources",
+    "abseil_subset.h",
+    "embedded.h",
+    "throwing_check.cc",
+    "weft_api.cc",
+    "weft_api.h",
+]
+
+standalone_runtime(
+    name = "x86_64",
+    srcs = SOURCES + ["link_cpu.cc"],
+)
+
+standalone_runtime(
+    name = "aarch64",
+    srcs = SOURCES + ["link_cpu.cc"],
+    architecture = "aarch64",
+)
+
+standalone_runtime(
+    name = "opencl",
+    srcs = SOURCES + [
+        "link_opencl.cc",
+        "//runtime/opencl:standalone_sources",
+    ],
+)
+
+standalone_runtime(
+    name = "under_tsan",
+    testonly = True,
+    srcs = SOURCES + ["link_cpu.cc"],
+    copts = [
+        "-O0",
+        "-fsanitize=thread",
+    ],
+    visibility = ["//tests/library:__pkg__"],
+)
+
+embedded_files(
+    name = "parts_data",
+    files = {
+        "weft_aarch64": ":aarch64",
+        "weft_header": "weft_api.h",
+        "weft_opencl": ":opencl",
+        "weft_x86_64": ":x86_64",
+    },
+)
+
+cc_library(
+    name = "parts",
+    srcs = [
+        "parts.cc",
+        "parts_data.pic.o",
+    ],
+    hdrs = ["parts.h"],
+)
+
+cc_library(
+    name = "weft_api",
+    hdrs = ["weft_api.h"],
+    deps = [
+        "//third_party:dlpack",
+    ],
+)
+
+# Nothing links this. It shows that the files also build against the real Abseil, and lints them.
+cc_library(
+    name = "standalone_files",
+    srcs = [
+        "embedded.h",
+        "link_cpu.cc",
+        "link_opencl.cc",
+        "throwing_check.cc",
+        "weft_api.cc",
+    ],
+    linkstatic = True,
+    visibility = ["//visibility:private"],
+    deps = [
+        ":weft_api",
+        "//runtime:check",
+        "//runtime:dlpack",
+        "//runtime:image",
+        "//runtime:kernel_context",
+        "//runtime:status_macros",
+        "//runtime:thread_pool",
+        "//runtime/opencl:launcher",
+        "//third_party:absl",
+    ],
+)
+
+cc_library(
+    name = "open_library",
+    srcs = ["open_library.cc"],
+    hdrs = ["open_library.h"],
+    linkopts = ["-ldl"],
+    deps = [
+        ":weft_api",
+        "//runtime:dlpack",
+        "//runtime:file",
+        "//runtime:model",
+        "//runtime:processor",
+        "//runtime:status_macros",
+        "//runtime:tensor_forms",
+        "//third_party:absl",
+    ],
+)

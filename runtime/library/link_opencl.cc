@@ -1,0 +1,20 @@
+#include <utility>
+
+#include "runtime/library/embedded.h"
+#include "runtime/opencl/launcher.h"
+#include "runtime/status_macros.h"
+
+namespace weft {
+
+absl::StatusOr<LinkedKernels> LinkEmbedded(const Image& image,
+                                           const char* device) {
+  WEFT_ASSIGN_OR_RETURN(const opencl::Device chosen,
+                        opencl::FindDevice(device != nullptr ? device : ""));
+  WEFT_ASSIGN_OR_RETURN(
+      MakeAccelerator accelerator,
+      opencl::Load(chosen, image.device_code.value_or(opencl::DeviceCode()),
+                   image.program.constants, /*cache_folder=*/""));
+  return LinkedKernels{{}, nullptr, std::move(accelerator)};
+}
+
+}  // namespace weft

@@ -1,0 +1,18 @@
+// The parts of every compiled library, as the compiler carries them.
+
+#ifndef WEFT_RUNTIME_LIBRARY_PARTS_H_
+#define WEFT_RUNTIME_LIBRARY_PARTS_H_
+
+#include <string_view>
+
+namespace weft {
+
+// The object file of the runtime. Empty if there is none for that target.
+std::string_view RuntimeObject(std::string_view architecture, bool uses_opencl);
+
+// The text of weft_api.h.
+std::string_view ApiHeaderText();
+
+}  // namespace weft
+
+#endif  // WEFT_RUNTIME_LIBRARY_PARTS_H_

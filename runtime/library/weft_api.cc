@@ -1,0 +1,208 @@
+#include "runtime/library/weft_api.h"
+
+#include <atomic>
+#include <deque>
+#include <exception>
+#include <memory>
+#include <new>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "absl/cleanup/cleanup.h"
+#include "absl/strings/str_cat.h"
+#include "runtime/dlpack.h"
+#include "runtime/library/embedded.h"
+#include "runtime/status_macros.h"
+#include "runtime/thread_pool.h"
+
+struct WeftModel {
+  explicit WeftModel(weft::Model loaded)
+      : model(std::make_shared<const weft::Model>(std::move(loaded))),
+        inputs(Describe(model->interface.inputs)),
+        outputs(Describe(model->interface.outputs)) {}
+
+  std::vector<WeftPort> Describe(const std::vector<weft::Port>& ports) {
+    std::vector<WeftPort> described;
+    for (const weft::Port& port : ports) {
+      std::vector<int64_t>& shape = shapes.emplace_back();
+      std::vector<const char*>& names = dim_names.emplace_back();
+      for (size_t i = 0; port.dims && i < port.dims->size(); ++i) {
+        shape.push_back((*port.dims)[i].size);
+        names.push_back((*port.dims)[i].name.c_str());
+      }
+      described.push_back({port.name.c_str(), weft::ToDLDataType(port.dtype),
+                           port.dims ? static_cast<int32_t>(shape.size()) : -1,
+                           shape.data(), names.data()});
+    }
+    return described;
+  }
+
+  std::shared_ptr<const weft::Model> model;
+  std::deque<std::vector<int64_t>> shapes;
+  std::deque<std::vector<const char*>> dim_names;
+  std::vector<WeftPort> inputs;
+  std::vector<WeftPort> outputs;
+};
+
+struct WeftContext {
+  std::shared_ptr<const weft::Model> model;
+  weft::TensorCaller caller;
+  std::vector<weft::Tensor> inputs = {};
+  std::vector<weft::Tensor> outputs = {};
+  std::atomic<bool> is_running = false;
+};
+
+namespace weft::c_api {
+namespace {
+
+constexpr int kMaxThreads = 1024;
+
+// Setting it takes no memory, so it can report that there is none.
+thread_local char last_error[2048];
+
+void SetError(std::string_view text) {
+  last_error[text.copy(last_error, sizeof(last_error) - 1)] = '\0';
+}
+
+// No exception may reach a caller in C.
+template <class Action>
+bool Succeeds(Action action) noexcept {
+  try {
+    const absl::Status status = action();
+    if (status.ok()) return true;
+    SetError(status.message());
+  } catch (const std::bad_alloc&) {
+    SetError("out of memory");
+  } catch (const std::exception& error) {
+    SetError(error.what());
+  }
+  return false;
+}
+
+WeftModel* Load(const char* device) {
+  WeftModel* model = nullptr;
+  Succeeds([&]() -> absl::Status {
+    WEFT_ASSIGN_OR_RETURN(Image image,
+                          DecodeImage({weft_image, weft_image_size}, nullptr));
+    WEFT_ASSIGN_OR_RETURN(LinkedKernels kernels, LinkEmbedded(image, device));
+    model = new WeftModel(MakeModel(
+        std::make_shared<const Image>(std::move(image)), std::move(kernels)));
+    return absl::OkStatus();
+  });
+  return model;
+}
+
+template <std::vector<WeftPort> WeftModel::* kPorts>
+size_t CountOf(const WeftModel* model) {
+  return model != nullptr ? (model->*kPorts).size() : 0;
+}
+
+template <std::vector<WeftPort> WeftModel::* kPorts>
+const WeftPort* PortOf(const WeftModel* model, size_t index) {
+  if (index < CountOf<kPorts>(model)) return &(model->*kPorts)[index];
+  SetError("the model has no such input or output");
+  return nullptr;
+}
+
+const char* SignatureOf(const WeftModel* model) {
+  if (model != nullptr) return model->model->interface.signature.c_str();
+  SetError("the model is null");
+  return nullptr;
+}
+
+WeftContext* NewContext(const WeftModel* model, int threads) {
+  WeftContext* context = nullptr;
+  Succeeds([&]() -> absl::Status {
+    if (model == nullptr)
+      return absl::InvalidArgumentError("the model is null");
+    if (threads < 0 || threads > kMaxThreads) {
+      return absl::InvalidArgumentError(absl::StrCat(
+          "expected 0 to ", kMaxThreads, " threads, but got ", threads));
+    }
+    WEFT_ASSIGN_OR_RETURN(
+        TensorCaller caller,
+        TensorCaller::Make(model->model,
+                           threads > 0 ? threads : DefaultThreadCount()));
+    context = new WeftContext{model->model, std::move(caller)};
+    return absl::OkStatus();
+  });
+  return context;
+}
+
+absl::Status Take(const DLTensor& given, const char* role, const Port& port,
+                  Tensor& tensor) {
+  absl::StatusOr<Tensor> viewed = FromDLTensor(given);
+  if (!viewed.ok()) {
+    return absl::InvalidArgumentError(absl::StrCat(
+        "the ", role, " `", port.name, "`: ", viewed.status().message()));
+  }
+  tensor = *std::move(viewed);
+  return absl::OkStatus();
+}
+
+absl::Status Call(WeftContext& context, absl::Span<const DLTensor> inputs,
+                  absl::Span<DLManagedTensor*> outputs) {
+  const Interface& interface = context.model->interface;
+  WEFT_RETURN_IF_ERROR(
+      CheckPortCounts(interface, inputs.size(), outputs.size()));
+  context.inputs.resize(inputs.size());
+  context.outputs.assign(outputs.size(), Tensor());
+  for (size_t i = 0; i < inputs.size(); ++i)
+    WEFT_RETURN_IF_ERROR(
+        Take(inputs[i], "input", interface.inputs[i], context.inputs[i]));
+  for (size_t i = 0; i < outputs.size(); ++i) {
+    if (outputs[i] == nullptr) continue;
+    WEFT_RETURN_IF_ERROR(Take(outputs[i]->dl_tensor, "output",
+                              interface.outputs[i], context.outputs[i]));
+  }
+  WEFT_RETURN_IF_ERROR(
+      context.caller.Run(context.inputs, absl::MakeSpan(context.outputs)));
+  for (size_t i = 0; i < outputs.size(); ++i) {
+    if (outputs[i] == nullptr)
+      outputs[i] = ToDLManagedTensor(std::move(context.outputs[i]));
+  }
+  return absl::OkStatus();
+}
+
+int Run(WeftContext* context, const DLTensor* inputs, size_t input_count,
+        DLManagedTensor** outputs, size_t output_count) {
+  const auto call = [&]() -> absl::Status {
+    if (context == nullptr || (inputs == nullptr && input_count > 0) ||
+        (outputs == nullptr && output_count > 0))
+      return absl::InvalidArgumentError(
+          "the context, the inputs or the outputs are null");
+    if (context->is_running.exchange(true, std::memory_order_acquire))
+      return absl::InvalidArgumentError(
+          "the context is in use: give each thread its own");
+    const absl::Cleanup leave = [&] {
+      context->is_running.store(false, std::memory_order_release);
+    };
+    return Call(*context, {inputs, input_count}, {outputs, output_count});
+  };
+  return Succeeds(call) ? 0 : 1;
+}
+
+constexpr WeftApi kApi = {
+    .version = WEFT_API_VERSION,
+    .error = []() -> const char* { return last_error; },
+    .load = Load,
+    .unload = [](WeftModel* model) { delete model; },
+    .input_count = CountOf<&WeftModel::inputs>,
+    .output_count = CountOf<&WeftModel::outputs>,
+    .input = PortOf<&WeftModel::inputs>,
+    .output = PortOf<&WeftModel::outputs>,
+    .signature = SignatureOf,
+    .new_context = NewContext,
+    .delete_context = [](WeftContext* context) { delete context; },
+    .run = Run,
+};
+
+}  // namespace
+}  // namespace weft::c_api
+
+// The compiler gives it the model's name.
+// NOLINTNEXTLINE(readability-identifier-naming)
+extern "C" [[gnu::visibility("default")]] const WeftApi* weft_library() {
+  return &weft::c_api::kApi;
+}

@@ -1,0 +1,72 @@
+/* The C interface of a model that Weft has compiled. It only ever grows: a
+   later version adds members at the end of WeftApi. */
+
+#ifndef WEFT_RUNTIME_LIBRARY_WEFT_API_H_
+#define WEFT_RUNTIME_LIBRARY_WEFT_API_H_
+
+/* NOLINTBEGIN(modernize-*) */
+
+#include <dlpack/dlpack.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+#define WEFT_API_VERSION 1
+
+/* Any number of threads may use a model at once. */
+typedef struct WeftModel WeftModel;
+/* One caller's working memory and threads. It serves one call at a time. */
+typedef struct WeftContext WeftContext;
+
+/* An input or an output. It lasts as long as its model. */
+typedef struct WeftPort {
+  const char* name;
+  DLDataType dtype;
+  int32_t rank;                 /* -1 if only a call decides it. */
+  const int64_t* shape;         /* -1 for a size that only a call decides. */
+  const char* const* dim_names; /* Each size's symbol or formula, or "". */
+} WeftPort;
+
+/* A function that fails returns NULL, or from `run` a number other than 0. */
+typedef struct WeftApi {
+  uint32_t version;
+
+  /* Why this thread's last call into this library failed. */
+  const char* (*error)(void);
+
+  /* `device` is NULL, or an OpenCL device's number or a part of its name.
+     Fails if this machine cannot run the code. */
+  WeftModel* (*load)(const char* device);
+  /* Contexts and outputs stay valid. */
+  void (*unload)(WeftModel* model);
+
+  size_t (*input_count)(const WeftModel* model);
+  size_t (*output_count)(const WeftModel* model);
+  const WeftPort* (*input)(const WeftModel* model, size_t index);
+  const WeftPort* (*output)(const WeftModel* model, size_t index);
+  /* A function with the model's parameters, in Weft's text format. */
+  const char* (*signature)(const WeftModel* model);
+
+  /* `threads` counts the caller. With 0, there is one for each usable CPU. */
+  WeftContext* (*new_context)(const WeftModel* model, int threads);
+  void (*delete_context)(WeftContext* context);
+
+  /* Tensors are row-major, in the CPU's memory. Each null entry of `outputs`
+     is set to a new tensor, which the caller frees through its `deleter`. Any
+     other entry is filled in place, must have the result's type and shape, and
+     may overlap no other tensor. A failed call makes no tensor, but may have
+     written to those that it was given. */
+  int (*run)(WeftContext* context, const DLTensor* inputs, size_t input_count,
+             DLManagedTensor** outputs, size_t output_count);
+} WeftApi;
+
+#ifdef __cplusplus
+}
+#endif
+
+/* NOLINTEND(modernize-*) */
+
+#endif /* WEFT_RUNTIME_LIBRARY_WEFT_API_H_ */

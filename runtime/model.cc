@@ -1,0 +1,122 @@
+#include "runtime/model.h"
+
+#include <algorithm>
+#include <cstring>
+#include <utility>
+
+#include "absl/strings/str_cat.h"
+#include "runtime/status_macros.h"
+#include "runtime/tensor_forms.h"
+#include "runtime/value_text.h"
+
+namespace weft {
+namespace {
+
+bool Overlap(const Tensor& a, const Tensor& b) {
+  const auto begin = [](const Tensor& t) {
+    return reinterpret_cast<uintptr_t>(t.data());
+  };
+  return a.size() > 0 && b.size() > 0 && begin(a) < begin(b) + b.byte_size() &&
+         begin(b) < begin(a) + a.byte_size();
+}
+
+absl::Status CheckCount(size_t expected, size_t actual, const char* noun) {
+  if (expected == actual) return absl::OkStatus();
+  return absl::InvalidArgumentError(
+      absl::StrCat("the model has ", expected, " ", noun,
+                   expected == 1 ? "" : "s", ", but got ", actual));
+}
+
+}  // namespace
+
+absl::Status CheckPortCounts(const Interface& interface, size_t inputs,
+                             size_t outputs) {
+  WEFT_RETURN_IF_ERROR(CheckCount(interface.inputs.size(), inputs, "input"));
+  return CheckCount(interface.outputs.size(), outputs, "output");
+}
+
+absl::StatusOr<TensorCaller> TensorCaller::Make(
+    std::shared_ptr<const Model> model, int threads) {
+  if (!model->interface.obstacle.empty())
+    return absl::InvalidArgumentError(model->interface.obstacle);
+  return TensorCaller(std::move(model), threads);
+}
+
+TensorCaller::TensorCaller(std::shared_ptr<const Model> model, int threads)
+    : model_(std::move(model)),
+      context_(model_->new_context(threads)),
+      args_(model_->interface.inputs.size()),
+      places_(model_->interface.outputs.size()) {}
+
+absl::Status TensorCaller::Run(absl::Span<const Tensor> inputs,
+                               absl::Span<Tensor> outputs) {
+  WEFT_RETURN_IF_ERROR(
+      CheckPortCounts(model_->interface, inputs.size(), outputs.size()));
+  WEFT_RETURN_IF_ERROR(OfferPlaces(inputs, outputs));
+  for (size_t i = 0; i < inputs.size(); ++i) {
+    const Port& port = model_->interface.inputs[i];
+    args_[i] = FromTensorForm(inputs[i], port.form, port.dtype);
+  }
+  const absl::StatusOr<Value> result =
+      context_->RunInto(args_, absl::MakeSpan(places_));
+  size_t next = 0;
+  absl::Status status =
+      result.ok() ? Deliver(*result, outputs, next) : result.status();
+  // The caller may free its tensors as soon as this returns.
+  for (Value& arg : args_) arg = TupleValue();
+  for (Tensor& place : places_) place = Tensor();
+  return status;
+}
+
+absl::Status TensorCaller::OfferPlaces(absl::Span<const Tensor> inputs,
+                                       absl::Span<const Tensor> outputs) {
+  const Interface& interface = model_->interface;
+  for (size_t i = 0; i < outputs.size(); ++i) {
+    for (size_t j = 0; outputs[i].defined() && j < inputs.size() + i; ++j) {
+      const bool is_input = j < inputs.size();
+      if (!Overlap(outputs[i],
+                   is_input ? inputs[j] : outputs[j - inputs.size()]))
+        continue;
+      return absl::InvalidArgumentError(
+          absl::StrCat("the output `", interface.outputs[i].name,
+                       "` overlaps the ", is_input ? "input `" : "output `",
+                       (is_input ? interface.inputs[j]
+                                 : interface.outputs[j - inputs.size()])
+                           .name,
+                       "`"));
+    }
+  }
+  std::ranges::copy(outputs, places_.begin());
+  return absl::OkStatus();
+}
+
+absl::Status TensorCaller::Deliver(const Value& result,
+                                   absl::Span<Tensor> outputs, size_t& next) {
+  if (const auto* tuple = std::get_if<TupleValue>(&result)) {
+    for (const Value& item : tuple->items)
+      WEFT_RETURN_IF_ERROR(Deliver(item, outputs, next));
+    return absl::OkStatus();
+  }
+  const size_t i = next++;
+  Tensor& output = outputs[i];
+  WEFT_ASSIGN_OR_RETURN(Tensor tensor, ToTensorForm(result));
+  const bool is_in_place =
+      places_[i].defined() && places_[i].data() == tensor.data();
+  if (!output.defined()) {
+    WEFT_ASSIGN_OR_RETURN(
+        output, is_in_place ? absl::StatusOr<Tensor>(std::move(tensor))
+                            : tensor.Clone());
+    return absl::OkStatus();
+  }
+  if (output.dtype() != tensor.dtype() || output.shape() != tensor.shape()) {
+    return absl::InvalidArgumentError(
+        absl::StrCat("the output `", model_->interface.outputs[i].name, "` is ",
+                     FormatValueType(tensor), ", but its buffer is ",
+                     FormatValueType(output)));
+  }
+  if (!is_in_place && tensor.size() > 0)
+    std::memcpy(output.data(), tensor.data(), tensor.byte_size());
+  return absl::OkStatus();
+}
+
+}  // namespace weft

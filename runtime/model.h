@@ -1,0 +1,58 @@
+// A model that is ready to run, and calls to it that pass only tensors.
+
+#ifndef WEFT_RUNTIME_MODEL_H_
+#define WEFT_RUNTIME_MODEL_H_
+
+#include <functional>
+#include <memory>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "absl/types/span.h"
+#include "runtime/context.h"
+#include "runtime/interface.h"
+
+namespace weft {
+
+struct Image;
+
+// Any thread may use it.
+struct Model {
+  Interface interface;
+  std::function<std::unique_ptr<Context>(int threads)> new_context;
+  // What it was loaded from. Null if it is interpreted, or is a library.
+  std::shared_ptr<const Image> image;
+};
+
+absl::Status CheckPortCounts(const Interface& interface, size_t inputs,
+                             size_t outputs);
+
+// Serves one call at a time.
+class TensorCaller {
+ public:
+  // Fails if the model takes or gives what is no tensor.
+  static absl::StatusOr<TensorCaller> Make(std::shared_ptr<const Model> model,
+                                           int threads);
+
+  // There is a tensor for each port. An output that is defined is filled, and
+  // must have the result's type. Any other is set to a tensor that shares no
+  // memory with an input, a weight or another output.
+  absl::Status Run(absl::Span<const Tensor> inputs, absl::Span<Tensor> outputs);
+
+ private:
+  TensorCaller(std::shared_ptr<const Model> model, int threads);
+
+  absl::Status OfferPlaces(absl::Span<const Tensor> inputs,
+                           absl::Span<const Tensor> outputs);
+  absl::Status Deliver(const Value& result, absl::Span<Tensor> outputs,
+                       size_t& next);
+
+  std::shared_ptr<const Model> model_;
+  std::unique_ptr<Context> context_;
+  std::vector<Value> args_;
+  std::vector<Tensor> places_;
+};
+
+}  // namespace weft
+
+#endif  // WEFT_RUNTIME_MODEL_H_

@@ -1,0 +1,40 @@
+# Compiled libraries, their C API, and the compile cache.
+
+load("//:weft.bzl", "weft_library")
+load("//third_party:cc.bzl", "cc_test")
+
+weft_library(
+    name = "step",
+    testonly = True,
+    model = "step.weft",
+)
+
+weft_library(
+    name = "lookup",
+    testonly = True,
+    dims = {"n": 3},
+    model = "lookup.weft",
+)
+
+cc_test(
+    name = "library_test",
+    size = "medium",
+    srcs = [
+        "api_test.cc",
+        "cache_test.cc",
+        "library_test.cc",
+    ],
+    data = [
+        "many_threads.c",
+        "step.weft",
+        "//examples:classify",
+        "//runtime/library:under_tsan",
+    ],
+    deps = [
+        ":lookup",
+        ":step",
+        "//tests/cli:command_fixture",
+        "//third_party:absl",
+        "//third_party:gtest_main",
+    ],
+)
