@@ -1,0 +1,5 @@
+filegroup(
+    name = "python",
+    srcs = glob(["*.py"]),
+    visibility = ["//tests:__subpackages__"],
+)

@@ -1,0 +1,49 @@
+# The C++ half of the Python package.
+
+load("//third_party:cc.bzl", "cc_library")
+
+package(default_visibility = ["//python:__pkg__"])
+
+exports_files(["exports.lds"])
+
+cc_library(
+    name = "native",
+    srcs = glob([
+        "*.cc",
+        "*.h",
+    ]),
+    deps = [
+        "//analysis:expanded_size",
+        "//analysis:uses",
+        "//analysis:verifier",
+        "//driver:compile",
+        "//driver:load",
+        "//driver:model",
+        "//driver:target_names",
+        "//driver/validation:validate",
+        "//frontends/onnx:import",
+        "//ir:block_builder",
+        "//ir:functors",
+        "//ir:graph_mutator",
+        "//ir:module",
+        "//ir:nodes",
+        "//ir:op",
+        "//ir:stack",
+        "//ir:subtype",
+        "//ir:type_inference",
+        "//ir/text:parser",
+        "//ir/text:printer",
+        "//ir/text:spelling",
+        "//runtime:check",
+        "//runtime:dlpack",
+        "//runtime:tensor",
+        "//runtime:thread_pool",
+        "//third_party:absl",
+        "//third_party:pybind11",
+        "//tools:weft_main",
+        "//transforms:registry",
+        "//transforms/rewrite:graph_pattern",
+        "//transforms/rewrite:greedy",
+    ],
+    alwayslink = True,
+)

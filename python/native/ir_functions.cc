@@ -1,0 +1,143 @@
+// The functions on nodes and modules that call no Python code.
+
+#include <pybind11/stl.h>
+
+#include <bitset>
+#include <string>
+#include <vector>
+
+#include "analysis/verifier.h"
+#include "driver/load.h"
+#include "ir/arithmetic.h"
+#include "ir/free_variables.h"
+#include "ir/structural.h"
+#include "ir/substitute.h"
+#include "ir/text/parser.h"
+#include "ir/text/printer.h"
+#include "ir/type_inference.h"
+#include "ir/walk.h"
+#include "python/native/bindings.h"
+#include "python/native/gil.h"
+#include "python/native/node_fields.h"
+
+namespace weft::python {
+namespace {
+
+using Unlocked = py::call_guard<WithoutGil>;
+
+py::tuple FindAll(const Node& root, const py::list& classes, bool is_dag) {
+  std::bitset<kMaxKinds> wanted;
+  for (const py::handle type : classes)
+    wanted.set(static_cast<size_t>(KindOfClass(type)));
+  std::vector<Node> found;
+  const auto collect = [&](const Node& node) {
+    if (wanted[static_cast<size_t>(node.kind())]) found.push_back(node);
+  };
+  is_dag ? Walk<Sharing::kDag>(root, collect) : Walk(root, collect);
+  return WrapAll(found);
+}
+
+// One of the operands may be a number, which takes the type of the other.
+Expr ApplyOperator(py::handle op, py::handle lhs, py::handle rhs) {
+  const auto operand = [](py::handle value, py::handle partner) {
+    return NodeIn(value) != nullptr
+               ? Expect<Expr>(value)
+               : ToNumber(value, Expect<Expr>(partner).dtype());
+  };
+  const Expr a = operand(lhs, rhs);
+  const Expr b = operand(rhs, lhs);
+  if (!a.type().Is<ScalarType>() || !b.type().Is<ScalarType>() ||
+      a.dtype() != b.dtype() || a.dtype() == DType::kBool) {
+    throw py::type_error(absl::StrCat(
+        "an operator takes scalars or vectors of one numeric dtype, but got ",
+        Print(a.type()), " and ", Print(b.type())));
+  }
+  return Arithmetic(ToBinaryOp(op), a, b);
+}
+
+Node Respanned(const Node& node, Span span) {
+  if (node.Is<Var>() || node.Is<ScalarType>()) {
+    throw py::type_error(absl::StrCat("a copy of a ", node.info().name,
+                                      " would be another one"));
+  }
+  return WithSpan(node, span);
+}
+
+void BindSpan(py::module_& module) {
+  py::class_<Span>(module, "Span",
+                   "A place in a source text, or a named place.")
+      .def(py::init([](std::string_view description) {
+             return description.empty() ? Span() : Span::Named(description);
+           }),
+           py::arg("description") = "")
+      .def_property_readonly("location", &Span::Location)
+      .def_property_readonly("excerpt", &Span::Excerpt)
+      .def("__bool__", &Span::known)
+      .def("__str__", &Span::Location)
+      .def("__repr__",
+           [](Span span) {
+             return absl::StrCat(
+                 "<Span ", span.known() ? span.Location() : "unknown", ">");
+           })
+      .def(
+          "__eq__", [](Span a, Span b) { return a == b; }, py::is_operator())
+      .def("__hash__", [](Span span) {
+        return absl::Hash<std::string>()(span.Location());
+      });
+}
+
+}  // namespace
+
+void BindIrFunctions(py::module_& module) {
+  BindSpan(module);
+
+  module.def("children",
+             [](const Node& node) { return WrapAll(node.children()); });
+  module.def("type_of", [](const Expr& expr) { return expr.type(); });
+  module.def("span_of", [](const Node& node) { return node.span(); });
+  module.def("with_span", &Respanned);
+  module.def("print_node", [](const Node& node) { return Print(node); });
+  module.def("find_all", &FindAll);
+  module.def("free_variables",
+             [](const Node& root) { return FreeVariables(root); });
+  module.def("structural_equal", [](const Node& a, const Node& b) {
+    return StructuralEqual(a, b);
+  });
+  module.def("structural_hash",
+             [](const Node& node) { return StructuralHash(node); });
+  module.def("substitute",
+             [](const Node& root, const std::vector<Replacement>& replacements,
+                bool refreshes) {
+               return refreshes ? Instantiate(root, replacements)
+                                : Substitute(root, replacements);
+             });
+
+  module.def("apply_operator", &ApplyOperator);
+  module.def("implicit_symbols", [](const std::vector<Var>& params) {
+    return ImplicitSymbols(params);
+  });
+  module.def("make_call", [](py::handle level, const Expr& callee,
+                             const std::vector<Expr>& args,
+                             const std::vector<Attribute>& attributes) {
+    return ValueOrRaise(
+        MakeCall(ToLevel(level), callee, args, Attributes(attributes)));
+  });
+
+  module.def(
+      "parse",
+      [](std::string_view text, std::string_view name) {
+        return ValueOrRaise(ParseModule(text, name));
+      },
+      Unlocked());
+  module.def(
+      "load",
+      [](const std::string& path) { return ValueOrRaise(LoadModule(path)); },
+      Unlocked());
+  module.def("verify",
+             [](const Module& source) { RaiseIfError(Verify(source)); });
+  module.def("print_module", [](const Module& source, bool elides) {
+    return Print(source, {.elide_constants = elides});
+  });
+}
+
+}  // namespace weft::python

@@ -1,0 +1,26 @@
+// The extension module `weft._native`.
+
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
+#include "python/native/bindings.h"
+#include "runtime/check.h"
+
+// The linker takes this in place of runtime/check.cc, which would end the
+// interpreter. Some checks guard what a hook or a caller has to get right, such
+// as that a buffer is replaced by a variable, and here that is a user's code.
+void weft::internal::ReportFailedCheck(
+    const char* file, int line, const char* condition,
+    std::initializer_list<absl::string_view> details) {
+  python::Raise(absl::InternalError(
+      absl::StrCat(absl::StrJoin(details, ""), details.size() > 0 ? "\n" : "",
+                   file, ":", line, ": check failed: ", condition)));
+}
+
+PYBIND11_MODULE(_native, module) {
+  weft::python::BindNodeClasses(module);
+  weft::python::BindIrFunctions(module);
+  weft::python::BindGraphTools(module);
+  weft::python::BindTraversals(module);
+  weft::python::BindPipelines(module);
+  weft::python::BindModels(module);
+}

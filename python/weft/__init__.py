@@ -1,0 +1,21 @@
+"""Weft, a tensor compiler: compile and run models, and write passes."""
+
+from weft import ir, passes
+from weft._command import main
+from weft._errors import Error, UnsupportedError, ValidationError
+from weft._model import Model, Port, compile
+from weft._session import InferenceSession, NodeArg
+
+__all__ = [
+    "Error",
+    "InferenceSession",
+    "Model",
+    "NodeArg",
+    "Port",
+    "UnsupportedError",
+    "ValidationError",
+    "compile",
+    "ir",
+    "main",
+    "passes",
+]

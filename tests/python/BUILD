@@ -1,0 +1,47 @@
+# Tests of the Python package, which run under pytest.
+
+DATA = {
+    "docs_test": [
+        "//:README.md",
+        "//docs:pages",
+        "//examples:digits",
+        "//examples/python",
+    ],
+    "functors_test": [],
+    "model_test": ["//examples:digits"],
+    "nodes_test": ["write_kind_stubs.py"],
+    "onnx_backend_test": ["//tests/onnx:exceptions.txt"],
+    "passes_test": ["//examples/python"],
+}
+
+[
+    sh_test(
+        name = name,
+        size = "medium",
+        srcs = ["pytest.sh"],
+        args = ["$(location {}.py)".format(name)],
+        data = data + [
+            name + ".py",
+            "//python:interpreter",
+        ],
+        tags = ["python"],
+    )
+    for name, data in DATA.items()
+]
+
+# All the cases of ONNX's own runner, of which `onnx_backend_test` takes a sample.
+sh_test(
+    name = "onnx_backend_full_test",
+    size = "large",
+    srcs = ["pytest.sh"],
+    args = ["$(location onnx_backend_test.py)"],
+    data = DATA["onnx_backend_test"] + [
+        "onnx_backend_test.py",
+        "//python:interpreter",
+    ],
+    env = {"WEFT_ALL_ONNX_CASES": "1"},
+    tags = [
+        "manual",
+        "python",
+    ],
+)

@@ -1,0 +1,6 @@
+#!/usr/bin/env bash
+# Runs pytest under Bazel.
+set -euo pipefail
+export XDG_CACHE_HOME=$TEST_TMPDIR/cache ONNX_HOME=$TEST_TMPDIR/onnx
+exec python/interpreter -m pytest -q -p no:cacheprovider --basetemp="$TEST_TMPDIR/pytest" \
+  --junitxml="$XML_OUTPUT_FILE" "$@"
