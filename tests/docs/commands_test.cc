@@ -25,8 +25,7 @@ class ManualCommandsTest : public CommandTest {
     Succeeds(absl::StrCat("cp -rL ", fs::absolute("examples").string(),
                           R"( . && chmod -R u+w examples
       cp digits.onnx model.onnx; cp seven.npy x.npy; cp model.weft program.weft; cp model.weft big.weft
-      mkdir -p tests/files cases/node bazel-bin; cp double.weft tests/files; cp double.weft cases/node
-      ln -s "$WEFT_TEST_BIN/weft" bazel-bin)"));
+      mkdir -p tests/files cases/node; cp double.weft tests/files; cp double.weft cases/node)"));
   }
 
   std::vector<std::string> CommandsOf(const fs::path& page) const {
