@@ -9,6 +9,8 @@
 namespace weft {
 namespace {
 
+constexpr std::string_view kBannerEnd = "`, compiled by Weft.";
+
 // Nothing in a model's names may end the comment, or join it to the next line.
 std::string ForComment(std::string_view text) {
   std::string safe;
@@ -43,11 +45,16 @@ std::string ListPorts(const char* title, const std::vector<Port>& ports) {
 
 std::string CHeaderFor(const Interface& interface, std::string_view name) {
   return absl::StrCat(
-      "/* The model `", name, "`, compiled by Weft.\n\n",
+      "/* The model `", name, kBannerEnd, "\n\n",
       ListPorts("Inputs", interface.inputs),
       ListPorts("Outputs", interface.outputs), "*/\n\n", ApiHeaderText(),
       "\n#ifdef __cplusplus\nextern \"C\"\n#endif\nconst WeftApi* ", name,
       "_library(void);\n");
+}
+
+bool IsModelHeader(std::string_view text) {
+  return text.substr(0, text.find('\n')).find(kBannerEnd) !=
+         std::string_view::npos;
 }
 
 }  // namespace weft

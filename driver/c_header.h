@@ -13,6 +13,9 @@ namespace weft {
 // It holds the whole API, so a program needs no other file of Weft's.
 std::string CHeaderFor(const Interface& interface, std::string_view name);
 
+// Whether `text` came from `CHeaderFor`, in this release or an earlier one.
+bool IsModelHeader(std::string_view text);
+
 }  // namespace weft
 
 #endif  // WEFT_DRIVER_C_HEADER_H_

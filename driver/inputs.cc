@@ -143,7 +143,8 @@ class ArgumentBuilder {
       if (symbols_.Evaluate(symbol)) continue;
       return Refuse("the dimension `", symbol.name(), "` of the input `",
                     param.name(), "` is symbolic; fix it with --dim ",
-                    symbol.name(), "=N");
+                    symbol.name(),
+                    "=N when compiling, or give the input with --input");
     }
     std::vector<int64_t> shape;
     for (const Expr& dim : DimsOf(param)) {

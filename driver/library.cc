@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <filesystem>
 #include <functional>
+#include <system_error>
 #include <utility>
 
 #include "absl/strings/ascii.h"
@@ -25,12 +26,24 @@ bool IsIdentifierByte(char byte) {
   return absl::ascii_isalnum(byte) || byte == '_';
 }
 
-// `libmodel-v2.so` gives `model_v2`.
-std::string NameFromPath(const std::string& path) {
-  std::string name = std::filesystem::path(path).stem();
-  if (name.starts_with("lib") && name.size() > 3) name.erase(0, 3);
+// `model-v2.so` gives `model_v2`.
+std::string NameFromPath(const std::filesystem::path& path) {
+  std::string name = path.stem();
   std::ranges::replace_if(name, std::not_fn(IsIdentifierByte), '_');
   return absl::ascii_isdigit(name[0]) ? "model_" + name : name;
+}
+
+// The user named only the library, so a header of their own must survive.
+absl::Status CheckMayReplace(const std::string& header_path) {
+  std::error_code ignored;
+  if (!std::filesystem::is_regular_file(header_path, ignored))
+    return absl::OkStatus();
+  WEFT_ASSIGN_OR_RETURN(const std::string text, ReadFile(header_path));
+  if (text.empty() || IsModelHeader(text)) return absl::OkStatus();
+  return absl::InvalidArgumentError(
+      absl::StrCat("the library's header would replace ", header_path,
+                   ", which Weft did not write: remove it, or give the library "
+                   "another name"));
 }
 
 // A library has no way to register what these name.
@@ -55,18 +68,22 @@ absl::Status WriteLibrary(Module module, std::string_view entry,
                           const CompileOptions& options,
                           const std::string& path, std::string_view name) {
   const bool is_shared = IsLibraryPath(path);
-  if (!is_shared && !path.ends_with(".a"))
-    return absl::InvalidArgumentError(
-        absl::StrCat("a library's name ends in .so or .a, unlike ", path));
+  const std::filesystem::path file = path;
+  if (file.extension() != (is_shared ? ".so" : ".a"))
+    return absl::InvalidArgumentError(absl::StrCat(
+        "a library's file is a name followed by .so or .a, unlike ", path));
   if (options.target == Target::kInterp)
     return absl::InvalidArgumentError(
         "a library is for the target cpu or opencl");
   const std::string prefix =
-      name.empty() ? NameFromPath(path) : std::string(name);
+      name.empty() ? NameFromPath(file) : std::string(name);
   if (!std::ranges::all_of(prefix, IsIdentifierByte) ||
       absl::ascii_isdigit(prefix[0]))
     return absl::InvalidArgumentError(
         absl::StrCat("the name `", prefix, "` is no C identifier"));
+  const std::string header_path =
+      std::filesystem::path(file).replace_extension(".h");
+  WEFT_RETURN_IF_ERROR(CheckMayReplace(header_path));
   if (module.Find(entry) == nullptr)
     return ErrorAt(Span(), "there is no function @", entry);
   internal::KeepOnlyEntry(module, entry);
@@ -84,13 +101,13 @@ absl::Status WriteLibrary(Module module, std::string_view entry,
   std::shared_ptr<MappedFile> linked;
   if (is_shared) {
     WEFT_ASSIGN_OR_RETURN(
-        linked,
-        LinkSharedLibrary(archive, {architecture, prefix,
-                                    options.target == Target::kOpenCl}));
+        linked, LinkSharedLibrary(
+                    archive, {architecture, prefix, file.filename().native(),
+                              options.target == Target::kOpenCl}));
   }
   const std::string header = CHeaderFor(interface, prefix);
   return WriteFilesAtomically(
-      {{std::filesystem::path(path).replace_extension(".h"), {header}},
+      {{header_path, {header}},
        {path, {is_shared ? linked->contents() : archive}, is_shared}});
 }
 

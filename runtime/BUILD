@@ -265,6 +265,7 @@ cc_library(
         ":arithmetic",
         ":context",
         ":kernel_context",
+        ":large_stack",
         ":program",
         ":program_accelerated",
         ":program_objects",

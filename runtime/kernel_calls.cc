@@ -108,13 +108,11 @@ int32_t weft_call_kernel(KernelContext* context, const char* place,
   }
   ++depth;
   int32_t status = 0;
-  if (StackRoom() >= kCalleeStackBytes) {
+  const absl::Status started = CallWithStackRoom(kCalleeStackBytes, [&] {
     status = kernel(slots, context);
-  } else if (const absl::Status started =
-                 RunOnLargeStacks(1, [&] { status = kernel(slots, context); });
-             !started.ok()) {
-    status = Report(context, place, started);
-  }
+    return absl::OkStatus();
+  });
+  if (!started.ok()) status = Report(context, place, started);
   --depth;
   return status;
 }

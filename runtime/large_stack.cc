@@ -3,6 +3,7 @@
 #include <pthread.h>
 
 #include <cstdint>
+#include <exception>
 #include <vector>
 
 namespace weft {
@@ -42,6 +43,20 @@ absl::Status RunOnLargeStacks(size_t count, std::function<void()> work) {
   for (const pthread_t started : threads) pthread_join(started, nullptr);
   return threads.empty() ? absl::ResourceExhaustedError("cannot start a thread")
                          : absl::OkStatus();
+}
+
+absl::Status CallOnLargeStack(const std::function<absl::Status()>& work) {
+  absl::Status status;
+  std::exception_ptr thrown;
+  const absl::Status started = RunOnLargeStacks(1, [&] {
+    try {
+      status = work();
+    } catch (...) {
+      thrown = std::current_exception();
+    }
+  });
+  if (thrown) std::rethrow_exception(thrown);
+  return started.ok() ? status : started;
 }
 
 size_t StackRoom() {

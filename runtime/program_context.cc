@@ -6,6 +6,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "runtime/arithmetic.h"
+#include "runtime/large_stack.h"
 #include "runtime/program_accelerated.h"
 #include "runtime/program_objects.h"
 #include "runtime/status_macros.h"
@@ -13,6 +14,9 @@
 
 namespace weft {
 namespace {
+
+// A kernel and its parallel loop each keep up to 128 KiB of buffers there.
+constexpr size_t kKernelStackBytes = size_t{336} << 10;
 
 template <class T>
 void GrowTo(std::vector<T>& items, size_t size) {
@@ -51,8 +55,11 @@ class ProgramContext final : public Context {
     for (size_t i = 0; i < args.size(); ++i) {
       registers_[i + 1].object = Borrow(args[i]);
     }
-    if (const absl::Status status =
-            accelerator_ ? ExecuteWithAccelerator(args) : Execute();
+    if (const absl::Status status = CallWithStackRoom(
+            kKernelStackBytes,
+            [&] {
+              return accelerator_ ? ExecuteWithAccelerator(args) : Execute();
+            });
         !status.ok()) {
       Unwind();
       returned_ = {};

@@ -212,7 +212,10 @@ absl::Status BenchCommand(const Invocation& invocation, Console& console) {
   const double median_ms =
       (samples[(count - 1) / 2] + samples[count / 2]) / 2 * 1e3;
   const double min_ms = samples.front() * 1e3;
-  const std::string target(TargetName(invocation.options.target));
+  // A library does not say what it was compiled for.
+  const std::string target(IsLibraryPath(invocation.file)
+                               ? "library"
+                               : TargetName(invocation.options.target));
   const int threads = invocation.options.threads;
   const double peak = PeakResidentMegabytes();
   std::string kernels;

@@ -8,6 +8,7 @@
 #include "absl/strings/str_cat.h"
 #include "backends/llvm/code_generator.h"
 #include "backends/llvm/cpu.h"
+#include "llvm/BinaryFormat/ELF.h"
 #include "llvm/IR/Constants.h"
 #include "llvm/IR/Module.h"
 #include "llvm/ObjCopy/ConfigManager.h"
@@ -77,20 +78,30 @@ absl::StatusOr<std::string> DataObject(const Image& image) {
   return generator.Emit(*module, LLVMObjectFile);
 }
 
-// A dot keeps a symbol apart from all that C code can define.
+// A dot keeps a symbol apart from all that C code can define. No symbol can be
+// interposed, or two plugins with models of one name would share the first.
 absl::Status QualifySymbols(std::string& object, std::string_view name) {
   auto file = llvm::object::ObjectFile::createObjectFile(
       llvm::MemoryBufferRef(object, ""));
   WEFT_RETURN_IF_ERROR(ToStatus(file.takeError()));
   llvm::objcopy::ConfigManager config;
   std::deque<std::string> names;
+  llvm::objcopy::NameMatcher exported;
+  llvm::objcopy::NameMatcher hidden;
   for (const llvm::object::SymbolRef& symbol : (*file)->symbols()) {
     const std::string_view old = llvm::cantFail(symbol.getName());
     if (!old.starts_with("weft_")) continue;
-    config.Common.SymbolsToRename[old] = names.emplace_back(
-        old == "weft_library" ? absl::StrCat(name, "_library")
-                              : absl::StrCat(old, ".", name));
+    const bool is_entry = old == "weft_library";
+    config.Common.SymbolsToRename[old] =
+        names.emplace_back(is_entry ? absl::StrCat(name, "_library")
+                                    : absl::StrCat(old, ".", name));
+    llvm::cantFail((is_entry ? exported : hidden)
+                       .addMatcher(llvm::objcopy::NameOrPattern::create(
+                           old, llvm::objcopy::MatchStyle::Literal,
+                           [](llvm::Error error) { return error; })));
   }
+  config.ELF.SymbolsToSetVisibility = {{exported, llvm::ELF::STV_PROTECTED},
+                                       {hidden, llvm::ELF::STV_HIDDEN}};
   std::string renamed;
   llvm::raw_string_ostream stream(renamed);
   WEFT_RETURN_IF_ERROR(

@@ -73,6 +73,8 @@ absl::StatusOr<std::shared_ptr<MappedFile>> LinkSharedLibrary(
       "-fuse-ld=lld",
       absl::StrCat("-Wl,--whole-archive,", input.path(), ",--no-whole-archive"),
       "-Wl,--as-needed,-z,defs,-z,nodelete,--version-script=" + exports.path(),
+      "-Xlinker",
+      absl::StrCat("--soname=", options.file_name),
       "-o",
       "-"};
   if (options.name != "weft")

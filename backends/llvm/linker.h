@@ -13,7 +13,8 @@ namespace weft {
 
 struct LinkOptions {
   std::string_view architecture;
-  std::string_view name;  // As given to `MakeArchive`.
+  std::string_view name;       // As given to `MakeArchive`.
+  std::string_view file_name;  // By which programs look for it.
   bool uses_opencl = false;
 };
 

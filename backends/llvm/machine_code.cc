@@ -128,6 +128,11 @@ absl::StatusOr<TargetDescription> DescribeCpu(std::string_view cpu) {
   return found.description;
 }
 
+absl::Status CheckHostRunsCodeFor(std::string_view cpu) {
+  WEFT_ASSIGN_OR_RETURN(const Cpu found, FindCpu(cpu));
+  return CheckHostRuns(found.instructions);
+}
+
 absl::StatusOr<std::string> FingerprintCpu(std::string_view cpu) {
   WEFT_ASSIGN_OR_RETURN(const Cpu found, FindCpu(cpu));
   unsigned version[3] = {};

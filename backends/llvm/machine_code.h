@@ -36,6 +36,7 @@ absl::StatusOr<std::string> EmitAssembly(const Module& module,
 
 // `cpu` is as in LlvmOptions.
 absl::StatusOr<TargetDescription> DescribeCpu(std::string_view cpu);
+absl::Status CheckHostRunsCodeFor(std::string_view cpu);
 // Differs wherever the code for two processors, or from two LLVMs, may differ.
 absl::StatusOr<std::string> FingerprintCpu(std::string_view cpu);
 

@@ -72,6 +72,7 @@ cc_library(
         ":reference",
         ":tolerance",
         "//analysis:verifier",
+        "//backends/llvm:machine_code",
         "//driver:compile",
         "//driver:trial_inputs",
         "//interp:interpreter",

@@ -8,6 +8,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "analysis/verifier.h"
+#include "backends/llvm/machine_code.h"
 #include "driver/trial_inputs.h"
 #include "driver/validation/narrow.h"
 #include "driver/validation/reference.h"
@@ -408,6 +409,10 @@ class Validator {
 absl::StatusOr<ValidationReport> Validate(const Module& module,
                                           const ValidationOptions& options) {
   WEFT_ASSIGN_OR_RETURN(PassContext context, MakePassContext(options.compile));
+  if (const absl::Status runs = CheckHostRunsCodeFor(options.compile.cpu);
+      options.has_back_end && !runs.ok())
+    return absl::InvalidArgumentError(absl::StrCat(
+        "validating runs the code, and cannot here: ", runs.message()));
   ValidationReport report;
   Validator validator(module, options, context, report);
   WEFT_RETURN_IF_ERROR(validator.Run(/*only_small=*/false));

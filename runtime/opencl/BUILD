@@ -18,6 +18,7 @@ cc_library(
     hdrs = ["devices.h"],
     deps = [
         ":api",
+        "//runtime:status_macros",
         "//third_party:absl",
     ],
 )

@@ -1,8 +1,18 @@
 #include "runtime/opencl/api.h"
 
+#include <unistd.h>
+
 #include "absl/strings/str_cat.h"
 
 namespace weft::opencl {
+
+absl::Status CheckNotForked() {
+  static const pid_t first = getpid();
+  if (getpid() == first) return absl::OkStatus();
+  return absl::InvalidArgumentError(
+      "OpenCL cannot be used in a child that was forked after its parent used "
+      "it");
+}
 
 absl::Status StatusOf(cl_int code, std::string_view action) {
   switch (code) {

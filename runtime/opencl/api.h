@@ -15,11 +15,15 @@
 
 namespace weft::opencl {
 
+// A driver's threads do not survive `fork`, so it would hang in the child. This
+// fails in every process but the first that called it.
+absl::Status CheckNotForked();
+
 template <auto kRelease>
 struct Releaser {
   template <class T>
   void operator()(T* object) const {
-    kRelease(object);
+    if (CheckNotForked().ok()) kRelease(object);
   }
 };
 template <class T, auto kRelease>

@@ -8,6 +8,7 @@
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
 #include "runtime/opencl/api.h"
+#include "runtime/status_macros.h"
 
 namespace weft::opencl {
 namespace {
@@ -72,6 +73,7 @@ const std::vector<Device>& AllDevices() {
 }
 
 absl::StatusOr<Device> FindDevice(std::string_view choice) {
+  WEFT_RETURN_IF_ERROR(CheckNotForked());
   const std::vector<Device>& devices = AllDevices();
   if (devices.empty())
     return absl::NotFoundError(

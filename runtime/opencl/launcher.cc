@@ -68,6 +68,7 @@ class Launcher final : public Accelerator {
       : loaded_(std::move(loaded)) {}
 
   absl::Status Begin(absl::Span<const Value> args) override {
+    WEFT_RETURN_IF_ERROR(CheckNotForked());
     if (!memory_) WEFT_RETURN_IF_ERROR(Open());
     // In case an exception ended the last call.
     if (std::exchange(is_in_call_, true)) Finish().IgnoreError();
@@ -78,6 +79,7 @@ class Launcher final : public Accelerator {
 
   absl::Status Finish() override {
     if (!memory_) return absl::OkStatus();
+    WEFT_RETURN_IF_ERROR(CheckNotForked());
     absl::Status status = CheckForFailure();
     status.Update(Wait());
     if (!std::exchange(failure_, absl::OkStatus()).ok())

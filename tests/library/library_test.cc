@@ -31,7 +31,7 @@ class LibraryTest : public CommandTest {
         " && clang-22 -fuse-ld=lld -std=c99 -Wall -Wextra -pedantic -Werror "
         "-I. ",
         Path("examples/digits/classify.c"), " examples/", library,
-        " -o classify ", c_flags);
+        " -Wl,-rpath,$PWD/examples -o classify ", c_flags);
   }
 };
 
@@ -93,6 +93,9 @@ TEST_F(LibraryTest, RunsOnAArch64) {
       Fails(
           "weft compile double.weft -o d.so --cpu cortex-a76 && weft run d.so"),
       HasSubstr("aarch64"));
+  EXPECT_THAT(
+      Fails("weft compile double.weft -o d.so --cpu cortex-a76 --validate"),
+      HasSubstr("validating runs the code"));
 }
 
 TEST_F(LibraryTest, AHostThatLacksTheInstructionsRefusesToLoad) {
@@ -121,15 +124,106 @@ TEST_F(LibraryTest, KeepsAModelsNamesOutOfTheHeadersCode) {
   Write("t.weft",
         "func @f(`*/ int x; \\\\`: f32[2]) -> f32[2] { return `*/ int x; \\\\` "
         "}");
-  Succeeds("weft compile t.weft -o 'lib2-é.a'");
+  Succeeds("weft compile t.weft -o '2-é.a'");
   EXPECT_THAT(
-      Succeeds("clang-22 -E -xc lib2-é.h"),
+      Succeeds("clang-22 -E -xc 2-é.h"),
       AllOf(HasSubstr("model_2____library(void)"), Not(HasSubstr("int x;"))));
   EXPECT_THAT(Fails("weft compile t.weft -o t.a --name 'a b'"),
               HasSubstr("no C identifier"));
 }
 
+TEST_F(LibraryTest, IsNamedAfterItsFile) {
+  Succeeds("mkdir out; weft compile double.weft -o out/library.so");
+  EXPECT_THAT(Read("out/library.h"), HasSubstr(" library_library(void)"));
+  EXPECT_THAT(Succeeds("llvm-readelf-22 -d out/library.so"),
+              HasSubstr("soname: [library.so]"));
+}
+
+TEST_F(LibraryTest, ReplacesOnlyItsOwnHeader) {
+  Write("mine.h", "int mine;\n");
+  EXPECT_THAT(Fails("weft compile double.weft -o mine.a"), HasSubstr("mine.h"));
+  EXPECT_EQ(Read("mine.h"), "int mine;\n");
+  Succeeds(
+      "weft compile double.weft -o m.a && weft compile digits.onnx -o m.a");
+  EXPECT_THAT(Read("m.h"), HasSubstr("image"));
+}
+
+TEST_F(LibraryTest, PluginsWithModelsOfOneNameEachKeepTheirOwn) {
+  Write("plugin.c", R"(#include <stdio.h>
+    #include "m.h"
+    void SHOW(void) { puts(m_library()->input(m_library()->load(0), 0)->name); })");
+  Write(
+      "main.c",
+      "void digits(void), twice(void); int main(void) { digits(); twice(); }");
+  EXPECT_EQ(Succeeds(R"(set -e
+    plugin() { weft compile $2 -o m.a; clang-22 -fuse-ld=lld -shared -fPIC -DSHOW=$1 plugin.c m.a -lstdc++ -lm -o $1.so; }
+    plugin digits digits.onnx; plugin twice double.weft
+    clang-22 main.c ./digits.so ./twice.so; ./a.out)"),
+            "image\nx\n");
+}
+
+TEST_F(LibraryTest, RunsOnAThreadWithASmallStack) {
+  Write("k.weft", R"(kernel @k(at: index) -> i32 {
+      alloc t: i32[4000]
+      alloc u: i32[4000]
+      for i in 0..4000 { t[i] = i32(i + at) }
+      for i in 0..4000 { u[i] = t[floormod(i * at, 4000)] }
+      return u[at]
+    })");
+  Write("main.c", R"(#include <pthread.h>
+    #include <stdio.h>
+    #include "k.h"
+    void* call(void* context) {
+      int64_t at = 3;
+      DLTensor input = {&at, {kDLCPU, 0}, 0, {kDLInt, 64, 1}};
+      DLManagedTensor* output = 0;
+      if (!k_library()->run(context, &input, 1, &output, 1)) printf("%d", *(int*)output->dl_tensor.data);
+      return 0;
+    }
+    int main(void) {
+      pthread_attr_t small;
+      pthread_t thread;
+      pthread_attr_init(&small);
+      pthread_attr_setstacksize(&small, 24 << 10);
+      pthread_create(&thread, &small, call, k_library()->new_context(k_library()->load(0), 1));
+      return pthread_join(thread, 0);
+    })");
+  EXPECT_EQ(
+      Succeeds("weft compile k.weft -o k.a && "
+               "clang-22 -fuse-ld=lld main.c k.a -lstdc++ -lm && ./a.out"),
+      "12");
+}
+
+TEST_F(LibraryTest, OpenClInAForkedChildIsAnError) {
+  Write("main.c", R"(#include <stdio.h>
+    #include <sys/wait.h>
+    #include <unistd.h>
+    #include "m.h"
+    int main(void) {
+      const WeftApi* weft = m_library();
+      WeftModel* model = weft->load(0);
+      WeftContext* context = weft->new_context(model, 1);
+      int x[] = {1, 2};
+      int64_t shape[] = {2, 1};
+      DLTensor input = {x, {kDLCPU, 0}, 2, {kDLInt, 32, 1}, shape};
+      DLManagedTensor* outputs[2] = {0};
+      if (weft->run(context, &input, 1, outputs, 1)) return 1;
+      if (fork()) return wait(0) < 0;
+      if (weft->run(context, &input, 1, outputs + 1, 1)) puts(weft->error());
+      weft->delete_context(context);
+      weft->unload(model);
+      fflush(stdout);
+      _exit(0);
+    })");
+  EXPECT_THAT(
+      Succeeds(
+          "weft compile double.weft -o m.a --target opencl && "
+          "clang-22 -fuse-ld=lld main.c m.a -lstdc++ -lm -lOpenCL && ./a.out"),
+      HasSubstr("forked"));
+}
+
 TEST_F(LibraryTest, RefusesWhatIsNoLibrary) {
+  EXPECT_THAT(Fails("weft compile double.weft -o .so"), HasSubstr(".so or .a"));
   EXPECT_THAT(Fails("weft compile double.weft -o d.dll"),
               HasSubstr(".so or .a"));
   EXPECT_THAT(IsMisused("weft compile double.weft"), HasSubstr("-o or --emit"));
