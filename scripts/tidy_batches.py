@@ -95,6 +95,8 @@ def passes(batch: Batch) -> bool:
 
 def main() -> None:
     known = {each["file"]: each for each in json.loads(Path("compile_commands.json").read_text())}
+    # Another workspace builds it, with the same flags.
+    known["examples/workspace/main.cc"] = known["tools/main.cc"]
     if unknown := [file for file in sys.argv[1:] if file not in known]:
         sys.exit(f"no target compiles {', '.join(unknown)}")
     batches = make_batches({file: flags_of(known[file]["arguments"]) for file in sys.argv[1:]})

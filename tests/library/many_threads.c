@@ -20,7 +20,9 @@ static void* Call(void* failures) {
   WeftContext* context = weft->new_context(model, 2);
   float scale = 2;
   int64_t shapes[2][2] = {{kRows, 4}, {1, 4}};
-  const DLTensor inputs[] = {View(cache, 2, shapes[0]), View(cache[1], 2, shapes[1]), View(&scale, 0, NULL)};
+  const DLTensor inputs[] = {View(cache, 2, shapes[0]),
+                             View(cache[1], 2, shapes[1]),
+                             View(&scale, 0, NULL)};
   for (int i = 0; i < kCalls; ++i) {
     DLManagedTensor* outputs[2] = {NULL, NULL};
     if (weft->run(context, inputs, 3, outputs, 2) != 0) return failures;
@@ -40,7 +42,8 @@ int main(void) {
   model = step_library()->load(NULL);
   pthread_t threads[kThreads];
   int failures = 0;
-  for (int i = 0; i < kThreads; ++i) pthread_create(&threads[i], NULL, Call, &failures);
+  for (int i = 0; i < kThreads; ++i)
+    pthread_create(&threads[i], NULL, Call, &failures);
   for (int i = 0; i < kThreads; ++i) {
     void* failed;
     pthread_join(threads[i], &failed);
