@@ -177,6 +177,7 @@ cc_library(
         "//ir:module",
         "//ir/text:printer",
         "//runtime:context_pool",
+        "//runtime:gather_tensors",
         "//runtime:image",
         "//runtime:status_macros",
         "//runtime:value",
@@ -306,6 +307,7 @@ cc_library(
         "//ir:op",
         "//runtime:value",
         "//third_party:absl",
+        "//transforms/graph:outline",
     ],
 )
 

@@ -11,6 +11,7 @@
 #include "interp/interpreter.h"
 #include "ir/text/printer.h"
 #include "runtime/context_pool.h"
+#include "runtime/gather_tensors.h"
 #include "runtime/opencl/launcher.h"
 #include "runtime/status_macros.h"
 #include "transforms/graph/dead_code.h"
@@ -159,6 +160,7 @@ absl::StatusOr<Image> CompileToImage(Module module, std::string_view entry,
 }
 
 absl::StatusOr<Model> LoadImage(Image image, const CompileOptions& options) {
+  if (!image.device_code) GatherTensors(image.program.constants);
   WEFT_ASSIGN_OR_RETURN(
       LinkedKernels kernels,
       image.device_code

@@ -9,6 +9,7 @@
 #include "ir/op.h"
 #include "ir/substitute.h"
 #include "ir/walk.h"
+#include "transforms/graph/outline.h"
 
 namespace weft {
 namespace {
@@ -51,25 +52,13 @@ std::vector<std::string> SourcesOf(const Var& result, const Bindings& before,
 // In the caller's symbols.
 Expr FlopsOf(const Function& kernel, List<Expr> args) {
   const Expr flops = CollectStatistics(kernel).flops;
-  if (!flops) return flops;
-  std::vector<Replacement> symbols;
-  for (size_t i = 0; i < args.size(); ++i) {
-    const Var& param = kernel.params()[i];
-    if (param.type().Is<ScalarType>()) symbols.emplace_back(param, args[i]);
-    const auto* type = args[i].type().TryAs<TensorType>();
-    for (size_t d = 0;
-         type != nullptr && type->is_complete() && d < type->rank(); ++d) {
-      const auto* symbol = DimsOf(param)[d].TryAs<Var>();
-      if (symbol != nullptr &&
-          std::ranges::count(symbols, *symbol, &Replacement::first) == 0)
-        symbols.emplace_back(*symbol, type->dims()[d]);
-    }
-  }
-  return Substitute(flops, symbols);
+  const auto symbols = BindParameters(kernel, args);
+  return flops && symbols ? Substitute(flops, *symbols) : Expr();
 }
 
 }  // namespace
 
+// Sources are taken before anything is fused, and work is counted after all is.
 void KernelOrigins::AfterPass(std::string_view pass, const Module& module) {
   if (is_lowered_) {
     for (const auto& [var, value] : CallsIn(module)) {
@@ -77,11 +66,11 @@ void KernelOrigins::AfterPass(std::string_view pass, const Module& module) {
       if (callee != nullptr && sites_.contains(var))
         sites_[var].kernel = callee->name();
     }
-  } else if (pass == "lower-ops") {
+  } else if (pass == "lower-dma") {
     RecordSites(module);
     is_lowered_ = true;
     unfused_ = Module();
-  } else if (pass != "fuse-ops") {
+  } else if (pass == "decompose-ops" || pass == "fold-small-constants") {
     unfused_ = module;
   }
 }

@@ -39,6 +39,7 @@ absl::StatusOr<TargetDescription> DescribeDevice(
   WEFT_ASSIGN_OR_RETURN(const opencl::Device device, DeviceFor(options));
   host.vector_bytes =
       std::min(host.vector_bytes, std::max(device.vector_bytes, 16));
+  host.has_scratch_memory = false;
   return host;
 }
 

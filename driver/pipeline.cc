@@ -11,11 +11,13 @@ std::string PassesTo(Stage stage, bool optimize,
   std::string passes = "decompose-ops";
   if (optimize)
     passes +=
-        ", canonicalize-graph, cse, fold-scales, choose-layout, dce, "
-        "fold-small-constants, fuse-ops";
+        ", canonicalize-graph, cse, fold-scales, choose-layout, "
+        "canonicalize-graph, dce, fold-small-constants, fuse-ops";
   if (stage == Stage::kGraph) return passes;
 
-  passes += ", lower-ops, lower-vector-transfers, lower-dma";
+  absl::StrAppend(&passes, ", lower-ops",
+                  optimize && !groups ? ", fuse-rows" : "",
+                  ", lower-vector-transfers, lower-dma");
   if (optimize) {
     const std::string schedule =
         groups && groups->items > 1

@@ -83,6 +83,7 @@ cc_library(
     deps = [
         ":check",
         ":dtype",
+        ":pages",
         ":scalar",
         ":status_macros",
         "//third_party:absl",
@@ -205,7 +206,10 @@ cc_library(
     name = "scratch",
     srcs = ["scratch.cc"],
     hdrs = ["scratch.h"],
-    deps = [":tensor"],
+    deps = [
+        ":pages",
+        ":tensor",
+    ],
 )
 
 cc_library(
@@ -326,11 +330,13 @@ filegroup(
         "dtype.cc",
         "externs.cc",
         "file.cc",
+        "gather_tensors.cc",
         "image.cc",
         "kernel_calls.cc",
         "kernel_context.cc",
         "large_stack.cc",
         "model.cc",
+        "pages.cc",
         "processor.cc",
         "program_accelerated.cc",
         "program_context.cc",
@@ -456,4 +462,19 @@ cc_library(
         ":value_text",
         "//third_party:absl",
     ],
+)
+
+cc_library(
+    name = "gather_tensors",
+    srcs = ["gather_tensors.cc"],
+    hdrs = ["gather_tensors.h"],
+    deps = [
+        ":value",
+    ],
+)
+
+cc_library(
+    name = "pages",
+    srcs = ["pages.cc"],
+    hdrs = ["pages.h"],
 )

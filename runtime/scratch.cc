@@ -4,6 +4,7 @@
 #include <cstdlib>
 #include <utility>
 
+#include "runtime/pages.h"
 #include "runtime/tensor.h"
 
 namespace weft {
@@ -39,6 +40,7 @@ void* Scratch::Allocate(size_t site, int64_t bytes) {
   const int64_t lines = (bytes + kTensorAlignment - 1) / kTensorAlignment;
   block.bytes = std::max<int64_t>(lines, 1) * kTensorAlignment;
   block.data.reset(std::aligned_alloc(kTensorAlignment, block.bytes));
+  if (block.data) PreferHugePages(block.data.get(), block.bytes);
   return block.data.get();
 }
 

@@ -8,6 +8,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "runtime/check.h"
+#include "runtime/pages.h"
 #include "runtime/status_macros.h"
 
 namespace weft {
@@ -24,6 +25,7 @@ absl::StatusOr<Tensor> Tensor::Allocate(DType dtype,
         absl::StrCat("out of memory for a tensor of type ",
                      FormatTensorType(dtype, shape), " (", bytes, " bytes)"));
   }
+  PreferHugePages(block, room);
   void* data = block;
   return Wrap(dtype, std::move(shape),
               std::align(kTensorAlignment, bytes, data, room),

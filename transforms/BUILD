@@ -61,6 +61,7 @@ cc_library(
         "//transforms/lower:check_bounds",
         "//transforms/lower:convert_to_cfg",
         "//transforms/lower:flatten_storage",
+        "//transforms/lower:fuse_rows",
         "//transforms/lower:lower_affine",
         "//transforms/lower:lower_kernel_ops",
         "//transforms/lower:lower_ops",

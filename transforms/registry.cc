@@ -27,6 +27,7 @@
 #include "transforms/lower/check_bounds.h"
 #include "transforms/lower/convert_to_cfg.h"
 #include "transforms/lower/flatten_storage.h"
+#include "transforms/lower/fuse_rows.h"
 #include "transforms/lower/lower_affine.h"
 #include "transforms/lower/lower_kernel_ops.h"
 #include "transforms/lower/lower_ops.h"
@@ -110,6 +111,9 @@ std::vector<Pass>& Registry() {
       {"fuse-loops", "Fuse producers with consumers, and loops that share data",
        OnKernels(FuseLoops)},
       {"fuse-ops", "Group ops that can share one loop nest", OnModule(FuseOps)},
+      {"fuse-rows",
+       "Take blocks of rows through several generated kernels at once",
+       OnModule(FuseRows)},
       {"generate-dma",
        "Copy the regions that nests use into fast memory",
        OnKernels(GenerateDma),

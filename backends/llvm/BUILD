@@ -39,6 +39,7 @@ cc_library(
     srcs = ["operators.cc"],
     hdrs = ["operators.h"],
     deps = [
+        ":math_functions",
         "//runtime:check",
         "//runtime:dtype",
         "//runtime:operators",
@@ -183,5 +184,15 @@ cc_library(
         "//third_party:absl",
         "//third_party:llvm",
         "//transforms/schedule:target",
+    ],
+)
+
+cc_library(
+    name = "math_functions",
+    srcs = ["math_functions.cc"],
+    hdrs = ["math_functions.h"],
+    deps = [
+        "//runtime:operators",
+        "//third_party:llvm",
     ],
 )

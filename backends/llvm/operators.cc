@@ -7,6 +7,7 @@
 #include <string>
 #include <string_view>
 
+#include "backends/llvm/math_functions.h"
 #include "llvm/IR/IRBuilder.h"
 #include "llvm/IR/Module.h"
 #include "runtime/check.h"
@@ -342,8 +343,13 @@ Value* EmitUnary(Builder& b, UnaryOp op, DType dtype, Value* x,
       return b.CreateUnaryIntrinsic(intrinsic::roundeven, x);
     case UnaryOp::kSqrt:
       return RoundTo(b, dtype, b.CreateUnaryIntrinsic(intrinsic::sqrt, x));
-    default:
-      return CallLibm(b, OperatorName(op), dtype, {x}, strict_fp);
+    default: {
+      Value* y =
+          dtype == DType::kF32 && !strict_fp ? Approximate(b, op, x) : nullptr;
+      return y != nullptr
+                 ? y
+                 : CallLibm(b, OperatorName(op), dtype, {x}, strict_fp);
+    }
   }
 }
 

@@ -1,11 +1,14 @@
 // Every operator and cast, compiled, against runtime/arithmetic.h.
 
+#include <algorithm>
+#include <bit>
 #include <cmath>
 #include <cstdint>
 #include <functional>
 #include <limits>
 #include <random>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "absl/strings/str_cat.h"
@@ -182,6 +185,51 @@ void CheckAll(int lanes, LlvmOptions options) {
   options.threads = 2;
   for (int i = 0; i < kNumDTypes; ++i) {
     CheckDType(static_cast<DType>(i), lanes, options);
+  }
+}
+
+// The worst error, in units of the last place of the exact result.
+double WorstError(UnaryOp op, int lanes, const LlvmOptions& options) {
+  const Case test = {
+      "f", [=](const Expr& x, const Expr&) { return Unary(op, x); }, nullptr};
+  Module module;
+  module.Set("f", Elementwise(test, DType::kF32, lanes));
+  const auto kernels = CompileKernels(module, options);
+  std::vector<float> x;
+  for (const Scalar value : BoundaryValues(DType::kF32))
+    x.push_back(static_cast<float>(value.f));
+  for (uint64_t bits = 0; bits >> 32 == 0; bits += 4099)
+    x.push_back(std::bit_cast<float>(static_cast<uint32_t>(bits)));
+  x.resize(x.size() - (x.size() % lanes));
+  std::vector<float> y(x.size());
+  KernelSlot slots[] = {
+      {.i = std::ssize(x)}, {x.data()}, {x.data()}, {y.data()}};
+  KernelContext context(nullptr);
+  (*kernels)->Find("f")(slots, &context);
+
+  double worst = 0;
+  for (size_t i = 0; i < x.size(); ++i) {
+    const double exact = ApplyUnary(op, DType::kF64, {.f = x[i]}).f;
+    const double rounded = RoundToFloat(DType::kF32, exact);
+    if (Agree(test, DType::kF32, {.f = rounded}, {.f = y[i]})) continue;
+    if (!std::isfinite(rounded) || !std::isfinite(y[i]) || exact == 0)
+      return kInfinity;
+    worst = std::max(worst, std::ldexp(std::abs(y[i] - exact),
+                                       23 - std::max(std::ilogb(exact), -126)));
+  }
+  return worst;
+}
+
+TEST(Operators, ApproximationsAreWithinTheirStatedErrors) {
+  const std::pair<UnaryOp, double> bounds[] = {{UnaryOp::kExp, 2},
+                                               {UnaryOp::kLog, 2},
+                                               {UnaryOp::kErf, 4},
+                                               {UnaryOp::kTanh, 4}};
+  for (const auto& [op, bound] : bounds) {
+    SCOPED_TRACE(OperatorName(op));
+    EXPECT_LE(WorstError(op, 16, {}), bound);
+    // It has no fused multiply-add.
+    EXPECT_LE(WorstError(op, 1, {.cpu = "x86-64"}), bound);
   }
 }
 

@@ -36,7 +36,9 @@ Expr Shifted(const OpCall& call) {
 Expr ComposeSoftmax(const OpCall& call) {
   const Expr powers = CallOp("exp", {Shifted(call)});
   const Expr total = ReduceAlongAxis("reduce_sum", call, powers);
-  return CastTensor(call.dtype(0), CallOp("div", {powers, total}));
+  // The sum is at least 1, so its reciprocal is safe, and saves divisions.
+  return CastTensor(call.dtype(0),
+                    CallOp("mul", {powers, CallOp("reciprocal", {total})}));
 }
 
 Expr ComposeLogSoftmax(const OpCall& call) {

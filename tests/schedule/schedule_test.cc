@@ -1,15 +1,18 @@
 // Random operators at awkward sizes, through the whole pipeline. The inputs are
-// small integers, so sums are exact in any order and results must be equal.
+// small integers, so sums are exact in any order, and results must be equal
+// unless a test states a tolerance.
 
 #include <cstdint>
 #include <random>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/substitute.h"
 #include "driver/compile.h"
+#include "gmock/gmock.h"
 #include "gtest/gtest.h"
 #include "interp/interpreter.h"
 #include "ir/test_support.h"
@@ -20,6 +23,7 @@
 namespace weft {
 namespace {
 
+using testing::HasSubstr;
 using Dims = std::vector<int64_t>;
 
 // AVX2, AVX-512, and caches so small that every kind of blocking happens.
@@ -54,15 +58,20 @@ class ScheduleTest : public testing::Test {
   }
 
   std::string Weights(const Dims& dims) {
-    return Sometimes() ? Input(dims)
-                       : absl::StrCat(
-                             "const ", FormatTensorType(DType::kF32, dims), " ",
-                             FormatTensorElements(
-                                 RandomTensor(DType::kF32, dims), INT64_MAX));
+    return Sometimes() ? Input(dims) : Literal(dims);
   }
 
+  std::string Literal(const Dims& dims) {
+    return absl::StrCat(
+        "const ", FormatTensorType(DType::kF32, dims), " ",
+        FormatTensorElements(RandomTensor(DType::kF32, dims), INT64_MAX));
+  }
+
+  // All the scheduled programs since the last call, as text.
+  std::string TakeSchedules() { return std::exchange(schedules_, ""); }
+
   // Checks `expression`, over the parameters made since the last check.
-  void Check(const std::string& expression) {
+  void Check(const std::string& expression, Tolerance tolerance = {}) {
     const std::string header =
         absl::StrCat("func @f(", absl::StrJoin(params_, ", "), ")");
     SCOPED_TRACE(header + " " + expression.substr(0, 40) + " ... " +
@@ -75,7 +84,7 @@ class ScheduleTest : public testing::Test {
     const auto expect_same = [&](const absl::StatusOr<Value>& actual) {
       ASSERT_EQ(actual.status(), absl::OkStatus());
       EXPECT_EQ(CompareTensors(std::get<Tensor>(*actual),
-                               std::get<Tensor>(*expected), {}),
+                               std::get<Tensor>(*expected), tolerance),
                 absl::OkStatus());
     };
     // The interpreter also sees accesses out of range, and races between
@@ -94,6 +103,9 @@ class ScheduleTest : public testing::Test {
                       scheduled, context, options),
           absl::OkStatus());
       expect_same(Interpret(scheduled, "f", args_));
+      for (const auto& [name, function] : scheduled.entries()) {
+        if (function.is_kernel() && !groups) schedules_ += Print(function);
+      }
     };
     for (const TargetDescription& target : kTargets)
       interpret_scheduled(target, std::nullopt);
@@ -121,6 +133,7 @@ class ScheduleTest : public testing::Test {
   std::mt19937 random_{1};
   std::vector<std::string> params_;
   std::vector<Value> args_;
+  std::string schedules_;
 };
 
 TEST_F(ScheduleTest, Products) {
@@ -176,6 +189,63 @@ TEST_F(ScheduleTest, Convolutions) {
                     "max_pool($0, kernel = [2, 2], pads = [1, 1, 1, 0])", conv)
               : absl::Substitute("relu($0 * $1 + 1)", conv,
                                  Weights({outputs, 1, 1})));
+  }
+}
+
+TEST_F(ScheduleTest, FewRowsTimesALargeInput) {
+  for (const int64_t rows : {1, 3, 11}) {
+    const int64_t k = Between(17, 35);
+    const int64_t n = Between(64, 110);
+    const std::string a = Input({rows, k});
+    const std::string b = Input({k, n});
+    Check(absl::Substitute("relu(matmul($0, $1) + $2)", a, b, Weights({n})));
+    EXPECT_THAT(TakeSchedules(), HasSubstr("alloc registers"));
+  }
+}
+
+TEST_F(ScheduleTest, ConvolutionsByWinogradsMethod) {
+  // Sums reach 200, so this is a millionth of them.
+  constexpr Tolerance kRounding = {.rtol = 0, .atol = 2e-4};
+  const std::pair<Dims, int> inputs[] = {{{1, 16, 12, 11}, -1},
+                                         {{2, 19, 7, 8}, -1},
+                                         {{1, 16, 3, 5}, 2},
+                                         {{0, 16, 8, 8}, 0}};
+  for (const auto& [dims, symbolic] : inputs) {
+    const int64_t outputs = Between(16, 21);
+    const std::string x = Input(dims, symbolic);
+    Check(absl::Substitute("relu(conv($0, $1, pads = [1, 1, 1, $2]) + 1)", x,
+                           Literal({outputs, dims[1], 3, 3}), Between(1, 2)),
+          kRounding);
+    EXPECT_THAT(TakeSchedules(), HasSubstr("alloc samples"));
+  }
+}
+
+TEST_F(ScheduleTest, BlocksOfRows) {
+  constexpr const char* kForms[] = {
+      "softmax($0 * 0.5)",
+      "($0 - reduce_mean($1, axes = [2], keep_dims = true)) / "
+      "sqrt(reduce_mean($0 * $0, axes = [2], keep_dims = true) + 1)",
+      "matmul(softmax(matmul($0, transpose($1, "
+      "order = [0, 2, 1])) * 0.125), $1)"};
+  for (int round = 0; round < 12 && !HasFailure(); ++round) {
+    const Dims dims = {Between(1, 2), round < 3 ? 1 : Between(2, 27),
+                       round % 3 == 2 ? Between(2, 18) : Between(2, 150)};
+    const int symbolic = static_cast<int>(Between(-1, 2));
+    const std::string x = Input(dims, symbolic);
+    const std::string y = Input(dims, symbolic);
+    Check(absl::Substitute(kForms[round % 3], x, y),
+          {.rtol = 1e-5, .atol = 1e-5});
+  }
+  EXPECT_THAT(TakeSchedules(), HasSubstr("alloc rows"));
+}
+
+TEST_F(ScheduleTest, Transposes) {
+  for (int round = 0; round < 8 && !HasFailure(); ++round) {
+    const std::string x = Input({Between(1, 2), Between(8, 35), Between(8, 35)},
+                                static_cast<int>(Between(-1, 2)),
+                                round % 2 == 0 ? DType::kF32 : DType::kI8);
+    Check(absl::Substitute("transpose($0, order = [0, 2, 1]) + 1", x));
+    EXPECT_THAT(TakeSchedules(), HasSubstr("alloc tile"));
   }
 }
 

@@ -90,6 +90,7 @@ constexpr std::array kGraphPasses = {
     "fold-small-constants",
     "fuse-ops",
     "lower-ops",
+    "lower-ops, fuse-rows",
     "lower-ops, plan-memory",
     "lower-ops, schedule-grid(items=16), split-constant-stages",
     "lower-ops, schedule, split-constant-stages",
@@ -107,7 +108,7 @@ Case RandomCase(Dice& dice) {
     for (int left = dice.Between(least, most); left > 0; --left)
       made.passes.emplace_back(dice.Pick(choices));
   };
-  const int kind = dice.Below(16);
+  const int kind = dice.Below(17);
   if (kind < 10) {
     made.text = RandomKernel(dice);
     add(kScalarPasses, 1, 2);
@@ -117,6 +118,11 @@ Case RandomCase(Dice& dice) {
     made.text = RandomLoops(dice);
     add(kLoopPasses, 1, 3);
     add(kScalarPasses, 0, 1);
+  } else if (kind == 16) {
+    made.text = RandomTransformer(dice);
+    made.strict_fp = dice.OneIn(2);
+    made.passes.emplace_back("decompose-ops, fuse-ops, lower-ops, fuse-rows");
+    if (dice.OneIn(2)) made.passes.emplace_back("raise-loops, schedule");
   } else {
     made.text = kind < 15 ? RandomGraph(dice) : RandomNetwork(dice);
     // Only there are results smooth enough for a tolerance.

@@ -77,4 +77,26 @@ std::string RandomNetwork(Dice& dice) {
   return text + "return t\n}\n";
 }
 
+std::string RandomTransformer(Dice& dice) {
+  const std::string batch = dice.Pick({"1", "2", "n"});
+  const std::string tokens = dice.Pick({"1", "5", "25", "m"});
+  const std::string width = dice.Pick({"1", "3", "9", "k"});
+  std::string text = absl::Substitute(
+      "func @main(x: f32[$0, $1, $2]) -> f32[?, ?, ?] {\nlet t = x\n", batch,
+      tokens, width);
+  for (int layers = dice.Between(1, 3); layers > 0; --layers) {
+    absl::StrAppend(
+        &text, "let t = ",
+        dice.Pick({"softmax(t)", "softmax(t, axis = 1)", "log_softmax(t)",
+                   "gelu(t)", "t + x",
+                   "t - reduce_mean(t, axes = [2], keep_dims = true)",
+                   "t / sqrt(reduce_mean(t * t, axes = [2], keep_dims = true) "
+                   "+ 1)",
+                   "matmul(softmax(matmul(t, transpose(x, order = [0, 2, 1])) "
+                   "* 0.125), t)"}),
+        "\n");
+  }
+  return text + "return t\n}\n";
+}
+
 }  // namespace weft

@@ -1,4 +1,4 @@
-// The text of a small random convolutional network `@main`.
+// The text of a small random network `@main`.
 
 #ifndef WEFT_TOOLS_FUZZ_RANDOM_NETWORK_H_
 #define WEFT_TOOLS_FUZZ_RANDOM_NETWORK_H_
@@ -9,8 +9,11 @@
 
 namespace weft {
 
-// Its batch may be a symbol.
+// Of convolutions. Its batch may be a symbol.
 std::string RandomNetwork(Dice& dice);
+
+// Of the layers of a transformer. Any dimension may be a symbol.
+std::string RandomTransformer(Dice& dice);
 
 }  // namespace weft
 

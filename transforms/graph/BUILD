@@ -37,12 +37,16 @@ cc_library(
     srcs = ["choose_layout.cc"],
     hdrs = ["choose_layout.h"],
     deps = [
+        "//analysis:uses",
         "//ir:graph_mutator",
         "//ir:module",
+        "//ir:nodes",
         "//ir:op",
         "//ir:type_inference",
         "//ir/ops",
         "//third_party:absl",
+        "//transforms:pass",
+        "//transforms/schedule:winograd_size",
     ],
 )
 
@@ -82,6 +86,7 @@ cc_library(
     srcs = ["outline.cc"],
     hdrs = ["outline.h"],
     deps = [
+        "//analysis:uses",
         "//ir:functors",
         "//ir:module",
         "//ir:nodes",

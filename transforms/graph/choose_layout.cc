@@ -6,9 +6,13 @@
 #include <utility>
 #include <vector>
 
+#include "absl/container/flat_hash_set.h"
+#include "analysis/uses.h"
 #include "ir/graph_mutator.h"
 #include "ir/op.h"
 #include "ir/type_inference.h"
+#include "ir/walk.h"
+#include "transforms/schedule/winograd_size.h"
 
 namespace weft {
 namespace {
@@ -38,6 +42,15 @@ Call Transposed(const Expr& tensor, List<int64_t> order) {
 // dies.
 class LayoutChooser : public GraphMutator<LayoutChooser> {
  public:
+  LayoutChooser(const Module& module, const PassContext& context)
+      : context_(context) {
+    for (const auto& [name, function] : module.entries()) {
+      if (!function.is_kernel())
+        Walk<Sharing::kDag>(function,
+                            [&](const Let& let) { constants_.Learn(let); });
+    }
+  }
+
   Expr Leave(Call call) {
     const OpDefinition* const op = call.op();
     const auto* type = call.type().TryAs<TensorType>();
@@ -47,13 +60,14 @@ class LayoutChooser : public GraphMutator<LayoutChooser> {
     if (op->name == "conv") {
       converted = Convolution(call, rank);
     } else if (std::ranges::any_of(call.args(), [&](const Expr& arg) {
-                 return !!AlreadyConverted(arg, rank);
+                 return converted_.contains(AlreadyConverted(arg, rank));
                })) {
       converted = Follower(call, rank);
     }
     if (!converted) return call;
-    return Transposed(Emit(std::move(converted), std::string(op->name)),
-                      ToChannelsFirst(rank));
+    const Var result = Emit(std::move(converted), std::string(op->name));
+    converted_.insert(result);
+    return Transposed(result, ToChannelsFirst(rank));
   }
 
  private:
@@ -80,10 +94,32 @@ class LayoutChooser : public GraphMutator<LayoutChooser> {
     return Emit(Transposed(full, ToChannelsLast(rank)), "channels_last");
   }
 
+  // That method copies its input anyway, and pads it on the way.
+  bool SuitsWinograd(const Call& call) const {
+    const OpCall conv(call);
+    const List<Expr> weights = conv.dims(1);
+    const List<Expr> result = DimsOf(call);
+    const auto all_ones = [&](std::string_view name) {
+      return std::ranges::all_of(conv.Ints(name),
+                                 [](int64_t each) { return each == 1; });
+    };
+    return weights.size() == 4 && AsInt(weights[2]) == 3 &&
+           AsInt(weights[3]) == 3 && call.dtype() == DType::kF32 &&
+           conv.Int("groups") == 1 && all_ones("strides") &&
+           all_ones("dilations") && constants_.Contains(call.args()[1]) &&
+           ChooseWinogradTile(
+               {result[0], result[2], result[3], weights[1], weights[0]},
+               context_) > 0;
+  }
+
   Expr Convolution(const Call& call, size_t rank) {
     const OpCall conv(call);
     if (conv.Flag("channels_last")) return {};
     Expr input = Converted(call.args()[0], rank);
+    if (SuitsWinograd(call)) {
+      return CallOp("conv", {input, call.args()[1]},
+                    call.attributes().With("channels_last", Bool(true)).all());
+    }
     const std::vector<int64_t> pads =
         conv.Find("pads") ? conv.Ints("pads") : std::vector<int64_t>();
     if (std::ranges::any_of(pads, [](int64_t pad) { return pad != 0; })) {
@@ -104,6 +140,7 @@ class LayoutChooser : public GraphMutator<LayoutChooser> {
 
   Expr Follower(const Call& call, size_t rank) {
     const OpDefinition& op = *call.op();
+    if (op.name == "gather") return Gather(call, rank);
     std::optional<Attributes> attributes;
     if (op.pattern == OpPattern::kElementwise) {
       attributes = call.attributes();
@@ -119,12 +156,27 @@ class LayoutChooser : public GraphMutator<LayoutChooser> {
     for (const Expr& arg : call.args()) args.push_back(Converted(arg, rank));
     return CallOp(op.name, args, attributes->all());
   }
+
+  // Resizing is made of these.
+  Expr Gather(const Call& call, size_t rank) {
+    if (DimsOf(call.args()[1]).size() != 1) return {};
+    const int64_t axis =
+        ToChannelsFirst(rank)[(OpCall(call).Int("axis") + rank) % rank];
+    return CallOp("gather", {Converted(call.args()[0], rank), call.args()[1]},
+                  {Attribute("axis", Index(axis))});
+  }
+
+  const PassContext& context_;
+  ConstantValues constants_;
+  // A model's own transposes, such as one from an image to tokens, are not
+  // these.
+  absl::flat_hash_set<Expr> converted_;
 };
 
 }  // namespace
 
-absl::Status ChooseLayout(Module& module) {
-  return LayoutChooser().Run(module);
+absl::Status ChooseLayout(Module& module, const PassContext& context) {
+  return LayoutChooser(module, context).Run(module);
 }
 
 }  // namespace weft

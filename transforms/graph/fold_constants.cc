@@ -87,7 +87,8 @@ class Candidates {
     for (const Expr& arg : call->args()) {
       if (!arg.Is<Call>()) consumed += ElementCount(arg.type()).value_or(0);
     }
-    if (*produced > (2 * consumed) + kFreeGrowth ||
+    // A kernel may be one that prepares weights for Winograd's method.
+    if (*produced > ((op != nullptr ? 2 : 4) * consumed) + kFreeGrowth ||
         *produced > kMostGrowth * (LiteralsBehind(*call) + kFreeGrowth)) {
       return std::nullopt;
     }

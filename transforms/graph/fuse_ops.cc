@@ -112,8 +112,9 @@ class Fuser {
         !SameDimensions(DimsOf(arg), DimsOf(user));
     // A gather repeats its subscripts, and a fused table might never use them.
     const bool picks_rows = user.op()->takes_subscripts && !is_elementwise;
-    demand.is_blocked |= pattern == OpPattern::kReduction || broadcasts ||
-                         picks_rows ||
+    const bool rereads = pattern == OpPattern::kReduction &&
+                         !user.op()->name.starts_with("reduce_");
+    demand.is_blocked |= rereads || broadcasts || picks_rows ||
                          (demand.uses > 0 && demand.group != of_user.group);
     demand.is_aligned &= of_user.is_aligned && is_elementwise;
     demand.reindexings = std::max(

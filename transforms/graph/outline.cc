@@ -1,10 +1,12 @@
 #include "transforms/graph/outline.h"
 
+#include <algorithm>
 #include <utility>
 
 #include "absl/container/flat_hash_set.h"
 #include "ir/free_variables.h"
 #include "ir/op.h"
+#include "ir/polynomial.h"
 #include "ir/rewrite.h"
 #include "ir/type_inference.h"
 #include "ir/walk.h"
@@ -37,6 +39,33 @@ std::vector<Var> ParametersFor(const Node& code) {
   }
   std::erase_if(params, [&](const Var& var) { return implicit.contains(var); });
   return params;
+}
+
+std::optional<std::vector<Replacement>> BindParameters(const Function& callee,
+                                                       List<Expr> args) {
+  std::vector<Replacement> replacements;
+  for (size_t i = 0; i < args.size(); ++i) {
+    const Var& param = callee.params()[i];
+    const Expr& arg = args[i];
+    if (const auto* type = param.type().TryAs<TensorType>()) {
+      if (!type->is_complete() || !arg.type().Is<TensorType>() ||
+          !arg.type().As<TensorType>().is_complete()) {
+        return std::nullopt;
+      }
+      for (size_t d = 0; d < type->rank(); ++d) {
+        const Expr& dim = type->dims()[d];
+        if (dim.Is<Var>() &&
+            std::ranges::count(replacements, dim, &Replacement::first) == 0) {
+          replacements.emplace_back(dim.As<Var>(), DimsOf(arg)[d]);
+        }
+        if (!SameDimension(Substitute(dim, replacements), DimsOf(arg)[d])) {
+          return std::nullopt;
+        }
+      }
+    }
+    replacements.emplace_back(param, arg);
+  }
+  return replacements;
 }
 
 OutlinedCode TakeConstantsOut(Stmt code) {
@@ -73,6 +102,41 @@ Global PrivateFunctions::Add(std::string_view name, Level level,
   const auto [entry, is_new] = added_.try_emplace(function);
   if (is_new) entry->second = module_.Add(name, std::move(function));
   return entry->second;
+}
+
+Call PrivateFunctions::CallToFill(
+    std::string_view name, const Var& out, Stmt body,
+    const absl::flat_hash_map<Var, Expr>& literals,
+    const ConstantValues& constants) {
+  // The result comes last, and the operands' symbols may be needed before it.
+  std::vector<Expr> used;
+  for (const Var& var : FreeVariables(body)) {
+    if (var != out) used.push_back(var);
+  }
+  used.push_back(out);
+  const std::vector<Var> params = ParametersFor(Tuple(used));
+  std::vector<Expr> args;
+  std::vector<int64_t> constant_params;
+  for (const Var& param : params) {
+    const auto operand = literals.find(param);
+    if (param == out) {
+      args.push_back(CallOp("empty", {TypeValue(out.type())}));
+      continue;
+    }
+    args.push_back(operand != literals.end() ? operand->second : Expr(param));
+    if (constants.Contains(args.back())) {
+      constant_params.push_back(std::ssize(args) - 1);
+    }
+  }
+  Attributes attributes;
+  if (!constant_params.empty()) {
+    attributes = attributes.With(std::string(kConstantsAttribute),
+                                 Shape::Of(constant_params));
+  }
+  return Call(out.type(),
+              Add(name, Level::kKernel, params, VoidType(), std::move(body),
+                  attributes),
+              args);
 }
 
 }  // namespace weft

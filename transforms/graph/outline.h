@@ -3,13 +3,16 @@
 #ifndef WEFT_TRANSFORMS_GRAPH_OUTLINE_H_
 #define WEFT_TRANSFORMS_GRAPH_OUTLINE_H_
 
+#include <optional>
 #include <string_view>
 #include <vector>
 
 #include "absl/container/flat_hash_map.h"
+#include "analysis/uses.h"
 #include "ir/module.h"
 #include "ir/nodes.h"
 #include "ir/structural.h"
+#include "ir/substitute.h"
 
 namespace weft {
 
@@ -20,6 +23,11 @@ inline constexpr std::string_view kConstantsAttribute = "constants";
 // The parameters that `code` needs as a function: its free variables, less the
 // shape symbols that a call can read off the tensors.
 std::vector<Var> ParametersFor(const Node& code);
+
+// What the parameters and the symbols of `callee` stand for in a call with
+// `args`. Nothing unless those are sure to fit.
+std::optional<std::vector<Replacement>> BindParameters(const Function& callee,
+                                                       List<Expr> args);
 
 struct OutlinedCode {
   Stmt body;
@@ -40,6 +48,12 @@ class PrivateFunctions {
   // the code that it came from.
   Global Add(std::string_view name, Level level, List<Var> params, Type result,
              Stmt body, const Attributes& attributes = Attributes());
+
+  // Makes a kernel of `body`, which fills `out`, and calls it on new memory.
+  // `literals` has the arguments for the variables that the caller lacks.
+  Call CallToFill(std::string_view name, const Var& out, Stmt body,
+                  const absl::flat_hash_map<Var, Expr>& literals,
+                  const ConstantValues& constants);
 
  private:
   Module& module_;

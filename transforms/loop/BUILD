@@ -7,7 +7,6 @@ cc_library(
     srcs = ["loop_nest.cc"],
     hdrs = ["loop_nest.h"],
     deps = [
-        "//ir:functors",
         "//ir:nodes",
         "//third_party:absl",
     ],

@@ -52,7 +52,8 @@ class Jammer {
 
   // `stmt` as it would stand outside the loop, or null if it cannot.
   Stmt MoveOut(Stmt stmt) {
-    if (stmt.Is<Let>()) return IsInvariant(stmt) ? std::move(stmt) : Stmt();
+    if (stmt.Is<Let>() || stmt.Is<Prefetch>())
+      return IsInvariant(stmt) ? std::move(stmt) : Stmt();
     if ((!stmt.Is<For>() && !stmt.Is<If>() && !stmt.Is<Scope>()) ||
         !enter_(stmt) ||
         !std::ranges::all_of(stmt.children(), [&](const Node& child) {

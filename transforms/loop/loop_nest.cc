@@ -166,8 +166,13 @@ int64_t EstimateTrips(List<Loop> loops, int64_t guess) {
   constexpr int64_t kHuge = int64_t{1} << 30;
   int64_t trips = 1;
   for (const Loop& loop : loops) {
-    trips = std::min(
-        kHuge, trips * std::min(kHuge, AsInt(loop.extent).value_or(guess)));
+    const auto* least = loop.extent.TryAs<BinaryOf<BinaryOp::kMin>>();
+    const Expr& bound =
+        least != nullptr
+            ? (least->lhs().Is<IntConst>() ? least->lhs() : least->rhs())
+            : loop.extent;
+    trips =
+        std::min(kHuge, trips * std::min(kHuge, AsInt(bound).value_or(guess)));
   }
   return trips;
 }

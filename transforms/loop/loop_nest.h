@@ -72,7 +72,8 @@ class LoopNest {
   Stmt body_;
 };
 
-// The product of the extents, with `guess` for each that is not a number.
+// The product of the extents, with `guess` for each that is neither a number
+// nor the lesser of one and something else.
 int64_t EstimateTrips(List<Loop> loops, int64_t guess);
 
 }  // namespace weft

@@ -87,25 +87,31 @@ Stmt DealReductionToLanes(const Let& let, int lanes) {
   const Var lane = IndexVar("lane");
   const Var round = IndexVar("round");
   const Var partial("partial", reduce.type());
-  const auto share = [&](Expr init, const Axis& axis) {
-    const Reduce fold =
-        WithLastAxis(reduce, std::move(init), axis,
-                     last.begin() + (axis.var() * lanes) + lane);
+  const auto keep = [&](const Reduce& fold) {
     return Sequence(
         {LowerReduction(Let(partial, fold)), Store(partials, {lane}, partial)});
   };
+  const Expr identity = IdentityOf(*op, reduce.dtype());
   const auto each_lane = [&](int count, Stmt body) {
     return For(lane, Index(count), std::move(body), ForKind::kVectorized);
   };
   std::vector<Stmt> stmts = {
-      Alloc(partials), each_lane(lanes, share(IdentityOf(*op, reduce.dtype()),
-                                              Axis(round, Index(0), rounds)))};
+      Alloc(partials),
+      each_lane(lanes, keep(WithLastAxis(
+                           reduce, identity, Axis(round, Index(0), rounds),
+                           last.begin() + (round * lanes) + lane)))};
   const Expr left_over = last.end() - last.begin() - (rounds * lanes);
   if (AsInt(left_over) != 0) {
+    // Only the loads are masked, so the partial results stay in registers.
+    const Expr element = Conditional(
+        Lt(lane, left_over),
+        Instantiate(reduce.source(),
+                    {{last.var(), last.begin() + (rounds * lanes) + lane}}),
+        identity);
     stmts.push_back(each_lane(
         lanes,
-        If(Lt(lane, left_over),
-           share(Load(partials, {lane}), Axis(round, rounds, rounds + 1)))));
+        keep(Reduce(Load(partials, {lane}), reduce.combiner(),
+                    reduce.axes().first(reduce.axes().size() - 1), element))));
   }
   // Halves fold in a few steps, where a chain would take one for each lane.
   for (int half = lanes / 2; half > 0; half /= 2) {

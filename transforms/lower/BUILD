@@ -103,6 +103,7 @@ cc_library(
         "//ir:nodes",
         "//ir:type_inference",
         "//ir/ops",
+        "//runtime:status_macros",
         "//third_party:absl",
         "//transforms/graph:outline",
         "//transforms/loop:buffers",
@@ -149,5 +150,37 @@ cc_library(
         "//ir:kernel_ops",
         "//ir:nodes",
         "//transforms/rewrite:rewrite_with_facts",
+    ],
+)
+
+cc_library(
+    name = "fuse_rows",
+    srcs = ["fuse_rows.cc"],
+    hdrs = ["fuse_rows.h"],
+    deps = [
+        ":row_stage",
+        "//analysis:uses",
+        "//ir:functors",
+        "//ir:module",
+        "//ir:nodes",
+        "//ir:op",
+        "//ir:type_inference",
+        "//third_party:absl",
+        "//transforms/graph:dead_code",
+        "//transforms/graph:outline",
+        "//transforms/loop:buffers",
+    ],
+)
+
+cc_library(
+    name = "row_stage",
+    srcs = ["row_stage.cc"],
+    hdrs = ["row_stage.h"],
+    deps = [
+        "//ir:module",
+        "//ir:nodes",
+        "//ir:op",
+        "//transforms/graph:outline",
+        "//transforms/loop:strides",
     ],
 )

@@ -113,28 +113,9 @@ std::vector<Stmt> InlinedBindings(const Function& fused, const Call& call) {
       stmts.back().As<Return>().value() != bindings.back().As<Let>().var()) {
     return {};
   }
-  std::vector<Replacement> replacements;
-  for (size_t i = 0; i < call.args().size(); ++i) {
-    const Var& param = fused.params()[i];
-    const Expr& arg = call.args()[i];
-    if (const auto* type = param.type().TryAs<TensorType>()) {
-      if (!type->is_complete() || !arg.type().As<TensorType>().is_complete()) {
-        return {};
-      }
-      for (size_t d = 0; d < type->rank(); ++d) {
-        const Expr& dim = type->dims()[d];
-        if (dim.Is<Var>() &&
-            std::ranges::count(replacements, dim, &Replacement::first) == 0) {
-          replacements.emplace_back(dim.As<Var>(), DimsOf(arg)[d]);
-        }
-        if (!SameDimension(Substitute(dim, replacements), DimsOf(arg)[d])) {
-          return {};
-        }
-      }
-    }
-    replacements.emplace_back(param, arg);
-  }
-  const Stmt inlined = Instantiate(Sequence(bindings), replacements);
+  const auto replacements = BindParameters(fused, call.args());
+  if (!replacements) return {};
+  const Stmt inlined = Instantiate(Sequence(bindings), *replacements);
   return {StatementsOf(inlined).begin(), StatementsOf(inlined).end()};
 }
 
@@ -214,37 +195,8 @@ class OpLowerer : public GraphMutator<OpLowerer> {
     }
     const Type type = bindings.back().As<Let>().value().type();
     const Var out("out", type, VarKind::kMutable);
-    Stmt nest = NestBuilder(bindings).Build(out);
-
-    // The result comes last, and the operands' symbols may be needed before it.
-    std::vector<Expr> used;
-    for (const Var& var : FreeVariables(nest)) {
-      if (var != out) used.push_back(var);
-    }
-    used.push_back(out);
-    const std::vector<Var> params = ParametersFor(Tuple(used));
-    std::vector<Expr> args;
-    std::vector<int64_t> constant_params;
-    for (const Var& param : params) {
-      const auto operand = operands.find(param);
-      if (param == out) {
-        args.push_back(CallOp("empty", {TypeValue(type)}));
-        continue;
-      }
-      args.push_back(operand != operands.end() ? operand->second : Expr(param));
-      if (constants_.Contains(args.back())) {
-        constant_params.push_back(std::ssize(args) - 1);
-      }
-    }
-    Attributes attributes;
-    if (!constant_params.empty()) {
-      attributes = attributes.With(std::string(kConstantsAttribute),
-                                   Shape::Of(constant_params));
-    }
-    return Call(type,
-                kernels_.Add(name, Level::kKernel, params, VoidType(),
-                             std::move(nest), attributes),
-                args);
+    return kernels_.CallToFill(name, out, NestBuilder(bindings).Build(out),
+                               operands, constants_);
   }
 
   const Module& module_;

@@ -9,9 +9,11 @@
 #include "absl/container/flat_hash_map.h"
 #include "ir/free_variables.h"
 #include "ir/graph_mutator.h"
+#include "ir/rewrite.h"
 #include "ir/substitute.h"
 #include "ir/type_inference.h"
 #include "ir/walk.h"
+#include "runtime/status_macros.h"
 #include "transforms/graph/outline.h"
 #include "transforms/loop/buffers.h"
 
@@ -25,6 +27,11 @@ struct Stages {
   Global prepare;
   Global rest;
 };
+
+Stmt WithoutPrefetches(Stmt stmt) {
+  return Rewrite(std::move(stmt),
+                 [](const Prefetch& /*hint*/) -> Stmt { return Nop(); });
+}
 
 std::optional<Stages> Split(const std::string& name, const Function& kernel,
                             PrivateFunctions& functions) {
@@ -40,7 +47,8 @@ std::optional<Stages> Split(const std::string& name, const Function& kernel,
   if (inputs.size() != 1 || inputs[0].is_mutable() ||
       !inputs[0].type().Is<TensorType>() || Uses(rest, inputs[0]) ||
       Contains<Return>(body[1]) || StoresTo(rest, staged) ||
-      !IsOnlyAccessed(rest, staged) || body[0].As<Alloc>().condition()) {
+      !IsOnlyAccessed(WithoutPrefetches(rest), staged) ||
+      body[0].As<Alloc>().condition()) {
     return std::nullopt;
   }
   std::vector<Var> params(kernel.params().begin(), kernel.params().end());
@@ -88,15 +96,19 @@ class CallSplitter : public GraphMutator<CallSplitter> {
 
 absl::Status SplitConstantStages(Module& module) {
   PrivateFunctions functions(module);
-  absl::flat_hash_map<std::string, Stages> stages;
-  for (size_t i = 0, count = module.size(); i < count; ++i) {
-    const Module::Entry entry = module.entries()[i];
-    if (std::optional<Stages> split =
-            Split(entry.name, entry.function, functions)) {
-      stages.emplace(entry.name, *std::move(split));
+  // What is left of a kernel may start with another stage.
+  for (size_t next = 0; next < module.size();) {
+    absl::flat_hash_map<std::string, Stages> stages;
+    for (const size_t count = module.size(); next < count; ++next) {
+      const Module::Entry entry = module.entries()[next];
+      if (std::optional<Stages> split =
+              Split(entry.name, entry.function, functions))
+        stages.emplace(entry.name, *std::move(split));
     }
+    if (!stages.empty())
+      WEFT_RETURN_IF_ERROR(CallSplitter(std::move(stages)).Run(module));
   }
-  return CallSplitter(std::move(stages)).Run(module);
+  return absl::OkStatus();
 }
 
 }  // namespace weft

@@ -23,7 +23,9 @@ cc_library(
     deps = [
         "//analysis:facts",
         "//ir:functors",
+        "//ir:module",
         "//ir:nodes",
+        "//third_party:absl",
         "//transforms:pass",
         "//transforms/graph:outline",
         "//transforms/loop:buffers",
@@ -41,6 +43,7 @@ cc_library(
     hdrs = ["map_schedule.h"],
     deps = [
         ":scheduler",
+        ":transposed_map",
         "//ir:nodes",
         "//transforms/loop:loop_nest",
         "//transforms/loop:strides",
@@ -54,6 +57,7 @@ cc_library(
     deps = [
         ":register_tile",
         ":scheduler",
+        ":transposed_map",
         "//ir:functors",
         "//ir:nodes",
         "//transforms/loop:buffers",
@@ -89,6 +93,7 @@ cc_library(
         ":map_schedule",
         ":reduction_schedule",
         ":scheduler",
+        ":winograd_schedule",
         "//analysis/loops:accesses",
         "//ir:nodes",
         "//transforms:pass",
@@ -165,5 +170,54 @@ cc_library(
         "//transforms/loop:accumulation",
         "//transforms/loop:reductions",
         "//transforms/loop:strides",
+    ],
+)
+
+cc_library(
+    name = "transposed_map",
+    srcs = ["transposed_map.cc"],
+    hdrs = ["transposed_map.h"],
+    deps = [
+        ":scheduler",
+        "//ir:functors",
+        "//ir:nodes",
+        "//transforms/loop:loop_nest",
+        "//transforms/loop:strides",
+        "//transforms/loop:unroll",
+    ],
+)
+
+cc_library(
+    name = "winograd_schedule",
+    srcs = ["winograd_schedule.cc"],
+    hdrs = ["winograd_schedule.h"],
+    deps = [
+        ":map_schedule",
+        ":scheduler",
+        ":tiled_reduction",
+        ":winograd_size",
+        ":winograd_transforms",
+        "//ir:nodes",
+        "//transforms/loop:loop_nest",
+        "//transforms/simplify:simplify_indices",
+    ],
+)
+
+cc_library(
+    name = "winograd_size",
+    srcs = ["winograd_size.cc"],
+    hdrs = ["winograd_size.h"],
+    deps = [
+        "//ir:nodes",
+        "//transforms:pass",
+    ],
+)
+
+cc_library(
+    name = "winograd_transforms",
+    srcs = ["winograd_transforms.cc"],
+    hdrs = ["winograd_transforms.h"],
+    deps = [
+        "//ir:nodes",
     ],
 )

@@ -7,6 +7,7 @@
 #include "ir/substitute.h"
 #include "ir/walk.h"
 #include "transforms/loop/strides.h"
+#include "transforms/schedule/transposed_map.h"
 
 namespace weft {
 namespace {
@@ -60,6 +61,21 @@ Stmt WithNextRowsPrefetched(const Stmt& body, const Var& outer,
   return Sequence(stmts);
 }
 
+// A polynomial is one long chain of operations, so several vectors go through
+// it side by side.
+int InterleavedLanes(const Stmt& body, const Loop& run,
+                     const Scheduler& scheduler) {
+  const int lanes = scheduler.LanesFor(body);
+  if (scheduler.context().strict_fp || !Any(body, [](const Unary& unary) {
+        return unary.dtype() == DType::kF32 &&
+               (unary.op() == UnaryOp::kExp || unary.op() == UnaryOp::kErf ||
+                unary.op() == UnaryOp::kTanh || unary.op() == UnaryOp::kLog);
+      }))
+    return lanes;
+  const int64_t vectors = EstimateTrips({run}, int64_t{8} * lanes) / lanes;
+  return lanes * (vectors >= 64 ? 4 : (vectors >= 8 ? 2 : 1));
+}
+
 }  // namespace
 
 Stmt ScheduleMap(LoopNest nest, Scheduler& scheduler) {
@@ -74,13 +90,25 @@ Stmt ScheduleMap(LoopNest nest, Scheduler& scheduler) {
     facts.Assume(Gt(loop.extent, 0));
   }
   FuseConsecutive(nest, scheduler);
-  const int lanes = scheduler.LanesFor(nest.body());
+  LoopNest simplified = nest;
+  scheduler.Simplify(simplified);
+  Stmt loops = ScheduleTransposedMap(std::move(simplified), scheduler);
+  if (!loops) loops = ScheduleLanes(std::move(nest), scheduler);
+  return AsInt(has_elements) == 1 ? loops : If(has_elements, loops);
+}
+
+Stmt ScheduleLanes(LoopNest nest, Scheduler& scheduler) {
+  Facts& facts = scheduler.facts();
   const Loop run = nest.loops().back();
+  const int lanes = InterleavedLanes(nest.body(), run, scheduler);
   const int64_t length = EstimateTrips(
       {run}, scheduler.outer() ? kTypicalExtent : lanes * kVectorsPerTask * 2);
   int64_t operations = EstimateTrips(
       nest.loops(),
       scheduler.outer() ? kTypicalExtent : kTypicalExtent * kTypicalExtent);
+  int64_t stores = 0;
+  Walk(nest.body(), [&](const Store& /*store*/) { ++stores; });
+  operations *= stores;
   size_t outer = nest.loops().size() - 1;
   if (length >= lanes) {
     if (scheduler.outer() && outer == 0 && !facts.IsData(scheduler.outer())) {
@@ -90,14 +118,13 @@ Stmt ScheduleMap(LoopNest nest, Scheduler& scheduler) {
     const auto [vector, lane] = nest.Split(run.var, lanes, Tail::kGuard);
     nest.set_kind(lane, ForKind::kVectorized);
     operations /= lanes;
-    if (length > lanes * kVectorsPerTask) {
+    if (length > lanes * kVectorsPerTask && scheduler.blocks().empty()) {
       nest.Split(vector, kVectorsPerTask, Tail::kShorten);
       ++outer;
     }
   }
   scheduler.Parallelize(nest, outer, operations);
-  const Stmt loops = scheduler.VectorizeMarked(scheduler.Flatten(nest.Build()));
-  return AsInt(has_elements) == 1 ? loops : If(has_elements, loops);
+  return scheduler.VectorizeMarked(scheduler.Flatten(nest.Build()));
 }
 
 }  // namespace weft

@@ -57,9 +57,10 @@ Stmt ScheduleAlongLastAxis(LoopNest nest, int lanes, Scheduler& scheduler) {
   const Axis& last = binding.value().As<Reduce>().axes().back();
   const int64_t length =
       AsInt(last.end() - last.begin()).value_or(kTypicalExtent);
-  // Four accumulators hide the latency of an addition, if the run repays their
+  // Several accumulators hide the latency of a step, if the run repays their
   // sum.
-  const int width = length >= int64_t{32} * lanes ? 4 * lanes : lanes;
+  const int64_t vectors = length / lanes;
+  const int width = lanes * (vectors >= 32 ? 4 : (vectors >= 8 ? 2 : 1));
   nest.set_body(Sequence({DealReductionToLanes(binding, width),
                           Sequence(StatementsOf(nest.body()).subspan(1))}));
   scheduler.Parallelize(nest, nest.loops().size(),

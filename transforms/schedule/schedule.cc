@@ -19,13 +19,47 @@
 #include "transforms/schedule/map_schedule.h"
 #include "transforms/schedule/reduction_schedule.h"
 #include "transforms/schedule/scheduler.h"
+#include "transforms/schedule/winograd_schedule.h"
 
 namespace weft {
 namespace {
 
-// Null if `root` is no nest that stores one element.
+Stmt ScheduleNest(const Stmt& root, Scheduler& scheduler);
+
+// As `fuse-rows` makes them.
+bool IsBlockOfNests(const LoopNest& nest, const Scheduler& scheduler) {
+  const List<Stmt> stmts = StatementsOf(nest.body());
+  return scheduler.is_generated() && !scheduler.outer() &&
+         scheduler.blocks().empty() && !nest.loops().empty() &&
+         stmts.size() > 2 && std::ranges::all_of(stmts, [](const Stmt& stmt) {
+           return stmt.Is<Alloc>() ||
+                  (stmt.Is<For>() &&
+                   stmt.As<For>().for_kind() == ForKind::kParallel);
+         });
+}
+
+Stmt ScheduleBlocks(const LoopNest& nest, Scheduler& scheduler) {
+  const int lanes = scheduler.LanesFor(nest.body());
+  int64_t operations = 0;
+  for (const Stmt& stmt : StatementsOf(nest.body()))
+    operations +=
+        EstimateTrips(LoopNest::Of(stmt).loops(), kTypicalExtent) * 2 / lanes;
+  return scheduler.InBlocks(
+      nest.loops(), operations * EstimateTrips(nest.loops(), kTypicalExtent),
+      [&] {
+        return scheduler.site().MapStatements(
+            nest.body(), [&](const Stmt& stmt) {
+              const Stmt scheduled =
+                  stmt.Is<For>() ? ScheduleNest(stmt, scheduler) : Stmt();
+              return scheduled ? Scope(scheduled) : stmt;
+            });
+      });
+}
+
+// Null if `root` is no nest that stores one element, nor a block of such nests.
 Stmt ScheduleNest(const Stmt& root, Scheduler& scheduler) {
   LoopNest nest = ParallelNestAt(root, scheduler.site());
+  if (IsBlockOfNests(nest, scheduler)) return ScheduleBlocks(nest, scheduler);
   if (!ComputesOneElement(nest.body())) return {};
   scheduler.Simplify(nest);
   if (EstimateTrips(nest.loops(), 1) == 0) return Nop();
@@ -33,6 +67,8 @@ Stmt ScheduleNest(const Stmt& root, Scheduler& scheduler) {
   std::optional<Stmt> body = BindReductionFirst(nest.body());
   if (!body) return ScheduleMap(std::move(nest), scheduler);
   nest.set_body(*std::move(body));
+  if (Stmt transformed = ScheduleByWinograd(nest, scheduler))
+    return transformed;
   return ScheduleReduction(std::move(nest), scheduler);
 }
 

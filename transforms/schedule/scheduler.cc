@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "ir/arithmetic.h"
+#include "ir/module.h"
 #include "ir/rewrite.h"
 #include "ir/type_lattice.h"
 #include "ir/walk.h"
@@ -47,7 +48,8 @@ Stmt WithFastPathInside(Store store) {
 
 }  // namespace
 
-Scheduler::Scheduler(const Function& kernel, Site& site) : site_(site) {
+Scheduler::Scheduler(const Function& kernel, Site& site)
+    : site_(site), is_generated_(IsGenerated(kernel)) {
   const Expr constants = kernel.attributes().Find(kConstantsAttribute);
   for (size_t i = 0; i < kernel.params().size(); ++i) {
     const Var& param = kernel.params()[i];
@@ -102,6 +104,7 @@ void Scheduler::Simplify(LoopNest& nest) {
 void Scheduler::Parallelize(LoopNest& nest, size_t available,
                             int64_t operations) const {
   if (outer_) operations /= 4;
+  if (EstimateTrips(blocks_, 2) > 1) operations = 0;
   std::vector<Var> outer;
   for (const Loop& loop : std::vector(nest.loops())) {
     const List<Loop> chosen = List<Loop>(nest.loops()).first(outer.size());
@@ -115,6 +118,40 @@ void Scheduler::Parallelize(LoopNest& nest, size_t available,
   if (operations >= kLeastParallelOperations && !outer.empty()) {
     nest.set_kind(nest.Fuse(outer), ForKind::kParallel);
   }
+}
+
+Stmt Scheduler::InBlocks(std::vector<Loop> blocks, int64_t operations,
+                         absl::FunctionRef<Stmt()> schedule) {
+  blocks_ = std::move(blocks);
+  Stmt body;
+  {
+    const Facts::Scope scope(facts());
+    for (const Loop& loop : blocks_)
+      facts().LearnRange(loop.var, Index(0), loop.extent);
+    body = schedule();
+  }
+  LoopNest nest(std::exchange(blocks_, {}), std::move(body));
+  Parallelize(nest, nest.loops().size(), operations);
+  stages_.push_back(nest.Build());
+  return Sequence(std::exchange(stages_, {}));
+}
+
+void Scheduler::AddStage(const Alloc& storage,
+                         absl::FunctionRef<Stmt()> schedule) {
+  std::vector<Loop> blocks = std::exchange(blocks_, {});
+  Stmt fill = schedule();
+  // It was simplified in the knowledge that there is a block.
+  if (Any(fill, [](const Var& var) {
+        return var.type().Is<TensorType>() &&
+               !var.type().As<TensorType>().static_shape();
+      })) {
+    for (const Loop& loop : blocks) {
+      if (!loop.extent.Is<IntConst>())
+        fill = If(Gt(loop.extent, 0), std::move(fill));
+    }
+  }
+  blocks_ = std::move(blocks);
+  stages_.push_back(Sequence({storage, Scope(std::move(fill))}));
 }
 
 Stmt Scheduler::Flatten(Stmt stmt) {

@@ -7,6 +7,7 @@
 #include <utility>
 #include <vector>
 
+#include "absl/functional/function_ref.h"
 #include "analysis/facts.h"
 #include "ir/nodes.h"
 #include "transforms/loop/loop_nest.h"
@@ -24,14 +25,17 @@ class Scheduler {
 
   const PassContext& context() const { return site_.context(); }
   const TargetDescription& target() const { return context().target; }
+  bool is_generated() const { return is_generated_; }
   Site& site() { return site_; }
   Facts& facts() { return site_.facts(); }
   // The variable of the loop around the nest at hand, or null. A nest that has
   // one is likely small.
   const Var& outer() const { return outer_; }
   void set_outer(Var outer) { outer_ = std::move(outer); }
-  // Whether `buffer` is a parameter that is always passed a constant.
+  // Whether `buffer` is a parameter that is always passed a constant, or is
+  // made from one.
   bool IsConstant(const Expr& buffer) const;
+  void AddConstant(Var buffer) { constants_.push_back(std::move(buffer)); }
   // How many of the widest values that `body` loads or stores fill a vector.
   int LanesFor(const Stmt& body) const;
 
@@ -45,6 +49,17 @@ class Scheduler {
   // takes to give the threads even shares, if `operations` is worth their
   // waking. Every other parallel loop becomes serial.
   void Parallelize(LoopNest& nest, size_t available, int64_t operations) const;
+
+  // Runs what `schedule` gives once for each iteration of `blocks`. The threads
+  // share the blocks if there are several, and otherwise the nests in the one.
+  Stmt InBlocks(std::vector<Loop> blocks, int64_t operations,
+                absl::FunctionRef<Stmt()> schedule);
+  // The loops of that call, while it lasts.
+  List<Loop> blocks() const { return blocks_; }
+  // Allocates a buffer and fills it with what `schedule` gives, before any
+  // block.
+  void AddStage(const Alloc& storage, absl::FunctionRef<Stmt()> schedule);
+
   // Flattens and simplifies the subscripts of `stmt`.
   Stmt Flatten(Stmt stmt);
   // Vectorizes the loops that are marked for it, where that is possible.
@@ -52,9 +67,12 @@ class Scheduler {
 
  private:
   Site& site_;
+  bool is_generated_;
   Var outer_;
   std::vector<Var> buffers_;
   std::vector<Var> constants_;
+  std::vector<Loop> blocks_;
+  std::vector<Stmt> stages_;
 };
 
 // Whether `body` is lets and then one store, all in plain scalar code.

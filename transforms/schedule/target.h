@@ -13,6 +13,8 @@ struct TargetDescription {
   int vector_registers = 16;
   int64_t l1_bytes = int64_t{32} << 10;
   int64_t l2_bytes = int64_t{512} << 10;
+  // Whether a thread may allocate buffers as large as that cache.
+  bool has_scratch_memory = true;
 };
 
 }  // namespace weft

@@ -32,12 +32,22 @@ class TiledReduction {
   void SetSteps(Stmt steps);
   Expr SharedFactor() const;
   void FindSharedFactor();
+  bool ShouldSweep() const;
+  Stmt PeelColumns();
+  // Gives the most panels that one sweep should cover.
+  int64_t BlockStepsToSweep();
   bool ShouldPack();
   Stmt PackSharedFactor(List<Var> before, List<Var> after);
   int64_t TilesPerBlock() const;
-  void BlockSteps();
+  bool StreamsPanels() const;
+  void BlockSteps(bool has_many_tiles);
+  void WaitInMemoryBetween(std::vector<Loop> blocks, const LoopNest& block);
+  Stmt PrefetchesIn(const LoopNest& block, bool has_many_tiles) const;
+  Stmt BuildTiles(const Var& row, LoopNest::Parts columns_of,
+                  int64_t most_tiles);
 
   Scheduler& scheduler_;
+  LoopNest given_;
   LoopNest nest_;
   int lanes_;
   Loop column_;
@@ -49,11 +59,22 @@ class TiledReduction {
   std::optional<size_t> shared_side_;
   // The other operand is the same in all columns.
   bool broadcasts_rows_ = false;
+  // The shared factor is read in place, a few of its rows at a time.
+  bool sweeps_ = false;
   bool packs_ = false;
   int64_t steps_ = 1;
   // The size of the other operand's buffer.
   int64_t row_operand_bytes_ = 0;
   RegisterTile tile_;
+  bool pads_columns_ = false;
+  bool masks_columns_ = false;
+  bool streams_ = false;
+  bool waits_in_memory_ = false;
+  int64_t operations_ = 0;
+  Var packed_;
+  // For prefetches: a tile's place in its block, and the number of places.
+  Var turn_ = IndexVar("turn");
+  Var turns_ = IndexVar("turns");
 };
 
 }  // namespace weft

@@ -1,0 +1,153 @@
+#include "backends/llvm/math_functions.h"
+
+#include <bit>
+#include <cmath>
+#include <initializer_list>
+#include <numbers>
+#include <ranges>
+
+namespace weft::llvm_backend {
+namespace {
+
+using llvm::Value;
+
+constexpr int kFractionBits = 23;
+constexpr int kExponentBias = 127;
+// A sum with this is rounded to a whole number, which its low bits then hold.
+constexpr double kRounder = 0x1.8p23;
+
+// Each polynomial is the minimax fit for the relative error of its function.
+// NaN passes through all the arithmetic, and no comparison replaces it.
+class Functions {
+ public:
+  Functions(llvm::IRBuilderBase& b, llvm::Type* floats)
+      : b_(b),
+        floats_(floats),
+        integers_(floats->getWithNewType(b.getInt32Ty())) {}
+
+  // 2^n * exp(r), where r is at most ln(2) / 2.
+  Value* Exp(Value* given) {
+    // Arithmetic that underflows is slow, and masked scores are common.
+    Value* vanishes = b_.CreateFCmpOLT(given, Real(-104));
+    Value* x = b_.CreateSelect(vanishes, Real(0), AtMost(given, 89));
+    Value* rounder = Real(kRounder + (2 * kExponentBias));
+    Value* rounded = MulAdd(x, Real(std::numbers::log2e), rounder);
+    Value* n = b_.CreateFSub(rounded, rounder);
+    // The first part is so short that its product is exact.
+    constexpr double kLn2Head = 0x1.63p-1;
+    Value* r = MulAdd(n, Real(kLn2Head - std::numbers::ln2),
+                      MulAdd(n, Real(-kLn2Head), x));
+    Value* near = Polynomial(r, {1, 1, 0.49999994, 0.16666523, 0.041668292,
+                                 0.008368532, 0.0013818296});
+    // 2^n itself may be no normal float, but each half of it is.
+    Value* half = b_.CreateLShr(Bits(rounded), 1);
+    Value* scaled =
+        b_.CreateFMul(b_.CreateFMul(near, WithExponent(half)),
+                      WithExponent(b_.CreateSub(Bits(rounded), half)));
+    return b_.CreateSelect(vanishes, Real(0), scaled);
+  }
+
+  // The polynomial is -log2(erfc(a)) / a.
+  Value* Erf(Value* x) {
+    Value* a = AtMost(Magnitude(x), 4);
+    Value* rate = Polynomial(
+        a, {1.627907, 0.9184447, 0.14832157, -0.02785221, 0.00026511133,
+            0.0018281669, -0.0005573536, 5.9753802e-05});
+    return b_.CreateCopySign(Saturation(a, rate), x);
+  }
+
+  Value* Tanh(Value* x) {
+    Value* m =
+        Saturation(AtMost(Magnitude(x), 10), Real(2 * std::numbers::log2e));
+    return b_.CreateCopySign(b_.CreateFDiv(m, b_.CreateFSub(Real(2), m)), x);
+  }
+
+  // n * ln(2) + log(1 + f), where f is at most a third.
+  Value* Log(Value* x) {
+    Value* is_subnormal = b_.CreateFCmpOLT(x, Real(0x1p-126));
+    Value* bits =
+        Bits(b_.CreateSelect(is_subnormal, b_.CreateFMul(x, Real(0x1p23)), x));
+    Value* exponent = b_.CreateAShr(
+        b_.CreateSub(bits, Integer(std::bit_cast<uint32_t>(2.0F / 3))),
+        kFractionBits);
+    Value* f = b_.CreateFSub(
+        b_.CreateBitCast(
+            b_.CreateSub(bits, b_.CreateShl(exponent, kFractionBits)), floats_),
+        Real(1));
+    Value* n = b_.CreateFSub(
+        b_.CreateSIToFP(exponent, floats_),
+        b_.CreateSelect(is_subnormal, Real(kFractionBits), Real(0)));
+    Value* curve =
+        Polynomial(f, {-0.49999937, 0.333332, -0.2500775, 0.20011073,
+                       -0.1641703, 0.13997135, -0.15383598, 0.14020583});
+    Value* y = MulAdd(n, Real(std::numbers::ln2),
+                      MulAdd(b_.CreateFMul(f, f), curve, f));
+    y = b_.CreateSelect(b_.CreateFCmpOEQ(x, Real(INFINITY)), x, y);
+    y = b_.CreateSelect(b_.CreateFCmpOEQ(x, Real(0)), Real(-INFINITY), y);
+    return b_.CreateSelect(b_.CreateFCmpULT(x, Real(0)), Real(NAN), y);
+  }
+
+ private:
+  // 1 - 2^(-a * rate), with no cancellation where it is small.
+  Value* Saturation(Value* a, Value* rate) {
+    Value* rounder = Real(kRounder + kExponentBias);
+    Value* rounded = MulAdd(b_.CreateFNeg(a), rate, rounder);
+    Value* r = MulAdd(a, rate, b_.CreateFSub(rounded, rounder));
+    Value* rest = b_.CreateFMul(
+        r, Polynomial(r, {0.6931472, -0.24022649, 0.055503674, -0.009618309,
+                          0.0013387388, -0.00015382843}));
+    Value* scale = WithExponent(Bits(rounded));
+    return MulAdd(scale, rest, b_.CreateFSub(Real(1), scale));
+  }
+
+  Value* Polynomial(Value* x, std::initializer_list<double> lowest_first) {
+    Value* sum = nullptr;
+    for (const double coefficient : std::views::reverse(lowest_first))
+      sum = sum != nullptr ? MulAdd(sum, x, Real(coefficient))
+                           : Real(coefficient);
+    return sum;
+  }
+
+  Value* Real(double value) { return llvm::ConstantFP::get(floats_, value); }
+  Value* Integer(uint32_t value) {
+    return llvm::ConstantInt::get(integers_, value);
+  }
+  Value* Bits(Value* x) { return b_.CreateBitCast(x, integers_); }
+  // The power of two whose biased exponent is the low nine bits of `bits`.
+  Value* WithExponent(Value* bits) {
+    return b_.CreateBitCast(b_.CreateShl(bits, kFractionBits), floats_);
+  }
+  Value* Magnitude(Value* x) {
+    return b_.CreateUnaryIntrinsic(llvm::Intrinsic::fabs, x);
+  }
+  Value* AtMost(Value* x, double limit) {
+    return b_.CreateSelect(b_.CreateFCmpOLT(Real(limit), x), Real(limit), x);
+  }
+  Value* MulAdd(Value* x, Value* y, Value* z) {
+    return b_.CreateIntrinsic(llvm::Intrinsic::fmuladd, {floats_}, {x, y, z});
+  }
+
+  llvm::IRBuilderBase& b_;
+  llvm::Type* floats_;
+  llvm::Type* integers_;
+};
+
+}  // namespace
+
+Value* Approximate(llvm::IRBuilderBase& b, UnaryOp op, Value* x) {
+  Functions functions(b, x->getType());
+  switch (op) {
+    case UnaryOp::kExp:
+      return functions.Exp(x);
+    case UnaryOp::kErf:
+      return functions.Erf(x);
+    case UnaryOp::kTanh:
+      return functions.Tanh(x);
+    case UnaryOp::kLog:
+      return functions.Log(x);
+    default:
+      return nullptr;
+  }
+}
+
+}  // namespace weft::llvm_backend
