@@ -1,3 +1,4 @@
+load("//:weft.bzl", "weft_library")
 load("//third_party:cc.bzl", "cc_binary", "cc_library")
 
 cc_binary(
@@ -104,5 +105,19 @@ cc_binary(
         "//runtime:status_macros",
         "//third_party:benchmark",
         "//transforms:registry",
+    ],
+)
+
+weft_library(
+    name = "tiny",
+    model = "tiny.weft",
+)
+
+cc_binary(
+    name = "c_call_benchmark",
+    srcs = ["c_call_benchmark.cc"],
+    deps = [
+        ":tiny",
+        "//third_party:benchmark",
     ],
 )

@@ -1,6 +1,7 @@
 """Times Weft beside ONNX Runtime, OpenBLAS and clang, once their outputs agree."""
 
 import argparse
+import collections
 import statistics
 import sys
 import tempfile
@@ -8,7 +9,7 @@ from pathlib import Path
 
 import numpy as np
 
-from benchmarks import kernels, models, peer, results, sides, workloads
+from benchmarks import kernels, models, peak, peer, results, sides, workloads
 from benchmarks.results import ROOT, WEFT, BenchmarkError, Json, positive
 from benchmarks.sides import Side
 from benchmarks.workloads import Workload
@@ -51,7 +52,22 @@ def summarize(reports: list[Json], tolerance_used: float) -> Json:
         "tolerance_used": tolerance_used,  # By the worst element: 0 is exact, and 1 is the limit.
         "compile_s": largest("compile_s"),
         "peak_rss_mb": largest("peak_rss_mb"),
+        "loaded_mb": largest("loaded_mb"),
     }
+
+
+def able_compilers(workload: Workload, reference: Side, folder: Path) -> list[Side]:
+    """Those that compile the model and get it right. The others are named, and left out."""
+    able, expected = [], reference.compute(workload, 1)
+    for side in sides.other_compilers(folder):
+        try:
+            compiled = side.compiled(workload)
+            check_outputs(side.name, compiled.compute(workload, 1), expected)
+        except BenchmarkError as error:
+            print(f"{side.name} cannot run {workload.name}: {str(error).splitlines()[-1]}")
+        else:
+            able.append(compiled)
+    return able
 
 
 def measure(
@@ -65,18 +81,26 @@ def measure(
     for number in range(rounds):
         for side in results.in_turn(contenders, number):
             reports[side.name].append(side.time(workload, threads, seconds))
-    return {name: summarize(reports[name], used[name]) for name in reports}
+    timings = {name: summarize(reports[name], used[name]) for name in reports}
+    if WEFT in timings and workload.model.suffix == ".onnx" and not workload.is_opencl:
+        profile = contenders[0].profile(workload, threads, seconds)
+        timings[WEFT]["counters"] = peak.shares(profile, threads)
+    return timings
 
 
 def report(workload: Workload, threads: int, timings: dict[str, Json]) -> Json:
     """Prints one comparison, and returns its entry in the result file."""
     print(f"{workload.name} on {threads} thread{'s' if threads > 1 else ''}")
     for name, timing in timings.items():
-        line = f"  {name:16}{timing['median_ms']:9.2f} ms  spread {timing['spread']:5.1%}"
+        line = f"  {name:16}{timing['median_ms']:9.4g} ms  spread {timing['spread']:5.1%}"
         if workload.flops:
             line += f"  {workload.flops / timing['median_ms'] / 1e6:6.1f} GFLOP/s"
-        if name == WEFT:
-            line += f"  compile {timing['compile_s']:.2f} s  peak {timing['peak_rss_mb']:.0f} MB"
+        if timing["loaded_mb"] and workload.name in workloads.TIMED:
+            line += f"  loaded {timing['loaded_mb']:.0f} MB"
+        if timing["compile_s"]:
+            line += f"  compile {timing['compile_s']:.2f} s"
+        if timing["peak_rss_mb"]:
+            line += f"  peak {timing['peak_rss_mb']:.0f} MB"
         print(line)
 
     entry = results.entry(workload.name, threads, timings)
@@ -86,10 +110,25 @@ def report(workload: Workload, threads: int, timings: dict[str, Json]) -> Json:
     return entry
 
 
+def print_means(entries: list[Json]) -> None:
+    ratios = collections.defaultdict(list)
+    for entry in entries:
+        for group, names in workloads.GROUPS.items():
+            if entry["workload"] in names and entry["speed_ratio"]:
+                ratios[group, entry["threads"]].append(entry["speed_ratio"])
+    for (group, threads), each in ratios.items():
+        if len(each) > 1:
+            print(
+                f"{group} with --threads {threads}: geometric mean "
+                f"{statistics.geometric_mean(each):.2f}x, least {min(each):.2f}x"
+            )
+
+
 def write_results(options: argparse.Namespace, entries: list[Json]) -> None:
     command = ["./dev", "bench", *options.names, "--threads", ",".join(map(str, options.threads))]
     command += ["--rounds", str(options.rounds), "--seconds", str(options.seconds)]
     command += ["--peers-only"] if options.peers_only else []
+    command += ["--compilers"] if options.compilers else []
     results.write(options.out, command, entries)
 
 
@@ -109,7 +148,7 @@ def parse_options() -> argparse.Namespace:
         "names",
         nargs="*",
         metavar="NAME",
-        help="a workload, or models (default), kernels, loops or opencl",
+        help=f"a workload, or one of {', '.join(workloads.GROUPS)} (default: models)",
     )
     add("--threads", type=thread_counts, default="1,2", metavar="N,...", help="default: 1,2")
     add("--rounds", type=positive, default=5, metavar="N", help="processes a side (default: 5)")
@@ -117,6 +156,7 @@ def parse_options() -> argparse.Namespace:
     add("--out", type=results.output_file, metavar="FILE", help="write the results as JSON")
     add("--weft", type=Path, default=ROOT / "bazel-bin/weft", help="time another build of weft")
     add("--peers-only", action="store_true", help="leave weft out")
+    add("--compilers", action="store_true", help="time TVM and IREE on the models too")
     add("--list-missing-models", action="store_true", help="print what is not exported yet")
     options = parser.parse_intermixed_args()
     given = options.names or ["models"]
@@ -142,7 +182,10 @@ def main() -> None:
             contenders = (
                 [] if options.peers_only else [sides.weft(options.weft.absolute(), workload)]
             )
-            contenders += sides.peers(workload)
+            peers = sides.peers(workload)
+            contenders += peers
+            if options.compilers and name in workloads.TIMED:
+                contenders += able_compilers(workload, peers[0], Path(folder))
             # The C peers have one thread, and an OpenCL device needs only one of the host's.
             for threads in [1] if name in kernels.SIZES or workload.is_opencl else options.threads:
                 try:
@@ -152,9 +195,7 @@ def main() -> None:
                 except (BenchmarkError, OSError) as error:
                     sys.exit(f"{name} with --threads {threads}: {error}")
                 entries.append(report(workload, threads, timings))
-    ratios = [each["speed_ratio"] for each in entries if each["workload"] in kernels.SIZES]
-    if len(ratios) > 1 and all(ratios):
-        print(f"geometric mean over the kernels: {statistics.geometric_mean(ratios):.2f}x")
+    print_means(entries)
     if options.out:
         write_results(options, entries)
 

@@ -47,6 +47,6 @@ def signature(name: str) -> Signature:
     )
 
 
-def compile_peer(library: Path) -> None:
+def compile_c(source_name: str, library: Path) -> None:
     command = [COMPILER, *FLAGS, "-shared", "-fPIC", "-o", str(library)]
-    subprocess.run([*command, str(ROOT / "benchmarks/kernels.c")], check=True)
+    subprocess.run([*command, str(ROOT / "benchmarks" / source_name)], check=True)

@@ -1,12 +1,11 @@
 // Times each loop pass on one function of 1,000 nests.
 
-#include <benchmark/benchmark.h>
-
 #include <array>
 #include <string>
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/substitute.h"
+#include "benchmark/benchmark.h"
 #include "ir/text/parser.h"
 #include "transforms/pass_manager.h"
 #include "transforms/registry.h"

@@ -66,6 +66,7 @@ _HIDDEN = ("last_hidden_state",)
 
 MODELS = {
     "microsoft/resnet-50": Model("image_classifier", _image(), ("logits",)),
+    "resnet-50-batch-8": Model("resnet_50", _image(batch=8), ("logits",)),
     "timm/resnet18.a1_in1k": Model("timm_classifier", _image(), ("logits",)),
     "mobilenet-v3": Model("mobilenet_v3", _image(), ("logits",)),
     "u-net": Model("unet", _image(side=128), ("logits",)),

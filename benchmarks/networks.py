@@ -16,6 +16,10 @@ def image_classifier(name: str) -> Any:
     return transformers.AutoModelForImageClassification.from_pretrained(name)
 
 
+def resnet_50(_name: str) -> Any:
+    return image_classifier("microsoft/resnet-50")
+
+
 def whisper_encoder(name: str) -> Any:
     return transformers.WhisperModel.from_pretrained(name).encoder
 

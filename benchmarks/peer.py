@@ -8,7 +8,9 @@ import argparse
 import ctypes
 import ctypes.util
 import dataclasses
+import importlib
 import json
+import mmap
 import statistics
 import time
 from collections.abc import Callable
@@ -17,7 +19,7 @@ from pathlib import Path
 import numpy as np
 import numpy.typing as npt
 
-from benchmarks import clblast, kernels
+from benchmarks import clblast, compilers, kernels
 
 Array = npt.NDArray[np.float32]
 Arrays = dict[str, Array]
@@ -78,18 +80,21 @@ def _openblas(path: str, symbol_pattern: str, inputs: Arrays, threads: int) -> P
     config = get_config().decode()  # Names the version and the kernels that were picked.
 
     a, b = inputs["a"], inputs["b"]
-    (m, k), (_, n) = a.shape, b.shape
-    c = _empty_aligned((m, n))
+    (*batch, m, k), n = a.shape, b.shape[-1]
+    c = _empty_aligned((*batch, m, n))
     row_major, no_transpose = 101, 111
     integer = ctypes.c_int64 if "USE64BITINT" in config else ctypes.c_int32
-    arguments = (
-        *(row_major, no_transpose, no_transpose, integer(m), integer(n), integer(k)),
-        *(ctypes.c_float(1), a.ctypes.data_as(ctypes.c_void_p), integer(k)),
-        *(b.ctypes.data_as(ctypes.c_void_p), integer(n)),
-        *(ctypes.c_float(0), c.ctypes.data_as(ctypes.c_void_p), integer(n)),
-    )
+    products = [
+        (
+            *(row_major, no_transpose, no_transpose, integer(m), integer(n), integer(k)),
+            *(ctypes.c_float(1), a[at].ctypes.data_as(ctypes.c_void_p), integer(k)),
+            *(b[at].ctypes.data_as(ctypes.c_void_p), integer(n)),
+            *(ctypes.c_float(0), c[at].ctypes.data_as(ctypes.c_void_p), integer(n)),
+        )
+        for at in np.ndindex(*batch)
+    ]
     sgemm = library[symbol_pattern.format("cblas_sgemm")]
-    return Peer(config, lambda: sgemm(*arguments), {"c": c})
+    return Peer(config, lambda: [sgemm(*arguments) for arguments in products], {"c": c})
 
 
 def _clblast(inputs: Arrays) -> Peer:
@@ -115,6 +120,14 @@ def _clang(model: Path, inputs: Arrays) -> Peer:
     return Peer(" ".join([kernels.COMPILER, *kernels.FLAGS]), call, outputs)
 
 
+def _compiled(name: str, compiled: Path, names: list[str], inputs: Arrays, threads: int) -> Peer:
+    run = compilers.load(name, compiled, inputs, threads)
+    outputs: Arrays = {}
+    return Peer(
+        compilers.version(name), lambda: outputs.update(zip(names, run(), strict=True)), outputs
+    )
+
+
 def find_openblas() -> dict[str, tuple[str, str]]:
     """The builds of OpenBLAS that are here, each with its path and how it spells symbols."""
     builds = {}
@@ -134,14 +147,20 @@ def _time_calls(call: Callable[[], object], seconds: float) -> list[float]:
     return milliseconds
 
 
+def _resident_megabytes() -> float:
+    return int(Path("/proc/self/statm").read_text().split()[1]) * mmap.PAGESIZE / 2**20
+
+
 def main() -> None:
     openblas = find_openblas()
     parser = argparse.ArgumentParser(description="Runs or times one peer.")
-    parser.add_argument("peer", choices=["onnxruntime", "clang", "clblast", *openblas])
-    parser.add_argument("command", choices=["run", "bench"])
+    peers = ["onnxruntime", "clang", "clblast", *openblas, *compilers.RUNTIMES]
+    parser.add_argument("peer", choices=peers)
+    parser.add_argument("command", choices=["compile", "run", "bench"])
     parser.add_argument("model", type=Path, help="OpenBLAS ignores it, and multiplies a by b")
     parser.add_argument("--input", action="append", default=[], metavar="NAME=FILE")
     parser.add_argument("--output-dir", type=Path, default=Path())
+    parser.add_argument("--compiled", type=Path, help="what TVM or IREE writes, and then runs")
     parser.add_argument("--threads", type=int, default=1)
     parser.add_argument("--seconds", type=float, default=2)
     options = parser.parse_args()
@@ -149,8 +168,20 @@ def main() -> None:
     inputs = {
         name: _load_aligned(path) for name, path in (text.split("=", 1) for text in options.input)
     }
+    if options.command == "compile":
+        compilers.compile_model(options.peer, options.model, inputs, options.compiled)
+        return
+    if options.peer == "onnxruntime":
+        importlib.import_module(options.peer)
+    elif options.peer in compilers.RUNTIMES:
+        importlib.import_module(compilers.RUNTIMES[options.peer])
+        input_names, output_names = compilers.port_names(options.model)
+        inputs = {name: inputs[name] for name in input_names}
+    before_loading = _resident_megabytes()
     if options.peer in openblas:
         peer = _openblas(*openblas[options.peer], inputs, options.threads)
+    elif options.peer in compilers.RUNTIMES:
+        peer = _compiled(options.peer, options.compiled, output_names, inputs, options.threads)
     elif options.peer == "clblast":
         peer = _clblast(inputs)
     elif options.peer == "clang":
@@ -166,7 +197,7 @@ def main() -> None:
     _time_calls(peer.call, _WARM_UP_SECONDS)
     times = _time_calls(peer.call, options.seconds)
     report = {"version": peer.version, "median_ms": statistics.median(times), "min_ms": min(times)}
-    print(json.dumps(report))
+    print(json.dumps(report | {"loaded_mb": _resident_megabytes() - before_loading}))
 
 
 if __name__ == "__main__":

@@ -7,17 +7,19 @@ import shlex
 import subprocess
 import sys
 import tempfile
+import time
 import urllib.parse
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from benchmarks import host, kernels, peer
+from benchmarks import compilers, host, kernels, peer
 from benchmarks.results import WEFT, BenchmarkError
 from benchmarks.workloads import Workload
 
 ONNX_RUNTIME = "onnxruntime"
+_PEER = (sys.executable, "-m", "benchmarks.peer")
 
 # An OpenBLAS that is older than the CPU falls back on SSE kernels unless it is told better.
 _OPENBLAS_CORES = {"AVX2": "Haswell", "AVX-512": "SkylakeX"}
@@ -29,6 +31,12 @@ class Side:
     program: tuple[str, ...]
     environment: dict[str, str] = dataclasses.field(default_factory=dict)
     flags: tuple[str, ...] = ()
+    figures: dict[str, float] = dataclasses.field(default_factory=dict)  # For every report.
+
+    def compiled(self, workload: Workload) -> "Side":
+        start = time.perf_counter()
+        self._execute(["compile", str(workload.model), *_input_flags(workload)])
+        return dataclasses.replace(self, figures={"compile_s": time.perf_counter() - start})
 
     def compute(self, workload: Workload, threads: int) -> peer.Arrays:
         with tempfile.TemporaryDirectory() as folder:
@@ -44,7 +52,12 @@ class Side:
         arguments = ["bench", str(workload.model)]
         arguments += [*_input_flags(workload), *(["--json"] if self.name == WEFT else [])]
         arguments += ["--threads", str(threads), "--seconds", str(seconds)]
-        return {**json.loads(self._execute(arguments)), "command": self._describe(arguments)}
+        report = json.loads(self._execute(arguments))
+        return {**report, **self.figures, "command": self._describe(arguments)}
+
+    def profile(self, workload: Workload, threads: int, seconds: float) -> list[dict[str, Any]]:
+        profiling = dataclasses.replace(self, flags=(*self.flags, "--profile"))
+        return list(profiling.time(workload, threads, seconds)["kernels"])
 
     def _execute(self, arguments: list[str]) -> str:
         # NumPy's own OpenBLAS would start threads that spin beside the side being timed.
@@ -84,15 +97,21 @@ def weft(executable: Path, workload: Workload) -> Side:
 
 def peers(workload: Workload) -> list[Side]:
     """The first is the one whose outputs the others must match."""
-    program = (sys.executable, "-m", "benchmarks.peer")
     if workload.name in kernels.SIZES:
-        return [Side("clang", (*program, "clang"))]
+        return [Side("clang", (*_PEER, "clang"))]
     if workload.is_opencl:
-        return [Side("clblast", (*program, "clblast"))]
+        return [Side("clblast", (*_PEER, "clblast"))]
     is_onnx = workload.model.suffix == ".onnx"
-    sides = [Side(ONNX_RUNTIME, (*program, ONNX_RUNTIME))] if is_onnx else []
+    sides = [Side(ONNX_RUNTIME, (*_PEER, ONNX_RUNTIME))] if is_onnx else []
     if workload.is_matmul:
         core = _OPENBLAS_CORES.get(host.vector_extension() or "")
         environment = {"OPENBLAS_CORETYPE": core} if core else {}
-        sides += [Side(name, (*program, name), environment) for name in peer.find_openblas()]
+        sides += [Side(name, (*_PEER, name), environment) for name in peer.find_openblas()]
     return sides
+
+
+def other_compilers(folder: Path) -> list[Side]:
+    return [
+        Side(name, (*_PEER, name), flags=("--compiled", str(compilers.artifact(name, folder))))
+        for name in compilers.RUNTIMES
+    ]

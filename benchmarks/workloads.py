@@ -11,14 +11,10 @@ import numpy as np
 import numpy.typing as npt
 import onnx
 
-from benchmarks import kernels, models
+from benchmarks import kernels, models, single_ops
 
-# The M, K and N of a product of f32[M, K] and f32[K, N].
-MATMULS = {
-    "matmul-1024": (1024, 1024, 1024),
-    "matmul-511x769x387": (511, 769, 387),
-    "opencl-matmul-1024": (1024, 1024, 1024),
-}
+MATMULS = single_ops.PRODUCTS | {"opencl-matmul-1024": single_ops.product(1024, 1024, 1024)}
+SMALL = MATMULS | single_ops.CONVOLUTIONS | single_ops.MEMORY_BOUND
 
 # The product at 1024 cubed as three written loops: their order, and how it has its sizes.
 LOOPS = {
@@ -36,7 +32,10 @@ TIMED: dict[str, tuple[str, models.Sizes]] = {
     "distilgpt2-step": ("distilbert/distilgpt2", {"batch": 1, "tokens": 1, "past": 64}),
 }
 GROUPS = {
-    "models": [*TIMED, "matmul-1024", "matmul-511x769x387"],
+    "models": list(TIMED),
+    "matmuls": list(single_ops.PRODUCTS),
+    "convs": list(single_ops.CONVOLUTIONS),
+    "ops": list(single_ops.MEMORY_BOUND),
     "opencl": ["opencl-matmul-1024"],
     "kernels": list(kernels.SIZES),
     "loops": list(LOOPS),
@@ -69,7 +68,7 @@ def prepare(name: str, folder: Path) -> Workload:
     written = folder / f"{name}.weft"
     if name in kernels.SIZES:
         shutil.copy(kernels.source(name), written)
-        kernels.compile_peer(written.with_suffix(".so"))
+        kernels.compile_c("kernels.c", written.with_suffix(".so"))
         return Workload(name, written, _write_inputs(kernels.signature(name).shapes, folder))
     if name in LOOPS:
         written.write_text(_matmul_loops(*LOOPS[name]))
@@ -81,10 +80,9 @@ def prepare(name: str, folder: Path) -> Workload:
         real, sizes = TIMED[name]
         inputs = _save(models.MODELS[real].make_inputs(sizes), folder)
         return Workload(name, models.cached_path(real), inputs)
-    m, k, n = MATMULS[name]
-    model = folder / f"{name}.onnx"
-    onnx.save(_matmul_model(m, k, n), model)
-    return Workload(name, model, _write_inputs({"a": (m, k), "b": (k, n)}, folder), 2 * m * k * n)
+    small, model = SMALL[name], folder / f"{name}.onnx"
+    onnx.save(small.build(), model)
+    return Workload(name, model, _write_inputs(small.inputs, folder), small.flops)
 
 
 def _write_inputs(shapes: Mapping[str, tuple[int, ...]], folder: Path) -> dict[str, Path]:
@@ -114,20 +112,3 @@ def _matmul_loops(order: tuple[str, ...], sizes: str) -> str:
           {loops} c[i, j] = c[i, j] + a[i, k] * b[k, j] }} }} }}
         }}
     """
-
-
-def _matmul_model(m: int, k: int, n: int) -> onnx.ModelProto:
-    """Both operands are inputs, so that no side can pack one ahead of time."""
-
-    def matrix(name: str, *shape: int) -> onnx.ValueInfoProto:
-        return onnx.helper.make_tensor_value_info(name, onnx.TensorProto.FLOAT, shape)
-
-    graph = onnx.helper.make_graph(
-        [onnx.helper.make_node("MatMul", ["a", "b"], ["c"])],
-        "matmul",
-        [matrix("a", m, k), matrix("b", k, n)],
-        [matrix("c", m, n)],
-    )
-    return onnx.helper.make_model_gen_version(
-        graph, opset_imports=[onnx.helper.make_opsetid("", 17)]
-    )

@@ -1,7 +1,5 @@
 // `weft run` and `weft bench`.
 
-#include <sys/resource.h>
-
 #include <algorithm>
 #include <chrono>
 #include <cstdlib>
@@ -167,16 +165,14 @@ absl::StatusOr<int> WarmUp(const PreparedCall& call, double seconds) {
   }
 }
 
-double PeakResidentMegabytes() {
-  // Linux starts `ru_maxrss` at the peak of the process that forked this one.
-  constexpr std::string_view kKey = "VmHWM:";
+// `ru_maxrss` will not do: it starts at the peak of the process that forked
+// this one.
+double MegabytesOf(std::string_view field) {
   const std::string status = ReadFile("/proc/self/status").value_or("");
-  if (const size_t at = status.find(kKey); at != std::string::npos) {
-    return std::strtod(&status[at + kKey.size()], nullptr) / 1024;
-  }
-  rusage usage = {};
-  getrusage(RUSAGE_SELF, &usage);
-  return static_cast<double>(usage.ru_maxrss) / 1024;
+  const size_t at = status.find(field);
+  return at == std::string::npos
+             ? 0
+             : std::strtod(&status[at + field.size()], nullptr) / 1024;
 }
 
 }  // namespace
@@ -198,6 +194,7 @@ absl::Status RunCommand(const Invocation& invocation, Console& console) {
 }
 
 absl::Status BenchCommand(const Invocation& invocation, Console& console) {
+  const double before_loading = MegabytesOf("VmRSS:");
   WEFT_ASSIGN_OR_RETURN(const PreparedCall call,
                         Prepare(invocation, MissingInputs::kSeed, console));
   console.SetActivity("warming up");
@@ -217,7 +214,8 @@ absl::Status BenchCommand(const Invocation& invocation, Console& console) {
                                ? "library"
                                : TargetName(invocation.options.target));
   const int threads = invocation.options.threads;
-  const double peak = PeakResidentMegabytes();
+  const double peak = MegabytesOf("VmHWM:");
+  const double loaded = MegabytesOf("VmRSS:") - before_loading;
   std::string kernels;
   if (call.origins) {
     console.SetActivity("profiling");
@@ -236,10 +234,10 @@ absl::Status BenchCommand(const Invocation& invocation, Console& console) {
       invocation.json
           ? absl::StrFormat(
                 R"({"compile_s": %.6g, "median_ms": %.6g, "min_ms": %.6g, )"
-                R"("peak_rss_mb": %.1f, "calls": %d, "target": "%s", "threads": %d%s})"
+                R"("peak_rss_mb": %.1f, "loaded_mb": %.1f, "calls": %d, "target": "%s", "threads": %d%s})"
                 "\n",
-                call.compile_seconds, median_ms, min_ms, peak, count * batch,
-                target, threads, kernels)
+                call.compile_seconds, median_ms, min_ms, peak, loaded,
+                count * batch, target, threads, kernels)
           : absl::StrFormat("compile      %.3g s\n"
                             "median       %.4g ms\n"
                             "min          %.4g ms\n"

@@ -3,7 +3,7 @@
 from benchmarks.dashboard.fields import Field
 from benchmarks.dashboard.results import WEFT, Entry, Run, Side
 
-_FIGURES = {"compile_s": "compile (s)", "peak_rss_mb": "peak (MB)"}
+_FIGURES = {"compile_s": "compile (s)", "peak_rss_mb": "peak (MB)", "loaded_mb": "loaded (MB)"}
 
 
 def _side(side: Field) -> Side:
