@@ -70,19 +70,28 @@ def _load_tvm(compiled: Path, inputs: Inputs, threads: int) -> Call:
     return call
 
 
+def _run_tool(name: str, *arguments: str | Path) -> None:
+    command = [Path(sys.executable).parent / name, *arguments]
+    result = subprocess.run(command, capture_output=True, text=True)
+    if result.returncode != 0:
+        errors = [line.partition("error: ")[2] for line in result.stderr.splitlines()]
+        sys.exit(f"{name}: {next(filter(None, errors), result.stderr)}")
+
+
 def _compile_iree(model: onnx.ModelProto, out: Path) -> None:
-    tools = Path(sys.executable).parent
     with tempfile.TemporaryDirectory() as folder:
         source, imported = Path(folder, "model.onnx"), Path(folder, "model.mlir")
         onnx.save(model, source)
-        subprocess.run([tools / "iree-import-onnx", source, "-o", imported], check=True)
+        opset = next(each.version for each in model.opset_import if not each.domain)
+        upgrade = ["--opset-version", "17"] if opset < 17 else []  # IREE lacks older forms of ops.
+        _run_tool("iree-import-onnx", source, *upgrade, "-o", imported)
         flags = [
             "--iree-hal-target-device=local",
             "--iree-hal-local-target-device-backends=llvm-cpu",
             "--iree-llvmcpu-target-cpu=host",
             "--iree-opt-level=O2",
         ]
-        subprocess.run([tools / "iree-compile", imported, *flags, "-o", out], check=True)
+        _run_tool("iree-compile", imported, *flags, "-o", out)
 
 
 def _load_iree(compiled: Path, inputs: Inputs, threads: int) -> Call:
