@@ -177,7 +177,7 @@ cc_library(
         "//ir:module",
         "//ir/text:printer",
         "//runtime:context_pool",
-        "//runtime:gather_tensors",
+        "//runtime:gather_weights",
         "//runtime:image",
         "//runtime:status_macros",
         "//runtime:value",

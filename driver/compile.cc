@@ -11,7 +11,7 @@
 #include "interp/interpreter.h"
 #include "ir/text/printer.h"
 #include "runtime/context_pool.h"
-#include "runtime/gather_tensors.h"
+#include "runtime/gather_weights.h"
 #include "runtime/opencl/launcher.h"
 #include "runtime/status_macros.h"
 #include "transforms/graph/dead_code.h"
@@ -70,6 +70,18 @@ absl::StatusOr<Image> GenerateImage(const Module& module,
         GenerateMachineCode(module, kernels, ForLlvm(options)));
   }
   return image;
+}
+
+// Leaves the weights where they are. While a module still holds them, gathering
+// would only add a copy.
+absl::StatusOr<Model> LoadInPlace(Image image, const CompileOptions& options) {
+  WEFT_ASSIGN_OR_RETURN(
+      LinkedKernels kernels,
+      image.device_code
+          ? LoadDeviceCode(*image.device_code, image.program, options)
+          : LoadMachineCode(image.machine_code));
+  return MakeModel(std::make_shared<const Image>(std::move(image)),
+                   std::move(kernels));
 }
 
 absl::StatusOr<std::unique_ptr<Executable>> Pooled(absl::StatusOr<Model> model,
@@ -160,14 +172,8 @@ absl::StatusOr<Image> CompileToImage(Module module, std::string_view entry,
 }
 
 absl::StatusOr<Model> LoadImage(Image image, const CompileOptions& options) {
-  if (!image.device_code) GatherTensors(image.program.constants);
-  WEFT_ASSIGN_OR_RETURN(
-      LinkedKernels kernels,
-      image.device_code
-          ? LoadDeviceCode(*image.device_code, image.program, options)
-          : LoadMachineCode(image.machine_code));
-  return MakeModel(std::make_shared<const Image>(std::move(image)),
-                   std::move(kernels));
+  GatherWeights(image);
+  return LoadInPlace(std::move(image), options);
 }
 
 absl::StatusOr<Model> CompileAndLoad(Module module, std::string_view entry,
@@ -201,7 +207,7 @@ absl::StatusOr<std::unique_ptr<Executable>> Link(
     const Module& module, std::string_view entry,
     const CompileOptions& options) {
   WEFT_ASSIGN_OR_RETURN(Image image, GenerateImage(module, entry, options));
-  return Pooled(LoadImage(std::move(image), options), options.threads);
+  return Pooled(LoadInPlace(std::move(image), options), options.threads);
 }
 
 absl::StatusOr<std::unique_ptr<Executable>> CompileWithPlainPasses(

@@ -330,7 +330,7 @@ filegroup(
         "dtype.cc",
         "externs.cc",
         "file.cc",
-        "gather_tensors.cc",
+        "gather_weights.cc",
         "image.cc",
         "kernel_calls.cc",
         "kernel_context.cc",
@@ -465,11 +465,11 @@ cc_library(
 )
 
 cc_library(
-    name = "gather_tensors",
-    srcs = ["gather_tensors.cc"],
-    hdrs = ["gather_tensors.h"],
+    name = "gather_weights",
+    srcs = ["gather_weights.cc"],
+    hdrs = ["gather_weights.h"],
     deps = [
-        ":value",
+        ":image",
     ],
 )
 

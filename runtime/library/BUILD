@@ -87,7 +87,7 @@ cc_library(
         ":weft_api",
         "//runtime:check",
         "//runtime:dlpack",
-        "//runtime:gather_tensors",
+        "//runtime:gather_weights",
         "//runtime:image",
         "//runtime:kernel_context",
         "//runtime:pages",

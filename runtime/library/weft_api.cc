@@ -12,7 +12,7 @@
 #include "absl/cleanup/cleanup.h"
 #include "absl/strings/str_cat.h"
 #include "runtime/dlpack.h"
-#include "runtime/gather_tensors.h"
+#include "runtime/gather_weights.h"
 #include "runtime/library/embedded.h"
 #include "runtime/pages.h"
 #include "runtime/status_macros.h"
@@ -87,7 +87,7 @@ WeftModel* Load(const char* device) {
   Succeeds([&]() -> absl::Status {
     WEFT_ASSIGN_OR_RETURN(Image image,
                           DecodeImage({weft_image, weft_image_size}, nullptr));
-    GatherTensors(image.program.constants);
+    GatherWeights(image);
     ForgetPages({weft_image, weft_image_size});
     WEFT_ASSIGN_OR_RETURN(LinkedKernels kernels, LinkEmbedded(image, device));
     model = new WeftModel(MakeModel(

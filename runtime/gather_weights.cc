@@ -1,9 +1,10 @@
-#include "runtime/gather_tensors.h"
+#include "runtime/gather_weights.h"
 
 #include <cstdint>
 #include <cstring>
 #include <memory>
 #include <variant>
+#include <vector>
 
 namespace weft {
 namespace {
@@ -17,10 +18,11 @@ int64_t RoomFor(const Tensor& tensor) {
 
 }  // namespace
 
-void GatherTensors(std::vector<Value>& values) {
+void GatherWeights(Image& image) {
+  if (image.device_code) return;
   std::vector<Tensor*> tensors;
   int64_t bytes = 0;
-  for (Value& value : values) {
+  for (Value& value : image.program.constants) {
     auto* const tensor = std::get_if<Tensor>(&value);
     if (tensor == nullptr || tensor->size() == 0) continue;
     tensors.push_back(tensor);
