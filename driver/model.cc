@@ -27,9 +27,10 @@ class InterpretedContext final : public Context {
   explicit InterpretedContext(std::shared_ptr<Executable> interpreter)
       : interpreter_(std::move(interpreter)) {}
 
-  absl::StatusOr<Value> RunInto(absl::Span<const Value> args,
-                                absl::Span<Tensor> /*places*/) override {
-    return interpreter_->Run(args);
+  absl::Status RunInto(absl::Span<const Value> args,
+                       absl::Span<Tensor> /*places*/, Value& result) override {
+    WEFT_ASSIGN_OR_RETURN(result, interpreter_->Run(args));
+    return absl::OkStatus();
   }
 
  private:

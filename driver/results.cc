@@ -62,7 +62,7 @@ std::string FormatElements(const Tensor& tensor) {
 }
 
 std::string FormatPosition(const Tensor& tensor, int64_t flat) {
-  std::vector<int64_t> subscripts = tensor.shape();
+  std::vector<int64_t> subscripts(tensor.rank());
   for (int axis = tensor.rank() - 1; axis >= 0; --axis) {
     subscripts[axis] = flat % tensor.shape()[axis];
     flat /= tensor.shape()[axis];

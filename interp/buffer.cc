@@ -12,7 +12,7 @@
 namespace weft::interp {
 namespace {
 
-absl::Status OutOfMemory(DType dtype, const std::vector<int64_t>& shape) {
+absl::Status OutOfMemory(DType dtype, Extents shape) {
   return absl::ResourceExhaustedError(absl::StrCat(
       "out of memory for a buffer of type ", FormatTensorType(dtype, shape)));
 }
@@ -25,7 +25,7 @@ bool Fits(int64_t offset, int64_t size, int64_t available) {
 
 Buffer::Buffer(Memory memory)
     : memory_(std::make_shared<Memory>(std::move(memory))),
-      shape_(memory_->elements.shape()),
+      shape_(memory_->elements.shape().begin(), memory_->elements.shape().end()),
       size_(memory_->elements.size()) {}
 
 Buffer Buffer::Borrow(Tensor tensor) {
@@ -41,15 +41,15 @@ absl::StatusOr<Buffer> Buffer::Unwritten(Tensor elements) {
 }
 
 absl::StatusOr<Buffer> Buffer::Allocate(DType dtype,
-                                        std::vector<int64_t> shape) {
+                                        Extents shape) {
   WEFT_ASSIGN_OR_RETURN(Tensor elements,
-                        Tensor::Allocate(dtype, std::move(shape)));
+                        Tensor::Allocate(dtype, shape));
   return Unwritten(std::move(elements));
 }
 
 absl::StatusOr<Buffer> Buffer::AllocateWith(const Allocator& allocator,
                                             DType dtype,
-                                            std::vector<int64_t> shape) {
+                                            Extents shape) {
   WEFT_ASSIGN_OR_RETURN(const int64_t bytes, CheckedByteSize(dtype, shape));
   void* const data = allocator.allocate(
       allocator.state, std::max<int64_t>(bytes, 1), kTensorAlignment);
@@ -58,7 +58,7 @@ absl::StatusOr<Buffer> Buffer::AllocateWith(const Allocator& allocator,
     allocator.free(allocator.state, memory);
   });
   return Unwritten(
-      Tensor::Wrap(dtype, std::move(shape), data, std::move(owner)));
+      Tensor::Wrap(dtype, shape, data, std::move(owner)));
 }
 
 Buffer Buffer::Absent(DType dtype, std::vector<int64_t> shape) {
@@ -99,7 +99,7 @@ absl::StatusOr<Buffer> Buffer::View(int64_t offset,
 }
 
 absl::StatusOr<Buffer> Buffer::Place(int64_t offset, DType dtype,
-                                     std::vector<int64_t> shape) const {
+                                     Extents shape) const {
   WEFT_ASSIGN_OR_RETURN(const int64_t bytes, CheckedByteSize(dtype, shape));
   if (is_read_only()) {
     return absl::InvalidArgumentError("the storage of place is read-only");
@@ -111,7 +111,7 @@ absl::StatusOr<Buffer> Buffer::Place(int64_t offset, DType dtype,
   }
   Mark(offset, bytes, false);
   return Buffer(
-      {Tensor::Wrap(dtype, std::move(shape), AddressOf(offset), memory_),
+      {Tensor::Wrap(dtype, shape, AddressOf(offset), memory_),
        {memory_->written, FlagsOf(offset)},
        {}});
 }

@@ -30,10 +30,10 @@ class Buffer {
   static Buffer Borrow(Tensor tensor);
   // These two are unwritten.
   static absl::StatusOr<Buffer> Allocate(DType dtype,
-                                         std::vector<int64_t> shape);
+                                         Extents shape);
   static absl::StatusOr<Buffer> AllocateWith(const Allocator& allocator,
                                              DType dtype,
-                                             std::vector<int64_t> shape);
+                                             Extents shape);
   // It has a shape but no elements, as after an `alloc` with a false condition.
   static Buffer Absent(DType dtype, std::vector<int64_t> shape);
 
@@ -43,7 +43,7 @@ class Buffer {
   absl::StatusOr<Buffer> View(int64_t offset, std::vector<int64_t> shape) const;
   // An alias of the bytes from `offset` on, which become unwritten.
   absl::StatusOr<Buffer> Place(int64_t offset, DType dtype,
-                               std::vector<int64_t> shape) const;
+                               Extents shape) const;
 
   DType dtype() const { return memory_->elements.dtype(); }
   const std::vector<int64_t>& shape() const { return shape_; }

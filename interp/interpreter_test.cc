@@ -30,8 +30,8 @@ Value Integer(int64_t value, DType dtype = DType::kIndex) {
   return ScalarValue{dtype, {.i = value}};
 }
 
-Tensor Zeros(DType dtype, std::vector<int64_t> shape) {
-  Tensor tensor = *Tensor::Allocate(dtype, std::move(shape));
+Tensor Zeros(DType dtype, Extents shape) {
+  Tensor tensor = *Tensor::Allocate(dtype, shape);
   for (int64_t i = 0; i < tensor.size(); ++i) tensor.Set(i, {.i = 0});
   return tensor;
 }

@@ -158,9 +158,9 @@ void Activation::ExecuteAlloc(const Alloc& alloc) {
   } else if (alloc.allocator() && alloc.allocator().value() != kFastMemory) {
     buffer = Buffer::AllocateWith(
         ValueOrFail(FindAllocator(alloc.allocator().value()), alloc.span()),
-        var.dtype(), std::move(shape));
+        var.dtype(), shape);
   } else {
-    buffer = Buffer::Allocate(var.dtype(), std::move(shape));
+    buffer = Buffer::Allocate(var.dtype(), shape);
   }
   frame_.Bind(var, MakeBuffer(ValueOrFail(std::move(buffer), alloc.span())));
 }

@@ -128,6 +128,9 @@ struct OpDefinition {
 
   // Its last operand holds subscripts, so a call can fail on its data.
   bool takes_subscripts = false;
+  // It is a reduction that reads each element once, so computing its operand
+  // on the way repeats no work.
+  bool reads_once = false;
 };
 
 // Call it in a static initialiser. The names must be new. Returns true.

@@ -245,12 +245,21 @@ cc_library(
 )
 
 cc_library(
+    name = "object_pool",
+    srcs = ["object_pool.cc"],
+    hdrs = ["object_pool.h"],
+    visibility = ["//visibility:private"],
+    deps = [":value"],
+)
+
+cc_library(
     name = "program_objects",
     srcs = ["program_objects.cc"],
     hdrs = ["program_objects.h"],
     visibility = ["//visibility:private"],
     deps = [
         ":check",
+        ":object_pool",
         ":program",
         ":status_macros",
         ":tensor_recycler",
@@ -336,6 +345,7 @@ filegroup(
         "kernel_context.cc",
         "large_stack.cc",
         "model.cc",
+        "object_pool.cc",
         "pages.cc",
         "processor.cc",
         "program_accelerated.cc",
@@ -363,6 +373,7 @@ cc_library(
     name = "context",
     hdrs = ["context.h"],
     deps = [
+        ":status_macros",
         ":value",
         "//third_party:absl",
     ],
@@ -435,6 +446,7 @@ cc_library(
     deps = [
         ":context",
         ":interface",
+        ":object_pool",
         ":status_macros",
         ":tensor_forms",
         ":value_text",

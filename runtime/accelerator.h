@@ -26,8 +26,7 @@ class Accelerator {
   virtual absl::Status Finish() = 0;
 
   // An unwritten tensor. Only an arena stays on the device after the call.
-  virtual absl::StatusOr<Tensor> Allocate(DType dtype,
-                                          std::vector<int64_t> shape,
+  virtual absl::StatusOr<Tensor> Allocate(DType dtype, Extents shape,
                                           bool is_arena) = 0;
   // Queues `Program::kernels[kernel]`. It waits only if that returns a value.
   virtual absl::Status Launch(uint32_t kernel,

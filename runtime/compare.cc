@@ -23,7 +23,7 @@ bool Matches(DType dtype, Scalar actual, Scalar expected, Tolerance tolerance) {
          tolerance.atol + tolerance.rtol * std::abs(expected.f);
 }
 
-std::string FormatSubscripts(const std::vector<int64_t>& shape, int64_t flat) {
+std::string FormatSubscripts(Extents shape, int64_t flat) {
   std::vector<int64_t> subscripts(shape.size());
   for (size_t axis = shape.size(); axis-- > 0;) {
     subscripts[axis] = flat % shape[axis];

@@ -10,6 +10,7 @@
 
 #include "absl/status/statusor.h"
 #include "absl/types/span.h"
+#include "runtime/status_macros.h"
 #include "runtime/value.h"
 
 namespace weft {
@@ -18,7 +19,9 @@ namespace weft {
 class Context : public Executable {
  public:
   absl::StatusOr<Value> Run(absl::Span<const Value> args) final {
-    return RunInto(args, {});
+    Value result;
+    WEFT_RETURN_IF_ERROR(RunInto(args, {}, result));
+    return result;
   }
 
   // Told of each kernel's run, with its position in `Program::kernels`, that of
@@ -32,8 +35,8 @@ class Context : public Executable {
   // `places` has an entry for each result, with tuples flattened, or none. A
   // defined entry offers memory, and an undefined one may be set to new memory
   // that only that result uses. Any result may also lie elsewhere.
-  virtual absl::StatusOr<Value> RunInto(absl::Span<const Value> args,
-                                        absl::Span<Tensor> places) = 0;
+  virtual absl::Status RunInto(absl::Span<const Value> args,
+                               absl::Span<Tensor> places, Value& result) = 0;
 
  protected:
   const Observer& observer() const { return observer_; }

@@ -54,10 +54,10 @@ absl::StatusOr<Tensor> FromDLTensor(const DLTensor& tensor,
       (tensor.ndim > 0 && tensor.shape == nullptr))
     return absl::InvalidArgumentError("it has no valid shape");
   WEFT_ASSIGN_OR_RETURN(const DType dtype, FromDLDataType(tensor.dtype));
-  std::vector<int64_t> shape(tensor.shape, tensor.shape + tensor.ndim);
+  const Extents shape(tensor.shape, tensor.ndim);
   WEFT_ASSIGN_OR_RETURN(const int64_t bytes, CheckedByteSize(dtype, shape));
   if (bytes == 0)
-    return Tensor::Wrap(dtype, std::move(shape), tensor.data, std::move(owner));
+    return Tensor::Wrap(dtype, shape, tensor.data, std::move(owner));
   if (tensor.data == nullptr)
     return absl::InvalidArgumentError("its data is null");
   if (!IsRowMajor(tensor))
@@ -67,7 +67,7 @@ absl::StatusOr<Tensor> FromDLTensor(const DLTensor& tensor,
   if (reinterpret_cast<uintptr_t>(data) % ByteWidth(dtype) != 0)
     return absl::InvalidArgumentError(
         "its data is not aligned to its elements");
-  return Tensor::Wrap(dtype, std::move(shape), data, std::move(owner));
+  return Tensor::Wrap(dtype, shape, data, std::move(owner));
 }
 
 DLTensor ViewAsDLTensor(const Tensor& tensor) {

@@ -92,7 +92,7 @@ absl::StatusOr<Value> CopyTensor(const ExternValue& value) {
   WEFT_ASSIGN_OR_RETURN(
       Tensor tensor,
       Tensor::Allocate(static_cast<DType>(value.dtype),
-                       {value.shape, value.shape + value.length}));
+                       Extents(value.shape, value.length)));
   if (tensor.size() == 0) return tensor;
   if (value.pointer == nullptr) {
     return absl::InvalidArgumentError("it returned a tensor with no data");

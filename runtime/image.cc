@@ -89,10 +89,10 @@ class Transfer {
 
   void operator()(Tensor& tensor) {
     DType dtype = tensor.dtype();
-    std::vector<int64_t> shape = tensor.shape();
+    std::vector<int64_t> shape(tensor.shape().begin(), tensor.shape().end());
     (*this)(dtype);
     (*this)(shape);
-    self().Elements(tensor, dtype, std::move(shape));
+    self().Elements(tensor, dtype, shape);
   }
 
   // Handles and closures are never constants.
@@ -145,12 +145,12 @@ class ImageReader : public Transfer<ImageReader> {
     if (Has(position_, length)) items.resize(length);
   }
 
-  void Elements(Tensor& tensor, DType dtype, std::vector<int64_t> shape) {
+  void Elements(Tensor& tensor, DType dtype, Extents shape) {
     size_t offset = 0;
     (*this)(offset);
     const size_t size = CheckedByteSize(dtype, shape).value_or(-1);
     if (!Has(offset, size)) return;
-    tensor = Tensor::Wrap(dtype, std::move(shape),
+    tensor = Tensor::Wrap(dtype, shape,
                           const_cast<char*>(bytes_.data()) + offset, owner_);
     position_ = std::max(position_, offset + size);
   }

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "absl/strings/str_cat.h"
+#include "runtime/object_pool.h"
 #include "runtime/status_macros.h"
 #include "runtime/tensor_forms.h"
 #include "runtime/value_text.h"
@@ -57,13 +58,13 @@ absl::Status TensorCaller::Run(absl::Span<const Tensor> inputs,
     const Port& port = model_->interface.inputs[i];
     args_[i] = FromTensorForm(inputs[i], port.form, port.dtype);
   }
-  const absl::StatusOr<Value> result =
-      context_->RunInto(args_, absl::MakeSpan(places_));
-  size_t next = 0;
   absl::Status status =
-      result.ok() ? Deliver(*result, outputs, next) : result.status();
+      context_->RunInto(args_, absl::MakeSpan(places_), result_);
+  size_t next = 0;
+  if (status.ok()) status = Deliver(result_, outputs, next);
   // The caller may free its tensors as soon as this returns.
-  for (Value& arg : args_) arg = TupleValue();
+  Clear(result_);
+  for (Value& arg : args_) Clear(arg);
   for (Tensor& place : places_) place = Tensor();
   return status;
 }

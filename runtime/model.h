@@ -51,6 +51,7 @@ class TensorCaller {
   std::unique_ptr<Context> context_;
   std::vector<Value> args_;
   std::vector<Tensor> places_;
+  Value result_;
 };
 
 }  // namespace weft

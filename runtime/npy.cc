@@ -237,7 +237,7 @@ absl::StatusOr<Header> ConsumeHeader(std::string_view& bytes) {
 
 // Fills `tensor` from elements whose first subscript varies fastest.
 void CopyFromFortranOrder(const char* source, Tensor& tensor) {
-  const std::vector<int64_t>& shape = tensor.shape();
+  const Extents shape = tensor.shape();
   const int64_t width = ByteWidth(tensor.dtype());
   std::vector<int64_t> strides(shape.size(), width);
   for (int axis = 1; axis < tensor.rank(); ++axis) {

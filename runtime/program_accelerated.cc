@@ -39,18 +39,17 @@ absl::Status FetchAll(Accelerator& accelerator, const Value& value) {
 }
 
 absl::Status ApplyWithAccelerator(Accelerator& accelerator,
-                                  const Program& program,
-                                  TensorRecycler& recycler,
+                                  const Program& program, Heap& heap,
                                   const Instruction& instruction,
                                   Operands operands, RegisterContents& result) {
   const auto on_host = [&] {
-    return ApplyToObjects(program, recycler, instruction, operands, result);
+    return ApplyToObjects(program, heap, instruction, operands, result);
   };
   switch (instruction.opcode) {
     case Opcode::kAllocate: {
       std::vector<int64_t> shape(operands.size());
       for (size_t i = 0; i < shape.size(); ++i) shape[i] = operands[i].word.i;
-      return Hold(accelerator.Allocate(instruction.dtype, std::move(shape),
+      return Hold(accelerator.Allocate(instruction.dtype, shape,
                                        /*is_arena=*/false),
                   result);
     }

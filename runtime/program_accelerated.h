@@ -12,8 +12,7 @@ namespace weft {
 
 // As `ApplyToObjects`.
 absl::Status ApplyWithAccelerator(Accelerator& accelerator,
-                                  const Program& program,
-                                  TensorRecycler& recycler,
+                                  const Program& program, Heap& heap,
                                   const Instruction& instruction,
                                   Operands operands, RegisterContents& result);
 

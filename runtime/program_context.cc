@@ -39,8 +39,8 @@ class ProgramContext final : public Context {
         kernel_context_(&pool_),
         accelerator_(kernels_.accelerator ? kernels_.accelerator() : nullptr) {}
 
-  absl::StatusOr<Value> RunInto(absl::Span<const Value> args,
-                                absl::Span<Tensor> places) override {
+  absl::Status RunInto(absl::Span<const Value> args, absl::Span<Tensor> places,
+                       Value& result) override {
     const Routine& entry = program_->routines.front();
     const size_t expected = entry.param_count - 1;
     if (args.size() != expected) {
@@ -65,7 +65,9 @@ class ProgramContext final : public Context {
       returned_ = {};
       return status;
     }
-    return *std::exchange(returned_.object, nullptr);
+    result = *returned_.object;
+    heap_.objects.Release(returned_.object);
+    return absl::OkStatus();
   }
 
  private:
@@ -106,7 +108,7 @@ class ProgramContext final : public Context {
   void ReleaseUpTo(Frame& frame, size_t count) {
     for (; frame.released < count; ++frame.released) {
       const Register dead = frame.routine->release_order[frame.released];
-      registers_[frame.first_register + dead].object.reset();
+      heap_.objects.Release(registers_[frame.first_register + dead].object);
     }
   }
 
@@ -229,16 +231,18 @@ class ProgramContext final : public Context {
   absl::Status Apply(const Instruction& instruction, Operands in,
                      RegisterContents& out) {
     return accelerator_
-               ? ApplyWithAccelerator(*accelerator_, *program_, recycler_,
+               ? ApplyWithAccelerator(*accelerator_, *program_, heap_,
                                       instruction, in, out)
-               : ApplyToObjects(*program_, recycler_, instruction, in, out);
+               : ApplyToObjects(*program_, heap_, instruction, in, out);
   }
 
   absl::Status MakeResult(Tensor& place, const Instruction& instruction,
                           Operands in, RegisterContents& out) {
     if (place.defined() && !accelerator_ &&
-        TryInPlace(place, instruction, in, out))
+        FillsPlace(place, instruction, in)) {
+      heap_.objects.Make<Tensor>(out.object) = place;
       return absl::OkStatus();
+    }
     WEFT_RETURN_IF_ERROR(Apply(instruction, in, out));
     if (!place.defined()) place = out.As<Tensor>();
     return absl::OkStatus();
@@ -302,19 +306,20 @@ class ProgramContext final : public Context {
     return absl::OkStatus();
   }
 
-  absl::Status TakeArena(Object& kept, int64_t bytes,
+  absl::Status TakeArena(std::shared_ptr<Tensor>& kept, int64_t bytes,
                          RegisterContents& result) {
     // Another owner is a placed tensor that has outlived its call.
-    if (kept.use_count() != 1 || std::get<Tensor>(*kept).size() < bytes) {
+    if (kept.use_count() != 1 || kept->size() < bytes) {
       kept.reset();
       WEFT_ASSIGN_OR_RETURN(
           Tensor arena,
           accelerator_
               ? accelerator_->Allocate(DType::kU8, {bytes}, /*is_arena=*/true)
               : Tensor::Allocate(DType::kU8, {bytes}));
-      kept = std::make_shared<Value>(std::move(arena));
+      kept = std::make_shared<Tensor>(std::move(arena));
     }
-    result.object = kept;
+    heap_.objects.Make<Tensor>(result.object) =
+        Tensor::Wrap(DType::kU8, kept->shape(), kept->data(), kept);
     return absl::OkStatus();
   }
 
@@ -325,8 +330,8 @@ class ProgramContext final : public Context {
   const std::unique_ptr<Accelerator> accelerator_;
   std::vector<Frame> frames_;
   std::vector<RegisterContents> registers_;
-  std::vector<Object> arenas_;
-  TensorRecycler recycler_;
+  std::vector<std::shared_ptr<Tensor>> arenas_;
+  Heap heap_;
   std::vector<KernelSlot> slots_;
   absl::Span<Tensor> places_;
   RegisterContents returned_;

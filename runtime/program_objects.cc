@@ -37,25 +37,29 @@ bool IsBorrowed(const Object& object) {
   return object != nullptr && object.use_count() == 0;
 }
 
-Object Own(Value value) { return std::make_shared<Value>(std::move(value)); }
-
 template <class T>
-absl::Status Store(absl::StatusOr<T> value, RegisterContents& result) {
+absl::Status Store(absl::StatusOr<T> value, Heap& heap,
+                   RegisterContents& result) {
   if (!value.ok()) return value.status();
-  result.object = Own(*std::move(value));
+  result.object = heap.objects.Own(*std::move(value));
   return absl::OkStatus();
 }
 
-template <class Container = std::vector<int64_t>>
-Container Words(Operands operands) {
-  Container words(operands.size());
+absl::InlinedVector<int64_t, kUsualRank> Words(Operands operands) {
+  absl::InlinedVector<int64_t, kUsualRank> words(operands.size());
   for (size_t i = 0; i < words.size(); ++i) words[i] = operands[i].word.i;
   return words;
 }
 
-const std::vector<int64_t>& Dims(const Value& value) {
+Extents Dims(const Value& value) {
   const auto* tensor = std::get_if<Tensor>(&value);
-  return tensor != nullptr ? tensor->shape() : std::get<ShapeValue>(value).dims;
+  return tensor != nullptr ? tensor->shape()
+                           : Extents(std::get<ShapeValue>(value).dims);
+}
+
+void MakeShape(Extents dims, Heap& heap, RegisterContents& result) {
+  heap.objects.Make<ShapeValue>(result.object)
+      .dims.assign(dims.begin(), dims.end());
 }
 
 bool Matches(const Program& program, const ValuePattern& pattern,
@@ -110,8 +114,7 @@ bool FitsTupleLimits(const Value& value, int depth, int64_t& items) {
   return true;
 }
 
-absl::StatusOr<TupleValue> MakeTuple(Operands items) {
-  TupleValue tuple;
+absl::Status MakeTuple(Operands items, TupleValue& tuple) {
   tuple.items.reserve(items.size());
   int64_t count = 0;
   for (size_t i = 0; i < items.size(); ++i) {
@@ -122,7 +125,7 @@ absl::StatusOr<TupleValue> MakeTuple(Operands items) {
     }
     tuple.items.push_back(*items[i].object);
   }
-  return tuple;
+  return absl::OkStatus();
 }
 
 absl::StatusOr<Scalar> ReadElement(const Tensor& tensor, Operands subscripts) {
@@ -169,9 +172,9 @@ Object MakeClosure(std::shared_ptr<const Program> program, uint32_t adapter,
   for (size_t i = 0; i < captures.size(); ++i) {
     Object& object = closure->captures.emplace_back(captures[i]).object;
     // The closure may outlive this call, and so its arguments.
-    if (IsBorrowed(object)) object = Own(*object);
+    if (IsBorrowed(object)) object = std::make_shared<Value>(*object);
   }
-  return Own(Closure{std::move(closure)});
+  return std::make_shared<Value>(Closure{std::move(closure)});
 }
 
 const ProgramClosure* AsClosureOf(const Program& program, const Value& value) {
@@ -185,27 +188,21 @@ const ProgramClosure* AsClosureOf(const Program& program, const Value& value) {
   return closure->program.get() == &program ? closure : nullptr;
 }
 
-bool TryInPlace(const Tensor& place, const Instruction& instruction,
-                Operands operands, RegisterContents& result) {
+bool FillsPlace(const Tensor& place, const Instruction& instruction,
+                Operands operands) {
   if (instruction.opcode == Opcode::kClone) {
     const auto& source = operands[0].As<Tensor>();
     if (source.dtype() != place.dtype() || source.shape() != place.shape())
       return false;
     std::copy_n(source.data_as<char>(), source.byte_size(),
                 place.data_as<char>());
-  } else {
-    if (instruction.dtype != place.dtype() ||
-        operands.size() != place.shape().size())
-      return false;
-    for (size_t i = 0; i < operands.size(); ++i) {
-      if (operands[i].word.i != place.shape()[i]) return false;
-    }
+    return true;
   }
-  result.object = Own(place);
-  return true;
+  return instruction.dtype == place.dtype() &&
+         Extents(Words(operands)) == place.shape();
 }
 
-absl::Status ApplyToObjects(const Program& program, TensorRecycler& recycler,
+absl::Status ApplyToObjects(const Program& program, Heap& heap,
                             const Instruction& instruction, Operands operands,
                             RegisterContents& result) {
   const DType dtype = instruction.dtype;
@@ -215,7 +212,7 @@ absl::Status ApplyToObjects(const Program& program, TensorRecycler& recycler,
     case kFail:
       return Failure(program.messages[x], operands);
     case kBox:
-      result.object = Own(ScalarValue{dtype, operands[0].word});
+      heap.objects.Make<ScalarValue>(result.object) = {dtype, operands[0].word};
       break;
     case kUnbox:
       result.word = operands[0].As<ScalarValue>().scalar;
@@ -228,49 +225,51 @@ absl::Status ApplyToObjects(const Program& program, TensorRecycler& recycler,
       result.word.i = Dims(*operands[0].object)[x];
       break;
     case kShapeOf:
-      result.object = Own(ShapeValue{Dims(*operands[0].object)});
+      MakeShape(Dims(*operands[0].object), heap, result);
       break;
     case kHasShape:
       result.word.i = Dims(*operands[0].object) == Dims(*operands[1].object);
       break;
     case kMakeShape:
-      result.object = Own(ShapeValue{Words(operands)});
+      MakeShape(Words(operands), heap, result);
       break;
     case kMakeTuple:
-      return Store(MakeTuple(operands), result);
+      return MakeTuple(operands, heap.objects.Make<TupleValue>(result.object));
     case kItem: {
       // A copy of its own lets the other items go with the tuple.
       const Value& item = operands[0].As<TupleValue>().items[x];
-      result.object = IsBorrowed(operands[0].object) ? Borrow(item) : Own(item);
+      result.object = IsBorrowed(operands[0].object) ? Borrow(item)
+                                                     : heap.objects.Own(item);
       break;
     }
     case kAllocate:
-      return Store(recycler.Allocate(dtype, Words(operands)), result);
+      return Store(heap.tensors.Allocate(dtype, Words(operands)), heap, result);
     case kClone:
-      return Store(recycler.Clone(operands[0].As<Tensor>()), result);
+      return Store(heap.tensors.Clone(operands[0].As<Tensor>()), heap, result);
     case kElement: {
       WEFT_ASSIGN_OR_RETURN(
           result.word, ReadElement(operands[0].As<Tensor>(), operands.From(1)));
       break;
     }
     case kByteSize: {
-      const auto dims = Words<absl::InlinedVector<int64_t, 32>>(operands);
-      WEFT_ASSIGN_OR_RETURN(result.word.i, CheckedByteSize(dtype, dims));
+      WEFT_ASSIGN_OR_RETURN(result.word.i,
+                            CheckedByteSize(dtype, Words(operands)));
       break;
     }
     case kSizeOf:
       result.word.i = operands[0].As<Tensor>().byte_size();
       break;
     case kWrap:
-      result.object = Own(Tensor::Wrap(dtype, Words(operands.From(2)),
-                                       std::bit_cast<void*>(operands[1].word.i),
-                                       operands[0].object));
+      heap.objects.Make<Tensor>(result.object) =
+          Tensor::Wrap(dtype, Words(operands.From(2)),
+                       std::bit_cast<void*>(operands[1].word.i),
+                       operands[0].As<Tensor>().owner());
       break;
     case kCapture:
       result = AsClosureOf(program, *operands[0].object)->captures[x];
       break;
     case kCallExtern:
-      return Store(CallPacked(program.externs[x], operands), result);
+      return Store(CallPacked(program.externs[x], operands), heap, result);
     default:
       WEFT_UNREACHABLE();
   }

@@ -11,6 +11,7 @@
 
 #include "absl/status/statusor.h"
 #include "absl/types/span.h"
+#include "runtime/object_pool.h"
 #include "runtime/program.h"
 #include "runtime/tensor_recycler.h"
 #include "runtime/value.h"
@@ -22,10 +23,11 @@ namespace weft {
 inline constexpr int kMaxTupleDepth = 1000;
 inline constexpr int64_t kMaxTupleItems = int64_t{1} << 22;
 
-// It has no owner if it borrows an argument or a constant.
-using Object = std::shared_ptr<const Value>;
-
-inline Object Borrow(const Value& value) { return {Object(), &value}; }
+// What one context keeps from call to call.
+struct Heap {
+  ObjectPool objects;
+  TensorRecycler tensors;
+};
 
 struct RegisterContents {
   Scalar word = {};
@@ -67,13 +69,12 @@ Object MakeClosure(std::shared_ptr<const Program> program, uint32_t adapter,
 // Null unless `value` is a closure of this program.
 const ProgramClosure* AsClosureOf(const Program& program, const Value& value);
 
-// Runs a kAllocate or a kClone with `place` as its result, if that has the
-// type.
-bool TryInPlace(const Tensor& place, const Instruction& instruction,
-                Operands operands, RegisterContents& result);
+// Makes `place` the result of a kAllocate or a kClone, if it has the type.
+bool FillsPlace(const Tensor& place, const Instruction& instruction,
+                Operands operands);
 
 // Runs an instruction that needs nothing of the machine but its operands.
-absl::Status ApplyToObjects(const Program& program, TensorRecycler& recycler,
+absl::Status ApplyToObjects(const Program& program, Heap& heap,
                             const Instruction& instruction, Operands operands,
                             RegisterContents& result);
 

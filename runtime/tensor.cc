@@ -13,8 +13,7 @@
 
 namespace weft {
 
-absl::StatusOr<Tensor> Tensor::Allocate(DType dtype,
-                                        std::vector<int64_t> shape) {
+absl::StatusOr<Tensor> Tensor::Allocate(DType dtype, Extents shape) {
   WEFT_ASSIGN_OR_RETURN(const int64_t bytes, CheckedByteSize(dtype, shape));
   // glibc's aligned allocation cannot reuse a freed block of the same size, so
   // each call's results would fault in new pages.
@@ -27,17 +26,16 @@ absl::StatusOr<Tensor> Tensor::Allocate(DType dtype,
   }
   PreferHugePages(block, room);
   void* data = block;
-  return Wrap(dtype, std::move(shape),
-              std::align(kTensorAlignment, bytes, data, room),
+  return Wrap(dtype, shape, std::align(kTensorAlignment, bytes, data, room),
               std::shared_ptr<void>(block, std::free));
 }
 
-Tensor Tensor::Wrap(DType dtype, std::vector<int64_t> shape, void* data,
+Tensor Tensor::Wrap(DType dtype, Extents shape, void* data,
                     std::shared_ptr<const void> owner) {
   const absl::StatusOr<int64_t> bytes = CheckedByteSize(dtype, shape);
   WEFT_CHECK(bytes.ok(), bytes.status().message());
   Tensor tensor;
-  tensor.shape_ = std::move(shape);
+  tensor.shape_.assign(shape.begin(), shape.end());
   tensor.owner_ = std::move(owner);
   tensor.data_ = data;
   tensor.size_ = *bytes / ByteWidth(dtype);
@@ -46,8 +44,8 @@ Tensor Tensor::Wrap(DType dtype, std::vector<int64_t> shape, void* data,
   return tensor;
 }
 
-Tensor Tensor::Reshaped(std::vector<int64_t> shape) const {
-  Tensor reshaped = Wrap(dtype_, std::move(shape), data_, owner_);
+Tensor Tensor::Reshaped(Extents shape) const {
+  Tensor reshaped = Wrap(dtype_, shape, data_, owner_);
   WEFT_CHECK(defined_ && reshaped.size_ == size_, "cannot reshape ",
              FormatTensorType(dtype_, shape_), " to ",
              FormatTensorType(dtype_, reshaped.shape_));
@@ -61,8 +59,7 @@ absl::StatusOr<Tensor> Tensor::Clone() const {
   return clone;
 }
 
-absl::StatusOr<int64_t> CheckedByteSize(DType dtype,
-                                        absl::Span<const int64_t> shape) {
+absl::StatusOr<int64_t> CheckedByteSize(DType dtype, Extents shape) {
   int64_t bytes = ByteWidth(dtype);
   bool is_empty = false;
   bool overflows = false;
@@ -86,14 +83,14 @@ absl::StatusOr<int64_t> CheckedByteSize(DType dtype,
   return is_empty ? 0 : bytes;
 }
 
-std::string FormatTensorType(DType dtype, absl::Span<const int64_t> shape) {
+std::string FormatTensorType(DType dtype, Extents shape) {
   return absl::StrCat(DTypeName(dtype), "[", absl::StrJoin(shape, ", "), "]");
 }
 
 std::string FormatTensorElements(const Tensor& tensor, int64_t max_elements) {
   WEFT_CHECK(tensor.defined());
   // In an empty tensor, the leaves are the lists of the first empty dimension.
-  const std::vector<int64_t>& shape = tensor.shape();
+  const Extents shape = tensor.shape();
   const size_t depth = std::ranges::find(shape, 0) - shape.begin();
   std::vector<int64_t> subscripts(depth, 0);
   std::string text;

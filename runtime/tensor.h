@@ -8,6 +8,7 @@
 #include <string>
 #include <vector>
 
+#include "absl/container/inlined_vector.h"
 #include "absl/status/statusor.h"
 #include "absl/types/span.h"
 #include "runtime/dtype.h"
@@ -22,6 +23,11 @@ inline constexpr int64_t kTensorAlignment = 64;
 // even where the system would promise any amount of memory.
 inline constexpr int64_t kMaxTensorBytes = int64_t{1} << 38;
 
+// The handle of a tensor up to this rank is copied without allocating.
+inline constexpr size_t kUsualRank = 6;
+
+using Extents = absl::Span<const int64_t>;
+
 // A handle to row-major elements. Copies share the elements, and `const`
 // applies to the handle alone.
 class Tensor {
@@ -30,23 +36,25 @@ class Tensor {
 
   // The elements start uninitialised. Fails as CheckedByteSize does, or when
   // memory runs out.
-  static absl::StatusOr<Tensor> Allocate(DType dtype,
-                                         std::vector<int64_t> shape);
+  static absl::StatusOr<Tensor> Allocate(DType dtype, Extents shape);
 
   // Views memory that `owner` keeps alive, or the caller does if it is null.
   // `shape` must pass CheckedByteSize.
-  static Tensor Wrap(DType dtype, std::vector<int64_t> shape, void* data,
+  static Tensor Wrap(DType dtype, Extents shape, void* data,
                      std::shared_ptr<const void> owner);
 
   // False only for a default-constructed tensor.
   bool defined() const { return defined_; }
 
   DType dtype() const { return dtype_; }
-  const std::vector<int64_t>& shape() const { return shape_; }
+  // It lies in the handle, so it lasts only while that is not moved.
+  Extents shape() const { return shape_; }
   int rank() const { return static_cast<int>(shape_.size()); }
   int64_t size() const { return size_; }  // In elements.
   int64_t byte_size() const { return size_ * ByteWidth(dtype_); }
 
+  // What keeps the elements alive. Null if the caller does.
+  const std::shared_ptr<const void>& owner() const { return owner_; }
   void* data() const { return data_; }
   template <class T>
   T* data_as() const {
@@ -60,7 +68,7 @@ class Tensor {
   }
 
   // The same elements under a shape of the same size.
-  Tensor Reshaped(std::vector<int64_t> shape) const;
+  Tensor Reshaped(Extents shape) const;
 
   // A copy with storage of its own.
   absl::StatusOr<Tensor> Clone() const;
@@ -70,7 +78,7 @@ class Tensor {
     return data_as<char>() + flat * ByteWidth(dtype_);
   }
 
-  std::vector<int64_t> shape_;
+  absl::InlinedVector<int64_t, kUsualRank> shape_;
   std::shared_ptr<const void> owner_;
   void* data_ = nullptr;
   int64_t size_ = 0;
@@ -80,11 +88,10 @@ class Tensor {
 
 // Fails if a dimension is negative, if the size exceeds kMaxTensorBytes, or if
 // the strides overflow, as they can even when the tensor is empty.
-absl::StatusOr<int64_t> CheckedByteSize(DType dtype,
-                                        absl::Span<const int64_t> shape);
+absl::StatusOr<int64_t> CheckedByteSize(DType dtype, Extents shape);
 
 // Such as "f32[1, 3]", or "f32[]" for rank 0.
-std::string FormatTensorType(DType dtype, absl::Span<const int64_t> shape);
+std::string FormatTensorType(DType dtype, Extents shape);
 
 // Such as "[[1, 2], [3, ...]]" when `max_elements` is 3.
 std::string FormatTensorElements(const Tensor& tensor, int64_t max_elements);

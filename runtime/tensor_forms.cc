@@ -12,8 +12,7 @@ namespace weft {
 namespace {
 
 Tensor Retyped(const Tensor& tensor, DType dtype) {
-  return Tensor::Wrap(dtype, tensor.shape(), tensor.data(),
-                      std::make_shared<Tensor>(tensor));
+  return Tensor::Wrap(dtype, tensor.shape(), tensor.data(), tensor.owner());
 }
 
 }  // namespace

@@ -10,39 +10,30 @@
 namespace weft {
 namespace {
 
-constexpr int64_t kLeastBytes = int64_t{64} << 10;
+constexpr int64_t kLeastLargeBytes = int64_t{64} << 10;
 constexpr int64_t kMostBytes = int64_t{64} << 20;
-constexpr size_t kMostBlocks = 8;
+constexpr size_t kMostLargeBlocks = 8;
+constexpr size_t kMostSmallBlocks = 32;
 
 }  // namespace
 
-struct TensorRecycler::Block {
-  Tensor memory;
-  std::atomic<bool> is_lent = false;
-};
-
-absl::StatusOr<Tensor> TensorRecycler::Allocate(DType dtype,
-                                                std::vector<int64_t> shape) {
+absl::StatusOr<Tensor> TensorRecycler::Allocate(DType dtype, Extents shape) {
   WEFT_ASSIGN_OR_RETURN(const int64_t bytes, CheckedByteSize(dtype, shape));
-  if (bytes < kLeastBytes || bytes > kMostBytes)
-    return Tensor::Allocate(dtype, std::move(shape));
-  auto found =
-      std::ranges::find_if(blocks_, [&](const std::shared_ptr<Block>& block) {
-        return block->memory.byte_size() == bytes && !block->is_lent;
-      });
-  if (found == blocks_.end()) {
-    if (blocks_.size() == kMostBlocks) blocks_.erase(blocks_.begin());
-    WEFT_ASSIGN_OR_RETURN(Tensor memory, Tensor::Allocate(dtype, shape));
-    found = blocks_.insert(blocks_.end(), std::make_shared<Block>());
-    (*found)->memory = std::move(memory);
+  if (bytes > kMostBytes) return Tensor::Allocate(dtype, shape);
+  std::vector<Tensor>& blocks = bytes < kLeastLargeBytes ? small_ : large_;
+  auto found = std::ranges::find_if(blocks, [&](const Tensor& block) {
+    return block.byte_size() == bytes && block.owner().use_count() == 1;
+  });
+  if (found == blocks.end()) {
+    if (blocks.size() ==
+        (&blocks == &small_ ? kMostSmallBlocks : kMostLargeBlocks))
+      blocks.erase(blocks.begin());
+    WEFT_ASSIGN_OR_RETURN(Tensor block, Tensor::Allocate(dtype, shape));
+    found = blocks.insert(blocks.end(), std::move(block));
   }
-  const std::shared_ptr<Block> block = *found;
-  block->is_lent = true;
-  void* const data = block->memory.data();
-  return Tensor::Wrap(dtype, std::move(shape), data,
-                      std::shared_ptr<void>(data, [block](void* /*data*/) {
-                        block->is_lent = false;
-                      }));
+  // The last borrower may have been another thread.
+  std::atomic_thread_fence(std::memory_order_acquire);
+  return Tensor::Wrap(dtype, shape, found->data(), found->owner());
 }
 
 absl::StatusOr<Tensor> TensorRecycler::Clone(const Tensor& tensor) {

@@ -6,7 +6,6 @@
 #define WEFT_RUNTIME_TENSOR_RECYCLER_H_
 
 #include <cstdint>
-#include <memory>
 #include <vector>
 
 #include "absl/status/statusor.h"
@@ -17,13 +16,13 @@ namespace weft {
 // For one thread at a time. Its tensors may go to any thread, and outlive it.
 class TensorRecycler {
  public:
-  absl::StatusOr<Tensor> Allocate(DType dtype, std::vector<int64_t> shape);
+  absl::StatusOr<Tensor> Allocate(DType dtype, Extents shape);
   absl::StatusOr<Tensor> Clone(const Tensor& tensor);
 
  private:
-  struct Block;
-  // The latest is last.
-  std::vector<std::shared_ptr<Block>> blocks_;
+  // The latest is last. One that has another owner is lent.
+  std::vector<Tensor> small_;
+  std::vector<Tensor> large_;
 };
 
 }  // namespace weft

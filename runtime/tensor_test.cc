@@ -12,15 +12,14 @@ namespace {
 
 using enum DType;
 
-Tensor Iota(std::vector<int64_t> shape) {
-  Tensor tensor = *Tensor::Allocate(kI32, std::move(shape));
+Tensor Iota(Extents shape) {
+  Tensor tensor = *Tensor::Allocate(kI32, shape);
   for (int64_t i = 0; i < tensor.size(); ++i) tensor.Set(i, {.i = i});
   return tensor;
 }
 
-std::string AllocationError(std::vector<int64_t> shape) {
-  return std::string(
-      Tensor::Allocate(kF32, std::move(shape)).status().message());
+std::string AllocationError(Extents shape) {
+  return std::string(Tensor::Allocate(kF32, shape).status().message());
 }
 
 TEST(TensorTest, AllocatesAlignedStorage) {

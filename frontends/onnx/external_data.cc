@@ -58,7 +58,7 @@ bool HoldsGitLfsPointer(std::ifstream& stream) {
 
 absl::StatusOr<Tensor> ReadExternalData(const ModelOrigin& origin,
                                         const ExternalData& where, DType dtype,
-                                        std::vector<int64_t> shape) {
+                                        Extents shape) {
   WEFT_ASSIGN_OR_RETURN(const fs::path file,
                         Resolve(origin.path, where.location));
   if (origin.before_reading)
@@ -82,8 +82,7 @@ absl::StatusOr<Tensor> ReadExternalData(const ModelOrigin& origin,
     return Invalid(name, " is truncated: it has ", size, " bytes, but ", bytes,
                    " are needed from offset ", where.offset);
   }
-  WEFT_ASSIGN_OR_RETURN(Tensor tensor,
-                        Tensor::Allocate(dtype, std::move(shape)));
+  WEFT_ASSIGN_OR_RETURN(Tensor tensor, Tensor::Allocate(dtype, shape));
   stream.seekg(static_cast<std::streamoff>(where.offset));
   if (!stream.read(tensor.data_as<char>(), tensor.byte_size())) {
     return Invalid(name, " cannot be read");

@@ -29,7 +29,7 @@ struct ExternalData {
 // Refuses a location that leaves the model's folder, by `..` or by a link.
 absl::StatusOr<Tensor> ReadExternalData(const ModelOrigin& origin,
                                         const ExternalData& where, DType dtype,
-                                        std::vector<int64_t> shape);
+                                        Extents shape);
 
 }  // namespace weft::onnx_import
 

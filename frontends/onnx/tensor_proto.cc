@@ -82,16 +82,14 @@ absl::StatusOr<ExternalData> ExternalDataOf(const onnx::TensorProto& proto) {
 // Each value of a typed field holds one element in its low bytes.
 template <class T>
 absl::StatusOr<Tensor> FromField(google::protobuf::RepeatedField<T>& field,
-                                 DType dtype, std::vector<int64_t> shape,
-                                 int64_t bytes) {
+                                 DType dtype, Extents shape, int64_t bytes) {
   const google::protobuf::RepeatedField<T> values = std::move(field);
   const int width = ByteWidth(dtype);
   if (values.size() != bytes / width) {
     return Invalid(FormatTensorType(dtype, shape), " needs ", bytes / width,
                    " values, but has ", values.size());
   }
-  WEFT_ASSIGN_OR_RETURN(Tensor tensor,
-                        Tensor::Allocate(dtype, std::move(shape)));
+  WEFT_ASSIGN_OR_RETURN(Tensor tensor, Tensor::Allocate(dtype, shape));
   char* out = tensor.data_as<char>();
   for (const T& value : values) {
     std::memcpy(out, &value, width);
@@ -117,7 +115,7 @@ absl::StatusOr<Tensor> ReadElements(onnx::TensorProto& proto,
                      " bytes, but has ", proto.raw_data().size());
     }
     const std::shared_ptr<std::string> data(proto.release_raw_data());
-    return Tensor::Wrap(dtype, std::move(shape), data->data(), data);
+    return Tensor::Wrap(dtype, shape, data->data(), data);
   }
   const auto from = [&](auto* field) {
     return FromField(*field, dtype, std::move(shape), bytes);
@@ -141,7 +139,7 @@ absl::StatusOr<Tensor> ReadElements(onnx::TensorProto& proto,
 std::optional<int64_t> SparsePosition(const Tensor& indices, int64_t i,
                                       const Tensor& dense) {
   const std::vector<int64_t> flat = {dense.size()};
-  const std::vector<int64_t>& dims = indices.rank() == 1 ? flat : dense.shape();
+  const Extents dims = indices.rank() == 1 ? Extents(flat) : dense.shape();
   int64_t position = 0;
   int64_t next = i * std::ssize(dims);
   for (const int64_t extent : dims) {
@@ -193,8 +191,7 @@ absl::StatusOr<Tensor> DecodeTensor(onnx::SparseTensorProto& proto,
   WEFT_ASSIGN_OR_RETURN(const int64_t bytes,
                         CheckedByteSize(values.dtype(), shape));
   if (bytes > kMaxSparseBytes) return Lacking("a sparse tensor over 2 GiB");
-  WEFT_ASSIGN_OR_RETURN(Tensor dense,
-                        Tensor::Allocate(values.dtype(), std::move(shape)));
+  WEFT_ASSIGN_OR_RETURN(Tensor dense, Tensor::Allocate(values.dtype(), shape));
   std::memset(dense.data(), 0, bytes);
   for (int64_t i = 0; i < count; ++i) {
     const std::optional<int64_t> position = SparsePosition(indices, i, dense);

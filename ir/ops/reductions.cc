@@ -79,7 +79,8 @@ OpDefinition Reduction(std::string_view name, std::string_view summary,
           [formula](const OpCall& call, List<Expr> indices, ReadElement read) {
             return ReductionElement(call, indices, read, formula);
           },
-      .permute = PermuteReduction};
+      .permute = PermuteReduction,
+      .reads_once = true};
 }
 
 Expr Sum(List<Axis> axes, const Expr& element) {

@@ -102,7 +102,7 @@ Tensor BorrowedTensor::ViewBuffer(py::handle object, int flags) {
   }
   std::vector<int64_t> shape(buffer_.shape, buffer_.shape + buffer_.ndim);
   RaiseIfError(CheckedByteSize(*dtype, shape).status());
-  return Tensor::Wrap(*dtype, std::move(shape), buffer_.buf, nullptr);
+  return Tensor::Wrap(*dtype, shape, buffer_.buf, nullptr);
 }
 
 // The capsule is never marked as used, so it frees the tensor itself.

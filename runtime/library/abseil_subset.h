@@ -6,6 +6,7 @@
 #define WEFT_RUNTIME_LIBRARY_ABSEIL_SUBSET_H_
 
 #include <algorithm>
+#include <array>
 #include <charconv>
 #include <concepts>
 #include <cstdint>
@@ -31,14 +32,56 @@ struct Span : std::span<T> {
   Span(std::span<T> items) : std::span<T>(items) {}
   Span(std::initializer_list<std::remove_const_t<T>> items)
       : std::span<T>(items.begin(), items.size()) {}
+  friend bool operator==(Span a, Span b) { return std::ranges::equal(a, b); }
 };
 
 auto MakeSpan(auto& items) {
   return Span(std::span(items.data(), items.size()));
 }
 
-template <class T, size_t>
-using InlinedVector = std::vector<T>;
+// For items that are trivial to copy.
+template <class T, size_t kFew>
+class InlinedVector {
+ public:
+  InlinedVector() = default;
+  explicit InlinedVector(size_t size) { resize(size); }
+
+  size_t size() const { return size_; }
+  T* data() { return size_ > kFew ? many_.data() : few_.data(); }
+  const T* data() const { return size_ > kFew ? many_.data() : few_.data(); }
+  T* begin() { return data(); }
+  T* end() { return data() + size_; }
+  const T* begin() const { return data(); }
+  const T* end() const { return data() + size_; }
+  T& operator[](size_t i) { return data()[i]; }
+  T& back() { return data()[size_ - 1]; }
+
+  void push_back(T item) {
+    resize(size_ + 1);
+    back() = item;
+  }
+  void pop_back() { resize(size_ - 1); }
+  void assign(auto first, auto last) {
+    resize(last - first);
+    std::copy(first, last, data());
+  }
+
+ private:
+  void resize(size_t size) {
+    if (size > kFew) {
+      if (size_ <= kFew) many_.assign(few_.begin(), few_.end());
+      many_.resize(size);
+    } else if (size_ > kFew) {
+      std::copy_n(many_.begin(), kFew, few_.begin());
+    }
+    size_ = size;
+  }
+
+  std::array<T, kFew> few_ = {};
+  std::vector<T> many_;
+  size_t size_ = 0;
+};
+
 template <class Key, class Mapped>
 using flat_hash_map = std::unordered_map<Key, Mapped>;
 

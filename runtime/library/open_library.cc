@@ -87,8 +87,8 @@ class LibraryContext final : public Context {
         context_(api.new_context(model, threads), api.delete_context),
         output_count_(api.output_count(model)) {}
 
-  absl::StatusOr<Value> RunInto(absl::Span<const Value> args,
-                                absl::Span<Tensor> places) override {
+  absl::Status RunInto(absl::Span<const Value> args, absl::Span<Tensor> places,
+                       Value& result) override {
     std::vector<Tensor> tensors(args.size());
     std::vector<DLTensor> inputs(args.size());
     for (size_t i = 0; i < args.size(); ++i) {
@@ -104,19 +104,19 @@ class LibraryContext final : public Context {
     if (api_.run(context_.get(), inputs.data(), inputs.size(), outputs.data(),
                  outputs.size()) != 0)
       return absl::InvalidArgumentError(api_.error());
-    TupleValue results;
+    TupleValue& results = result.emplace<TupleValue>();
     for (size_t i = 0; i < outputs.size(); ++i) {
-      Tensor result = places.empty() ? Tensor() : places[i];
-      if (!result.defined()) {
+      Tensor item = places.empty() ? Tensor() : places[i];
+      if (!item.defined()) {
         WEFT_ASSIGN_OR_RETURN(
-            result, FromDLTensor(outputs[i]->dl_tensor,
-                                 std::shared_ptr<DLManagedTensor>(
-                                     outputs[i], outputs[i]->deleter)));
+            item, FromDLTensor(outputs[i]->dl_tensor,
+                               std::shared_ptr<DLManagedTensor>(
+                                   outputs[i], outputs[i]->deleter)));
       }
-      if (!places.empty()) places[i] = result;
-      results.items.emplace_back(std::move(result));
+      if (!places.empty()) places[i] = item;
+      results.items.emplace_back(std::move(item));
     }
-    return results;
+    return absl::OkStatus();
   }
 
  private:

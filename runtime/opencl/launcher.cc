@@ -93,7 +93,7 @@ class Launcher final : public Accelerator {
     return StatusOf(clFinish(queue_.get()), "run the kernels");
   }
 
-  absl::StatusOr<Tensor> Allocate(DType dtype, std::vector<int64_t> shape,
+  absl::StatusOr<Tensor> Allocate(DType dtype, Extents shape,
                                   bool is_arena) override {
     return memory_->Allocate(dtype, std::move(shape), is_arena);
   }

@@ -61,8 +61,7 @@ void DeviceMemory::Forget(bool (*is_gone)(const Block&)) {
   });
 }
 
-absl::StatusOr<Tensor> DeviceMemory::Allocate(DType dtype,
-                                              std::vector<int64_t> shape,
+absl::StatusOr<Tensor> DeviceMemory::Allocate(DType dtype, Extents shape,
                                               bool is_arena) {
   WEFT_ASSIGN_OR_RETURN(Tensor host, Tensor::Allocate(dtype, shape));
   if (host.size() == 0) return host;
@@ -72,7 +71,7 @@ absl::StatusOr<Tensor> DeviceMemory::Allocate(DType dtype,
       .bytes = owner->byte_size(), .owner = owner, .is_arena = is_arena};
   WEFT_RETURN_IF_ERROR(GiveBuffer(block));
   blocks_[owner->data_as<const char>()] = std::move(block);
-  return Tensor::Wrap(dtype, std::move(shape), owner->data(), owner);
+  return Tensor::Wrap(dtype, shape, owner->data(), owner);
 }
 
 DeviceMemory::Blocks::iterator DeviceMemory::BlockAround(const void* address) {

@@ -35,8 +35,7 @@ class DeviceMemory {
 
   // A tensor of the caller's, which is uploaded when a kernel first takes it.
   void Lend(const Tensor& tensor);
-  absl::StatusOr<Tensor> Allocate(DType dtype, std::vector<int64_t> shape,
-                                  bool is_arena);
+  absl::StatusOr<Tensor> Allocate(DType dtype, Extents shape, bool is_arena);
   // An empty tensor may have no buffer.
   absl::StatusOr<Place> Find(const void* address, bool is_written);
 

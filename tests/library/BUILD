@@ -20,6 +20,8 @@ cc_test(
     name = "library_test",
     size = "medium",
     srcs = [
+        "allocation_count.cc",
+        "allocation_count.h",
         "api_test.cc",
         "cache_test.cc",
         "library_test.cc",

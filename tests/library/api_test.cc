@@ -11,6 +11,7 @@
 
 #include "gmock/gmock.h"
 #include "gtest/gtest.h"
+#include "tests/library/allocation_count.h"
 #include "tests/library/lookup.h"
 #include "tests/library/step.h"
 
@@ -168,6 +169,24 @@ TEST_F(ApiTest, MemoryDoesNotGrowWithCalls) {
   const size_t warm = bytes_after(100);
   EXPECT_LE(bytes_after(10'000), warm);
   EXPECT_EQ(Error(), "");
+}
+
+TEST_F(ApiTest, ARepeatedCallIntoBuffersAllocatesNothing) {
+  UseLargeCache();
+  ASSERT_EQ(Error(), "");
+  // A worker takes its scratch memory in the first loop that it joins.
+  weft_.delete_context(std::exchange(context_, weft_.new_context(model_, 1)));
+  for (int i = 0; i < 2; ++i) ASSERT_EQ(Run(), 0);
+  const int64_t before = AllocationCount();
+  for (int i = 0; i < 10; ++i) ASSERT_EQ(Run(), 0);
+  EXPECT_EQ(AllocationCount(), before);
+  // New results are counted, so the counter works.
+  EXPECT_EQ(Take(outputs_[0]).back(), 80);
+  EXPECT_EQ(Take(outputs_[1]).back(), 4);
+  const int64_t after_taking = AllocationCount();
+  ASSERT_EQ(Run(), 0);
+  EXPECT_GT(AllocationCount(), after_taking);
+  for (DLManagedTensor* output : outputs_) output->deleter(output);
 }
 
 TEST_F(ApiTest, AForkedChildUsesItsParentsContext) {

@@ -112,8 +112,8 @@ class Fuser {
         !SameDimensions(DimsOf(arg), DimsOf(user));
     // A gather repeats its subscripts, and a fused table might never use them.
     const bool picks_rows = user.op()->takes_subscripts && !is_elementwise;
-    const bool rereads = pattern == OpPattern::kReduction &&
-                         !user.op()->name.starts_with("reduce_");
+    const bool rereads =
+        pattern == OpPattern::kReduction && !user.op()->reads_once;
     demand.is_blocked |= rereads || broadcasts || picks_rows ||
                          (demand.uses > 0 && demand.group != of_user.group);
     demand.is_aligned &= of_user.is_aligned && is_elementwise;
