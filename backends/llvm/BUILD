@@ -74,7 +74,6 @@ cc_library(
         ":operators",
         "//runtime:dtype",
         "//runtime:tensor",
-        "//third_party:absl",
         "//third_party:llvm",
     ],
 )

@@ -1,6 +1,7 @@
 #include "backends/llvm/buffers.h"
 
 #include <cstddef>
+#include <numeric>
 #include <string>
 #include <utility>
 #include <vector>
@@ -99,6 +100,19 @@ void RequireElements(FunctionBuilder& b, const Access& access) {
 // LLVM's masked accesses take vectors only, if need be of one lane.
 Value* AsVector(FunctionBuilder& b, Value* value) {
   return value->getType()->isVectorTy() ? value : b.CreateVectorSplat(1, value);
+}
+
+// How many lanes are on, if `mask` is a constant whose first lanes alone are.
+int PrefixLength(const Value* mask, int lanes) {
+  const auto* constant = llvm::dyn_cast_or_null<llvm::Constant>(mask);
+  if (constant == nullptr || lanes == 1) return 0;
+  int length = 0;
+  for (int lane = 0; lane < lanes; ++lane) {
+    const llvm::Constant* bit = constant->getAggregateElement(lane);
+    if (bit != nullptr && bit->isNullValue()) continue;
+    if (bit == nullptr || !bit->isOneValue() || length++ != lane) return 0;
+  }
+  return length;
 }
 
 }  // namespace
@@ -252,6 +266,12 @@ void EmitStore(FunctionBuilder& b, const Access& access, Value* value) {
   if (access.lanes > 1 && !IsConstant(place.stride, 1)) {
     store = b.CreateMaskedScatter(value, EachAddress(b, dtype, place),
                                   alignment, access.predicate);
+  } else if (const int length = PrefixLength(access.predicate, access.lanes)) {
+    // On some processors a masked store costs as much as twenty plain ones.
+    llvm::SmallVector<int> prefix(length);
+    std::iota(prefix.begin(), prefix.end(), 0);
+    store = b.CreateAlignedStore(b.CreateShuffleVector(value, prefix),
+                                 place.value, alignment);
   } else if (access.predicate != nullptr) {
     value = AsVector(b, value);
     store = b.CreateMaskedStore(value, place.value, alignment,

@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <array>
 #include <cstdint>
 #include <memory>
 #include <mutex>
@@ -10,6 +11,7 @@
 #include <vector>
 
 #include "absl/strings/str_cat.h"
+#include "llvm-c/Support.h"
 #include "llvm-c/Target.h"
 #include "llvm/MC/MCSubtargetInfo.h"
 #include "llvm/MC/TargetRegistry.h"
@@ -76,6 +78,10 @@ void InitializeTargets() {
     LLVMInitializeAArch64Target();
     LLVMInitializeAArch64TargetMC();
     LLVMInitializeAArch64AsmPrinter();
+    // Schedules interleave independent chains of operations on purpose. To save
+    // registers, LLVM's scheduler would put them one after another again.
+    constexpr std::array kOptions = {"weft", "-enable-misched=false"};
+    LLVMParseCommandLineOptions(kOptions.size(), kOptions.data(), nullptr);
   });
 }
 

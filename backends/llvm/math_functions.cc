@@ -27,9 +27,9 @@ class Functions {
 
   // 2^n * exp(r), where r is at most ln(2) / 2.
   Value* Exp(Value* given) {
-    // Arithmetic that underflows is slow, and masked scores are common.
-    Value* vanishes = b_.CreateFCmpOLT(given, Real(-104));
-    Value* x = b_.CreateSelect(vanishes, Real(0), AtMost(given, 89));
+    // At the lower limit, both halves of 2^n are zero. So masked scores, which
+    // are common, meet no slow underflow.
+    Value* x = AtLeast(AtMost(given, 89), -176);
     Value* rounder = Real(kRounder + (2 * kExponentBias));
     Value* rounded = MulAdd(x, Real(std::numbers::log2e), rounder);
     Value* n = b_.CreateFSub(rounded, rounder);
@@ -41,10 +41,8 @@ class Functions {
                                  0.008368532, 0.0013818296});
     // 2^n itself may be no normal float, but each half of it is.
     Value* half = b_.CreateLShr(Bits(rounded), 1);
-    Value* scaled =
-        b_.CreateFMul(b_.CreateFMul(near, WithExponent(half)),
-                      WithExponent(b_.CreateSub(Bits(rounded), half)));
-    return b_.CreateSelect(vanishes, Real(0), scaled);
+    return b_.CreateFMul(b_.CreateFMul(near, WithExponent(half)),
+                         WithExponent(b_.CreateSub(Bits(rounded), half)));
   }
 
   // The polynomial is -log2(erfc(a)) / a.
@@ -122,6 +120,9 @@ class Functions {
   }
   Value* AtMost(Value* x, double limit) {
     return b_.CreateSelect(b_.CreateFCmpOLT(Real(limit), x), Real(limit), x);
+  }
+  Value* AtLeast(Value* x, double limit) {
+    return b_.CreateSelect(b_.CreateFCmpOGT(Real(limit), x), Real(limit), x);
   }
   Value* MulAdd(Value* x, Value* y, Value* z) {
     return b_.CreateIntrinsic(llvm::Intrinsic::fmuladd, {floats_}, {x, y, z});

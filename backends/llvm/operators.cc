@@ -185,8 +185,12 @@ Value* FloatExtreme(Builder& b, BinaryOp op, Value* x, Value* y) {
   Value* wins =
       op == BinaryOp::kMin ? b.CreateFCmpOLT(x, y) : b.CreateFCmpOGT(x, y);
   Value* extreme = b.CreateSelect(wins, x, y);
-  return is_number(x) ? extreme
-                      : b.CreateSelect(b.CreateFCmpUNO(x, x), x, extreme);
+  if (is_number(x)) return extreme;
+  // All ones is a NaN, and setting bits is cheaper than a blend.
+  Value* bits = BitsOf(b, extreme);
+  return b.CreateBitCast(
+      b.CreateOr(bits, b.CreateSExt(b.CreateFCmpUNO(x, x), bits->getType())),
+      x->getType());
 }
 
 Value* FloatBinary(Builder& b, BinaryOp op, DType dtype, Value* x, Value* y,

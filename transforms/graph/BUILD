@@ -101,6 +101,7 @@ cc_library(
     srcs = ["fuse_ops.cc"],
     hdrs = ["fuse_ops.h"],
     deps = [
+        ":embedding",
         ":outline",
         "//analysis:uses",
         "//ir:functors",
@@ -185,5 +186,15 @@ cc_library(
         "//ir:subtype",
         "//ir:type_inference",
         "//third_party:absl",
+    ],
+)
+
+cc_library(
+    name = "embedding",
+    srcs = ["embedding.cc"],
+    hdrs = ["embedding.h"],
+    deps = [
+        "//ir:nodes",
+        "//ir:op",
     ],
 )

@@ -59,6 +59,8 @@ class LayoutChooser : public GraphMutator<LayoutChooser> {
     Expr converted;
     if (op->name == "conv") {
       converted = Convolution(call, rank);
+    } else if (IsShuffleOfConverted(call, rank)) {
+      converted = Transposed(call, ToChannelsLast(rank));
     } else if (std::ranges::any_of(call.args(), [&](const Expr& arg) {
                  return converted_.contains(AlreadyConverted(arg, rank));
                })) {
@@ -79,6 +81,19 @@ class LayoutChooser : public GraphMutator<LayoutChooser> {
       return {};
     }
     return transpose->args()[0];
+  }
+
+  // A shuffle of channels or of pixels splits axes, reorders the parts and
+  // joins them again. With the transposes around it, it becomes one kernel.
+  bool IsShuffleOfConverted(const Call& call, size_t rank) {
+    Expr value = call;
+    for (const char* step : {"reshape", "transpose", "reshape"}) {
+      const Expr producer = Lookup(value);
+      const Call* const matched = AsCallOf(producer, step);
+      if (matched == nullptr) return false;
+      value = matched->args()[0];
+    }
+    return converted_.contains(AlreadyConverted(value, rank));
   }
 
   Expr Converted(const Expr& operand, size_t rank) {

@@ -1,6 +1,7 @@
 #include "transforms/graph/fuse_ops.h"
 
 #include <algorithm>
+#include <optional>
 #include <string>
 #include <utility>
 #include <vector>
@@ -14,6 +15,7 @@
 #include "ir/rewrite.h"
 #include "ir/type_inference.h"
 #include "runtime/status_macros.h"
+#include "transforms/graph/embedding.h"
 #include "transforms/graph/outline.h"
 
 namespace weft {
@@ -42,17 +44,20 @@ struct Group {
   // Positions in the sequence, last first.
   std::vector<size_t> members;
   size_t operands = 0;
-  bool has_reduction = false;
   bool is_constant = false;
 };
 
 // What the users of one variable, seen so far, would make of it.
 struct Demand {
   size_t group = 0;
+  // A group has a loop nest for each part of an embedding, and else one.
+  size_t nest = 0;
   int uses = 0;
-  // Every user wants it at the subscripts of the group's result.
+  // Every user wants it at the subscripts that the nest runs over.
   bool is_aligned = true;
-  // Some user is in another group, or would read an element several times.
+  // The nest stores it as it is.
+  bool is_stored = true;
+  // Some user is in another nest, or would read an element several times.
   bool is_blocked = false;
   int reindexings = 0;
 };
@@ -81,6 +86,11 @@ class Fuser {
   // Goes backwards, so that all of a value's users are placed before it is.
   std::vector<Group> FindGroups(List<Stmt> stmts) const {
     std::vector<Group> groups;
+    std::vector<bool> has_reduction;  // For each nest.
+    const auto new_nest = [&](size_t group) {
+      has_reduction.push_back(false);
+      return Demand{.group = group, .nest = has_reduction.size() - 1};
+    };
     absl::flat_hash_map<Expr, Demand> demands;
     for (size_t i = stmts.size(); i-- > 0;) {
       const Call* const call = FusibleCall(stmts[i]);
@@ -88,19 +98,35 @@ class Fuser {
       const Var& var = stmts[i].As<Let>().var();
       const OpPattern pattern = call->op()->pattern;
       Demand own = demands[var];
-      if (own.uses == 0 || !CanJoin(var, pattern, own, groups[own.group])) {
-        own = {.group = groups.size()};
+      if (own.uses == 0 || !CanJoin(var, own, groups[own.group]) ||
+          (pattern == OpPattern::kReduction &&
+           (!own.is_aligned || has_reduction[own.nest]))) {
+        own = new_nest(groups.size());
         groups.push_back(
             {.members = {}, .is_constant = constants_.Contains(var)});
       }
       groups[own.group].members.push_back(i);
       groups[own.group].operands += call->args().size();
-      groups[own.group].has_reduction |= pattern == OpPattern::kReduction;
-      for (const Expr& arg : call->args()) {
-        if (arg.type().Is<TensorType>()) Record(demands[arg], arg, *call, own);
+      if (pattern == OpPattern::kReduction) has_reduction[own.nest] = true;
+      const std::optional<Embedding> embedding =
+          own.is_stored ? Embedding::Of(*call) : std::nullopt;
+      for (size_t a = 0; a < call->args().size(); ++a) {
+        const Expr& arg = call->args()[a];
+        if (embedding && a < embedding->parts.size()) {
+          RecordUse(demands[arg], new_nest(own.group));
+        } else if (arg.type().Is<TensorType>()) {
+          Record(demands[arg], arg, *call, own);
+        }
       }
     }
     return groups;
+  }
+
+  static void RecordUse(Demand& demand, const Demand& of_user) {
+    demand.is_blocked |= demand.uses > 0 && demand.nest != of_user.nest;
+    demand.group = of_user.group;
+    demand.nest = of_user.nest;
+    ++demand.uses;
   }
 
   static void Record(Demand& demand, const Expr& arg, const Call& user,
@@ -114,25 +140,20 @@ class Fuser {
     const bool picks_rows = user.op()->takes_subscripts && !is_elementwise;
     const bool rereads =
         pattern == OpPattern::kReduction && !user.op()->reads_once;
-    demand.is_blocked |= rereads || broadcasts || picks_rows ||
-                         (demand.uses > 0 && demand.group != of_user.group);
+    demand.is_blocked |= rereads || broadcasts || picks_rows;
+    demand.is_stored = false;
     demand.is_aligned &= of_user.is_aligned && is_elementwise;
     demand.reindexings = std::max(
         demand.reindexings, of_user.reindexings + (is_elementwise ? 0 : 1));
-    demand.group = of_user.group;
-    ++demand.uses;
+    RecordUse(demand, of_user);
   }
 
-  bool CanJoin(const Var& var, OpPattern pattern, const Demand& demand,
-               const Group& group) const {
+  bool CanJoin(const Var& var, const Demand& demand, const Group& group) const {
     // A constant stays out of other groups, to be folded.
     if (demand.is_blocked || demand.uses != uses_.Of(var) ||
         group.members.size() >= kMaxOps || group.operands >= kMaxOperands ||
         group.is_constant != constants_.Contains(var)) {
       return false;
-    }
-    if (pattern == OpPattern::kReduction) {
-      return demand.is_aligned && !group.has_reduction;
     }
     return demand.is_aligned ||
            (demand.uses == 1 && demand.reindexings < kMaxReindexings);

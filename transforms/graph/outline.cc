@@ -25,6 +25,14 @@ bool CanFailOnData(const Function& function) {
 
 }  // namespace
 
+bool IsConstantParameter(const Function& kernel, const Expr& buffer) {
+  return Any(kernel.attributes().Find(kConstantsAttribute),
+             [&](const IntConst& at) {
+               return std::cmp_less(at.value(), kernel.params().size()) &&
+                      kernel.params()[at.value()] == buffer;
+             });
+}
+
 std::vector<Var> ParametersFor(const Node& code) {
   std::vector<Var> params = FreeVariables(code);
   absl::flat_hash_set<Var> met;

@@ -19,6 +19,7 @@ namespace weft {
 // On a generated kernel: the positions of the parameters whose arguments are
 // constants. A hint to the schedule, which may then rearrange them for free.
 inline constexpr std::string_view kConstantsAttribute = "constants";
+bool IsConstantParameter(const Function& kernel, const Expr& buffer);
 
 // The parameters that `code` needs as a function: its free variables, less the
 // shape symbols that a call can read off the tensors.

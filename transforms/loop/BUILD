@@ -324,3 +324,13 @@ cc_library(
         "//third_party:json",
     ],
 )
+
+cc_library(
+    name = "partition",
+    srcs = ["partition.cc"],
+    hdrs = ["partition.h"],
+    deps = [
+        ":loop_nest",
+        "//ir:nodes",
+    ],
+)

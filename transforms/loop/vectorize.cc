@@ -153,10 +153,12 @@ class Vectorizer : public Mutator<Vectorizer> {
       // Most vectors are whole, and those pay for no mask.
       const auto& ramp = bound->lhs().As<Ramp>();
       const Expr& limit = bound->rhs().As<Broadcast>().value();
-      const Stmt whole = region(branch.then_body());
+      const Expr is_whole = Lt(ramp.base() + (lanes_ - 1), limit);
       const Stmt partial = Under(condition, /*some_lane_is_on=*/true,
                                  [&] { return region(branch.then_body()); });
-      return If(Lt(ramp.base() + (lanes_ - 1), limit), whole,
+      if (AsInt(is_whole) == 0 && AsInt(Lt(ramp.base(), limit)) == 1)
+        return Scope(partial);
+      return If(is_whole, region(branch.then_body()),
                 If(Lt(ramp.base(), limit), partial));
     }
     const Var taken("taken", condition.type());

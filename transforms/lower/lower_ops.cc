@@ -1,6 +1,7 @@
 #include "transforms/lower/lower_ops.h"
 
 #include <algorithm>
+#include <optional>
 #include <string>
 #include <utility>
 #include <vector>
@@ -22,6 +23,7 @@
 #include "runtime/status_macros.h"
 #include "transforms/graph/dead_code.h"
 #include "transforms/graph/decompose_ops.h"
+#include "transforms/graph/embedding.h"
 #include "transforms/graph/fuse_ops.h"
 #include "transforms/graph/outline.h"
 
@@ -33,35 +35,81 @@ bool HasElementRule(const Expr& value) {
   return call != nullptr && call->op() != nullptr && call->op()->element;
 }
 
-// Builds the loop nest that computes the last of a list of bindings of ops.
+// Builds the loops that compute the last of a list of bindings of ops.
 class NestBuilder {
  public:
-  explicit NestBuilder(List<Stmt> bindings)
-      : result_(bindings.back().As<Let>()) {
+  NestBuilder(List<Stmt> bindings, Var out)
+      : result_(bindings.back().As<Let>()), out_(std::move(out)) {
     for (const Stmt& stmt : bindings) {
       calls_[stmt.As<Let>().var()] = stmt.As<Let>().value().As<Call>();
     }
   }
 
-  Stmt Build(const Var& out) {
-    const List<Expr> dims = DimsOf(out);
-    for (size_t i = 0; i < dims.size(); ++i) {
-      indices_.push_back(AsInt(dims[i]) == 1 ? Expr(Index(0))
-                                             : IndexVar(absl::StrCat("i", i)));
+  Stmt Build() {
+    const List<Expr> dims = DimsOf(out_);
+    const Box whole = {std::vector<Expr>(dims.size(), Index(0)),
+                       {dims.begin(), dims.end()}};
+    const Call& root = calls_.at(result_.var());
+    if (calls_.size() > 1 && Embedding::Of(root))
+      return Fill(whole, result_.var());
+    return Nest(whole, [&] { return Compute(root, indices_); });
+  }
+
+ private:
+  using Box = Embedding::Box;
+
+  // An embedding has a nest for each part, which may hold a reduction.
+  Stmt Fill(const Box& box, const Expr& tensor) {
+    const auto producer = calls_.find(tensor);
+    const std::optional<Embedding> embedding =
+        producer != calls_.end() ? Embedding::Of(producer->second)
+                                 : std::nullopt;
+    if (!embedding)
+      return Nest(box, [&] { return Read(tensor, indices_, result_.span()); });
+    const auto placed = [&](Box part) {
+      for (size_t d = 0; d < part.origin.size(); ++d)
+        part.origin[d] = CanonicalDimension(part.origin[d] + box.origin[d]);
+      return part;
+    };
+    std::vector<Stmt> nests;
+    for (size_t i = 0; i < embedding->parts.size(); ++i) {
+      nests.push_back(WithStack([&] {
+        return Fill(placed(embedding->parts[i]), producer->second.args()[i]);
+      }));
     }
-    const Expr value = Compute(calls_.at(result_.var()), indices_);
-    body_.push_back(WithSpan(Store(out, indices_, value), result_.span()));
-    Stmt nest = Sequence(body_);
-    for (size_t i = dims.size(); i-- > 0;) {
+    for (const Box& slab : embedding->border) {
+      nests.push_back(Nest(placed(slab), [&] {
+        return embedding->filler ? Read(embedding->filler, {}, result_.span())
+                                 : Number(ScalarType(tensor.dtype()), 0);
+      }));
+    }
+    return Sequence(nests);
+  }
+
+  // Stores `element`, which is at `indices_`, throughout `box`.
+  Stmt Nest(const Box& box, absl::FunctionRef<Expr()> element) {
+    extents_ = box.extents;
+    indices_.clear();
+    aligned_.clear();
+    std::vector<Expr> place;
+    for (size_t i = 0; i < extents_.size(); ++i) {
+      indices_.push_back(AsInt(extents_[i]) == 1
+                             ? Expr(Index(0))
+                             : IndexVar(absl::StrCat("i", i)));
+      place.push_back(indices_[i] + box.origin[i]);
+    }
+    const Expr value = element();
+    body_.push_back(WithSpan(Store(out_, place, value), result_.span()));
+    Stmt nest = Sequence(std::exchange(body_, {}));
+    for (size_t i = extents_.size(); i-- > 0;) {
       if (!indices_[i].Is<Var>()) continue;
-      nest = WithSpan(For(indices_[i].As<Var>(), dims[i], std::move(nest),
+      nest = WithSpan(For(indices_[i].As<Var>(), extents_[i], std::move(nest),
                           ForKind::kParallel),
                       result_.span());
     }
     return nest;
   }
 
- private:
   Expr Compute(const Call& call, List<Expr> indices) {
     return call.op()->element(
         OpCall(call), indices, [&](size_t arg, List<Expr> at) {
@@ -76,11 +124,11 @@ class NestBuilder {
     }
     const auto producer = calls_.find(tensor);
     if (producer == calls_.end()) return WithSpan(Load(tensor, at), span);
-    if (!SameDimensions(DimsOf(tensor), DimsOf(result_.value())) ||
+    if (!SameDimensions(DimsOf(tensor), extents_) ||
         !std::ranges::equal(at, indices_, StructuralEquality())) {
       return Compute(producer->second, at);
     }
-    // The element at the result's own subscripts is computed once for all
+    // The element at the nest's own subscripts is computed once for all
     // users.
     if (const auto known = aligned_.find(tensor); known != aligned_.end()) {
       return known->second;
@@ -92,8 +140,11 @@ class NestBuilder {
   }
 
   const Let& result_;
+  Var out_;
   absl::flat_hash_map<Expr, Call> calls_;
+  // The rest is of the nest at hand.
   absl::flat_hash_map<Expr, Expr> aligned_;
+  std::vector<Expr> extents_;
   std::vector<Expr> indices_;
   std::vector<Stmt> body_;
 };
@@ -195,7 +246,7 @@ class OpLowerer : public GraphMutator<OpLowerer> {
     }
     const Type type = bindings.back().As<Let>().value().type();
     const Var out("out", type, VarKind::kMutable);
-    return kernels_.CallToFill(name, out, NestBuilder(bindings).Build(out),
+    return kernels_.CallToFill(name, out, NestBuilder(bindings, out).Build(),
                                operands, constants_);
   }
 

@@ -17,14 +17,6 @@ namespace {
 // A block reads the whole matrix, which must stay in the cache for the next.
 constexpr int64_t kMostThinExtent = 256;
 
-bool IsConstantParameter(const Function& kernel, const Expr& buffer) {
-  return Any(kernel.attributes().Find(kConstantsAttribute),
-             [&](const IntConst& at) {
-               return std::cmp_less(at.value(), kernel.params().size()) &&
-                      kernel.params()[at.value()] == buffer;
-             });
-}
-
 std::optional<RowStage::Kind> KindOf(const Function& kernel, const Stmt& body,
                                      const Store& store) {
   const Expr& column = store.indices().back();

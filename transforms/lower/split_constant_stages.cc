@@ -10,6 +10,7 @@
 #include "ir/free_variables.h"
 #include "ir/graph_mutator.h"
 #include "ir/rewrite.h"
+#include "ir/stack.h"
 #include "ir/substitute.h"
 #include "ir/type_inference.h"
 #include "ir/walk.h"
@@ -33,39 +34,68 @@ Stmt WithoutPrefetches(Stmt stmt) {
                  [](const Prefetch& /*hint*/) -> Stmt { return Nop(); });
 }
 
+// A buffer, and the statement after it, which fills it from one constant.
+struct Stage {
+  Alloc storage;
+  Scope fill;
+  size_t param = 0;
+};
+
+Stmt Without(const Stage& stage, Stmt body) {
+  return Rewrite(std::move(body), Before{[&](const Stmt& stmt) {
+                   return stmt == stage.storage || stmt == stage.fill ? Nop()
+                                                                      : Stmt();
+                 }});
+}
+
+// Looks wherever every call that does not fail goes.
+void FindStages(const Function& kernel, const Stmt& body,
+                std::vector<Stage>& stages) {
+  const List<Var> params = kernel.params();
+  const List<Stmt> stmts = StatementsOf(body);
+  for (size_t i = 0; i < stmts.size(); ++i) {
+    const auto* scope = stmts[i].TryAs<Scope>();
+    if (scope == nullptr) continue;
+    WithStack([&] { FindStages(kernel, scope->body(), stages); });
+    const auto* storage = i > 0 ? stmts[i - 1].TryAs<Alloc>() : nullptr;
+    if (storage == nullptr || storage->condition() || Contains<Return>(*scope))
+      continue;
+    const std::vector<Var> inputs =
+        FreeVariables(Sequence(stmts.subspan(i - 1, 2)));
+    if (inputs.size() != 1 || inputs[0].is_mutable() ||
+        !inputs[0].type().Is<TensorType>())
+      continue;
+    const size_t param =
+        std::ranges::find(params, inputs[0]) - params.begin();
+    if (IsConstantParameter(kernel, inputs[0]))
+      stages.push_back({*storage, *scope, param});
+  }
+}
+
 std::optional<Stages> Split(const std::string& name, const Function& kernel,
                             PrivateFunctions& functions) {
-  const List<Stmt> body = StatementsOf(kernel.body());
   if (!kernel.is_kernel() || !IsGenerated(kernel) ||
-      kernel.purity() != Purity::kPure || body.size() < 3 ||
-      !body[0].Is<Alloc>() || !body[1].Is<Scope>()) {
+      kernel.purity() != Purity::kPure)
     return std::nullopt;
+  std::vector<Stage> stages;
+  FindStages(kernel, kernel.body(), stages);
+  for (const Stage& stage : stages) {
+    const Var& staged = stage.storage.buffer();
+    const Var& input = kernel.params()[stage.param];
+    const Stmt rest = Without(stage, kernel.body());
+    if (Uses(rest, input) || StoresTo(rest, staged) ||
+        !IsOnlyAccessed(WithoutPrefetches(rest), staged))
+      continue;
+    std::vector<Var> params(kernel.params().begin(), kernel.params().end());
+    params[stage.param] = Var(staged.name(), staged.type());
+    return Stages{stage.param,
+                  functions.Add("pack", Level::kKernel, {input, staged},
+                                VoidType(), stage.fill.body()),
+                  functions.Add(name, Level::kKernel, params, kernel.result(),
+                                Substitute(rest, staged, params[stage.param]),
+                                kernel.attributes())};
   }
-  const Var& staged = body[0].As<Alloc>().buffer();
-  const std::vector<Var> inputs = FreeVariables(Sequence(body.first(2)));
-  const Stmt rest = Sequence(body.subspan(2));
-  if (inputs.size() != 1 || inputs[0].is_mutable() ||
-      !inputs[0].type().Is<TensorType>() || Uses(rest, inputs[0]) ||
-      Contains<Return>(body[1]) || StoresTo(rest, staged) ||
-      !IsOnlyAccessed(WithoutPrefetches(rest), staged) ||
-      body[0].As<Alloc>().condition()) {
-    return std::nullopt;
-  }
-  std::vector<Var> params(kernel.params().begin(), kernel.params().end());
-  const size_t param = std::ranges::find(params, inputs[0]) - params.begin();
-  if (!Any(kernel.attributes().Find(kConstantsAttribute),
-           [&](const IntConst& at) {
-             return std::cmp_equal(at.value(), param);
-           })) {
-    return std::nullopt;
-  }
-  params[param] = Var(staged.name(), staged.type());
-  return Stages{param,
-                functions.Add("pack", Level::kKernel, {inputs[0], staged},
-                              VoidType(), body[1].As<Scope>().body()),
-                functions.Add(name, Level::kKernel, params, kernel.result(),
-                              Substitute(rest, staged, params[param]),
-                              kernel.attributes())};
+  return std::nullopt;
 }
 
 class CallSplitter : public GraphMutator<CallSplitter> {

@@ -42,10 +42,13 @@ cc_library(
     srcs = ["map_schedule.cc"],
     hdrs = ["map_schedule.h"],
     deps = [
+        ":interleaved_map",
+        ":lanes_schedule",
         ":scheduler",
         ":transposed_map",
         "//ir:nodes",
         "//transforms/loop:loop_nest",
+        "//transforms/loop:partition",
         "//transforms/loop:strides",
     ],
 )
@@ -192,7 +195,7 @@ cc_library(
     srcs = ["winograd_schedule.cc"],
     hdrs = ["winograd_schedule.h"],
     deps = [
-        ":map_schedule",
+        ":lanes_schedule",
         ":scheduler",
         ":tiled_reduction",
         ":winograd_size",
@@ -219,5 +222,31 @@ cc_library(
     hdrs = ["winograd_transforms.h"],
     deps = [
         "//ir:nodes",
+    ],
+)
+
+cc_library(
+    name = "interleaved_map",
+    srcs = ["interleaved_map.cc"],
+    hdrs = ["interleaved_map.h"],
+    deps = [
+        ":scheduler",
+        "//ir:nodes",
+        "//transforms/loop:loop_nest",
+        "//transforms/loop:partition",
+        "//transforms/loop:strides",
+    ],
+)
+
+cc_library(
+    name = "lanes_schedule",
+    srcs = ["lanes_schedule.cc"],
+    hdrs = ["lanes_schedule.h"],
+    deps = [
+        ":scheduler",
+        "//ir:nodes",
+        "//transforms/loop:loop_nest",
+        "//transforms/loop:partition",
+        "//transforms/loop:strides",
     ],
 )

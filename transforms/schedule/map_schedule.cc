@@ -1,19 +1,21 @@
 #include "transforms/schedule/map_schedule.h"
 
+#include <algorithm>
 #include <utility>
 #include <vector>
 
 #include "ir/arithmetic.h"
-#include "ir/substitute.h"
 #include "ir/walk.h"
+#include "transforms/loop/partition.h"
 #include "transforms/loop/strides.h"
+#include "transforms/schedule/interleaved_map.h"
+#include "transforms/schedule/lanes_schedule.h"
 #include "transforms/schedule/transposed_map.h"
 
 namespace weft {
 namespace {
 
-// A long run is cut into pieces of this many vectors, for the threads to share.
-constexpr int64_t kVectorsPerTask = 256;
+constexpr size_t kMostPieces = 64;
 
 int CountDivisions(const Stmt& stmt) {
   int count = 0;
@@ -38,42 +40,45 @@ void FuseConsecutive(LoopNest& nest, Scheduler& scheduler) {
   }
 }
 
-// Fetches the rows of the inputs that the next iteration of `outer` reads. The
-// processor does not, while it works on a row that it has already.
-Stmt WithNextRowsPrefetched(const Stmt& body, const Var& outer,
-                            const Var& run) {
-  std::vector<Stmt> stmts;
-  Walk<Sharing::kDag>(body, [&](const Load& load) {
-    const Var& buffer = load.buffer().As<Var>();
-    if (buffer.is_mutable() || !IsStable(Shape(load.indices())) ||
-        !Uses(load, outer) || Contains<Checked>(load) ||
-        StridesAlong(load, run).consecutive == 0 ||
-        StridesAlong(load, outer).scattered == 0 ||
-        Any(body,
-            [&](const Definition& own) { return Uses(load, own.var()); })) {
-      return;
-    }
-    const Shape next =
-        Substitute(Shape(load.indices()), outer, outer + 1).As<Shape>();
-    stmts.push_back(Prefetch(buffer, next.dims()));
-  });
-  stmts.push_back(body);
-  return Sequence(stmts);
+// A reshape or a shuffle reads at a quotient and a remainder. Splitting the
+// last loop by the divisor makes loops of both.
+void SplitAtDivisor(LoopNest& nest, Scheduler& scheduler) {
+  const Loop last = nest.loops().back();
+  const int64_t extent = AsInt(last.extent).value_or(0);
+  for (const int64_t divisor : DivisorsOf(nest.body(), last.var)) {
+    if (divisor >= extent || extent % divisor != 0) continue;
+    LoopNest split = nest;
+    const Var inner = split.Split(last.var, divisor, Tail::kGuard).inner;
+    scheduler.Simplify(split);
+    if (!DivisorsOf(split.body(), inner).empty()) continue;
+    nest = std::move(split);
+    return;
+  }
 }
 
-// A polynomial is one long chain of operations, so several vectors go through
-// it side by side.
-int InterleavedLanes(const Stmt& body, const Loop& run,
-                     const Scheduler& scheduler) {
-  const int lanes = scheduler.LanesFor(body);
-  if (scheduler.context().strict_fp || !Any(body, [](const Unary& unary) {
-        return unary.dtype() == DType::kF32 &&
-               (unary.op() == UnaryOp::kExp || unary.op() == UnaryOp::kErf ||
-                unary.op() == UnaryOp::kTanh || unary.op() == UnaryOp::kLog);
+Stmt SchedulePiece(const LoopNest& nest, Scheduler& scheduler) {
+  LoopNest split = nest;
+  SplitAtDivisor(split, scheduler);
+  if (Stmt woven = ScheduleInterleavedMap(split, scheduler)) return woven;
+  if (Stmt tiles = ScheduleTransposedMap(split, scheduler)) return tiles;
+  return ScheduleLanes(std::move(split), scheduler);
+}
+
+Stmt SchedulePieces(const LoopNest& nest, Scheduler& scheduler) {
+  std::vector<LoopNest> pieces = PartitionAtConditions(nest, kMostPieces);
+  for (LoopNest& piece : pieces) scheduler.Simplify(piece);
+  if (pieces.size() == 1) return SchedulePiece(pieces[0], scheduler);
+  if (std::ranges::all_of(pieces, [&](const LoopNest& piece) {
+        return !HasLongRun(piece, scheduler) &&
+               StridesAlong(piece.body(), piece.loops().back().var).scattered ==
+                   0;
       }))
-    return lanes;
-  const int64_t vectors = EstimateTrips({run}, int64_t{8} * lanes) / lanes;
-  return lanes * (vectors >= 64 ? 4 : (vectors >= 8 ? 2 : 1));
+    return ScheduleLanesTogether(pieces, scheduler);
+  std::vector<Stmt> nests;
+  nests.reserve(pieces.size());
+  for (const LoopNest& piece : pieces)
+    nests.push_back(Scope(SchedulePiece(piece, scheduler)));
+  return Sequence(nests);
 }
 
 }  // namespace
@@ -90,41 +95,9 @@ Stmt ScheduleMap(LoopNest nest, Scheduler& scheduler) {
     facts.Assume(Gt(loop.extent, 0));
   }
   FuseConsecutive(nest, scheduler);
-  LoopNest simplified = nest;
-  scheduler.Simplify(simplified);
-  Stmt loops = ScheduleTransposedMap(std::move(simplified), scheduler);
-  if (!loops) loops = ScheduleLanes(std::move(nest), scheduler);
+  scheduler.Simplify(nest);
+  const Stmt loops = SchedulePieces(nest, scheduler);
   return AsInt(has_elements) == 1 ? loops : If(has_elements, loops);
-}
-
-Stmt ScheduleLanes(LoopNest nest, Scheduler& scheduler) {
-  Facts& facts = scheduler.facts();
-  const Loop run = nest.loops().back();
-  const int lanes = InterleavedLanes(nest.body(), run, scheduler);
-  const int64_t length = EstimateTrips(
-      {run}, scheduler.outer() ? kTypicalExtent : lanes * kVectorsPerTask * 2);
-  int64_t operations = EstimateTrips(
-      nest.loops(),
-      scheduler.outer() ? kTypicalExtent : kTypicalExtent * kTypicalExtent);
-  int64_t stores = 0;
-  Walk(nest.body(), [&](const Store& /*store*/) { ++stores; });
-  operations *= stores;
-  size_t outer = nest.loops().size() - 1;
-  if (length >= lanes) {
-    if (scheduler.outer() && outer == 0 && !facts.IsData(scheduler.outer())) {
-      nest.set_body(
-          WithNextRowsPrefetched(nest.body(), scheduler.outer(), run.var));
-    }
-    const auto [vector, lane] = nest.Split(run.var, lanes, Tail::kGuard);
-    nest.set_kind(lane, ForKind::kVectorized);
-    operations /= lanes;
-    if (length > lanes * kVectorsPerTask && scheduler.blocks().empty()) {
-      nest.Split(vector, kVectorsPerTask, Tail::kShorten);
-      ++outer;
-    }
-  }
-  scheduler.Parallelize(nest, outer, operations);
-  return scheduler.VectorizeMarked(scheduler.Flatten(nest.Build()));
 }
 
 }  // namespace weft

@@ -13,9 +13,6 @@ namespace weft {
 // vectorised, and the loops around it are shared among the threads.
 Stmt ScheduleMap(LoopNest nest, Scheduler& scheduler);
 
-// The same, for the loops as they are. The body may store several elements.
-Stmt ScheduleLanes(LoopNest nest, Scheduler& scheduler);
-
 }  // namespace weft
 
 #endif  // WEFT_TRANSFORMS_SCHEDULE_MAP_SCHEDULE_H_

@@ -50,17 +50,10 @@ Stmt WithFastPathInside(Store store) {
 
 Scheduler::Scheduler(const Function& kernel, Site& site)
     : site_(site), is_generated_(IsGenerated(kernel)) {
-  const Expr constants = kernel.attributes().Find(kConstantsAttribute);
-  for (size_t i = 0; i < kernel.params().size(); ++i) {
-    const Var& param = kernel.params()[i];
+  for (const Var& param : kernel.params()) {
     if (!param.type().Is<TensorType>()) continue;
-
     buffers_.push_back(param);
-    if (Any(constants, [&](const IntConst& at) {
-          return std::cmp_equal(at.value(), i);
-        })) {
-      constants_.push_back(param);
-    }
+    if (IsConstantParameter(kernel, param)) constants_.push_back(param);
   }
 }
 

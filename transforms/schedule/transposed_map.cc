@@ -1,6 +1,7 @@
 #include "transforms/schedule/transposed_map.h"
 
 #include <algorithm>
+#include <numeric>
 #include <optional>
 #include <utility>
 #include <vector>
@@ -54,36 +55,53 @@ std::optional<Crossing> FindCrossing(const LoopNest& nest, int lanes,
   return found;
 }
 
-// Each round swaps the two blocks off the diagonal of every square of twice its
-// size.
-Stmt TransposeInPlace(const Var& tile, int lanes) {
+// Shuffles are cheapest within this many lanes, and a load can go to any group.
+int LanesPerGroup(DType dtype, int lanes) {
+  return std::min(lanes, 16 / std::max(4, ByteWidth(dtype)));
+}
+
+// `pieces[i, q, k]` is element `q * group + k` of source row i. Each square of
+// one group's side is transposed by rounds that zip pairs of its rows.
+Stmt Transpose(const Var& pieces, const Var& tile, int lanes, int group) {
+  std::vector<int64_t> in_order(lanes);
+  std::iota(in_order.begin(), in_order.end(), 0);
+  std::vector<int64_t> low;
+  std::vector<int64_t> high;
+  for (int lane = 0; lane < lanes; ++lane) {
+    low.push_back((lane / group * group) + (lane % group / 2) +
+                  (lane % 2 * lanes));
+    high.push_back(low.back() + (group / 2));
+  }
   std::vector<Stmt> stmts;
-  std::vector<Expr> rows;
-  const auto bound = [&](const Expr& value) {
+  const auto bound = [&](List<Expr> vectors, List<int64_t> order) {
+    const Shuffle value(vectors, Shape::Of(order));
     Var row("row", value.type());
     stmts.push_back(Let(row, value));
     return row;
   };
-  const Ramp whole(Index(0), Index(1), lanes);
-  rows.reserve(lanes);
-  for (int i = 0; i < lanes; ++i)
-    rows.push_back(bound(Load(tile, {Index(i), whole})));
-  for (int block = lanes / 2; block > 0; block /= 2) {
-    std::vector<int64_t> upper;
-    std::vector<int64_t> lower;
-    for (int lane = 0; lane < lanes; ++lane) {
-      upper.push_back((lane & block) == 0 ? lane : lanes + lane - block);
-      lower.push_back(upper.back() + block);
+  for (int q = 0; q < lanes / group; ++q) {
+    std::vector<Expr> rows;
+    for (int i = 0; i < group; ++i) {
+      std::vector<Expr> groups;
+      for (int source = i; source < lanes; source += group)
+        groups.push_back(Load(pieces, {Index(source), Index(q),
+                                       Ramp(Index(0), Index(1), group)}));
+      rows.push_back(bound(groups, in_order));
     }
-    for (int i = 0; i < lanes; ++i) {
-      if ((i & block) != 0) continue;
-      const std::vector<Expr> pair = {rows[i], rows[i + block]};
-      rows[i] = bound(Shuffle(pair, Shape::Of(upper)));
-      rows[i + block] = bound(Shuffle(pair, Shape::Of(lower)));
+    for (int round = 1; round < group; round *= 2) {
+      std::vector<Expr> zipped;
+      for (int i = 0; i < group / 2; ++i) {
+        zipped.push_back(bound({rows[i], rows[i + (group / 2)]}, low));
+        zipped.push_back(bound({rows[i], rows[i + (group / 2)]}, high));
+      }
+      rows = std::move(zipped);
+    }
+    for (int i = 0; i < group; ++i) {
+      stmts.push_back(
+          Store(tile, {Index((q * group) + i), Ramp(Index(0), Index(1), lanes)},
+                rows[i]));
     }
   }
-  for (int i = 0; i < lanes; ++i)
-    stmts.push_back(Store(tile, {Index(i), whole}, rows[i]));
   return Sequence(stmts);
 }
 
@@ -115,26 +133,44 @@ Stmt ScheduleTransposedMap(LoopNest nest, Scheduler& scheduler) {
                  VarKind::kMutable);
   const Var row = IndexVar("row");
   const Var lane = IndexVar("lane");
-  const auto each_lane = [&](Stmt body) {
-    return For(lane, Index(lanes), std::move(body), ForKind::kVectorized);
-  };
+  const int group = LanesPerGroup(load.dtype(), lanes);
+  const Var pieces(
+      "pieces", TensorType::Static(load.dtype(), {lanes, lanes / group, group}),
+      VarKind::kMutable);
+  const Var q = IndexVar("q");
 
-  const Expr element = Conditional(
-      Lt(top + lane, down.extent),
-      Substitute(load, {{down.var, top + lane},
-                        {across.var, Min(left + row, across.extent - 1)}}),
-      Number(load.type(), 0));
-  const Stmt fill = Unroll(
-      For(row, Index(lanes), each_lane(Store(tile, {row, lane}, element))));
+  // With a group wholly inside or outside, a clamp does for a mask.
+  const bool has_whole_groups = AsInt(FloorMod(down.extent, group)) == 0;
+  const Expr first = has_whole_groups
+                         ? Min(top + (q * group), down.extent - group)
+                         : top + (q * group);
+  Expr element =
+      Substitute(load, {{down.var, first + lane},
+                        {across.var, Min(left + row, across.extent - 1)}});
+  if (!has_whole_groups)
+    element = Conditional(Lt(first + lane, down.extent), element,
+                          Number(load.type(), 0));
+  const Stmt fill = Unroll(For(
+      row, Index(lanes),
+      Unroll(For(q, Index(lanes / group),
+                 For(lane, Index(group), Store(pieces, {row, q, lane}, element),
+                     ForKind::kVectorized)))));
   const Stmt body = Substitute(
       Rewrite(nest.body(), Before{[&](const Load& each) {
                 return each == load ? Load(tile, {row, lane}) : Load();
               }}),
       {{down.var, top + row}, {across.var, left + lane}});
-  const For drain(row, Min(lanes, down.extent - top),
-                  each_lane(If(Lt(left + lane, across.extent), body)));
-  LoopNest tiles(loops, Sequence({Alloc(tile), fill,
-                                  TransposeInPlace(tile, lanes), drain}));
+  const For store(lane, Index(lanes), If(Lt(left + lane, across.extent), body),
+                  ForKind::kVectorized);
+  // A plain copy is small enough to repeat, and then stays in registers.
+  const Stmt drain =
+      nest.body().Is<Store>() && nest.body().As<Store>().value() == load
+          ? Unroll(
+                For(row, Index(lanes), If(Lt(top + row, down.extent), store)))
+          : For(row, Min(lanes, down.extent - top), store);
+  LoopNest tiles(loops,
+                 Sequence({Alloc(pieces), fill, Alloc(tile),
+                           Transpose(pieces, tile, lanes, group), drain}));
   scheduler.Parallelize(tiles, loops.size() - 1, operations);
   return scheduler.VectorizeMarked(scheduler.Flatten(tiles.Build()));
 }

@@ -9,7 +9,7 @@
 #include "ir/structural.h"
 #include "ir/substitute.h"
 #include "ir/walk.h"
-#include "transforms/schedule/map_schedule.h"
+#include "transforms/schedule/lanes_schedule.h"
 #include "transforms/schedule/tiled_reduction.h"
 #include "transforms/schedule/winograd_size.h"
 #include "transforms/schedule/winograd_transforms.h"

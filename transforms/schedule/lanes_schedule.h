@@ -1,0 +1,24 @@
+// Vectorises the innermost of some independent loops, and shares the others
+// among the threads.
+
+#ifndef WEFT_TRANSFORMS_SCHEDULE_LANES_SCHEDULE_H_
+#define WEFT_TRANSFORMS_SCHEDULE_LANES_SCHEDULE_H_
+
+#include "transforms/loop/loop_nest.h"
+#include "transforms/schedule/scheduler.h"
+
+namespace weft {
+
+// Whether the threads must share the innermost loop too.
+bool HasLongRun(const LoopNest& nest, const Scheduler& scheduler);
+
+// The body may store several elements.
+Stmt ScheduleLanes(LoopNest nest, Scheduler& scheduler);
+
+// For nests that differ only in their innermost loops, none of which is long.
+// They run in turn under one copy of the outer loops.
+Stmt ScheduleLanesTogether(List<LoopNest> nests, Scheduler& scheduler);
+
+}  // namespace weft
+
+#endif  // WEFT_TRANSFORMS_SCHEDULE_LANES_SCHEDULE_H_
