@@ -47,6 +47,7 @@ cc_library(
         ":binding_patterns",
         ":cfg_patterns",
         ":op_patterns",
+        ":transpose_patterns",
         "//analysis:use_def",
         "//ir:functors",
         "//ir:nodes",
@@ -59,5 +60,18 @@ cc_library(
         "//transforms/simplify:control_flow",
         "//transforms/simplify:loops",
         "//transforms/simplify:vectors",
+    ],
+)
+
+cc_library(
+    name = "transpose_patterns",
+    srcs = ["transpose_patterns.cc"],
+    hdrs = ["transpose_patterns.h"],
+    deps = [
+        "//ir:nodes",
+        "//ir:op",
+        "//ir:type_inference",
+        "//transforms/rewrite:graph_pattern",
+        "//transforms/rewrite:pattern",
     ],
 )

@@ -10,6 +10,7 @@
 #include "transforms/canonicalize/binding_patterns.h"
 #include "transforms/canonicalize/cfg_patterns.h"
 #include "transforms/canonicalize/op_patterns.h"
+#include "transforms/canonicalize/transpose_patterns.h"
 #include "transforms/rewrite/greedy.h"
 #include "transforms/simplify/casts.h"
 #include "transforms/simplify/control_flow.h"
@@ -64,7 +65,7 @@ absl::StatusOr<Function> Canonicalize(Function function,
   static const auto* const rewrite = new GreedyRewrite(Joined(
       {ArithmeticPatterns(), LogicPatterns(), CastPatterns(), VectorPatterns(),
        BranchPatterns(), LoopPatterns(), SequencePatterns(), BindingPatterns(),
-       OpPatterns(), CfgPatterns()}));
+       OpPatterns(), TransposePatterns(), CfgPatterns()}));
   return (*rewrite)(std::move(function), context);
 }
 

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <string>
-#include <vector>
 
 #include "ir/arithmetic.h"
 #include "ir/op.h"
@@ -26,20 +25,8 @@ Pattern Identity(std::string name, GraphPattern pattern) {
       2);
 }
 
-std::vector<int64_t> OrderOf(const Expr& transpose) {
-  return OpCall(transpose.As<Call>()).Ints("order");
-}
-
 bool KeepsOrder(const Expr& transpose, const Captures& /*found*/) {
-  return std::ranges::is_sorted(OrderOf(transpose));
-}
-
-Expr OneTranspose(const Captures& found, Rewriter& rewriter) {
-  const std::vector<int64_t> first = OrderOf(rewriter.ValueOf(found["inner"]));
-  std::vector<int64_t> order = OrderOf(found["outer"]);
-  for (int64_t& axis : order) axis = first[axis];
-  return CallOp("transpose", {found["x"]},
-                {Attribute("order", Shape::Of(order))});
+  return std::ranges::is_sorted(OpCall(transpose.As<Call>()).Ints("order"));
 }
 
 Expr OneReshape(const Captures& found, Rewriter& /*rewriter*/) {
@@ -85,7 +72,6 @@ Patterns OpPatterns() {
       Identity("repeated-op",
                CallOf("relu", {CallOf("relu", {match::Any()}).As("x")}) |
                    CallOf("abs", {CallOf("abs", {match::Any()}).As("x")})),
-      MakeGraphPattern("one-transpose", twice("transpose"), OneTranspose),
       MakeGraphPattern("one-cast", twice("cast"), OneCast),
       MakeGraphPattern(
           "one-reshape",

@@ -22,9 +22,10 @@ namespace weft {
 namespace {
 
 // A kernel as two. The first makes from one parameter what the second takes in
-// that parameter's place.
+// that parameter's place or, if it still needs that too, after all the others.
 struct Stages {
   size_t param = 0;
+  size_t place = 0;
   Global prepare;
   Global rest;
 };
@@ -65,8 +66,7 @@ void FindStages(const Function& kernel, const Stmt& body,
     if (inputs.size() != 1 || inputs[0].is_mutable() ||
         !inputs[0].type().Is<TensorType>())
       continue;
-    const size_t param =
-        std::ranges::find(params, inputs[0]) - params.begin();
+    const size_t param = std::ranges::find(params, inputs[0]) - params.begin();
     if (IsConstantParameter(kernel, inputs[0]))
       stages.push_back({*storage, *scope, param});
   }
@@ -83,16 +83,18 @@ std::optional<Stages> Split(const std::string& name, const Function& kernel,
     const Var& staged = stage.storage.buffer();
     const Var& input = kernel.params()[stage.param];
     const Stmt rest = Without(stage, kernel.body());
-    if (Uses(rest, input) || StoresTo(rest, staged) ||
+    if (StoresTo(rest, staged) ||
         !IsOnlyAccessed(WithoutPrefetches(rest), staged))
       continue;
     std::vector<Var> params(kernel.params().begin(), kernel.params().end());
-    params[stage.param] = Var(staged.name(), staged.type());
-    return Stages{stage.param,
+    const size_t place = Uses(rest, input) ? params.size() : stage.param;
+    params.resize(std::max(params.size(), place + 1));
+    params[place] = Var(staged.name(), staged.type());
+    return Stages{stage.param, place,
                   functions.Add("pack", Level::kKernel, {input, staged},
                                 VoidType(), stage.fill.body()),
                   functions.Add(name, Level::kKernel, params, kernel.result(),
-                                Substitute(rest, staged, params[stage.param]),
+                                Substitute(rest, staged, params[place]),
                                 kernel.attributes())};
   }
   return std::nullopt;
@@ -111,10 +113,12 @@ class CallSplitter : public GraphMutator<CallSplitter> {
     const Stages& stages = found->second;
     const Type& staged = stages.prepare.signature().params()[1].type();
     std::vector<Expr> args(call.args().begin(), call.args().end());
-    Expr& operand = args[stages.param];
-    operand = Emit(Call(staged, stages.prepare,
-                        {operand, CallOp("empty", {TypeValue(staged)})}),
-                   "packed");
+    const Expr operand = args[stages.param];
+    args.resize(std::max(args.size(), stages.place + 1));
+    args[stages.place] =
+        Emit(Call(staged, stages.prepare,
+                  {operand, CallOp("empty", {TypeValue(staged)})}),
+             "packed");
     return Call(call.type(), stages.rest, args);
   }
 

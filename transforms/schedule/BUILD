@@ -60,12 +60,14 @@ cc_library(
     deps = [
         ":register_tile",
         ":scheduler",
+        ":staged_epilogue",
         ":transposed_map",
         "//ir:functors",
         "//ir:nodes",
         "//transforms/loop:buffers",
         "//transforms/loop:jam",
         "//transforms/loop:loop_nest",
+        "//transforms/loop:partition",
         "//transforms/loop:reductions",
         "//transforms/loop:strides",
         "//transforms/loop:unroll",
@@ -248,5 +250,18 @@ cc_library(
         "//transforms/loop:loop_nest",
         "//transforms/loop:partition",
         "//transforms/loop:strides",
+    ],
+)
+
+cc_library(
+    name = "staged_epilogue",
+    srcs = ["staged_epilogue.cc"],
+    hdrs = ["staged_epilogue.h"],
+    deps = [
+        ":lanes_schedule",
+        ":scheduler",
+        "//ir:functors",
+        "//ir:nodes",
+        "//transforms/loop:unroll",
     ],
 )

@@ -44,13 +44,8 @@ Stmt WithNextRowsPrefetched(const Stmt& body, const Var& outer,
 // A polynomial is one long chain of operations, so several vectors go through
 // it side by side.
 int InterleavedLanes(const Stmt& body, const Scheduler& scheduler) {
-  const bool has_polynomial =
-      !scheduler.context().strict_fp && Any(body, [](const Unary& unary) {
-        return unary.dtype() == DType::kF32 &&
-               (unary.op() == UnaryOp::kExp || unary.op() == UnaryOp::kErf ||
-                unary.op() == UnaryOp::kTanh || unary.op() == UnaryOp::kLog);
-      });
-  return scheduler.LanesFor(body) * (has_polynomial ? kInterleavedVectors : 1);
+  return scheduler.LanesFor(body) *
+         (HasPolynomial(body, scheduler) ? kInterleavedVectors : 1);
 }
 
 Stmt InVectorsOf(int64_t lanes, LoopNest run) {
@@ -62,9 +57,32 @@ Stmt InVectorsOf(int64_t lanes, LoopNest run) {
   return Scope(run.Build());
 }
 
-// The innermost loop of `nest`, as whole vectors and then the rest. If that has
-// a known length, it is one vector with a constant mask, or with none.
-Stmt VectorizedRun(const LoopNest& nest, const Scheduler& scheduler) {
+int64_t CountOperations(const LoopNest& nest, const Scheduler& scheduler) {
+  int64_t stores = 0;
+  Walk(nest.body(), [&](const Store& /*store*/) { ++stores; });
+  const int lanes = scheduler.LanesFor(nest.body());
+  const int64_t elements = EstimateTrips(
+      nest.loops(),
+      scheduler.outer() ? kTypicalExtent : kTypicalExtent * kTypicalExtent);
+  return elements * stores /
+         std::clamp<int64_t>(EstimateTrips({nest.loops().back()}, lanes), 1,
+                             lanes);
+}
+
+}  // namespace
+
+bool IsPolynomial(const Unary& unary) {
+  return unary.dtype() == DType::kF32 &&
+         (unary.op() == UnaryOp::kExp || unary.op() == UnaryOp::kErf ||
+          unary.op() == UnaryOp::kTanh || unary.op() == UnaryOp::kLog);
+}
+
+bool HasPolynomial(const Stmt& body, const Scheduler& scheduler) {
+  return !scheduler.context().strict_fp &&
+         Any(body, [](const Unary& unary) { return IsPolynomial(unary); });
+}
+
+Stmt MarkedRun(const LoopNest& nest, const Scheduler& scheduler) {
   const Loop& loop = nest.loops().back();
   const LoopNest run({{loop.var, loop.extent}}, nest.body());
   const int lanes = scheduler.LanesFor(run.body());
@@ -84,20 +102,6 @@ Stmt VectorizedRun(const LoopNest& nest, const Scheduler& scheduler) {
        InVectorsOf(rest_lanes,
                    PieceOf(run, whole, FloorMod(loop.extent, wide)))});
 }
-
-int64_t CountOperations(const LoopNest& nest, const Scheduler& scheduler) {
-  int64_t stores = 0;
-  Walk(nest.body(), [&](const Store& /*store*/) { ++stores; });
-  const int lanes = scheduler.LanesFor(nest.body());
-  const int64_t elements = EstimateTrips(
-      nest.loops(),
-      scheduler.outer() ? kTypicalExtent : kTypicalExtent * kTypicalExtent);
-  return elements * stores /
-         std::clamp<int64_t>(EstimateTrips({nest.loops().back()}, lanes), 1,
-                             lanes);
-}
-
-}  // namespace
 
 bool HasLongRun(const LoopNest& nest, const Scheduler& scheduler) {
   const int64_t most = scheduler.LanesFor(nest.body()) * kVectorsPerTask;
@@ -130,7 +134,7 @@ Stmt ScheduleLanesTogether(List<LoopNest> nests, Scheduler& scheduler) {
   std::vector<Stmt> runs;
   int64_t operations = 0;
   for (const LoopNest& nest : nests) {
-    runs.push_back(VectorizedRun(nest, scheduler));
+    runs.push_back(MarkedRun(nest, scheduler));
     operations += CountOperations(nest, scheduler);
   }
   const std::vector<Loop>& loops = nests[0].loops();

@@ -9,6 +9,14 @@
 
 namespace weft {
 
+// The functions that the back end approximates, unless floats are strict.
+bool IsPolynomial(const Unary& unary);
+bool HasPolynomial(const Stmt& body, const Scheduler& scheduler);
+
+// The innermost loop of `nest`, as whole vectors and then the rest, marked for
+// `VectorizeMarked`. A rest of known length has a constant mask, or none.
+Stmt MarkedRun(const LoopNest& nest, const Scheduler& scheduler);
+
 // Whether the threads must share the innermost loop too.
 bool HasLongRun(const LoopNest& nest, const Scheduler& scheduler);
 

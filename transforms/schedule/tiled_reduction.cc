@@ -1,6 +1,7 @@
 #include "transforms/schedule/tiled_reduction.h"
 
 #include <algorithm>
+#include <bit>
 #include <functional>
 #include <ranges>
 #include <utility>
@@ -11,9 +12,11 @@
 #include "ir/walk.h"
 #include "transforms/loop/buffers.h"
 #include "transforms/loop/jam.h"
+#include "transforms/loop/partition.h"
 #include "transforms/loop/reductions.h"
 #include "transforms/loop/strides.h"
 #include "transforms/loop/unroll.h"
+#include "transforms/schedule/staged_epilogue.h"
 #include "transforms/schedule/transposed_map.h"
 
 namespace weft {
@@ -22,6 +25,7 @@ namespace {
 // Where `LowerReduction` puts the accumulator and the loops.
 constexpr size_t kAccumulatorAt = 0;
 constexpr size_t kStepsAt = 2;
+constexpr size_t kEpilogueAt = 3;
 
 // With fewer rows than this, packing at run time costs more than it saves.
 constexpr int64_t kLeastRowsToPack = 8;
@@ -370,18 +374,15 @@ void TiledReduction::WaitInMemoryBetween(std::vector<Loop> blocks,
   waits_in_memory_ = true;
 }
 
-// Leaves whole tiles of columns, and gives the loops for the rest.
-Stmt TiledReduction::PeelColumns() {
+// Leaves a multiple of `width` columns, and gives the loops for the rest.
+Stmt TiledReduction::PeelColumns(int64_t width) {
   const int64_t columns = AsInt(column_.extent).value_or(0);
-  const int64_t whole = columns - (columns % (int64_t{tile_.vectors} * lanes_));
+  const int64_t whole = columns - (columns % width);
   if (whole == columns) return {};
-  std::vector<Loop> loops = given_.loops();
-  loops.back().extent = column_.extent = Index(whole);
-  nest_ = LoopNest(loops, nest_.body());
-  loops.back().extent = Index(columns - whole);
-  const LoopNest rest(
-      loops, Substitute(given_.body(), column_.var, column_.var + whole));
-  return Scope(TiledReduction(rest, lanes_, scheduler_).Build());
+  column_.extent = Index(whole);
+  nest_ = PieceOf(nest_, Index(0), column_.extent);
+  LoopNest rest = PieceOf(given_, Index(whole), Index(columns - whole));
+  return Scope(TiledReduction(std::move(rest), lanes_, scheduler_).Build());
 }
 
 // The processor's own prefetcher follows a few long runs best. Taller tiles
@@ -403,12 +404,20 @@ int64_t TiledReduction::BlockStepsToSweep() {
 Stmt TiledReduction::Build() {
   const int64_t rows = EstimateTrips(rows_, kTypicalExtent);
   // A length that is not known is more often a multiple of 32 than of 48.
-  const int64_t columns = EstimateTrips({column_}, 256);
+  int64_t columns = EstimateTrips({column_}, 256);
   operations_ = EstimateTrips(nest_.loops(), kTypicalExtent) * steps_ / lanes_;
   // Packed panels can be padded. Any other operand has to be read under a mask.
   pads_columns_ = packs_ && broadcasts_rows_;
-  if (!pads_columns_ && (columns < lanes_ || !HasConsecutiveColumns())) {
+  Stmt rest;
+  if (!pads_columns_ && (!HasConsecutiveColumns() ||
+                         (!column_.extent.Is<IntConst>() && columns < lanes_)))
     lanes_ = 1;
+  if (!pads_columns_ && !sweeps_ && column_.extent.Is<IntConst>()) {
+    // Narrower vectors take what is left, since a mask would slow every step.
+    lanes_ = static_cast<int>(std::bit_floor(
+        static_cast<uint64_t>(std::clamp<int64_t>(columns, 1, lanes_))));
+    rest = PeelColumns(lanes_);
+    columns -= columns % lanes_;
   }
   masks_columns_ = !pads_columns_ && !sweeps_ && lanes_ > 1 &&
                    AsInt(FloorMod(column_.extent, lanes_)) != 0;
@@ -421,7 +430,8 @@ Stmt TiledReduction::Build() {
                               tile_.rows, " by ", tile_.vectors * lanes_,
                               packs_ ? ", packed" : "");
 
-  Stmt prologue = sweeps_ ? PeelColumns() : Stmt();
+  if (sweeps_) rest = PeelColumns(int64_t{tile_.vectors} * lanes_);
+  Stmt prologue;
   streams_ = StreamsPanels();
   if (packs_ && !pads_columns_) {
     prologue = PackSharedFactor(batch_, {column_.var});
@@ -448,20 +458,26 @@ Stmt TiledReduction::Build() {
   }
   const Expr row_count = nest_.loop(row).extent;
   if (!streams_ || row_count.Is<IntConst>() || !scheduler_.blocks().empty())
-    return Sequence({prologue, BuildTiles(row, columns_of, most_tiles)});
+    return Sequence({rest, prologue, BuildTiles(row, columns_of, most_tiles)});
   // A decoder's step has one row, and a whole tile could not keep up with
   // memory.
   TiledReduction single = *this;
   single.tile_.rows = 1;
-  return Sequence(
-      {prologue, If(Eq(row_count, 1), single.BuildTiles(row, columns_of, 1),
-                    BuildTiles(row, columns_of, most_tiles))});
+  return Sequence({rest, prologue,
+                   If(Eq(row_count, 1), single.BuildTiles(row, columns_of, 1),
+                      BuildTiles(row, columns_of, most_tiles))});
 }
 
 Stmt TiledReduction::BuildTiles(const Var& row, LoopNest::Parts columns_of,
                                 int64_t most_tiles) {
   if (streams_) BlockSteps(most_tiles > 1);
   const int64_t most_panels = sweeps_ ? BlockStepsToSweep() : 1;
+  if (lanes_ > 1 && !masks_columns_ && tile_.rows * tile_.vectors > 1) {
+    const List<Stmt> body = StatementsOf(nest_.body());
+    nest_.set_body(Sequence(
+        {Sequence(body.first(kEpilogueAt)),
+         StageFunctions(Sequence(body.subspan(kEpilogueAt)), scheduler_)}));
+  }
   const auto [any_tile, tile_row] = nest_.Split(row, tile_.rows, Tail::kClamp);
   if (!pads_columns_) {
     columns_of =
@@ -509,11 +525,12 @@ Stmt TiledReduction::BuildTiles(const Var& row, LoopNest::Parts columns_of,
       });
   // A tile that waits in memory leaves through a loop, which keeps the code
   // small.
-  return Rewrite(tiled, [&](For loop) -> Stmt {
-    const bool unrolls =
-        is_in_tile(loop) && (!waits_in_memory_ || !Contains<Let>(loop));
-    return unrolls ? Unroll(std::move(loop)) : std::move(loop);
-  });
+  return Rewrite(
+      WidenStagedFunctions(tiled, scheduler_), [&](For loop) -> Stmt {
+        const bool unrolls =
+            is_in_tile(loop) && (!waits_in_memory_ || !Contains<Let>(loop));
+        return unrolls ? Unroll(std::move(loop)) : std::move(loop);
+      });
 }
 
 }  // namespace weft

@@ -33,7 +33,7 @@ class TiledReduction {
   Expr SharedFactor() const;
   void FindSharedFactor();
   bool ShouldSweep() const;
-  Stmt PeelColumns();
+  Stmt PeelColumns(int64_t width);
   // Gives the most panels that one sweep should cover.
   int64_t BlockStepsToSweep();
   bool ShouldPack();
