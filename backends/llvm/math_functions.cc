@@ -4,7 +4,9 @@
 #include <cmath>
 #include <initializer_list>
 #include <numbers>
+#include <optional>
 #include <ranges>
+#include <utility>
 
 namespace weft::llvm_backend {
 namespace {
@@ -25,24 +27,20 @@ class Functions {
         floats_(floats),
         integers_(floats->getWithNewType(b.getInt32Ty())) {}
 
-  // 2^n * exp(r), where r is at most ln(2) / 2.
-  Value* Exp(Value* given) {
-    // At the lower limit, both halves of 2^n are zero. So masked scores, which
-    // are common, meet no slow underflow.
-    Value* x = AtLeast(AtMost(given, 89), -176);
-    Value* rounder = Real(kRounder + (2 * kExponentBias));
-    Value* rounded = MulAdd(x, Real(std::numbers::log2e), rounder);
-    Value* n = b_.CreateFSub(rounded, rounder);
-    // The first part is so short that its product is exact.
-    constexpr double kLn2Head = 0x1.63p-1;
-    Value* r = MulAdd(n, Real(kLn2Head - std::numbers::ln2),
-                      MulAdd(n, Real(-kLn2Head), x));
-    Value* near = Polynomial(r, {1, 1, 0.49999994, 0.16666523, 0.041668292,
-                                 0.008368532, 0.0013818296});
-    // 2^n itself may be no normal float, but each half of it is.
-    Value* half = b_.CreateLShr(Bits(rounded), 1);
+  // 2^n * exp(r), where r is at most ln(2) / 2. At the lower limits, the power
+  // is zero. So masked scores, which are common, meet no slow underflow.
+  Value* Exp(Value* x) {
+    // A clamp on one side leaves so few n that a shifted 2^n is always normal.
+    if (ClampOf(x, llvm::CmpInst::FCMP_OLT).value_or(INFINITY) <= 43)
+      return ShiftedExp(AtLeast(x, -132.4), 64);
+    if (ClampOf(x, llvm::CmpInst::FCMP_OGT).value_or(-INFINITY) >= -80)
+      return ShiftedExp(AtMost(x, 89), -2);
+    // Otherwise each half of it is.
+    const auto [near, bits] =
+        SplitExp(AtLeast(AtMost(x, 89), -176), 2 * kExponentBias, 1);
+    Value* half = b_.CreateLShr(bits, 1);
     return b_.CreateFMul(b_.CreateFMul(near, WithExponent(half)),
-                         WithExponent(b_.CreateSub(Bits(rounded), half)));
+                         WithExponent(b_.CreateSub(bits, half)));
   }
 
   // The polynomial is -log2(erfc(a)) / a.
@@ -86,6 +84,47 @@ class Functions {
   }
 
  private:
+  // The limit, if `x` is `limit wins y ? limit : y`.
+  static std::optional<float> ClampOf(Value* x, llvm::CmpInst::Predicate wins) {
+    const auto* select = llvm::dyn_cast<llvm::SelectInst>(x);
+    const auto* test =
+        select != nullptr
+            ? llvm::dyn_cast<llvm::FCmpInst>(select->getCondition())
+            : nullptr;
+    if (test == nullptr || test->getPredicate() != wins ||
+        test->getOperand(0) != select->getTrueValue() ||
+        test->getOperand(1) != select->getFalseValue())
+      return std::nullopt;
+    const auto* limit = llvm::dyn_cast<llvm::Constant>(test->getOperand(0));
+    if (limit != nullptr && limit->getType()->isVectorTy())
+      limit = limit->getSplatValue();
+    const auto* number = llvm::dyn_cast_or_null<llvm::ConstantFP>(limit);
+    if (number == nullptr) return std::nullopt;
+    return number->getValueAPF().convertToFloat();
+  }
+
+  // `scale * exp(r)`, and bits whose lowest are n + bias.
+  std::pair<Value*, Value*> SplitExp(Value* x, int bias, double scale) {
+    Value* rounder = Real(kRounder + bias);
+    Value* rounded = MulAdd(x, Real(std::numbers::log2e), rounder);
+    Value* n = b_.CreateFSub(rounded, rounder);
+    // The first part is so short that its product is exact.
+    constexpr double kLn2Head = 0x1.63p-1;
+    Value* r = MulAdd(n, Real(kLn2Head - std::numbers::ln2),
+                      MulAdd(n, Real(-kLn2Head), x));
+    return {Polynomial(r,
+                       {1, 1, 0.49999994, 0.16666523, 0.041668292, 0.008368532,
+                        0.0013818296},
+                       scale),
+            Bits(rounded)};
+  }
+
+  Value* ShiftedExp(Value* x, int shift) {
+    const auto [near, bits] =
+        SplitExp(x, kExponentBias + shift, std::ldexp(1, -shift));
+    return b_.CreateFMul(near, WithExponent(bits));
+  }
+
   // 1 - 2^(-a * rate), with no cancellation where it is small.
   Value* Saturation(Value* a, Value* rate) {
     Value* rounder = Real(kRounder + kExponentBias);
@@ -98,11 +137,12 @@ class Functions {
     return MulAdd(scale, rest, b_.CreateFSub(Real(1), scale));
   }
 
-  Value* Polynomial(Value* x, std::initializer_list<double> lowest_first) {
+  Value* Polynomial(Value* x, std::initializer_list<double> lowest_first,
+                    double scale = 1) {
     Value* sum = nullptr;
     for (const double coefficient : std::views::reverse(lowest_first))
-      sum = sum != nullptr ? MulAdd(sum, x, Real(coefficient))
-                           : Real(coefficient);
+      sum = sum != nullptr ? MulAdd(sum, x, Real(scale * coefficient))
+                           : Real(scale * coefficient);
     return sum;
   }
 

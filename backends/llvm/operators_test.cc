@@ -189,9 +189,16 @@ void CheckAll(int lanes, LlvmOptions options) {
 }
 
 // The worst error, in units of the last place of the exact result.
-double WorstError(UnaryOp op, int lanes, const LlvmOptions& options) {
+double WorstError(UnaryOp op, int lanes, const LlvmOptions& options,
+                  BinaryOp clamp = BinaryOp::kMin,
+                  std::optional<double> limit = {}) {
   const Case test = {
-      "f", [=](const Expr& x, const Expr&) { return Unary(op, x); }, nullptr};
+      "f",
+      [=](const Expr& x, const Expr&) {
+        return Unary(op,
+                     limit ? Binary(clamp, x, Number(x.type(), *limit)) : x);
+      },
+      nullptr};
   Module module;
   module.Set("f", Elementwise(test, DType::kF32, lanes));
   const auto kernels = CompileKernels(module, options);
@@ -209,7 +216,12 @@ double WorstError(UnaryOp op, int lanes, const LlvmOptions& options) {
 
   double worst = 0;
   for (size_t i = 0; i < x.size(); ++i) {
-    const double exact = ApplyUnary(op, DType::kF64, {.f = x[i]}).f;
+    const Scalar given = {.f = x[i]};
+    const double exact =
+        ApplyUnary(op, DType::kF64,
+                   limit ? ApplyBinary(clamp, DType::kF64, given, {.f = *limit})
+                         : given)
+            .f;
     const double rounded = RoundToFloat(DType::kF32, exact);
     if (Agree(test, DType::kF32, {.f = rounded}, {.f = y[i]})) continue;
     if (!std::isfinite(rounded) || !std::isfinite(y[i]) || exact == 0)
@@ -230,6 +242,13 @@ TEST(Operators, ApproximationsAreWithinTheirStatedErrors) {
     EXPECT_LE(WorstError(op, 16, {}), bound);
     // It has no fused multiply-add.
     EXPECT_LE(WorstError(op, 1, {.cpu = "x86-64"}), bound);
+  }
+}
+
+TEST(Operators, ExpOfAClampedArgumentIsAsAccurate) {
+  for (const double limit : {-100, -80, 0, 43, 60}) {
+    for (const BinaryOp clamp : {BinaryOp::kMin, BinaryOp::kMax})
+      EXPECT_LE(WorstError(UnaryOp::kExp, 16, {}, clamp, limit), 2) << limit;
   }
 }
 

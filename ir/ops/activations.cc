@@ -51,8 +51,13 @@ Expr Clamp(const Expr& x, double low, double high) {
   return Min(Max(x, low), high);
 }
 
+// The clamp changes no result, and makes the exponential cheaper.
+Expr OnePlusExp(const Expr& x) {
+  return 1 + Exp(Max(x, Number(x.type(), -40)));
+}
+
 Expr Sigmoid(const OpCall& /*call*/, const Expr& x) {
-  return 1 / (1 + Exp(Neg(x)));
+  return 1 / OnePlusExp(Neg(x));
 }
 
 Expr LeakyRelu(const OpCall& call, const Expr& x) {
@@ -107,7 +112,7 @@ Expr Gelu(const OpCall& call, const Expr& x) {
   }
   // (1 + tanh(u)) / 2 is sigmoid(2u), which does not cancel.
   constexpr double kScale = std::numbers::sqrt2 * std::numbers::inv_sqrtpi;
-  return gated / (1 + Exp(-2 * kScale * x * (1 + (0.044715 * x * x))));
+  return gated / OnePlusExp(-2 * kScale * x * (1 + (0.044715 * x * x)));
 }
 
 Expr Mish(const OpCall& call, const Expr& x) {

@@ -33,8 +33,14 @@ Expr Shifted(const OpCall& call) {
   return CallOp("sub", {x, ReduceAlongAxis("reduce_max", call, x)});
 }
 
+// The clamp changes no result, and makes the exponential cheaper.
+Expr Powers(const Expr& shifted) {
+  return CallOp("exp",
+                {CallOp("min", {shifted, ScalarTensor(shifted.dtype(), 0)})});
+}
+
 Expr ComposeSoftmax(const OpCall& call) {
-  const Expr powers = CallOp("exp", {Shifted(call)});
+  const Expr powers = Powers(Shifted(call));
   const Expr total = ReduceAlongAxis("reduce_sum", call, powers);
   // The sum is at least 1, so its reciprocal is safe, and saves divisions.
   return CastTensor(call.dtype(0),
@@ -43,8 +49,7 @@ Expr ComposeSoftmax(const OpCall& call) {
 
 Expr ComposeLogSoftmax(const OpCall& call) {
   const Expr shifted = Shifted(call);
-  const Expr total =
-      ReduceAlongAxis("reduce_sum", call, CallOp("exp", {shifted}));
+  const Expr total = ReduceAlongAxis("reduce_sum", call, Powers(shifted));
   return CastTensor(call.dtype(0),
                     CallOp("sub", {shifted, CallOp("log", {total})}));
 }

@@ -2,7 +2,9 @@
 // small integers, so sums are exact in any order, and results must be equal
 // unless a test states a tolerance.
 
+#include <algorithm>
 #include <cstdint>
+#include <numeric>
 #include <random>
 #include <string>
 #include <utility>
@@ -41,6 +43,13 @@ class ScheduleTest : public testing::Test {
     return low + static_cast<int64_t>(random_() % (high - low + 1));
   }
   bool Sometimes() { return Between(0, 2) == 0; }
+
+  Dims Order(size_t rank) {
+    Dims order(rank);
+    std::iota(order.begin(), order.end(), 0);
+    std::ranges::shuffle(order, random_);
+    return order;
+  }
 
   // A parameter, whose `symbolic` axis, if any, is left to run time.
   std::string Input(const Dims& dims, int symbolic = -1,
@@ -275,6 +284,90 @@ TEST_F(ScheduleTest, Maps) {
         kForms[round % 4], x,
         Input({dims[1], Sometimes() || symbolic == 2 ? 1 : dims[2]},
               symbolic == 1 ? 0 : -1)));
+  }
+}
+
+TEST_F(ScheduleTest, ReductionsStoreStraightIntoConcatsAndPads) {
+  constexpr const char* kForms[] = {
+      "concat(relu(conv($0, $1)), conv($0, $2) + 1, $0, axis = 1)",
+      "conv(relu(conv($0, $1)), $3, groups = $4, pads = [1, 0, 2, 1])",
+      "pad(concat(conv($0, $1), -conv($0, $2), axis = 1), const f32[] 7, "
+      "pads = [0, 1, 0, 2, 1, 0, 0, 1])",
+      "concat(reduce_sum($0, axes = [2], keep_dims = true), $0 * $0, axis = "
+      "2)"};
+  for (int round = 0; round < 12 && !HasFailure(); ++round) {
+    const Dims dims = {Between(1, 2), Between(1, 9), Between(3, 5),
+                       Between(3, 6)};
+    const int64_t outputs = Between(1, 21);
+    const std::string x =
+        Input(dims, Sometimes() ? static_cast<int>(2 * Between(0, 1)) : -1);
+    const std::string first = Weights({outputs, dims[1], 1, 1});
+    const std::string second = Weights({Between(1, 12), dims[1], 1, 1});
+    Check(absl::Substitute(kForms[round % 4], x, first, second,
+                           Weights({outputs, 1, 3, 3}), outputs));
+  }
+}
+
+TEST_F(ScheduleTest, AConcatInsideAMapNeedsNoMasks) {
+  const std::string x = Input({3, 32});
+  Check(absl::Substitute("relu(concat($0, $1, $0, axis = 1) + 1)", x,
+                         Input({3, 16})));
+  EXPECT_THAT(TakeSchedules(), testing::Not(HasSubstr("where")));
+}
+
+TEST_F(ScheduleTest, Shuffles) {
+  for (int round = 0; round < 12 && !HasFailure(); ++round) {
+    const int64_t groups = Between(2, 4);
+    const int64_t each = Between(4, 37);
+    const int64_t rows = Between(1, 3);
+    const DType dtype = round % 3 == 0 ? DType::kI8 : DType::kF32;
+    const std::string x = Input({rows, each}, -1, dtype);
+    Check(absl::Substitute(
+        "reshape(transpose(reshape(concat($0, $1, axis = 1), [$2, $3, $4]), "
+        "order = [0, 2, 1]), [$2, $5]) + 1",
+        x, Input({rows, (groups - 1) * each}, -1, dtype), rows, groups, each,
+        groups * each));
+    EXPECT_THAT(TakeSchedules(), HasSubstr("alloc woven"));
+  }
+  Check(absl::Substitute("transpose($0, order = [1, 2, 0])",
+                         Input({3, 2, 21}, 2)));
+  EXPECT_THAT(TakeSchedules(), HasSubstr("alloc woven"));
+}
+
+TEST_F(ScheduleTest, FunctionsAfterAProduct) {
+  constexpr const char* kForms[] = {"sigmoid($0)", "gelu($0)",
+                                    "tanh(exp($0 * 0.1)) + $0"};
+  for (int round = 0; round < 9 && !HasFailure(); ++round) {
+    const int64_t k = round < 3 ? 140 : Between(1, 9);
+    const int64_t n = Between(9, 70);
+    const std::string a = Input({Between(2, 20), k}, Sometimes() ? 0 : -1);
+    const std::string b = Literal({k, n});
+    Check(absl::Substitute(kForms[round % 3],
+                           absl::Substitute("(matmul($0, $1) * 0.125 + $2)", a,
+                                            b, Weights({n}))),
+          {.rtol = 1e-6, .atol = 1e-6});
+    EXPECT_THAT(TakeSchedules(), HasSubstr("view stage"));
+  }
+}
+
+TEST_F(ScheduleTest, TransposesAroundAReshape) {
+  for (int round = 0; round < 24 && !HasFailure(); ++round) {
+    Dims fine(Between(2, 5));
+    for (int64_t& dim : fine) dim = Between(1, 3);
+    Dims coarse = {1};
+    for (const int64_t dim : fine) {
+      if (Sometimes()) coarse.push_back(1);
+      coarse.back() *= dim;
+    }
+    const Dims& before = round % 2 == 0 ? fine : coarse;
+    const Dims& after = round % 2 == 0 ? coarse : fine;
+    const Dims first = Order(before.size());
+    Dims dims(before.size());
+    for (size_t i = 0; i < dims.size(); ++i) dims[first[i]] = before[i];
+    Check(absl::Substitute(
+        "transpose(reshape(transpose($0, order = [$1]), [$2]), order = [$3])",
+        Input(dims), absl::StrJoin(first, ", "), absl::StrJoin(after, ", "),
+        absl::StrJoin(Order(after.size()), ", ")));
   }
 }
 

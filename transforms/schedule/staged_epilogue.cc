@@ -67,9 +67,18 @@ Stmt StageFunctions(const Stmt& epilogue, const Scheduler& scheduler) {
     if (!IsPolynomial(unary) || stages.size() == kMostStages) return unary;
     const Var stage("stage", TensorType(unary.dtype(), {}), VarKind::kMutable);
     const Load held(stage, {});
-    staged.insert(staged.end(),
-                  {Alloc(stage), Scope(Store(stage, {}, unary.value())),
-                   Scope(Store(stage, {}, Unary(unary.op(), held)))});
+    // The back end must still see a clamp of the argument.
+    const auto* clamp = unary.value().TryAs<Binary>();
+    const bool is_clamped =
+        clamp != nullptr && clamp->rhs().Is<FloatConst>() &&
+        (clamp->op() == BinaryOp::kMin || clamp->op() == BinaryOp::kMax);
+    const Expr argument =
+        is_clamped ? Expr(Binary(clamp->op(), held, clamp->rhs())) : Expr(held);
+    staged.insert(
+        staged.end(),
+        {Alloc(stage),
+         Scope(Store(stage, {}, is_clamped ? clamp->lhs() : unary.value())),
+         Scope(Store(stage, {}, Unary(unary.op(), argument)))});
     return stages.emplace_back(std::move(unary), held).second;
   });
   return Sequence({Sequence(staged), rest});
@@ -88,8 +97,7 @@ Stmt WidenStagedFunctions(Stmt tiled, const Scheduler& scheduler) {
     const auto* unary =
         store != nullptr ? store->value().TryAs<Unary>() : nullptr;
     if (unary == nullptr || vectors == 0 || unary->lanes() == 1 ||
-        !StructuralEqual(unary->value(),
-                         Load(store->buffer(), store->indices())))
+        !IsPolynomial(*unary) || !Uses(*unary, store->buffer()))
       return scope;
     const Var& stage = store->buffer();
     std::vector<Expr> first;
@@ -98,8 +106,12 @@ Stmt WidenStagedFunctions(Stmt tiled, const Scheduler& scheduler) {
     const Loop element = {IndexVar("element"), Index(vectors * unary->lanes())};
     const Var flat =
         stage.WithType(TensorType(stage.dtype(), {element.extent}));
-    const Store apply(flat, {element.var},
-                      Unary(unary->op(), Load(flat, {element.var})));
+    const Store apply(
+        flat, {element.var},
+        Rewrite(
+            Expr(*unary),
+            [&](const Load& /*held*/) { return Load(flat, {element.var}); },
+            [](const Broadcast& limit) { return limit.value(); }));
     return Scope(Sequence({View(flat, stage, FlatIndex(first, DimsOf(stage))),
                            scheduler.VectorizeMarked(MarkedRun(
                                LoopNest({element}, apply), scheduler))}));
