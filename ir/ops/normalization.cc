@@ -36,7 +36,7 @@ Expr Shifted(const OpCall& call) {
 // The clamp changes no result, and makes the exponential cheaper.
 Expr Powers(const Expr& shifted) {
   return CallOp("exp",
-                {CallOp("min", {shifted, ScalarTensor(shifted.dtype(), 0)})});
+                {CallOp("min", {shifted, ScalarTensor(shifted.dtype(), 1)})});
 }
 
 Expr ComposeSoftmax(const OpCall& call) {
