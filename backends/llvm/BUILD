@@ -192,6 +192,7 @@ cc_library(
     hdrs = ["math_functions.h"],
     deps = [
         "//runtime:operators",
+        "//third_party:absl",
         "//third_party:llvm",
     ],
 )

@@ -6,7 +6,11 @@
 #include <numbers>
 #include <optional>
 #include <ranges>
+#include <string>
 #include <utility>
+
+#include "absl/strings/str_cat.h"
+#include "llvm/IR/Module.h"
 
 namespace weft::llvm_backend {
 namespace {
@@ -17,9 +21,10 @@ constexpr int kFractionBits = 23;
 constexpr int kExponentBias = 127;
 // A sum with this is rounded to a whole number, which its low bits then hold.
 constexpr double kRounder = 0x1.8p23;
+constexpr double kLargestAngle = 0x1p17;
 
-// Each polynomial is the minimax fit for the relative error of its function.
-// NaN passes through all the arithmetic, and no comparison replaces it.
+// A polynomial in decimals is the minimax fit for its function's relative
+// error. NaN passes through all the arithmetic, and no comparison replaces it.
 class Functions {
  public:
   Functions(llvm::IRBuilderBase& b, llvm::Type* floats)
@@ -41,6 +46,61 @@ class Functions {
     Value* half = b_.CreateLShr(bits, 1);
     return b_.CreateFMul(b_.CreateFMul(near, WithExponent(half)),
                          WithExponent(b_.CreateSub(bits, half)));
+  }
+
+  // 2^n * (exp(r) - 1) + (2^n - 1), in halves since 2^128 is no float.
+  Value* Expm1(Value* x) {
+    const auto [r, bits] =
+        ReduceByLn2(AtLeast(AtMost(x, 89), -20), kExponentBias - 1);
+    Value* near = MulAdd(b_.CreateFMul(r, r),
+                         Polynomial(r, {1.0 / 2, 1.0 / 6, 1.0 / 24, 1.0 / 120,
+                                        1.0 / 720, 1.0 / 5040}),
+                         r);
+    Value* half = WithExponent(bits);
+    return b_.CreateCopySign(
+        b_.CreateFMul(MulAdd(half, near, b_.CreateFSub(half, Real(0.5))),
+                      Real(2)),
+        x);
+  }
+
+  // The second term makes up for the rounding of 1 + x.
+  Value* Log1p(Value* x) {
+    Value* sum = b_.CreateFAdd(x, Real(1));
+    Value* lost =
+        b_.CreateFDiv(b_.CreateFSub(x, b_.CreateFSub(sum, Real(1))), sum);
+    lost = b_.CreateSelect(b_.CreateFCmpORD(lost, lost), lost, Real(0));
+    return b_.CreateCopySign(b_.CreateFAdd(Log(sum), lost), x);
+  }
+
+  // sin(x + quarters * pi / 2), for x up to kLargestAngle. The nearest zero is
+  // subtracted in double precision.
+  Value* Sine(Value* x, int quarters) {
+    llvm::Type* doubles = floats_->getWithNewType(b_.getDoubleTy());
+    const auto wide = [&](double value) {
+      return llvm::ConstantFP::get(doubles, value);
+    };
+    Value* rounded = b_.CreateFAdd(
+        MulAdd(x, Real(std::numbers::inv_pi), Real(quarters / 2.0)),
+        Real(kRounder));
+    Value* turns =
+        b_.CreateFPExt(b_.CreateFSub(b_.CreateFSub(rounded, Real(kRounder)),
+                                     Real(quarters / 2.0)),
+                       doubles);
+    // The first part is so short that its product is exact.
+    Value* rest = b_.CreateFSub(b_.CreateFPExt(x, doubles),
+                                b_.CreateFMul(turns, wide(0x1.921fb544p1)));
+    Value* r = b_.CreateFPTrunc(
+        b_.CreateFSub(rest, b_.CreateFMul(turns, wide(0x1.0b4611a626331p-33))),
+        floats_);
+    Value* square = b_.CreateFMul(r, r);
+    Value* curve =
+        Polynomial(square, {-1.0 / 6, 1.0 / 120, -1.0 / 5040, 1.0 / 362880,
+                            -1.0 / 39916800, 1.0 / 6227020800});
+    Value* y = MulAdd(b_.CreateFMul(r, square), curve, r);
+    y = b_.CreateBitCast(b_.CreateXor(Bits(y), b_.CreateShl(Bits(rounded), 31)),
+                         floats_);
+    return quarters == 0 ? b_.CreateSelect(b_.CreateFCmpOEQ(x, Real(0)), x, y)
+                         : y;
   }
 
   // The polynomial is -log2(erfc(a)) / a.
@@ -103,8 +163,8 @@ class Functions {
     return number->getValueAPF().convertToFloat();
   }
 
-  // `scale * exp(r)`, and bits whose lowest are n + bias.
-  std::pair<Value*, Value*> SplitExp(Value* x, int bias, double scale) {
+  // For x = n * ln(2) + r: r, and bits whose lowest are n + bias.
+  std::pair<Value*, Value*> ReduceByLn2(Value* x, int bias) {
     Value* rounder = Real(kRounder + bias);
     Value* rounded = MulAdd(x, Real(std::numbers::log2e), rounder);
     Value* n = b_.CreateFSub(rounded, rounder);
@@ -112,11 +172,17 @@ class Functions {
     constexpr double kLn2Head = 0x1.63p-1;
     Value* r = MulAdd(n, Real(kLn2Head - std::numbers::ln2),
                       MulAdd(n, Real(-kLn2Head), x));
+    return {r, Bits(rounded)};
+  }
+
+  // The same, with `scale * exp(r)` for r.
+  std::pair<Value*, Value*> SplitExp(Value* x, int bias, double scale) {
+    const auto [r, bits] = ReduceByLn2(x, bias);
     return {Polynomial(r,
                        {1, 1, 0.49999994, 0.16666523, 0.041668292, 0.008368532,
                         0.0013818296},
                        scale),
-            Bits(rounded)};
+            bits};
   }
 
   Value* ShiftedExp(Value* x, int shift) {
@@ -173,9 +239,51 @@ class Functions {
   llvm::Type* integers_;
 };
 
+// A function of the module's own, since it branches to `exactly` if any lane is
+// too large.
+Value* CallSine(llvm::IRBuilderBase& caller, int quarters, Value* x,
+                EmitExactly exactly) {
+  llvm::Module& module = *caller.GetInsertBlock()->getModule();
+  llvm::Type* type = x->getType();
+  const std::string name =
+      absl::StrCat(quarters == 0 ? "sine." : "cosine.",
+                   type->getPrimitiveSizeInBits().getFixedValue());
+  llvm::Function* function = module.getFunction(name);
+  if (function != nullptr) return caller.CreateCall(function, {x});
+  function =
+      llvm::Function::Create(llvm::FunctionType::get(type, {type}, false),
+                             llvm::Function::InternalLinkage, name, module);
+  function->setAttributes(llvm::AttributeList().addFnAttributes(
+      module.getContext(),
+      {module.getContext(),
+       caller.GetInsertBlock()->getParent()->getAttributes().getFnAttrs()}));
+  function->setDoesNotAccessMemory();
+  function->setWillReturn();
+  const auto block = [&] {
+    return llvm::BasicBlock::Create(module.getContext(), "", function);
+  };
+  llvm::IRBuilder<> b(block());
+  Value* angle = b.CreateFreeze(function->getArg(0));
+  Value* is_large =
+      b.CreateFCmpOGT(b.CreateUnaryIntrinsic(llvm::Intrinsic::fabs, angle),
+                      llvm::ConstantFP::get(type, kLargestAngle));
+  llvm::BasicBlock* large = block();
+  llvm::BasicBlock* usual = block();
+  b.CreateCondBr(type->isVectorTy() ? b.CreateOrReduce(is_large) : is_large,
+                 large, usual);
+  b.SetInsertPoint(usual);
+  b.CreateRet(Functions(b, type).Sine(angle, quarters));
+  b.SetInsertPoint(large);
+  // A lane's result must not depend on its neighbours.
+  b.CreateRet(b.CreateSelect(is_large, exactly(b, angle),
+                             Functions(b, type).Sine(angle, quarters)));
+  return caller.CreateCall(function, {x});
+}
+
 }  // namespace
 
-Value* Approximate(llvm::IRBuilderBase& b, UnaryOp op, Value* x) {
+Value* Approximate(llvm::IRBuilderBase& b, UnaryOp op, Value* x,
+                   EmitExactly exactly) {
   Functions functions(b, x->getType());
   switch (op) {
     case UnaryOp::kExp:
@@ -186,8 +294,15 @@ Value* Approximate(llvm::IRBuilderBase& b, UnaryOp op, Value* x) {
       return functions.Tanh(x);
     case UnaryOp::kLog:
       return functions.Log(x);
+    case UnaryOp::kExpm1:
+      return functions.Expm1(x);
+    case UnaryOp::kLog1p:
+      return functions.Log1p(x);
+    case UnaryOp::kSin:
+    case UnaryOp::kCos:
+      return CallSine(b, op == UnaryOp::kCos ? 1 : 0, x, exactly);
     default:
-      return nullptr;
+      return exactly(b, x);
   }
 }
 

@@ -4,13 +4,18 @@
 #ifndef WEFT_BACKENDS_LLVM_MATH_FUNCTIONS_H_
 #define WEFT_BACKENDS_LLVM_MATH_FUNCTIONS_H_
 
+#include "absl/functional/function_ref.h"
 #include "llvm/IR/IRBuilder.h"
 #include "runtime/operators.h"
 
 namespace weft::llvm_backend {
 
-// `x` holds `float`s. Null if `op` has no such form.
-llvm::Value* Approximate(llvm::IRBuilderBase& b, UnaryOp op, llvm::Value* x);
+using EmitExactly =
+    absl::FunctionRef<llvm::Value*(llvm::IRBuilderBase& b, llvm::Value* x)>;
+
+// `x` holds `float`s. What has no approximation is left to `exactly`.
+llvm::Value* Approximate(llvm::IRBuilderBase& b, UnaryOp op, llvm::Value* x,
+                         EmitExactly exactly);
 
 }  // namespace weft::llvm_backend
 

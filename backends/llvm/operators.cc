@@ -232,12 +232,46 @@ Value* FloorDivideByConstant(Builder& b, BinaryOp op, Value* x, Value* y,
                                    : b.CreateSub(x, b.CreateMul(quotient, y));
 }
 
+// The same for any `y`, through its reciprocal. A divisor is nearly always an
+// extent, so that is computed outside the loops.
+Value* FloorDivideByReciprocal(Builder& b, BinaryOp op, Value* x, Value* y) {
+  Value* zero = Int(x, 0);
+  Value* by_zero = b.CreateICmpEQ(y, zero);
+  Value* size = b.CreateBinaryIntrinsic(
+      llvm::Intrinsic::umax,
+      b.CreateBinaryIntrinsic(llvm::Intrinsic::abs, y, b.getFalse()),
+      Int(y, 1));
+  Value* reciprocal = b.CreateUDiv(Int(y, -1), size);
+  Value* sign = b.CreateAShr(x, 63);
+  Value* whole = b.CreateXor(x, sign);
+  // Below 2^63, this is at most one short.
+  Value* estimate = b.CreateTrunc(
+      b.CreateLShr(b.CreateMul(b.CreateZExt(whole, b.getInt128Ty()),
+                               b.CreateZExt(reciprocal, b.getInt128Ty())),
+                   64),
+      x->getType());
+  Value* is_short =
+      b.CreateICmpUGE(b.CreateSub(whole, b.CreateMul(estimate, size)), size);
+  Value* down = b.CreateXor(
+      b.CreateAdd(estimate, b.CreateZExt(is_short, x->getType())), sign);
+  Value* up = b.CreateAdd(
+      down,
+      b.CreateZExt(b.CreateICmpNE(b.CreateMul(down, size), x), x->getType()));
+  Value* quotient =
+      b.CreateSelect(b.CreateICmpSLT(y, zero), b.CreateNeg(up), down);
+  return b.CreateSelect(by_zero, zero,
+                        op == BinaryOp::kFloorDiv
+                            ? quotient
+                            : b.CreateSub(x, b.CreateMul(quotient, y)));
+}
+
 Value* Divide(Builder& b, BinaryOp op, bool is_signed, Value* x, Value* y) {
   const auto* constant = Uniform<llvm::ConstantInt>(y);
-  if (is_signed && constant != nullptr &&
-      constant->getValue().isStrictlyPositive() &&
-      (op == BinaryOp::kFloorDiv || op == BinaryOp::kFloorMod)) {
-    return FloorDivideByConstant(b, op, x, y, constant->getValue());
+  if (is_signed && (op == BinaryOp::kFloorDiv || op == BinaryOp::kFloorMod)) {
+    if (constant != nullptr && constant->getValue().isStrictlyPositive())
+      return FloorDivideByConstant(b, op, x, y, constant->getValue());
+    if (x->getType()->isIntegerTy(64))
+      return FloorDivideByReciprocal(b, op, x, y);
   }
 
   // The divisors that can trap are replaced by 1, whose remainder is right.
@@ -348,11 +382,11 @@ Value* EmitUnary(Builder& b, UnaryOp op, DType dtype, Value* x,
     case UnaryOp::kSqrt:
       return RoundTo(b, dtype, b.CreateUnaryIntrinsic(intrinsic::sqrt, x));
     default: {
-      Value* y =
-          dtype == DType::kF32 && !strict_fp ? Approximate(b, op, x) : nullptr;
-      return y != nullptr
-                 ? y
-                 : CallLibm(b, OperatorName(op), dtype, {x}, strict_fp);
+      const auto call = [&](Builder& at, Value* operand) {
+        return CallLibm(at, OperatorName(op), dtype, {operand}, strict_fp);
+      };
+      return dtype == DType::kF32 && !strict_fp ? Approximate(b, op, x, call)
+                                                : call(b, x);
     }
   }
 }

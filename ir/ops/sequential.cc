@@ -6,6 +6,7 @@
 #include <string_view>
 
 #include "absl/strings/str_replace.h"
+#include "ir/arithmetic.h"
 #include "ir/op.h"
 #include "ir/ops/type_rules.h"
 #include "ir/polynomial.h"
@@ -16,10 +17,10 @@ namespace weft {
 namespace {
 
 constexpr std::string_view kAccumulate = R"(
-kernel @accumulate(x: T[a, n, b], out: mut T[a, n, b]) {
+kernel @accumulate(x: T[a, n, WIDTH], out: mut T[a, n, WIDTH]) {
   for i in 0..a {
     for k in 0..n {
-      for j in 0..b {
+      for j in 0..WIDTH {
         let new = x[i, k, j]
         out[i, k, j] = if k == 0 { new } else { let old = out[i, k - 1, j]; COMBINE }
       }
@@ -74,6 +75,40 @@ kernel @sort_order(keys: T[a, n, w], out: mut i64[a, n]) {
     }
   }
 })";
+
+// The best so far are a heap with the worst on top, and -1 is worst of all. The
+// first n steps offer it a key each, and the last k take its top off.
+constexpr std::string_view kTopOrder = R"(
+kernel @top_order(keys: T[a, n], out: mut i64[a, k]) {
+  for r in 0..a parallel {
+    alloc heap: index[k]
+    alloc hole: index[]
+    for i in 0..k { heap[i] = -1 }
+    for s in 0..select(k > 0, n + k, 0) {
+      let size = min(k, n + k - 1 - s)
+      let item = if s < n { s } else { heap[size] }
+      if s >= n { out[r, size] = i64(heap[0]) }
+      if s >= n || { let p = s; let q = heap[0]; PRECEDES } {
+        hole[] = 0
+        for left = 1; left < size; select(left == 2 * hole[] + 1, size, 2 * hole[] + 1) {
+          let child = left + index(left + 1 < size && { let p = heap[left]; let q = heap[left + 1]; PRECEDES })
+          if { let p = item; let q = heap[child]; PRECEDES } {
+            heap[hole[]] = heap[child]
+            hole[] = child
+          }
+        }
+        heap[hole[]] = item
+      }
+    }
+  }
+})";
+
+// Whether the key at p comes before that at q.
+constexpr std::string_view kPrecedes = R"(p >= 0 && (q < 0 || {
+  let x = keys[r, select(FIRST == 0, p, q)]
+  let y = keys[r, select(FIRST == 0, q, p)]
+  !(x > y) && (x < y || (x == x && y != y) || (p < q && (x == y || y != y)))
+}))";
 
 // Gaussian elimination, with the largest pivot of each column.
 constexpr std::string_view kDeterminant = R"(
@@ -176,10 +211,16 @@ auto Kernel(std::string_view text) {
                 : with == "new" ? with
                                 : with + "(old, new)";
     }
-    const bool descends = text == kSortOrder && call.Flag("descending");
-    return absl::StrReplaceAll(text, {{"COMBINE", combine},
-                                      {"FIRST", descends ? "1" : "0"},
-                                      {"T", DTypeName(call.dtype(0))}});
+    const bool descends =
+        (text == kSortOrder || text == kTopOrder) && call.Flag("descending");
+    // A loop that is known to run once is not vectorised.
+    const bool is_narrow = text == kAccumulate && AsInt(call.dims(0)[2]) == 1;
+    return absl::StrReplaceAll(
+        absl::StrReplaceAll(text, {{"PRECEDES", kPrecedes}}),
+        {{"COMBINE", combine},
+         {"FIRST", descends ? "1" : "0"},
+         {"WIDTH", is_narrow ? "1" : "b"},
+         {"T", DTypeName(call.dtype(0))}});
   };
 }
 
@@ -232,6 +273,13 @@ absl::StatusOr<Type> InferSortOrder(const OpCall& call) {
   return ResultType(DType::kI64, call.dims(0).first(2));
 }
 
+absl::StatusOr<Type> InferTopOrder(const OpCall& call) {
+  WEFT_RETURN_IF_ERROR(CheckFirst(call, Domain::kNumbers, {Expr(), Expr()}));
+  if (call.Int("count") < 0)
+    return Refuse("count must not be negative, but is ", call.Int("count"));
+  return ResultType(DType::kI64, {call.dims(0)[0], Index(call.Int("count"))});
+}
+
 absl::StatusOr<Type> InferDeterminant(const OpCall& call) {
   const Expr side = call.dims(0).empty() ? Expr() : call.dims(0).back();
   WEFT_RETURN_IF_ERROR(CheckFirst(call, Domain::kFloats, {Expr(), side, side}));
@@ -280,6 +328,15 @@ const bool kRegistered = RegisterOps({
      .attributes = {{"descending", AttributeKind::kBool, Bool(false)}},
      .infer = InferSortOrder,
      .kernel = Kernel(kSortOrder)},
+    {.name = "top_order",
+     .summary = "The first `count` positions that sort_order gives for each "
+                "list of [lists, n] keys. Any past the nth is -1.",
+     .pattern = OpPattern::kSequential,
+     .operands = {{"keys"}},
+     .attributes = {{"count", AttributeKind::kInt},
+                    {"descending", AttributeKind::kBool, Bool(false)}},
+     .infer = InferTopOrder,
+     .kernel = Kernel(kTopOrder)},
     {.name = "determinant",
      .summary = "The determinant of each of [count, n, n] matrices.",
      .pattern = OpPattern::kSequential,

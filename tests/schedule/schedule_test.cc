@@ -37,6 +37,8 @@ constexpr TargetDescription kTargets[] = {
      .l1_bytes = 512,
      .l2_bytes = 2048}};
 
+constexpr int kEveryAxisButChannels = -2;
+
 class ScheduleTest : public testing::Test {
  protected:
   int64_t Between(int64_t low, int64_t high) {
@@ -56,8 +58,10 @@ class ScheduleTest : public testing::Test {
                     DType dtype = DType::kF32) {
     std::vector<std::string> texts;
     for (int i = 0; i < std::ssize(dims); ++i) {
-      texts.push_back(i == symbolic ? absl::StrCat("n", dims[i])
-                                    : absl::StrCat(dims[i]));
+      texts.push_back(i == symbolic ||
+                              (symbolic == kEveryAxisButChannels && i != 1)
+                          ? absl::StrCat("n", dims[i])
+                          : absl::StrCat(dims[i]));
     }
     const std::string name = absl::StrCat("x", params_.size());
     params_.push_back(absl::StrCat(name, ": ", Print(ScalarType(dtype)), "[",
@@ -198,6 +202,18 @@ TEST_F(ScheduleTest, Convolutions) {
                     "max_pool($0, kernel = [2, 2], pads = [1, 1, 1, 0])", conv)
               : absl::Substitute("relu($0 * $1 + 1)", conv,
                                  Weights({outputs, 1, 1})));
+  }
+}
+
+TEST_F(ScheduleTest, ImagesOfSymbolicSize) {
+  for (const int64_t channels : {5, 20, 70}) {
+    const std::string x =
+        Input({2, 3, Between(3, 9), Between(10, 15)}, kEveryAxisButChannels);
+    Check(absl::Substitute(
+        "conv(relu(conv(conv($0, $1, strides = [2, 2]), $2)), $3, groups = 12, "
+        "pads = [1, 1, 1, 1])",
+        x, Literal({channels, 3, 3, 3}), Literal({12, channels, 1, 1}),
+        Literal({12, 1, 3, 3})));
   }
 }
 

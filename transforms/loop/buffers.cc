@@ -84,7 +84,8 @@ Scope WithLocalCopy(Stmt stmt, const Var& buffer, std::string name) {
                          copy(local, buffer)}));
 }
 
-Stmt WithFlatViews(Stmt stmt, List<Var> buffers) {
+Stmt WithFlatViews(Stmt stmt, List<Var> buffers,
+                   absl::FunctionRef<Expr(const Expr&)> spell) {
   std::vector<Stmt> stmts;
   for (const Var& buffer : buffers) {
     const List<Expr> dims = DimsOf(buffer);
@@ -95,9 +96,11 @@ Stmt WithFlatViews(Stmt stmt, List<Var> buffers) {
     const Var flat = buffer.WithType(
         TensorType(buffer.dtype(), {CanonicalDimension(Product(dims))}));
     stmts.push_back(View(flat, buffer, Index(0)));
+    std::vector<Expr> spelt(dims.size());
+    std::ranges::transform(dims, spelt.begin(), spell);
     stmt = RedirectAccesses(
         std::move(stmt), buffer, flat, [&](List<Expr> indices) {
-          return std::vector<Expr>{FlatIndex(indices, dims)};
+          return std::vector<Expr>{FlatIndex(indices, spelt)};
         });
   }
   stmts.push_back(std::move(stmt));

@@ -4,6 +4,7 @@
 #ifndef WEFT_TRANSFORMS_LOOP_BUFFERS_H_
 #define WEFT_TRANSFORMS_LOOP_BUFFERS_H_
 
+#include <functional>
 #include <string>
 #include <vector>
 
@@ -45,7 +46,10 @@ Scope WithLocalCopy(Stmt stmt, const Var& buffer, std::string name);
 
 // Makes `stmt` access `buffers` through one-dimensional views, so that a
 // subscript is a single sum in which fused loop variables can recombine.
-Stmt WithFlatViews(Stmt stmt, List<Var> buffers);
+// That sum has the dimensions as `spell` writes them.
+Stmt WithFlatViews(
+    Stmt stmt, List<Var> buffers,
+    absl::FunctionRef<Expr(const Expr&)> spell = std::identity());
 
 }  // namespace weft
 

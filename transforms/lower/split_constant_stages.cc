@@ -49,12 +49,14 @@ Stmt Without(const Stage& stage, Stmt body) {
                  }});
 }
 
-// Looks wherever every call that does not fail goes.
+// A stage uses no symbol, so no branch around it matters.
 void FindStages(const Function& kernel, const Stmt& body,
                 std::vector<Stage>& stages) {
   const List<Var> params = kernel.params();
   const List<Stmt> stmts = StatementsOf(body);
   for (size_t i = 0; i < stmts.size(); ++i) {
+    if (const auto* branch = stmts[i].TryAs<If>())
+      WithStack([&] { FindStages(kernel, branch->then_body(), stages); });
     const auto* scope = stmts[i].TryAs<Scope>();
     if (scope == nullptr) continue;
     WithStack([&] { FindStages(kernel, scope->body(), stages); });

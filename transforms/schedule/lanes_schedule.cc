@@ -1,5 +1,7 @@
 #include "transforms/schedule/lanes_schedule.h"
 
+#include <algorithm>
+#include <array>
 #include <bit>
 #include <optional>
 #include <utility>
@@ -72,9 +74,11 @@ int64_t CountOperations(const LoopNest& nest, const Scheduler& scheduler) {
 }  // namespace
 
 bool IsPolynomial(const Unary& unary) {
+  using enum UnaryOp;
+  constexpr std::array kApproximated = {kExp,   kExpm1, kLog,
+                                        kLog1p, kErf,   kTanh};
   return unary.dtype() == DType::kF32 &&
-         (unary.op() == UnaryOp::kExp || unary.op() == UnaryOp::kErf ||
-          unary.op() == UnaryOp::kTanh || unary.op() == UnaryOp::kLog);
+         std::ranges::count(kApproximated, unary.op()) > 0;
 }
 
 bool HasPolynomial(const Stmt& body, const Scheduler& scheduler) {

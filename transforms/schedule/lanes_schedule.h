@@ -9,7 +9,8 @@
 
 namespace weft {
 
-// The functions that the back end approximates, unless floats are strict.
+// The functions that the back end expands into polynomials, unless floats are
+// strict.
 bool IsPolynomial(const Unary& unary);
 bool HasPolynomial(const Stmt& body, const Scheduler& scheduler);
 

@@ -45,12 +45,13 @@ void FuseConsecutive(LoopNest& nest, Scheduler& scheduler) {
 void SplitAtDivisor(LoopNest& nest, Scheduler& scheduler) {
   const Loop last = nest.loops().back();
   const int64_t extent = AsInt(last.extent).value_or(0);
-  for (const int64_t divisor : DivisorsOf(nest.body(), last.var)) {
+  for (const int64_t divisor :
+       DivisorsOf(scheduler.Flatten(nest.Build()), last.var)) {
     if (divisor >= extent || extent % divisor != 0) continue;
     LoopNest split = nest;
     const Var inner = split.Split(last.var, divisor, Tail::kGuard).inner;
     scheduler.Simplify(split);
-    if (!DivisorsOf(split.body(), inner).empty()) continue;
+    if (!DivisorsOf(scheduler.Flatten(split.Build()), inner).empty()) continue;
     nest = std::move(split);
     return;
   }

@@ -56,6 +56,23 @@ Stmt ScheduleBlocks(const LoopNest& nest, Scheduler& scheduler) {
       });
 }
 
+// An extent that may be negative is `max(extent, 0)`, which matches no tensor's
+// dimension, so fused subscripts would not recombine. Gives the test that must
+// now guard `nest`, and assumes it.
+Expr DropClampsOfExtents(LoopNest& nest, Facts& facts) {
+  Expr is_entered = Bool(true);
+  std::vector<Loop> loops = nest.loops();
+  for (Loop& loop : loops) {
+    const auto* clamp = loop.extent.TryAs<BinaryOf<BinaryOp::kMax>>();
+    if (clamp == nullptr || AsInt(clamp->rhs()) != 0) continue;
+    loop.extent = Expr(clamp->lhs());
+    is_entered = And(std::move(is_entered), Gt(loop.extent, 0));
+    facts.Assume(Gt(loop.extent, 0));
+  }
+  nest = LoopNest(std::move(loops), nest.body());
+  return is_entered;
+}
+
 // Null if `root` is no nest that stores one element, nor a block of such nests.
 Stmt ScheduleNest(const Stmt& root, Scheduler& scheduler) {
   LoopNest nest = ParallelNestAt(root, scheduler.site());
@@ -67,9 +84,11 @@ Stmt ScheduleNest(const Stmt& root, Scheduler& scheduler) {
   std::optional<Stmt> body = BindReductionFirst(nest.body());
   if (!body) return ScheduleMap(std::move(nest), scheduler);
   nest.set_body(*std::move(body));
-  if (Stmt transformed = ScheduleByWinograd(nest, scheduler))
-    return transformed;
-  return ScheduleReduction(std::move(nest), scheduler);
+  const Facts::Scope scope(scheduler.facts());
+  const Expr is_entered = DropClampsOfExtents(nest, scheduler.facts());
+  Stmt loops = ScheduleByWinograd(nest, scheduler);
+  if (!loops) loops = ScheduleReduction(std::move(nest), scheduler);
+  return AsInt(is_entered) == 1 ? loops : If(is_entered, loops);
 }
 
 // For an innermost loop that is in no form that a schedule takes.

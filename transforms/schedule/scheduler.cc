@@ -147,8 +147,17 @@ void Scheduler::AddStage(const Alloc& storage,
   stages_.push_back(Sequence({storage, Scope(std::move(fill))}));
 }
 
-Stmt Scheduler::Flatten(Stmt stmt) {
-  return SimplifyIndices(WithFlatViews(std::move(stmt), buffers_), facts());
+Stmt Scheduler::Flatten(Stmt stmt, List<Let> extents) {
+  const auto spell = [&](const Expr& dim) {
+    for (const Let& extent : extents) {
+      const Stmt gap = SimplifyIndices(Evaluate(dim - extent.value()), facts());
+      if (gap.As<Evaluate>().value().Is<IntConst>())
+        return extent.var() + gap.As<Evaluate>().value();
+    }
+    return dim;
+  };
+  return SimplifyIndices(WithFlatViews(std::move(stmt), buffers_, spell),
+                         facts());
 }
 
 Stmt Scheduler::VectorizeMarked(Stmt stmt) const {

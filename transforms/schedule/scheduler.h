@@ -60,8 +60,9 @@ class Scheduler {
   // block.
   void AddStage(const Alloc& storage, absl::FunctionRef<Stmt()> schedule);
 
-  // Flattens and simplifies the subscripts of `stmt`.
-  Stmt Flatten(Stmt stmt);
+  // Flattens and simplifies the subscripts of `stmt`. A dimension that is a
+  // number away from one of `extents` is written with its variable.
+  Stmt Flatten(Stmt stmt, List<Let> extents = {});
   // Vectorizes the loops that are marked for it, where that is possible.
   Stmt VectorizeMarked(Stmt stmt) const;
 

@@ -32,6 +32,7 @@ constexpr int64_t kLeastRowsToPack = 8;
 constexpr int64_t kLeastTilesPerBlock = 8;
 constexpr int64_t kMostTilesPerBlock = 32;
 constexpr int64_t kMostRowsToSweep = 40;
+constexpr int64_t kMostStepsInOneRow = 64;
 constexpr int64_t kCacheLineBytes = 64;
 // About what main memory delivers while one fetch from it is under way.
 constexpr int64_t kPrefetchBytes = 4096;
@@ -401,6 +402,34 @@ int64_t TiledReduction::BlockStepsToSweep() {
       (AsInt(column_.extent).value_or(0) / lanes_ / tile_.vectors + 1) / 2);
 }
 
+// A tile across the rows of an image of symbolic size divides for each of its
+// own rows, which a short reduction cannot repay.
+bool TiledReduction::ShouldFuseRows() const {
+  const auto is_symbolic = [](const Loop& loop) {
+    return !loop.extent.Is<IntConst>();
+  };
+  return steps_ > kMostStepsInOneRow || rows_.size() < 2 || streams_ ||
+         sweeps_ || !is_symbolic(rows_.back()) ||
+         !is_symbolic(rows_[rows_.size() - 2]);
+}
+
+// Fused subscripts recombine only if the extents are single terms.
+void TiledReduction::NameRowExtents() {
+  std::vector<Loop> loops = nest_.loops();
+  for (Loop& loop : loops) {
+    if (loop.extent.Is<IntConst>() || loop.extent.Is<Var>() ||
+        !scheduler_.blocks().empty() ||
+        std::ranges::count(rows_, loop.var, &Loop::var) == 0)
+      continue;
+    const Var name = IndexVar("extent");
+    scheduler_.facts().LearnShapes(TensorType(DType::kBool, {name}));
+    if (scheduler_.facts().ProveLess(Index(0), loop.extent))
+      scheduler_.facts().Assume(Gt(name, 0));
+    extents_.emplace_back(name, std::exchange(loop.extent, name));
+  }
+  nest_ = LoopNest(std::move(loops), nest_.body());
+}
+
 Stmt TiledReduction::Build() {
   const int64_t rows = EstimateTrips(rows_, kTypicalExtent);
   // A length that is not known is more often a multiple of 32 than of 48.
@@ -436,6 +465,12 @@ Stmt TiledReduction::Build() {
   if (packs_ && !pads_columns_) {
     prologue = PackSharedFactor(batch_, {column_.var});
   }
+  if (lanes_ > 1 && !masks_columns_ && tile_.rows * tile_.vectors > 1) {
+    const List<Stmt> body = StatementsOf(nest_.body());
+    nest_.set_body(Sequence(
+        {Sequence(body.first(kEpilogueAt)),
+         StageFunctions(Sequence(body.subspan(kEpilogueAt)), scheduler_)}));
+  }
   const int64_t most_tiles =
       streams_ ? TilesPerBlock() : (sweeps_ ? kMostRowsToSweep : 1);
   Var row = IndexVar("row");
@@ -445,7 +480,13 @@ Stmt TiledReduction::Build() {
     nest_ = LoopNest(std::move(loops), nest_.body());
   } else {
     nest_.MoveInnermost(VariablesOf(rows_));
-    row = nest_.Fuse(VariablesOf(rows_));
+    if (ShouldFuseRows()) {
+      if (rows_.size() > 1) NameRowExtents();
+      row = nest_.Fuse(VariablesOf(rows_));
+    } else {
+      row = rows_.back().var;
+      outer_rows_ = rows_.size() - 1;
+    }
   }
   // A mask goes around the whole body, so it must come after the rows' clamp.
   LoopNest::Parts columns_of;
@@ -456,6 +497,7 @@ Stmt TiledReduction::Build() {
     before.push_back(columns_of.outer);
     prologue = PackSharedFactor(before, {columns_of.inner});
   }
+  for (const Let& extent : extents_) prologue = Sequence({prologue, extent});
   const Expr row_count = nest_.loop(row).extent;
   if (!streams_ || row_count.Is<IntConst>() || !scheduler_.blocks().empty())
     return Sequence({rest, prologue, BuildTiles(row, columns_of, most_tiles)});
@@ -472,12 +514,6 @@ Stmt TiledReduction::BuildTiles(const Var& row, LoopNest::Parts columns_of,
                                 int64_t most_tiles) {
   if (streams_) BlockSteps(most_tiles > 1);
   const int64_t most_panels = sweeps_ ? BlockStepsToSweep() : 1;
-  if (lanes_ > 1 && !masks_columns_ && tile_.rows * tile_.vectors > 1) {
-    const List<Stmt> body = StatementsOf(nest_.body());
-    nest_.set_body(Sequence(
-        {Sequence(body.first(kEpilogueAt)),
-         StageFunctions(Sequence(body.subspan(kEpilogueAt)), scheduler_)}));
-  }
   const auto [any_tile, tile_row] = nest_.Split(row, tile_.rows, Tail::kClamp);
   if (!pads_columns_) {
     columns_of =
@@ -498,7 +534,8 @@ Stmt TiledReduction::BuildTiles(const Var& row, LoopNest::Parts columns_of,
   }
   if (masks_columns_) nest_.MoveInnermost({tile_row});
   nest_.set_kind(lane, ForKind::kVectorized);
-  scheduler_.Parallelize(nest_, batch_.size() + 2, operations_);
+  scheduler_.Parallelize(
+      nest_, batch_.size() + (outer_rows_ > 0 ? outer_rows_ : 2), operations_);
 
   // The tile's loops sink into the steps, and keep their order: a row at a time
   // needs one broadcast register, where a column at a time would need them all.
@@ -507,8 +544,8 @@ Stmt TiledReduction::BuildTiles(const Var& row, LoopNest::Parts columns_of,
     return loop != nullptr &&
            (loop->var() == tile_row || loop->var() == vector);
   };
-  const Stmt tiled =
-      Rewrite(scheduler_.Flatten(nest_.Build()), [&](For loop) -> Stmt {
+  const Stmt tiled = Rewrite(
+      scheduler_.Flatten(nest_.Build(), extents_), [&](For loop) -> Stmt {
         if (loop.var() == lane) {
           return scheduler_.VectorizeMarked(std::move(loop));
         }

@@ -36,6 +36,8 @@ class TiledReduction {
   Stmt PeelColumns(int64_t width);
   // Gives the most panels that one sweep should cover.
   int64_t BlockStepsToSweep();
+  bool ShouldFuseRows() const;
+  void NameRowExtents();
   bool ShouldPack();
   Stmt PackSharedFactor(List<Var> before, List<Var> after);
   int64_t TilesPerBlock() const;
@@ -52,6 +54,8 @@ class TiledReduction {
   int lanes_;
   Loop column_;
   std::vector<Loop> rows_;
+  // How many of them stay loops around the tiles.
+  size_t outer_rows_ = 0;
   // The loops along which both factors vary.
   std::vector<Var> batch_;
   // Which operand of the product varies along the columns and least along the
@@ -72,6 +76,7 @@ class TiledReduction {
   bool waits_in_memory_ = false;
   int64_t operations_ = 0;
   Var packed_;
+  std::vector<Let> extents_;
   // For prefetches: a tile's place in its block, and the number of places.
   Var turn_ = IndexVar("turn");
   Var turns_ = IndexVar("turns");

@@ -38,6 +38,18 @@ Array SortOrder(const Array& keys, bool descending = false) {
       .Reshape(keys.dims(0, -1));
 }
 
+// The first `count` of that order, for keys of one word along the last axis.
+Array FirstInOrder(const Array& keys, const Dim& count, bool descending) {
+  if (!AsInt(count) || keys.dtype() == DType::kBool)
+    return SortOrder(keys.Unsqueeze(-1), descending).Slice(-1, 0, count);
+  Dims dims = keys.dims(0, -1);
+  const Array lists = keys.Reshape({Product(dims), keys.dim(-1)});
+  dims.push_back(count);
+  return Apply("top_order", {lists},
+               {{"count", count}, {"descending", Bool(descending)}})
+      .Reshape(dims);
+}
+
 Array InverseOf(const Array& order) {
   return ScatterRows(order, order, Array::Iota(order.size()));
 }
@@ -73,9 +85,10 @@ void ImportTopK(NodeImporter& node) {
   Require(And(Ge(k, 0), Le(k, x.dim(axis))),
           "k must be from 0 to the length of the axis");
   if (node.Since(11)) node.Flag("sorted");  // A sorted result does either way.
-  const Array order = SortOrder(x.MoveAxis(axis, -1).Unsqueeze(-1),
-                                !node.Since(11) || node.Flag("largest", true));
-  const Array indices = order.Slice(-1, 0, k).MoveAxis(-1, axis);
+  const Array indices =
+      FirstInOrder(x.MoveAxis(axis, -1), k,
+                   !node.Since(11) || node.Flag("largest", true))
+          .MoveAxis(-1, axis);
   node.SetOutputs({GatherElements(x, indices, axis), indices});
 }
 
