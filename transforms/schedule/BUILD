@@ -58,18 +58,17 @@ cc_library(
     srcs = ["tiled_reduction.cc"],
     hdrs = ["tiled_reduction.h"],
     deps = [
+        ":cache_blocks",
+        ":pack_factor",
+        ":product_nest",
         ":register_tile",
         ":scheduler",
         ":staged_epilogue",
-        ":transposed_map",
         "//ir:functors",
         "//ir:nodes",
-        "//transforms/loop:buffers",
         "//transforms/loop:jam",
         "//transforms/loop:loop_nest",
         "//transforms/loop:partition",
-        "//transforms/loop:reductions",
-        "//transforms/loop:strides",
         "//transforms/loop:unroll",
     ],
 )
@@ -263,5 +262,44 @@ cc_library(
         "//ir:functors",
         "//ir:nodes",
         "//transforms/loop:unroll",
+    ],
+)
+
+cc_library(
+    name = "product_nest",
+    srcs = ["product_nest.cc"],
+    hdrs = ["product_nest.h"],
+    deps = [
+        ":scheduler",
+        "//ir:nodes",
+        "//transforms/loop:buffers",
+        "//transforms/loop:loop_nest",
+        "//transforms/loop:reductions",
+        "//transforms/loop:strides",
+    ],
+)
+
+cc_library(
+    name = "pack_factor",
+    srcs = ["pack_factor.cc"],
+    hdrs = ["pack_factor.h"],
+    deps = [
+        ":product_nest",
+        ":scheduler",
+        ":transposed_map",
+        "//ir:functors",
+        "//ir:nodes",
+        "//transforms/loop:buffers",
+    ],
+)
+
+cc_library(
+    name = "cache_blocks",
+    srcs = ["cache_blocks.cc"],
+    hdrs = ["cache_blocks.h"],
+    deps = [
+        ":product_nest",
+        ":scheduler",
+        "//ir:nodes",
     ],
 )
