@@ -84,7 +84,13 @@ def measure(
     timings = {name: summarize(reports[name], used[name]) for name in reports}
     if WEFT in timings and workload.model.suffix == ".onnx" and not workload.is_opencl:
         profile = contenders[0].profile(workload, threads, seconds)
-        timings[WEFT]["counters"] = peak.shares(profile, threads)
+        timings[WEFT]["counters"] = counters = peak.shares(profile, threads)
+        if workload.name in workloads.TIMED:
+            counters["loaded as a library (MB)"] = contenders[0].library_megabytes(workload, threads)
+        if workload.name in workloads.GROUPS["ops"] and threads == 1:
+            arrays = [*map(np.load, workload.inputs.values()), *expected.values()]
+            copy_ms = peak.copy_ms(sum(array.nbytes for array in arrays))
+            counters["% of a copy's speed"] = 100 * copy_ms / timings[WEFT]["median_ms"]
     return timings
 
 
@@ -102,6 +108,8 @@ def report(workload: Workload, threads: int, timings: dict[str, Json]) -> Json:
         if timing["peak_rss_mb"]:
             line += f"  peak {timing['peak_rss_mb']:.0f} MB"
         print(line)
+        for label, value in timing.get("counters", {}).items():
+            print(f"    {value:5.0f}  {label}")
 
     entry = results.entry(workload.name, threads, timings)
     if WEFT in timings:

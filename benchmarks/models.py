@@ -90,11 +90,30 @@ MODELS = {
         ),
     ),
 }
-NAMES = [*MODELS, *(name + OLDER_EXPORTER for name in MODELS if MODELS[name].network)]
+# Other architectures, with random weights, to show how far the schedules carry.
+MORE_MODELS = dict.fromkeys(
+    (
+        "convnext_tiny",
+        "densenet121",
+        "efficientnet_b0",
+        "googlenet",
+        "mobilenet_v2",
+        "resnext50_32x4d",
+        "shufflenet_v2_x1_0",
+        "squeezenet1_1",
+        "swin_t",
+    ),
+    Model("untrained_classifier", _image(), ("logits",)),
+)
+NAMES = [
+    *MODELS,
+    *MORE_MODELS,
+    *(name + OLDER_EXPORTER for name in MODELS if MODELS[name].network),
+]
 
 
 def find(name: str) -> Model:
-    return MODELS[name.removesuffix(OLDER_EXPORTER)]
+    return (MODELS | MORE_MODELS)[name.removesuffix(OLDER_EXPORTER)]
 
 
 def cached_path(name: str) -> Path:

@@ -4,6 +4,7 @@ from typing import Any
 
 import timm
 import torch
+import torchvision
 import transformers
 from torch import nn
 
@@ -69,6 +70,18 @@ def _with_batch_statistics(network: Any, side: int) -> Any:
 def mobilenet_v3(_name: str) -> Any:
     torch.manual_seed(0)
     return _with_batch_statistics(timm.create_model("mobilenetv3_large_100"), 224)
+
+
+# By default, GoogLeNet has more outputs, and ConvNeXt's blocks add next to nothing.
+_OPTIONS: dict[str, dict[str, Any]] = {
+    "googlenet": {"aux_logits": False, "init_weights": False},
+    "convnext_tiny": {"layer_scale": 1.0},
+}
+
+
+def untrained_classifier(name: str) -> Any:
+    torch.manual_seed(0)
+    return _with_batch_statistics(torchvision.models.get_model(name, **_OPTIONS.get(name, {})), 224)
 
 
 class _UNet(nn.Module):  # type: ignore[misc]

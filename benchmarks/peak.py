@@ -1,11 +1,15 @@
-"""Measures what a core can do at most, and how near a model's heavy kernels come to it."""
+"""Measures what a core can do at most, in arithmetic and in copying, and how near Weft comes."""
 
 import collections
 import ctypes
 import functools
+import statistics
 import tempfile
 import time
+import timeit
 from pathlib import Path
+
+import numpy as np
 
 from benchmarks import kernels
 from benchmarks.results import Json
@@ -27,6 +31,12 @@ def gflops() -> float:
         return operations / (time.perf_counter() - start) / 1e9
 
     return max(once() for _ in range(20))
+
+
+def copy_ms(bytes_moved: int) -> float:
+    """The median time of a copy that reads and writes this much in all, in the same caches."""
+    source, target = np.ones((2, bytes_moved // 2), np.uint8)
+    return 1e3 * statistics.median(timeit.repeat(lambda: np.copyto(target, source), number=1, repeat=200))
 
 
 def shares(profile: list[Json], threads: int) -> dict[str, float]:

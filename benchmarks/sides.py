@@ -59,6 +59,14 @@ class Side:
         profiling = dataclasses.replace(self, flags=(*self.flags, "--profile"))
         return list(profiling.time(workload, threads, seconds)["kernels"])
 
+    def library_megabytes(self, workload: Workload, threads: int) -> float:
+        """What the model holds once compiled, in a process that has not run the compiler."""
+        with tempfile.TemporaryDirectory() as folder:
+            library = Path(folder, "model.so")
+            self._execute(["compile", str(workload.model), "-o", str(library)])
+            compiled = dataclasses.replace(workload, model=library)
+            return float(self.time(compiled, threads, seconds=0.1)["loaded_mb"])
+
     def _execute(self, arguments: list[str]) -> str:
         # NumPy's own OpenBLAS would start threads that spin beside the side being timed.
         idle_blas = {} if self.name.startswith("openblas") else {"OPENBLAS_NUM_THREADS": "1"}

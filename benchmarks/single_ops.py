@@ -45,11 +45,13 @@ def product(*sizes: int) -> SmallModel:
     )
 
 
-def convolution(channels: int, side: int) -> SmallModel:
+def convolution(channels: int, side: int, *, is_direct: bool) -> SmallModel:
+    """Weights that arrive at run time rule out Winograd's method."""
+    image, weights = {"a": (1, channels, side, side)}, {"w": (channels, channels, 3, 3)}
     return SmallModel(
         (helper.make_node("Conv", ["a", "w"], ["c"], pads=[1] * 4),),
-        {"a": (1, channels, side, side)},
-        {"w": (channels, channels, 3, 3)},
+        image | weights if is_direct else image,
+        {} if is_direct else weights,
         flops=2 * 9 * (channels * side) ** 2,
     )
 
@@ -101,7 +103,11 @@ PRODUCTS = {
     for sizes in kind
 }
 
-CONVOLUTIONS = {f"conv-{c}x{side}": convolution(c, side) for c, side in ((64, 56), (256, 28))}
+CONVOLUTIONS = {
+    f"conv{'-direct' if is_direct else ''}-{c}x{side}": convolution(c, side, is_direct=is_direct)
+    for is_direct in (False, True)
+    for c, side in ((64, 56), (256, 28))
+}
 
 MEMORY_BOUND = {
     "softmax": _unary("Softmax", (12, 197, 197)),

@@ -24,15 +24,17 @@ LOOPS = {
 }
 
 # Each real model, and the sizes at which it is timed.
-TIMED: dict[str, tuple[str, models.Sizes]] = {
+_MAIN_SET: dict[str, tuple[str, models.Sizes]] = {
     **{name: (name, {}) for name, model in models.MODELS.items() if not model.sizes[0]},
     "minilm-16": ("Xenova/all-MiniLM-L6-v2", {"batch": 1, "tokens": 16}),
     "minilm-128": ("Xenova/all-MiniLM-L6-v2", {"batch": 1, "tokens": 128}),
     "distilbert-128": ("distilbert/distilbert-base-uncased", {"batch": 1, "tokens": 128}),
     "distilgpt2-step": ("distilbert/distilgpt2", {"batch": 1, "tokens": 1, "past": 64}),
 }
+TIMED = _MAIN_SET | {name: (name, {}) for name in models.MORE_MODELS}
 GROUPS = {
-    "models": list(TIMED),
+    "models": list(_MAIN_SET),
+    "more-models": list(models.MORE_MODELS),
     "matmuls": list(single_ops.PRODUCTS),
     "convs": list(single_ops.CONVOLUTIONS),
     "ops": list(single_ops.MEMORY_BOUND),
@@ -78,7 +80,7 @@ def prepare(name: str, folder: Path) -> Workload:
         )
     if name in TIMED:
         real, sizes = TIMED[name]
-        inputs = _save(models.MODELS[real].make_inputs(sizes), folder)
+        inputs = _save(models.find(real).make_inputs(sizes), folder)
         return Workload(name, models.cached_path(real), inputs)
     small, model = SMALL[name], folder / f"{name}.onnx"
     onnx.save(small.build(), model)
