@@ -36,8 +36,42 @@ std::string Convolution(Dice& dice, int& channels) {
       weights, window / 2, stride, groups);
 }
 
+std::string Pointwise(Dice& dice, int inputs, int outputs) {
+  return absl::StrCat("conv(t, ", Weights(dice, {outputs, inputs, 1, 1}), ")");
+}
+
+std::string Branches(Dice& dice, int& channels) {
+  const int left = dice.Between(1, 9);
+  const int right = dice.Between(1, 9);
+  const std::string first = Pointwise(dice, channels, left);
+  const std::string second = Pointwise(dice, channels, right);
+  channels += left + right;
+  return absl::Substitute("concat(sigmoid($0), t, $1, axis = 1)", first,
+                          second);
+}
+
+// Only the first layer knows its input's size.
+std::string FirstLayer(Dice& dice, const std::string& batch, int height,
+                       int width, int& channels) {
+  const int inputs = channels;
+  if (dice.OneIn(16)) {
+    channels = 16;  // Enough for Winograd's method.
+    const std::string widened = Pointwise(dice, inputs, channels);
+    return absl::Substitute("conv($0, $1, pads = [3, 3, 3, 3])", widened,
+                            Weights(dice, {channels, channels, 3, 3}));
+  }
+  const int groups = dice.Between(2, 3);
+  const int each = dice.Pick({2, 9});
+  channels = groups * each;
+  return absl::Substitute(
+      "reshape(transpose(reshape($0, [$1, $2, $3, $4, $5]), order = [0, 2, 1, "
+      "3, 4]), [$1, $6, $4, $5])",
+      Pointwise(dice, inputs, channels), batch, groups, each, height, width,
+      channels);
+}
+
 std::string Layer(Dice& dice, int& channels) {
-  switch (dice.Below(9)) {
+  switch (dice.Below(11)) {
     case 0: {
       std::string text = "batch_norm(t";
       for (const int least : {-8, -8, -8, 1})
@@ -58,6 +92,14 @@ std::string Layer(Dice& dice, int& channels) {
       return absl::StrCat("mul(", product, ", ",
                           Weights(dice, {channels, 1, 1}), ")");
     }
+    case 6:
+      return Branches(dice, channels);
+    case 7: {
+      const std::string factor = Weights(dice, {channels, 1, 1});
+      const std::string shift = Weights(dice, {channels, 1, 1});
+      return absl::Substitute("t * $0 + $1\nlet t = $2", factor, shift,
+                              Convolution(dice, channels));
+    }
     default:
       return Convolution(dice, channels);
   }
@@ -69,9 +111,13 @@ std::string RandomNetwork(Dice& dice) {
   int channels = dice.Between(1, 3);
   const std::string batch = dice.Pick({"1", "1", "2", "n"});
   const int height = dice.Between(1, 3);
+  const int width = dice.Between(1, 3);
   std::string text = absl::Substitute(
       "func @main(t: f32[$0, $1, $2, $3]) -> f32[?, ?, ?, ?] {\n", batch,
-      channels, height, dice.Between(1, 3));
+      channels, height, width);
+  if (dice.OneIn(3))
+    absl::StrAppend(&text, "let t = ",
+                    FirstLayer(dice, batch, height, width, channels), "\n");
   for (int layers = dice.Between(1, 4); layers > 0; --layers)
     absl::StrAppend(&text, "let t = ", Layer(dice, channels), "\n");
   return text + "return t\n}\n";
