@@ -35,7 +35,9 @@ class Functions {
   // 2^n * exp(r), where r is at most ln(2) / 2. At the lower limits, the power
   // is zero. So masked scores, which are common, meet no slow underflow.
   Value* Exp(Value* x) {
-    // A clamp on one side leaves so few n that a shifted 2^n is always normal.
+    // A clamp on one side leaves so few n that a shifted 2^n is always normal:
+    // from -191 to 62 in the first case, and from -115 to 128 in the second.
+    // Softmax and sigmoid clamp for this reason.
     if (ClampOf(x, llvm::CmpInst::FCMP_OLT).value_or(INFINITY) <= 43)
       return ShiftedExp(AtLeast(x, -132.4), 64);
     if (ClampOf(x, llvm::CmpInst::FCMP_OGT).value_or(-INFINITY) >= -80)
@@ -96,7 +98,13 @@ class Functions {
     Value* curve =
         Polynomial(square, {-1.0 / 6, 1.0 / 120, -1.0 / 5040, 1.0 / 362880,
                             -1.0 / 39916800, 1.0 / 6227020800});
+    // A peak is exact, since cos(0) is common.
+    Value* is_peak = b_.CreateFCmpOLT(
+        Magnitude(b_.CreateFSub(Magnitude(r), Real(std::numbers::pi / 2))),
+        Real(0x1p-12));
     Value* y = MulAdd(b_.CreateFMul(r, square), curve, r);
+    y = b_.CreateCopySign(
+        b_.CreateSelect(is_peak, Real(1), AtMost(Magnitude(y), 1)), r);
     y = b_.CreateBitCast(b_.CreateXor(Bits(y), b_.CreateShl(Bits(rounded), 31)),
                          floats_);
     return quarters == 0 ? b_.CreateSelect(b_.CreateFCmpOEQ(x, Real(0)), x, y)
