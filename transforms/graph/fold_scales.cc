@@ -1,7 +1,5 @@
 #include "transforms/graph/fold_scales.h"
 
-#include <algorithm>
-#include <numeric>
 #include <utility>
 #include <vector>
 
@@ -63,33 +61,6 @@ Expr MergeBiases(const Captures& found, Rewriter& /*rewriter*/) {
       "add", {found["conv"], CallOp("add", {found["bias"], found["shift"]})});
 }
 
-// A batch norm before a convolution. With padding, the shift would not reach
-// the taps outside.
-Expr ScaleInputWeights(const Captures& found, Rewriter& rewriter) {
-  const OpCall conv(found["conv"].As<Call>());
-  const Expr weights = found["weights"];
-  const size_t rank = DimsOf(weights).size();
-  const Expr shift = found["shift"];
-  const auto is_zero = [](int64_t pad) { return pad == 0; };
-  if (!rewriter.IsConstant(weights) || conv.Flag("channels_last") ||
-      conv.Int("groups") != 1 ||
-      !SameDimensions(DimsOf(found["x"]), conv.dims(0)) ||
-      !IsPerChannel(found["factor"], rank) || !IsPerChannel(shift, rank) ||
-      !std::ranges::all_of(conv.Ints("pads"), is_zero))
-    return {};
-  std::vector<int64_t> axes(rank - 1);
-  std::iota(axes.begin(), axes.end(), 1);
-  std::vector<Expr> channel_dims(rank - 1, Index(1));
-  channel_dims[0] = DimsOf(weights)[0];
-  const Expr bias = CallOp("reduce_sum", {CallOp("mul", {weights, shift})},
-                           {{"axes", Shape::Of(axes)}});
-  return CallOp(
-      "add",
-      {CallOp("conv", {found["x"], CallOp("mul", {weights, found["factor"]})},
-              conv.attributes().all()),
-       CallOp("reshape", {bias, Shape(channel_dims)})});
-}
-
 Patterns ScalePatterns() {
   const GraphPattern conv =
       CallOf("conv", {match::Any("x"), match::Any("weights")})
@@ -104,17 +75,6 @@ Patterns ScalePatterns() {
           Commuted("mul", OneUse(conv) | biased(OneUse(conv)), Known("factor"))
               .As("whole"),
           ScaleWeights),
-      MakeGraphPattern(
-          "scale-input-weights",
-          CallOf("conv",
-                 {OneUse(Commuted(
-                      "add",
-                      OneUse(Commuted("mul", match::Any("x"), Known("factor"))),
-                      Known("shift"))),
-                  match::Any("weights")})
-              .Where(IsWideFloat)
-              .As("conv"),
-          ScaleInputWeights),
       MakeGraphPattern(
           "merge-biases",
           Commuted("add", biased(conv), Known("shift")).As("whole"),
