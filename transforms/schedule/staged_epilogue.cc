@@ -1,5 +1,6 @@
 #include "transforms/schedule/staged_epilogue.h"
 
+#include <algorithm>
 #include <utility>
 #include <vector>
 
@@ -35,6 +36,41 @@ T WithLetsInlined(List<Stmt> lets, T last) {
     if (!IsSmall(last)) return {};
   }
   return last;
+}
+
+// Whether this is the vector form of a stage's `x = f(x)` or `x = f(min(x,
+// c))`.
+bool AppliesFunctionInPlace(const Store& store) {
+  const auto* function = store.value().TryAs<Unary>();
+  if (function == nullptr || function->lanes() == 1 || !IsPolynomial(*function))
+    return false;
+  Expr argument = function->value();
+  if (const auto* clamp = function->value().TryAs<Binary>()) {
+    const auto* limit = clamp->rhs().TryAs<Broadcast>();
+    if (limit != nullptr && limit->value().Is<FloatConst>())
+      argument = clamp->lhs();
+  }
+  return StructuralEqual(argument, Load(store.buffer(), store.indices()));
+}
+
+// Whether the lanes run over the whole of the last axis, and each of `loops`
+// over the whole of one of the axes just before it.
+bool CoversLastAxes(const Store& store, const std::vector<For>& loops) {
+  const List<Expr> indices = store.indices();
+  const List<Expr> dims = DimsOf(store.buffer());
+  const int lanes = store.value().lanes();
+  if (indices.size() <= loops.size() || AsInt(dims.back()) != lanes ||
+      !StructuralEqual(indices.back(), Ramp(Index(0), Index(1), lanes)))
+    return false;
+  const size_t first_axis = indices.size() - 1 - loops.size();
+  return std::ranges::all_of(loops, [&](const For& loop) {
+    size_t axis = 0;
+    while (axis < indices.size() && !Uses(indices[axis], loop.var())) ++axis;
+    return axis >= first_axis && axis < indices.size() &&
+           indices[axis] == loop.var() && AsInt(loop.begin()) == 0 &&
+           AsInt(loop.step()) == 1 && TripCount(loop).has_value() &&
+           TripCount(loop) == AsInt(dims[axis]);
+  });
 }
 
 }  // namespace
@@ -86,33 +122,30 @@ Stmt StageFunctions(const Stmt& epilogue, const Scheduler& scheduler) {
 
 Stmt WidenStagedFunctions(Stmt tiled, const Scheduler& scheduler) {
   return Rewrite(std::move(tiled), [&](Scope scope) -> Stmt {
+    std::vector<For> loops;
     Stmt inner = scope.body();
-    std::vector<Replacement> corner;
-    int64_t vectors = 1;
-    for (; inner.Is<For>(); inner = inner.As<For>().body()) {
-      corner.emplace_back(inner.As<For>().var(), Index(0));
-      vectors *= TripCount(inner.As<For>()).value_or(0);
-    }
+    for (; inner.Is<For>(); inner = loops.back().body())
+      loops.push_back(inner.As<For>());
     const auto* store = inner.TryAs<Store>();
-    const auto* unary =
-        store != nullptr ? store->value().TryAs<Unary>() : nullptr;
-    if (unary == nullptr || vectors == 0 || unary->lanes() == 1 ||
-        !IsPolynomial(*unary) || !Uses(*unary, store->buffer()))
+    if (store == nullptr || !AppliesFunctionInPlace(*store) ||
+        !CoversLastAxes(*store, loops))
       return scope;
     const Var& stage = store->buffer();
-    std::vector<Expr> first;
-    for (const Expr& index : store->indices())
-      first.push_back(index.lanes() > 1 ? Index(0) : Substitute(index, corner));
-    const Loop element = {IndexVar("element"), Index(vectors * unary->lanes())};
+    const List<Expr> dims = DimsOf(stage);
+    const size_t covered = loops.size() + 1;
+    std::vector<Expr> first(store->indices().begin(),
+                            store->indices().end() - covered);
+    first.resize(dims.size(), Index(0));
+    const Loop element = {IndexVar("element"), Product(dims.last(covered))};
     const Var flat =
         stage.WithType(TensorType(stage.dtype(), {element.extent}));
     const Store apply(
         flat, {element.var},
         Rewrite(
-            Expr(*unary),
+            store->value(),
             [&](const Load& /*held*/) { return Load(flat, {element.var}); },
             [](const Broadcast& limit) { return limit.value(); }));
-    return Scope(Sequence({View(flat, stage, FlatIndex(first, DimsOf(stage))),
+    return Scope(Sequence({View(flat, stage, FlatIndex(first, dims)),
                            scheduler.VectorizeMarked(MarkedRun(
                                LoopNest({element}, apply), scheduler))}));
   });
