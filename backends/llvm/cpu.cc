@@ -79,7 +79,8 @@ void InitializeTargets() {
     LLVMInitializeAArch64TargetMC();
     LLVMInitializeAArch64AsmPrinter();
     // Schedules interleave independent chains of operations on purpose. To save
-    // registers, LLVM's scheduler would put them one after another again.
+    // registers, LLVM's scheduler would put them one after another again. Only
+    // a process-wide option turns it off.
     constexpr std::array kOptions = {"weft", "-enable-misched=false"};
     LLVMParseCommandLineOptions(kOptions.size(), kOptions.data(), nullptr);
   });
