@@ -345,43 +345,5 @@ TEST(Assembly, StrictFloatsAreNotFused) {
 
 #endif  // __x86_64__
 
-TEST(TEMP, Time) {
-  Module one = TiledProduct(2, 8);
-  if (getenv("SHOW")) {
-    puts(EmitLlvmIr(one, {})->c_str());
-    puts(EmitAssembly(one, {})->c_str());
-  }
-  Module many;
-  for (int i = 0; i < 40; ++i) many.Add("k", *one.Find("f"));
-  auto now = [] {
-    timespec t;
-    clock_gettime(CLOCK_PROCESS_CPUTIME_ID, &t);
-    return t.tv_sec + t.tv_nsec * 1e-9;
-  };
-  double t0 = now();
-  auto k = *CompileKernels(one, {});
-  double t1 = now();
-  auto m = *CompileKernels(many, {});
-  double t2 = now();
-  m = *CompileKernels(many, {.cpu = "", .optimize = false});
-  double t3 = now();
-  printf("first %.1f ms, each %.1f ms, O0 %.1f\n", (t1 - t0) * 1e3,
-         (t2 - t1) * 25, (t3 - t2) * 25);
-  Tensor a = *Tensor::Allocate(DType::kF32, {500 * 256}),
-         b = *Tensor::Allocate(DType::kF32, {7 * 256 * 16}),
-         c = *Tensor::Allocate(DType::kF32, {504 * 7 * 16});
-  memset(a.data(), 0, a.byte_size());
-  memset(b.data(), 0, b.byte_size());
-  KernelContext context(nullptr);
-  KernelSlot slots[] = {{a.data()}, {b.data()}, {c.data()}};
-  double best = 1;
-  for (int i = 0; i < 500; ++i) {
-    t0 = now();
-    k->Find("f")(slots, &context);
-    best = std::min(best, now() - t0);
-  }
-  printf("%.1f GFLOP/s\n", 2.0 * 504 * 256 * 112 / best * 1e-9);
-}
-
 }  // namespace
 }  // namespace weft

@@ -244,12 +244,10 @@ Value* FloorDivideByReciprocal(Builder& b, BinaryOp op, Value* x, Value* y) {
   Value* reciprocal = b.CreateUDiv(Int(y, -1), size);
   Value* sign = b.CreateAShr(x, 63);
   Value* whole = b.CreateXor(x, sign);
-  // Below 2^63, this is at most one short.
-  Value* estimate = b.CreateTrunc(
-      b.CreateLShr(b.CreateMul(b.CreateZExt(whole, b.getInt128Ty()),
-                               b.CreateZExt(reciprocal, b.getInt128Ty())),
-                   64),
-      x->getType());
+  // The product's upper half, which below 2^63 is at most one short. From one
+  // of 128 bits, LLVM would derive divisions that call the compiler's runtime.
+  Value* estimate = b.CreateIntrinsic(llvm::Intrinsic::umul_fix, {x->getType()},
+                                      {whole, reciprocal, b.getInt32(64)});
   Value* is_short =
       b.CreateICmpUGE(b.CreateSub(whole, b.CreateMul(estimate, size)), size);
   Value* down = b.CreateXor(

@@ -87,6 +87,15 @@ TEST_F(CommandTest, EmittedStagesRun) {
   }
 }
 
+// A host such as Python does not export `__udivti3` or its like.
+TEST_F(CommandTest, DivisionNeedsNoCompilerRuntime) {
+  Write("spread.weft", R"(kernel @f(a: f32[n], b: mut f32[m]) {
+    for i in 0..m parallel { b[ramp(i, 1, 4)] = a[ramp(floordiv(i, n), 1, 4)] }
+  })");
+  EXPECT_THAT(Succeeds("weft compile spread.weft --emit asm"),
+              Not(HasSubstr("ti3")));
+}
+
 TEST_F(CommandTest, BenchPrintsItsFigures) {
   const auto figures = nlohmann::json::parse(
       Succeeds("weft bench digits.onnx --json --seconds 0.05"));
