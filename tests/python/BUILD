@@ -8,6 +8,7 @@ DATA = {
         "//examples/python",
     ],
     "functors_test": [],
+    "memory_test": [],
     "model_test": ["//examples:digits"],
     "nodes_test": ["write_kind_stubs.py"],
     "onnx_backend_test": ["//tests/onnx:exceptions.txt"],
