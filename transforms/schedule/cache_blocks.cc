@@ -125,6 +125,29 @@ void BlockStepsToStream(ProductNest& product, const Panels& panels,
   product.WaitInMemoryBetween({steps.loops().begin(), middle}, block);
 }
 
+Stmt WithEpiloguePrefetched(const Stmt& body, const Var& row,
+                            const TargetDescription& target) {
+  std::vector<Stmt> stmts;
+  const auto fetch = [&](const Expr& buffer, List<Expr> indices) {
+    const Shape place(indices);
+    const int64_t elements = AsInt(Product(DimsOf(buffer))).value_or(0);
+    if (elements > target.l2_bytes / 2 / ByteWidth(buffer.dtype()) &&
+        Uses(place, row) && IsStable(place) &&
+        !Any(body,
+             [&](const Definition& own) { return Uses(place, own.var()); }))
+      stmts.push_back(Prefetch(buffer.As<Var>(), indices));
+  };
+  Walk<Sharing::kDag>(body, [&](const Node& node) {
+    if (const auto* load = node.TryAs<Load>())
+      fetch(load->buffer(), load->indices());
+    if (const auto* store = node.TryAs<Store>())
+      fetch(store->buffer(), store->indices());
+    return node.Is<For>() ? WalkStep::kSkip : WalkStep::kContinue;
+  });
+  stmts.push_back(body);
+  return Sequence(stmts);
+}
+
 bool ShouldSweep(const ProductNest& product, int lanes,
                  const Scheduler& scheduler) {
   const Expr factor = product.SharedFactor();

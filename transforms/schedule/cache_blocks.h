@@ -44,6 +44,11 @@ struct Turn {
 void BlockStepsToStream(ProductNest& product, const Panels& panels,
                         const std::optional<Turn>& turn, Scheduler& scheduler);
 
+// `body` computes one element, in flat subscripts. Before its steps, this
+// fetches the lines of large tensors that its epilogue will need in `row`.
+Stmt WithEpiloguePrefetched(const Stmt& body, const Var& row,
+                            const TargetDescription& target);
+
 // Few rows cannot repay a copy of an operand that is larger than the cache, and
 // walking down its columns would touch a page at each step.
 bool ShouldSweep(const ProductNest& product, int lanes,

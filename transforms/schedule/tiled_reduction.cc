@@ -35,7 +35,8 @@ TiledReduction::TiledReduction(LoopNest nest, int lanes, Scheduler& scheduler)
       product_(std::move(nest)),
       lanes_(lanes),
       sweeps_(ShouldSweep(product_, lanes, scheduler)),
-      packs_(!sweeps_ && ShouldPack(product_, scheduler)) {}
+      packs_(!sweeps_ && ShouldPack(product_, scheduler)),
+      pads_columns_(packs_ && product_.broadcasts_rows) {}
 
 // Leaves a multiple of `width` columns, and gives the loops for the rest.
 Stmt TiledReduction::PeelColumns(int64_t width) {
@@ -76,38 +77,55 @@ void TiledReduction::NameRowExtents() {
   product_.nest = LoopNest(std::move(loops), product_.nest.body());
 }
 
-Stmt TiledReduction::Build() {
-  const int64_t rows = EstimateTrips(product_.rows, kTypicalExtent);
+// Gives the loops for the columns that the tiles leave.
+Stmt TiledReduction::ChooseTile() {
+  const bool is_fixed = product_.column.extent.Is<IntConst>();
   // A length that is not known is more often a multiple of 32 than of 48.
-  int64_t columns = EstimateTrips({product_.column}, 256);
-  operations_ = EstimateTrips(product_.nest.loops(), kTypicalExtent) *
-                product_.step_count / lanes_;
-  // Packed panels can be padded. Any other operand has to be read under a mask.
-  pads_columns_ = packs_ && product_.broadcasts_rows;
+  const auto columns = [&] { return EstimateTrips({product_.column}, 256); };
   Stmt rest;
   if (!pads_columns_ &&
-      (!HasConsecutiveColumns() ||
-       (!product_.column.extent.Is<IntConst>() && columns < lanes_)))
+      (!HasConsecutiveColumns() || (!is_fixed && columns() < lanes_))) {
     lanes_ = 1;
-  if (!pads_columns_ && !sweeps_ && product_.column.extent.Is<IntConst>()) {
+  } else if (!pads_columns_ && !sweeps_ && is_fixed) {
     // Narrower vectors take what is left, since a mask would slow every step.
     lanes_ = static_cast<int>(std::bit_floor(
-        static_cast<uint64_t>(std::clamp<int64_t>(columns, 1, lanes_))));
+        static_cast<uint64_t>(std::clamp<int64_t>(columns(), 1, lanes_))));
     rest = PeelColumns(lanes_);
-    columns -= columns % lanes_;
   }
   masks_columns_ = !pads_columns_ && !sweeps_ && lanes_ > 1 &&
                    AsInt(FloorMod(product_.column.extent, lanes_)) != 0;
-  const bool is_fixed = product_.column.extent.Is<IntConst>() || pads_columns_;
   const int64_t vectors =
-      masks_columns_ || !is_fixed ? 1 : (columns + lanes_ - 1) / lanes_;
-  tile_ = ChooseRegisterTile(scheduler_.target(), rows, sweeps_ ? 4 : vectors,
-                             /*must_divide=*/!pads_columns_);
+      is_fixed || pads_columns_ ? (columns() + lanes_ - 1) / lanes_ : 1;
+  tile_ = ChooseRegisterTile(
+      scheduler_.target(), EstimateTrips(product_.rows, kTypicalExtent),
+      sweeps_ ? 4 : vectors, /*must_divide=*/!pads_columns_);
   scheduler_.context().Remark(product_.nest.body().span(), "register tile of ",
                               tile_.rows, " by ", tile_width(),
                               packs_ ? ", packed" : "");
+  return sweeps_ ? PeelColumns(tile_width()) : rest;
+}
 
-  if (sweeps_) rest = PeelColumns(tile_width());
+// Gives the one loop that the tiles' rows are taken from.
+Var TiledReduction::JoinRows() {
+  if (product_.rows.empty()) {
+    std::vector<Loop> loops = product_.nest.loops();
+    loops.push_back({IndexVar("row"), Index(1), ForKind::kParallel});
+    product_.nest = LoopNest(loops, product_.nest.body());
+    return loops.back().var;
+  }
+  product_.nest.MoveInnermost(VariablesOf(product_.rows));
+  if (!ShouldFuseRows()) {
+    outer_rows_ = product_.rows.size() - 1;
+    return product_.rows.back().var;
+  }
+  if (product_.rows.size() > 1) NameRowExtents();
+  return product_.nest.Fuse(VariablesOf(product_.rows));
+}
+
+Stmt TiledReduction::Build() {
+  operations_ = EstimateTrips(product_.nest.loops(), kTypicalExtent) *
+                product_.step_count / lanes_;
+  const Stmt rest = ChooseTile();
   streams_ = pads_columns_ && StreamsPanels(product_, lanes_, scheduler_);
   if (packs_ && !pads_columns_) {
     packed_ = PackSharedFactor(product_, product_.batch, product_.column.var,
@@ -120,21 +138,7 @@ Stmt TiledReduction::Build() {
       streams_
           ? TilesPerBlock(product_, tile_.rows, lanes_, scheduler_.target())
           : (sweeps_ ? kMostRowsToSweep : 1);
-  Var row = IndexVar("row");
-  if (product_.rows.empty()) {
-    std::vector<Loop> loops = product_.nest.loops();
-    loops.push_back({row, Index(1), ForKind::kParallel});
-    product_.nest = LoopNest(std::move(loops), product_.nest.body());
-  } else {
-    product_.nest.MoveInnermost(VariablesOf(product_.rows));
-    if (ShouldFuseRows()) {
-      if (product_.rows.size() > 1) NameRowExtents();
-      row = product_.nest.Fuse(VariablesOf(product_.rows));
-    } else {
-      row = product_.rows.back().var;
-      outer_rows_ = product_.rows.size() - 1;
-    }
-  }
+  const Var row = JoinRows();
   // A mask goes around the whole body, so it must come after the rows' clamp.
   LoopNest::Parts columns_of;
   if (pads_columns_) {
@@ -210,6 +214,9 @@ Stmt TiledReduction::BuildTiles(const Var& row, LoopNest::Parts columns_of,
       scheduler_.Flatten(product_.nest.Build(), extents_),
       [&](For loop) -> Stmt {
         if (loop.var() == lane) {
+          if (pads_columns_ && !product_.waits_in_memory)
+            loop.set_body(WithEpiloguePrefetched(loop.body(), tile_row,
+                                                 scheduler_.target()));
           return scheduler_.VectorizeMarked(std::move(loop));
         }
         if (is_in_tile(loop)) {

@@ -32,6 +32,8 @@ class TiledReduction {
 
  private:
   int64_t tile_width() const { return int64_t{tile_.vectors} * lanes_; }
+  Stmt ChooseTile();
+  Var JoinRows();
   Stmt PeelColumns(int64_t width);
   bool ShouldFuseRows() const;
   void NameRowExtents();
@@ -45,9 +47,10 @@ class TiledReduction {
   // The shared factor is read in place, a few of its rows at a time.
   bool sweeps_;
   bool packs_;
+  // Packed panels can be padded. Any other operand is peeled or masked.
+  bool pads_columns_;
   PackedFactor packed_;
   RegisterTile tile_;
-  bool pads_columns_ = false;
   bool masks_columns_ = false;
   bool streams_ = false;
   // How many row loops stay around the tiles.
