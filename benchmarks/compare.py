@@ -86,7 +86,9 @@ def measure(
         profile = contenders[0].profile(workload, threads, seconds)
         timings[WEFT]["counters"] = counters = peak.shares(profile, threads)
         if workload.name in workloads.TIMED:
-            counters["loaded as a library (MB)"] = contenders[0].library_megabytes(workload, threads)
+            counters["loaded as a library (MB)"] = contenders[0].library_megabytes(
+                workload, threads
+            )
         if workload.name in workloads.GROUPS["ops"] and threads == 1:
             arrays = [*map(np.load, workload.inputs.values()), *expected.values()]
             copy_ms = peak.copy_ms(sum(array.nbytes for array in arrays))

@@ -36,7 +36,9 @@ def gflops() -> float:
 def copy_ms(bytes_moved: int) -> float:
     """The median time of a copy that reads and writes this much in all, in the same caches."""
     source, target = np.ones((2, bytes_moved // 2), np.uint8)
-    return 1e3 * statistics.median(timeit.repeat(lambda: np.copyto(target, source), number=1, repeat=200))
+    return 1e3 * statistics.median(
+        timeit.repeat(lambda: np.copyto(target, source), number=1, repeat=200)
+    )
 
 
 def shares(profile: list[Json], threads: int) -> dict[str, float]:

@@ -31,7 +31,9 @@ _MAIN_SET: dict[str, tuple[str, models.Sizes]] = {
     "distilbert-128": ("distilbert/distilbert-base-uncased", {"batch": 1, "tokens": 128}),
     "distilgpt2-step": ("distilbert/distilgpt2", {"batch": 1, "tokens": 1, "past": 64}),
 }
-TIMED = _MAIN_SET | {name: (name, {}) for name in models.MORE_MODELS}
+TIMED: dict[str, tuple[str, models.Sizes]] = _MAIN_SET | {
+    name: (name, {}) for name in models.MORE_MODELS
+}
 GROUPS = {
     "models": list(_MAIN_SET),
     "more-models": list(models.MORE_MODELS),

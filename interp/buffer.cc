@@ -25,7 +25,8 @@ bool Fits(int64_t offset, int64_t size, int64_t available) {
 
 Buffer::Buffer(Memory memory)
     : memory_(std::make_shared<Memory>(std::move(memory))),
-      shape_(memory_->elements.shape().begin(), memory_->elements.shape().end()),
+      shape_(memory_->elements.shape().begin(),
+             memory_->elements.shape().end()),
       size_(memory_->elements.size()) {}
 
 Buffer Buffer::Borrow(Tensor tensor) {
@@ -40,16 +41,13 @@ absl::StatusOr<Buffer> Buffer::Unwritten(Tensor elements) {
   return Buffer({std::move(elements), {flags, std::free}, {}});
 }
 
-absl::StatusOr<Buffer> Buffer::Allocate(DType dtype,
-                                        Extents shape) {
-  WEFT_ASSIGN_OR_RETURN(Tensor elements,
-                        Tensor::Allocate(dtype, shape));
+absl::StatusOr<Buffer> Buffer::Allocate(DType dtype, Extents shape) {
+  WEFT_ASSIGN_OR_RETURN(Tensor elements, Tensor::Allocate(dtype, shape));
   return Unwritten(std::move(elements));
 }
 
 absl::StatusOr<Buffer> Buffer::AllocateWith(const Allocator& allocator,
-                                            DType dtype,
-                                            Extents shape) {
+                                            DType dtype, Extents shape) {
   WEFT_ASSIGN_OR_RETURN(const int64_t bytes, CheckedByteSize(dtype, shape));
   void* const data = allocator.allocate(
       allocator.state, std::max<int64_t>(bytes, 1), kTensorAlignment);
@@ -57,8 +55,7 @@ absl::StatusOr<Buffer> Buffer::AllocateWith(const Allocator& allocator,
   std::shared_ptr<void> owner(data, [allocator](void* memory) {
     allocator.free(allocator.state, memory);
   });
-  return Unwritten(
-      Tensor::Wrap(dtype, shape, data, std::move(owner)));
+  return Unwritten(Tensor::Wrap(dtype, shape, data, std::move(owner)));
 }
 
 Buffer Buffer::Absent(DType dtype, std::vector<int64_t> shape) {
@@ -110,10 +107,9 @@ absl::StatusOr<Buffer> Buffer::Place(int64_t offset, DType dtype,
         " at offset ", offset, " does not fit in ", size_, " bytes"));
   }
   Mark(offset, bytes, false);
-  return Buffer(
-      {Tensor::Wrap(dtype, shape, AddressOf(offset), memory_),
-       {memory_->written, FlagsOf(offset)},
-       {}});
+  return Buffer({Tensor::Wrap(dtype, shape, AddressOf(offset), memory_),
+                 {memory_->written, FlagsOf(offset)},
+                 {}});
 }
 
 Lane Buffer::Get(int64_t position) const {

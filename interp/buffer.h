@@ -29,11 +29,9 @@ class Buffer {
   // Read-only: an argument, a constant or the result of an external function.
   static Buffer Borrow(Tensor tensor);
   // These two are unwritten.
-  static absl::StatusOr<Buffer> Allocate(DType dtype,
-                                         Extents shape);
+  static absl::StatusOr<Buffer> Allocate(DType dtype, Extents shape);
   static absl::StatusOr<Buffer> AllocateWith(const Allocator& allocator,
-                                             DType dtype,
-                                             Extents shape);
+                                             DType dtype, Extents shape);
   // It has a shape but no elements, as after an `alloc` with a false condition.
   static Buffer Absent(DType dtype, std::vector<int64_t> shape);
 

@@ -89,10 +89,9 @@ Scalar Normalized(DType dtype, const ExternValue& value) {
 }
 
 absl::StatusOr<Value> CopyTensor(const ExternValue& value) {
-  WEFT_ASSIGN_OR_RETURN(
-      Tensor tensor,
-      Tensor::Allocate(static_cast<DType>(value.dtype),
-                       Extents(value.shape, value.length)));
+  WEFT_ASSIGN_OR_RETURN(Tensor tensor,
+                        Tensor::Allocate(static_cast<DType>(value.dtype),
+                                         Extents(value.shape, value.length)));
   if (tensor.size() == 0) return tensor;
   if (value.pointer == nullptr) {
     return absl::InvalidArgumentError("it returned a tensor with no data");

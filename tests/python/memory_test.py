@@ -2,6 +2,7 @@
 
 import subprocess
 import sys
+from pathlib import Path
 
 import numpy as np
 import onnx
@@ -20,7 +21,7 @@ print(peak() - before)
 """
 
 
-def test_compiling_holds_the_weights_at_most_twice(tmp_path):
+def test_compiling_holds_the_weights_at_most_twice(tmp_path: Path) -> None:
     weights = [
         numpy_helper.from_array(np.full((WIDTH, WIDTH), layer + 1, np.float32), f"w{layer}")
         for layer in range(LAYERS)
