@@ -107,7 +107,7 @@ absl::StatusOr<Tensor> ReadElements(onnx::TensorProto& proto,
   if (proto.data_location() == onnx::TensorProto::EXTERNAL) {
     if (origin.path.empty()) return Lacking("external data outside a model");
     WEFT_ASSIGN_OR_RETURN(const ExternalData where, ExternalDataOf(proto));
-    return ReadExternalData(origin, where, dtype, std::move(shape));
+    return ReadExternalData(origin, where, dtype, shape);
   }
   if (proto.has_raw_data()) {
     if (std::ssize(proto.raw_data()) != bytes) {

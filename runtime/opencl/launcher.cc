@@ -95,7 +95,7 @@ class Launcher final : public Accelerator {
 
   absl::StatusOr<Tensor> Allocate(DType dtype, Extents shape,
                                   bool is_arena) override {
-    return memory_->Allocate(dtype, std::move(shape), is_arena);
+    return memory_->Allocate(dtype, shape, is_arena);
   }
 
   absl::Status Fetch(const Tensor& tensor) override {
