@@ -115,6 +115,20 @@ int PrefixLength(const Value* mask, int lanes) {
   return length;
 }
 
+// Then a mask can be a select. One masked access would keep the whole buffer,
+// such as a tile of sums, out of the registers.
+bool IsAtFixedPlaceOnStack(FunctionBuilder& b, const Value* address,
+                           llvm::Type* type) {
+  const llvm::DataLayout& layout = b.GetInsertBlock()->getDataLayout();
+  llvm::APInt offset(64, 0);
+  const auto* buffer = llvm::dyn_cast<llvm::AllocaInst>(
+      address->stripAndAccumulateConstantOffsets(layout, offset,
+                                                 /*AllowNonInbounds=*/true));
+  return buffer != nullptr && offset.isNonNegative() &&
+         offset.getZExtValue() + layout.getTypeStoreSize(type) <=
+             buffer->getAllocationSize(layout);
+}
+
 }  // namespace
 
 bool IsConstant(const Value* value, int64_t expected) {
@@ -227,13 +241,15 @@ Value* EmitLoad(FunctionBuilder& b, const Access& access) {
 
   auto* vector = llvm::FixedVectorType::get(MemoryType(b, dtype), access.lanes);
   Value* zeros = llvm::Constant::getNullValue(vector);
+  const bool selects =
+      masked && is_contiguous && IsAtFixedPlaceOnStack(b, place.value, vector);
   llvm::Instruction* load = nullptr;
   if (is_uniform) {
     load = b.CreateAlignedLoad(MemoryType(b, dtype), place.value, alignment);
   } else if (!is_contiguous) {
     load = b.CreateMaskedGather(vector, EachAddress(b, dtype, place), alignment,
                                 access.predicate, zeros);
-  } else if (masked) {
+  } else if (masked && !selects) {
     load = b.CreateMaskedLoad(vector, place.value, alignment,
                               AsVector(b, access.predicate), zeros);
   } else {
@@ -241,7 +257,7 @@ Value* EmitLoad(FunctionBuilder& b, const Access& access) {
   }
   load->setMetadata(llvm::LLVMContext::MD_tbaa, access.buffer.alias_tag);
 
-  Value* value = load;
+  Value* value = selects ? b.CreateSelect(access.predicate, load, zeros) : load;
   if (masked && access.lanes == 1) {
     value = b.CreateExtractElement(value, uint64_t{0});
   }
@@ -266,6 +282,11 @@ void EmitStore(FunctionBuilder& b, const Access& access, Value* value) {
   if (access.lanes > 1 && !IsConstant(place.stride, 1)) {
     store = b.CreateMaskedScatter(value, EachAddress(b, dtype, place),
                                   alignment, access.predicate);
+  } else if (access.predicate != nullptr &&
+             IsAtFixedPlaceOnStack(b, place.value, value->getType())) {
+    Value* old = b.CreateAlignedLoad(value->getType(), place.value, alignment);
+    store = b.CreateAlignedStore(b.CreateSelect(access.predicate, value, old),
+                                 place.value, alignment);
   } else if (const int length = PrefixLength(access.predicate, access.lanes)) {
     // On some processors a masked store costs as much as twenty plain ones.
     llvm::SmallVector<int> prefix(length);

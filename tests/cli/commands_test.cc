@@ -96,6 +96,21 @@ TEST_F(CommandTest, DivisionNeedsNoCompilerRuntime) {
               Not(HasSubstr("ti3")));
 }
 
+TEST_F(CommandTest, AMaskLeavesASmallBufferInRegisters) {
+  Write("sums.weft", R"(kernel @f(a: f32[n, 8], b: mut f32[8], m: index) {
+    alloc sums: f32[2, 8]
+    let on = ramp(0, 1, 8) < broadcast(m, 8)
+    sums[1, ramp(0, 1, 8)] = broadcast(0.0, 8)
+    for i in 0..n {
+      sums[1, ramp(0, 1, 8) where on] =
+        sums[1, ramp(0, 1, 8) where on] + a[i, ramp(0, 1, 8)]
+    }
+    b[ramp(0, 1, 8)] = sums[1, ramp(0, 1, 8)]
+  })");
+  EXPECT_THAT(Succeeds("weft compile sums.weft --emit llvm"),
+              AllOf(HasSubstr("phi <8 x float>"), Not(HasSubstr("alloca "))));
+}
+
 TEST_F(CommandTest, BenchPrintsItsFigures) {
   const auto figures = nlohmann::json::parse(
       Succeeds("weft bench digits.onnx --json --seconds 0.05"));
