@@ -272,6 +272,8 @@ TEST_F(ScheduleTest, Transposes) {
     Check(absl::Substitute("transpose($0, order = [0, 2, 1]) + 1", x));
     EXPECT_THAT(TakeSchedules(), HasSubstr("alloc tile"));
   }
+  Check(absl::Substitute("transpose($0, order = [1, 0])", Input({37, 21})));
+  EXPECT_THAT(TakeSchedules(), HasSubstr("prefetch out"));
 }
 
 TEST_F(ScheduleTest, Reductions) {

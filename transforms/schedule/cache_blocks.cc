@@ -129,12 +129,9 @@ Stmt WithEpiloguePrefetched(const Stmt& body, const Var& row,
                             const TargetDescription& target) {
   std::vector<Stmt> stmts;
   const auto fetch = [&](const Expr& buffer, List<Expr> indices) {
-    const Shape place(indices);
     const int64_t elements = AsInt(Product(DimsOf(buffer))).value_or(0);
     if (elements > target.l2_bytes / 2 / ByteWidth(buffer.dtype()) &&
-        Uses(place, row) && IsStable(place) &&
-        !Any(body,
-             [&](const Definition& own) { return Uses(place, own.var()); }))
+        Uses(Shape(indices), row) && AreKnownBefore(indices, body))
       stmts.push_back(Prefetch(buffer.As<Var>(), indices));
   };
   Walk<Sharing::kDag>(body, [&](const Node& node) {

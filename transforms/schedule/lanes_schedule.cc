@@ -27,12 +27,9 @@ Stmt WithNextRowsPrefetched(const Stmt& body, const Var& outer,
   std::vector<Stmt> stmts;
   Walk<Sharing::kDag>(body, [&](const Load& load) {
     const Var& buffer = load.buffer().As<Var>();
-    if (buffer.is_mutable() || !IsStable(Shape(load.indices())) ||
-        !Uses(load, outer) || Contains<Checked>(load) ||
-        StridesAlong(load, run).consecutive == 0 ||
-        StridesAlong(load, outer).scattered == 0 ||
-        Any(body,
-            [&](const Definition& own) { return Uses(load, own.var()); })) {
+    if (buffer.is_mutable() || !AreKnownBefore(load.indices(), body) ||
+        !Uses(load, outer) || StridesAlong(load, run).consecutive == 0 ||
+        StridesAlong(load, outer).scattered == 0) {
       return;
     }
     const Shape next =

@@ -175,6 +175,13 @@ Stmt Scheduler::VectorizeMarked(Stmt stmt) const {
   });
 }
 
+bool AreKnownBefore(List<Expr> subscripts, const Stmt& body) {
+  const Shape place(subscripts);
+  return IsStable(place) && !Contains<Checked>(place) &&
+         !Any(body,
+              [&](const Definition& own) { return Uses(place, own.var()); });
+}
+
 bool ComputesOneElement(const Stmt& body) {
   const List<Stmt> stmts = StatementsOf(body);
   if (stmts.empty() || !stmts.back().Is<Store>() ||

@@ -79,6 +79,9 @@ class Scheduler {
 // Whether `body` is lets and then one store, all in plain scalar code.
 bool ComputesOneElement(const Stmt& body);
 
+// Whether the subscripts of an access in `body` can be computed ahead of it.
+bool AreKnownBefore(List<Expr> subscripts, const Stmt& body);
+
 }  // namespace weft
 
 #endif  // WEFT_TRANSFORMS_SCHEDULE_SCHEDULER_H_

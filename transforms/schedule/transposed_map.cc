@@ -24,9 +24,7 @@ struct Crossing {
 // A tile is loaded whether or not the body would reach the load.
 bool CanLoadEarly(const Load& load, const LoopNest& nest, Facts& facts) {
   return !load.predicate() && !load.buffer().As<Var>().is_mutable() &&
-         IsStable(Shape(load.indices())) &&
-         !Any(nest.body(),
-              [&](const Definition& own) { return Uses(load, own.var()); }) &&
+         AreKnownBefore(load.indices(), nest.body()) &&
          std::ranges::equal(load.indices(), DimsOf(load.buffer()),
                             [&](const Expr& index, const Expr& extent) {
                               return facts.ProveInRange(index, extent);
@@ -53,6 +51,23 @@ std::optional<Crossing> FindCrossing(const LoopNest& nest, int lanes,
     }
   });
   return found;
+}
+
+// Each row of a tile is stored to another page, and the processor would wait
+// for those lines one by one. Gives the hint for a tile further along.
+Stmt PrefetchOfResult(const LoopNest& nest, const Scheduler& scheduler) {
+  constexpr int64_t kLeadBytes = 128;
+  const Store store = StatementsOf(nest.body()).back().As<Store>();
+  const int64_t width = ByteWidth(store.buffer().dtype());
+  if (EstimateTrips(nest.loops(), kTypicalExtent) <=
+          scheduler.target().l2_bytes / 8 / width ||
+      !AreKnownBefore(store.indices(), nest.body()))
+    return Nop();
+  const Var& across = nest.loops().back().var;
+  const Shape ahead =
+      Substitute(Shape(store.indices()), across, across + (kLeadBytes / width))
+          .As<Shape>();
+  return Prefetch(store.buffer(), ahead.dims());
 }
 
 // Shuffles are cheapest within this many lanes, and a load can go to any group.
@@ -168,8 +183,12 @@ Stmt ScheduleTransposedMap(LoopNest nest, Scheduler& scheduler) {
           ? Unroll(
                 For(row, Index(lanes), If(Lt(top + row, down.extent), store)))
           : For(row, Min(lanes, down.extent - top), store);
+  const Stmt hints =
+      Unroll(For(row, Index(lanes),
+                 Substitute(PrefetchOfResult(nest, scheduler),
+                            {{down.var, top + row}, {across.var, left}})));
   LoopNest tiles(loops,
-                 Sequence({Alloc(pieces), fill, Alloc(tile),
+                 Sequence({hints, Alloc(pieces), fill, Alloc(tile),
                            Transpose(pieces, tile, lanes, group), drain}));
   scheduler.Parallelize(tiles, loops.size() - 1, operations);
   return scheduler.VectorizeMarked(scheduler.Flatten(tiles.Build()));
