@@ -1,6 +1,8 @@
 # Checks and reformats the source. Sourced by ./dev.
 
 LINT_STEPS=(clang-format buildifier ruff mypy clang-tidy)
+# Source files include what these targets write.
+GENERATED_HEADERS=(//benchmarks:tiny.h //examples:digits_model.h //tests/library:{lookup,step}.h)
 
 # Runs a command, given after `--`, on the files that match any of the patterns before it.
 # New files count before they are added to Git.
@@ -48,7 +50,8 @@ lint_clang-tidy() {
   need_packages "${BUILD_PACKAGES[@]}" "${TEST_PACKAGES[@]}" "${IR_BENCH_PACKAGES[@]}"
   local output_base execution_root
   output_base=$(run_bazel info output_base) && execution_root=$(run_bazel info execution_root) &&
-    run_bazel build //third_party:precompiled{,_for_tests} --ui_event_filters=-info --show_result=0 &&
+    run_bazel build //third_party:precompiled{,_for_tests} "${GENERATED_HEADERS[@]}" \
+      --ui_event_filters=-info --show_result=0 &&
     run_bazel aquery 'mnemonic(CppCompile, //... + //benchmarks/mlir:mlir_benchmark)' \
       --output=jsonproto --noinclude_artifacts --ui_event_filters=-info --noshow_progress |
     python3 scripts/compile_commands.py "$output_base" "$execution_root" >compile_commands.json &&
