@@ -84,7 +84,7 @@ def measure(
     timings = {name: summarize(reports[name], used[name]) for name in reports}
     if WEFT in timings and workload.model.suffix == ".onnx" and not workload.is_opencl:
         profile = contenders[0].profile(workload, threads, seconds)
-        timings[WEFT]["counters"] = counters = peak.shares(profile, threads)
+        timings[WEFT]["counters"] = counters = peak.shares(profile, threads, contenders[0].cpu)
         if workload.name in workloads.TIMED:
             counters["loaded as a library (MB)"] = contenders[0].library_megabytes(
                 workload, threads
@@ -137,6 +137,7 @@ def print_means(entries: list[Json]) -> None:
 def write_results(options: argparse.Namespace, entries: list[Json]) -> None:
     command = ["./dev", "bench", *options.names, "--threads", ",".join(map(str, options.threads))]
     command += ["--rounds", str(options.rounds), "--seconds", str(options.seconds)]
+    command += ["--cpu", options.cpu] if options.cpu else []
     command += ["--peers-only"] if options.peers_only else []
     command += ["--compilers"] if options.compilers else []
     results.write(options.out, command, entries)
@@ -165,6 +166,7 @@ def parse_options() -> argparse.Namespace:
     add("--seconds", type=float, default=2, metavar="S", help="timing a process (default: 2)")
     add("--out", type=results.output_file, metavar="FILE", help="write the results as JSON")
     add("--weft", type=Path, default=ROOT / "bazel-bin/weft", help="time another build of weft")
+    add("--cpu", metavar="NAME", help="build weft's code and the peak for this processor")
     add("--peers-only", action="store_true", help="leave weft out")
     add("--compilers", action="store_true", help="time TVM and IREE on the models too")
     add("--list-missing-models", action="store_true", help="print what is not exported yet")
@@ -190,7 +192,9 @@ def main() -> None:
         with tempfile.TemporaryDirectory() as folder:
             workload = workloads.prepare(name, Path(folder))
             contenders = (
-                [] if options.peers_only else [sides.weft(options.weft.absolute(), workload)]
+                []
+                if options.peers_only
+                else [sides.weft(options.weft.absolute(), workload, options.cpu)]
             )
             peers = sides.peers(workload)
             contenders += peers

@@ -47,6 +47,6 @@ def signature(name: str) -> Signature:
     )
 
 
-def compile_c(source_name: str, library: Path) -> None:
-    command = [COMPILER, *FLAGS, "-shared", "-fPIC", "-o", str(library)]
+def compile_c(source_name: str, library: Path, *flags: str) -> None:
+    command = [COMPILER, *FLAGS, *flags, "-shared", "-fPIC", "-o", str(library)]
     subprocess.run([*command, str(ROOT / "benchmarks" / source_name)], check=True)

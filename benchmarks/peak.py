@@ -18,10 +18,10 @@ _HEAVY = 0.05  # Of a call's time.
 
 
 @functools.cache
-def gflops() -> float:
+def gflops(cpu: str | None = None) -> float:
     with tempfile.TemporaryDirectory() as folder:
         library = Path(folder, "peak.so")
-        kernels.compile_c("peak.c", library)
+        kernels.compile_c("peak.c", library, f"-march={cpu or 'native'}")
         multiply_add = ctypes.CDLL(str(library)).multiply_add
     multiply_add.restype = ctypes.c_long
 
@@ -41,7 +41,7 @@ def copy_ms(bytes_moved: int) -> float:
     )
 
 
-def shares(profile: list[Json], threads: int) -> dict[str, float]:
+def shares(profile: list[Json], threads: int, cpu: str | None = None) -> dict[str, float]:
     """Percentages of the peak, labelled with each kernel's name and its part of the time."""
     runs = collections.defaultdict(list)
     for run in profile:
@@ -53,5 +53,5 @@ def shares(profile: list[Json], threads: int) -> dict[str, float]:
         if ms >= _HEAVY * total and all("gflops" in run for run in its):
             rate = sum(run["gflops"] * run["ms"] for run in its) / ms
             label = f"% of peak in {kernel} ({ms / total:.0%} of the time)"
-            result[label] = 100 * rate / (threads * gflops())
+            result[label] = 100 * rate / (threads * gflops(cpu))
     return result

@@ -32,6 +32,7 @@ class Side:
     environment: dict[str, str] = dataclasses.field(default_factory=dict)
     flags: tuple[str, ...] = ()
     figures: dict[str, float] = dataclasses.field(default_factory=dict)  # For every report.
+    cpu: str | None = None  # What Weft compiles for, if not the host.
 
     def compiled(self, workload: Workload) -> "Side":
         start = time.perf_counter()
@@ -98,9 +99,9 @@ def _input_flags(workload: Workload) -> list[str]:
     ]
 
 
-def weft(executable: Path, workload: Workload) -> Side:
+def weft(executable: Path, workload: Workload, cpu: str | None = None) -> Side:
     flags = ("--target", "opencl", "--device", "0") if workload.is_opencl else ()
-    return Side(WEFT, (str(executable),), flags=flags)
+    return Side(WEFT, (str(executable),), flags=(*flags, "--cpu", cpu) if cpu else flags, cpu=cpu)
 
 
 def peers(workload: Workload) -> list[Side]:
