@@ -35,7 +35,7 @@ def weft_library(name, model, data = [], cpu = "x86-64-v3", dims = {}, entry = N
       dims: a size for each symbolic dimension that is to be fixed.
       entry: the function to compile, if there are several.
       flags: more arguments for `weft compile`.
-      **attributes: for the `cc_library`, such as `visibility`, or `linkopts = ["-lOpenCL"]`.
+      **attributes: for the `cc_library`, such as `visibility`.
     """
     _compile_model(
         name = name + "_compiled",

@@ -2,7 +2,10 @@
 
 cc_binary(
     name = "weft/_native.so",
+    additional_linker_inputs = ["//third_party/stubs:x86_64"],
     linkopts = [
+        # These take the place of the libraries that they are named after.
+        "$(locations //third_party/stubs:x86_64)",
         # The compile cache and pickles know a build by this.
         "-Wl,--build-id",
         "-Wl,--version-script=$(location //python/native:exports.lds)",
@@ -11,6 +14,7 @@ cc_binary(
     deps = [
         "//python/native",
         "//python/native:exports.lds",
+        "//third_party/stubs:arc4random",
     ],
 )
 

@@ -3,18 +3,18 @@
 
 BUILD_PACKAGES=(
   bazel-bootstrap clang-22 lld-22 pkg-config
-  libabsl-dev libboost-context-dev libcli11-dev libdlpack-dev libisl-dev libonnx-dev libprotobuf-dev
-  libstdc++-12-dev-arm64-cross libxxhash-dev llvm-22-dev nlohmann-json3-dev ocl-icd-opencl-dev
-  opencl-headers
+  libabsl-dev libboost-context-dev libcli11-dev libdlpack-dev libisl-dev liblld-22-dev libminizip-dev
+  libonnx-dev libprotobuf-dev libstdc++-12-dev-arm64-cross libxxhash-dev llvm-22-dev
+  nlohmann-json3-dev opencl-headers
 )
 TEST_PACKAGES=(
   chromium graphviz libbenchmark-dev libclang-rt-22-dev libgmock-dev libgtest-dev libonnx-testdata
-  libz3-dev oclgrind pocl-opencl-icd pybind11-dev python-is-python3 python3-dev qemu-user
+  libz3-dev oclgrind pocl-opencl-icd python-is-python3 qemu-user
 )
 LINT_PACKAGES=(clang-format-22 clang-tidy-22 git)
 BENCH_PACKAGES=(libclblast1 libopenblas0-pthread pocl-opencl-icd)
 IR_BENCH_PACKAGES=(libbenchmark-dev libmlir-22-dev mlir-22-tools)
-PYTHON_PACKAGES=(ca-certificates python3-venv)
+PYTHON_PACKAGES=(ca-certificates python3-dev python3-venv)
 BUILDIFIER_VERSION=8.5.1
 
 CACHE=${XDG_CACHE_HOME:-$HOME/.cache}/weft
@@ -69,13 +69,17 @@ print_requirements() {
   for included in $(sed -n 's/^-r //p' "$ROOT/requirements/$1"); do print_requirements "$included"; done
 }
 
-# Prints the folder of a Python environment that holds requirements/$1.txt.
+# Prints the folder of a Python environment that holds requirements/$1.txt. Its interpreter is $2,
+# if that is given.
 need_venv() {
-  local venv=$CACHE/venvs/$1 wanted
+  local venv=$CACHE/venvs/$1 python=${2:-python3} wanted
+  if (($# > 1)); then
+    venv+=-$("$python" -c 'import sys; print(sys.base_prefix, sys.version)' | cksum | cut -d' ' -f1)
+  fi
   wanted=$(print_requirements "$1.txt" | cksum)
   if [[ ! -x $venv/bin/python || $(cat "$venv/installed" 2>/dev/null) != "$wanted" ]]; then
     say "installing requirements/$1.txt into $venv"
-    python3 -m venv "$venv" >&2 &&
+    "$python" -m venv "$venv" >&2 &&
       "$venv/bin/python" -m pip install --quiet --requirement "$ROOT/requirements/$1.txt" >&2 ||
       die "could not install requirements/$1.txt"
     echo "$wanted" >"$venv/installed"
@@ -95,15 +99,21 @@ need_onnx_cases() {
   echo "$folder"
 }
 
+# Prints the folder of an environment that holds the named packages of conda-forge.
+need_conda() {
+  local prefix=$CACHE/${1/=/-}
+  if [[ ! -d $prefix/bin ]]; then
+    have micromamba || die "put micromamba on the PATH, with which to fetch $*"
+    say "installing $* into $prefix"
+    micromamba create --quiet --yes --prefix "$prefix" --channel conda-forge "$@" >&2 ||
+      die "could not install $*"
+  fi
+  echo "$prefix"
+}
+
 # Prints the path of buildifier, which neither Debian 12 nor PyPI has.
 need_buildifier() {
-  local prefix=$CACHE/buildifier-$BUILDIFIER_VERSION
-  if [[ ! -x $prefix/bin/buildifier ]]; then
-    if command -v buildifier; then return; fi
-    have micromamba || die "put buildifier on the PATH, or micromamba, with which to fetch it"
-    say "installing buildifier into $prefix"
-    micromamba create --quiet --yes --prefix "$prefix" --channel conda-forge \
-      "buildifier=$BUILDIFIER_VERSION" >&2 || die "could not install buildifier"
-  fi
-  echo "$prefix/bin/buildifier"
+  local prefix
+  if command -v buildifier; then return; fi
+  prefix=$(need_conda "buildifier=$BUILDIFIER_VERSION") && echo "$prefix/bin/buildifier"
 }

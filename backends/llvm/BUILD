@@ -166,7 +166,10 @@ cc_library(
     visibility = ["//:from_backends"],
     deps = [
         "//runtime:file",
+        "//runtime:large_stack",
+        "//runtime:memory_limit",
         "//runtime:status_macros",
+        "//runtime/library:parts",
         "//third_party:absl",
         "//third_party:llvm",
     ],

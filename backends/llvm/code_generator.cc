@@ -6,7 +6,13 @@
 #include "llvm-c/Analysis.h"
 #include "llvm-c/Core.h"
 #include "llvm-c/Transforms/PassBuilder.h"
+#include "llvm/ADT/SmallString.h"
+#include "llvm/CodeGen/MachineModuleInfo.h"
+#include "llvm/CodeGen/Passes.h"
+#include "llvm/CodeGen/TargetPassConfig.h"
+#include "llvm/IR/LegacyPassManager.h"
 #include "llvm/IR/Module.h"
+#include "llvm/Target/TargetMachine.h"
 #include "runtime/check.h"
 
 namespace weft::llvm_backend {
@@ -87,17 +93,33 @@ void CodeGenerator::Optimize(llvm::Module& module) const {
 
 std::string CodeGenerator::Emit(llvm::Module& module,
                                 LLVMCodeGenFileType type) const {
-  char* message = nullptr;
-  LLVMMemoryBufferRef buffer = nullptr;
   // The register allocator is chosen by the machine, and not by a function.
   const bool is_huge = std::ranges::any_of(module, &llvm::Function::hasOptNone);
-  WEFT_CHECK(LLVMTargetMachineEmitToMemoryBuffer(
-                 is_huge ? quick_machine_ : machine_, llvm::wrap(&module), type,
-                 &message, &buffer) == 0,
-             message);
-  std::string bytes(LLVMGetBufferStart(buffer), LLVMGetBufferSize(buffer));
-  LLVMDisposeMemoryBuffer(buffer);
-  return bytes;
+  // The C interface does not let a pass be left out. Its handle is the machine.
+  auto& machine = *reinterpret_cast<llvm::TargetMachine*>(
+      is_huge ? quick_machine_ : machine_);
+  llvm::SmallString<0> bytes;
+  llvm::raw_svector_ostream stream(bytes);
+  llvm::legacy::PassManager passes;
+  llvm::TargetPassConfig* const config = machine.createPassConfig(passes);
+  auto* const module_info = new llvm::MachineModuleInfoWrapperPass(&machine);
+  passes.add(config);
+  passes.add(module_info);
+  config->setDisableVerify(true);
+  // Schedules interleave independent chains of operations on purpose. To save
+  // registers, LLVM's scheduler would put them one after another again.
+  config->disablePass(&llvm::MachineSchedulerID);
+  WEFT_CHECK(!config->addISelPasses());
+  config->addMachinePasses();
+  config->setInitialized();
+  WEFT_CHECK(!machine.addAsmPrinter(passes, stream, /*DwoOut=*/nullptr,
+                                    type == LLVMObjectFile
+                                        ? llvm::CodeGenFileType::ObjectFile
+                                        : llvm::CodeGenFileType::AssemblyFile,
+                                    module_info->getMMI().getContext()));
+  passes.add(llvm::createFreeMachineFunctionPass());
+  passes.run(module);
+  return std::string(bytes);
 }
 
 }  // namespace weft::llvm_backend

@@ -16,8 +16,8 @@ class Module;
 
 namespace weft::llvm_backend {
 
-// For one thread at a time. It uses LLVM's C interface, whose headers compile
-// in a fraction of the time.
+// For one thread at a time. Where it can, it uses LLVM's C interface, whose
+// headers compile in a fraction of the time.
 class CodeGenerator {
  public:
   CodeGenerator(const Cpu& cpu, bool optimize);

@@ -3,7 +3,6 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <array>
 #include <cstdint>
 #include <memory>
 #include <mutex>
@@ -11,7 +10,6 @@
 #include <vector>
 
 #include "absl/strings/str_cat.h"
-#include "llvm-c/Support.h"
 #include "llvm-c/Target.h"
 #include "llvm/MC/MCSubtargetInfo.h"
 #include "llvm/MC/TargetRegistry.h"
@@ -78,11 +76,6 @@ void InitializeTargets() {
     LLVMInitializeAArch64Target();
     LLVMInitializeAArch64TargetMC();
     LLVMInitializeAArch64AsmPrinter();
-    // Schedules interleave independent chains of operations on purpose. To save
-    // registers, LLVM's scheduler would put them one after another again. Only
-    // a process-wide option turns it off.
-    constexpr std::array kOptions = {"weft", "-enable-misched=false"};
-    LLVMParseCommandLineOptions(kOptions.size(), kOptions.data(), nullptr);
   });
 }
 

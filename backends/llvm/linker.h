@@ -1,4 +1,5 @@
-// Makes a shared library of an archive, with the system's clang and lld.
+// Makes a shared library of an archive, with the lld that Weft holds. It needs
+// nothing of the machine's, not even the libraries that it links against.
 
 #ifndef WEFT_BACKENDS_LLVM_LINKER_H_
 #define WEFT_BACKENDS_LLVM_LINKER_H_

@@ -11,7 +11,6 @@ cc_binary(
         "//runtime:check",
         "//third_party:absl",
         "//third_party:benchmark",
-        "//third_party:llvm",
         "//third_party:mlir",
     ],
 )

@@ -1,7 +1,7 @@
 # Compiled libraries: their C API, the runtime that goes into them, and loading one.
 
 load("//third_party:cc.bzl", "cc_library")
-load(":standalone.bzl", "embedded_files", "standalone_runtime")
+load(":standalone.bzl", "embedded_files", "standalone_runtime", "system_archive")
 
 package(default_visibility = ["//:from_runtime"])
 
@@ -44,13 +44,30 @@ standalone_runtime(
     visibility = ["//tests/library:__pkg__"],
 )
 
+system_archive(
+    name = "x86_64_system",
+    architecture = "x86_64",
+    runtimes = [
+        ":opencl",
+        ":x86_64",
+    ],
+)
+
+system_archive(
+    name = "aarch64_system",
+    architecture = "aarch64",
+    runtimes = [":aarch64"],
+)
+
 embedded_files(
     name = "parts_data",
     files = {
         "weft_aarch64": ":aarch64",
+        "weft_aarch64_system": ":aarch64_system",
         "weft_header": "weft_api.h",
         "weft_opencl": ":opencl",
         "weft_x86_64": ":x86_64",
+        "weft_x86_64_system": ":x86_64_system",
     },
 )
 
@@ -105,6 +122,7 @@ cc_library(
     srcs = ["open_library.cc"],
     hdrs = ["open_library.h"],
     deps = [
+        ":parts",
         ":shared_object",
         ":weft_api",
         "//runtime:dlpack",

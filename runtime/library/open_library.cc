@@ -5,6 +5,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "runtime/dlpack.h"
+#include "runtime/library/parts.h"
 #include "runtime/library/shared_object.h"
 #include "runtime/library/weft_api.h"
 #include "runtime/opencl/api.h"
@@ -27,7 +28,9 @@ absl::StatusOr<const WeftApi*> ApiOf(const SharedObject& library) {
   if (entry == nullptr)
     return absl::InvalidArgumentError("Weft did not compile it");
   // A fresh copy cannot tell that the parent of this process used the driver.
-  if (library.Find("clGetPlatformIDs") != nullptr)
+  // Libraries of version 1 have no marker, but are linked against the loader.
+  if (library.Find(kOpenClMarker) != nullptr ||
+      library.Find("clGetPlatformIDs") != nullptr)
     WEFT_RETURN_IF_ERROR(opencl::CheckNotForked());
   return reinterpret_cast<const WeftApi* (*)()>(entry)();
 }

@@ -13,6 +13,7 @@
 #include <cstring>
 #include <string_view>
 
+#include "absl/cleanup/cleanup.h"
 #include "absl/strings/str_cat.h"
 #include "runtime/file.h"
 #include "runtime/memory_limit.h"
@@ -22,13 +23,18 @@
 namespace weft {
 namespace {
 
+constexpr char kOwnDescriptors[] = "/proc/self/fd/";
+
+std::string TemporaryFolder() {
+  const char* const folder = std::getenv("TMPDIR");
+  return folder != nullptr && *folder != '\0' ? folder : "/tmp";
+}
+
 // A file with no name, whose pages the system can write out when it needs the
 // memory. Negative if there is none that code can run from.
 int NewTemporaryFile() {
-  const char* const folder = std::getenv("TMPDIR");
   const int descriptor =
-      open(folder != nullptr && *folder != '\0' ? folder : "/tmp",
-           O_RDWR | O_TMPFILE | O_CLOEXEC, 0700);
+      open(TemporaryFolder().c_str(), O_RDWR | O_TMPFILE | O_CLOEXEC, 0700);
   struct statvfs mount;
   if (descriptor < 0 ||
       (fstatvfs(descriptor, &mount) == 0 && (mount.f_flag & ST_NOEXEC) == 0))
@@ -45,8 +51,7 @@ absl::Status CannotCopy(int error) {
 }
 
 // Gives the descriptor of the copy.
-absl::StatusOr<int> CopyTo(int (*new_file)(), const std::string& path) {
-  const int descriptor = new_file();
+absl::StatusOr<int> CopyTo(int descriptor, const std::string& path) {
   if (descriptor < 0) return CannotCopy(errno);
   const absl::Status status =
       ReadFileInPieces(path, [&](std::string_view piece) {
@@ -109,15 +114,24 @@ absl::Status AllowUnloading(int descriptor, const Elf64_Ehdr& header) {
 
 absl::StatusOr<std::shared_ptr<const SharedObject>> SharedObject::Load(
     const std::string& path) {
-  absl::StatusOr<int> copy = CopyTo(NewTemporaryFile, path);
-  if (!copy.ok()) copy = CopyTo(NewMemoryFile, path);
+  // The loader takes only a path. Without /proc, as in a chroot, the copy needs
+  // a name of its own until it is loaded.
+  const bool has_proc = access(kOwnDescriptors, X_OK) == 0;
+  std::string name = TemporaryFolder() + "/weft-XXXXXX";
+  absl::StatusOr<int> copy = CopyTo(
+      has_proc ? NewTemporaryFile() : mkostemp(name.data(), O_CLOEXEC), path);
+  const absl::Cleanup remove_name = [&] {
+    if (!has_proc) unlink(name.c_str());
+  };
+  if (!copy.ok() && has_proc) copy = CopyTo(NewMemoryFile(), path);
   WEFT_RETURN_IF_ERROR(copy.status());
-  const std::shared_ptr<SharedObject> object(new SharedObject(*copy));
+  const std::shared_ptr<SharedObject> object(new SharedObject(
+      *copy, has_proc ? absl::StrCat(kOwnDescriptors, *copy) : name));
   const size_t size = lseek(*copy, 0, SEEK_END);
   WEFT_ASSIGN_OR_RETURN(const Elf64_Ehdr header, ReadHeader(*copy, size));
   if (size > MappableBytes()) return OutOfMemoryError();
   WEFT_RETURN_IF_ERROR(AllowUnloading(*copy, header));
-  object->handle_ = dlopen(object->name().c_str(), RTLD_NOW);
+  object->handle_ = dlopen(object->name_.c_str(), RTLD_NOW);
   if (object->handle_ == nullptr) return absl::InvalidArgumentError(dlerror());
   return object;
 }
@@ -126,17 +140,13 @@ SharedObject::~SharedObject() {
   if (handle_ != nullptr) {
     dlclose(handle_);
     // If the loader has kept it all the same, its name must stay taken.
-    if (dlopen(name().c_str(), RTLD_NOW | RTLD_NOLOAD) != nullptr) return;
+    if (dlopen(name_.c_str(), RTLD_NOW | RTLD_NOLOAD) != nullptr) return;
   }
   close(descriptor_);
 }
 
 void* SharedObject::Find(const char* symbol) const {
   return dlsym(handle_, symbol);
-}
-
-std::string SharedObject::name() const {
-  return absl::StrCat("/proc/self/fd/", descriptor_);
 }
 
 }  // namespace weft

@@ -7,6 +7,7 @@
 
 #include <memory>
 #include <string>
+#include <utility>
 
 #include "absl/status/statusor.h"
 
@@ -27,12 +28,12 @@ class SharedObject {
   void* Find(const char* symbol) const;
 
  private:
-  explicit SharedObject(int descriptor) : descriptor_(descriptor) {}
-
-  // The name that the loader knows. It is unique while the descriptor is open.
-  std::string name() const;
+  SharedObject(int descriptor, std::string name)
+      : descriptor_(descriptor), name_(std::move(name)) {}
 
   int descriptor_;
+  // The name that the loader knows. It is unique while the descriptor is open.
+  std::string name_;
   void* handle_ = nullptr;
 };
 

@@ -71,6 +71,34 @@ standalone_runtime = rule(
     },
 )
 
+def system_archive(name, architecture, runtimes):
+    """An archive of all that lld needs to make a shared library of a runtime and its kernels.
+
+    Args:
+      name: the archive is this with `.ar`.
+      architecture: `x86_64` or `aarch64`.
+      runtimes: the object files whose calls of the compiler's helpers it must serve.
+    """
+    stubs = Label("//third_party/stubs:" + architecture)
+    native.genrule(
+        name = name,
+        srcs = runtimes + [stubs],
+        outs = [name + ".ar"],
+        cmd = """
+            locate() {{ clang-22 --target={architecture}-linux-gnu -print-file-name=$$1; }}
+            support=$$(mktemp -d)/support.o
+            ld.lld-22 --relocatable -o $$support \\
+                $$(llvm-nm-22 --undefined-only --just-symbol-name {runtimes} | sed -n 's/^[^:]*[^:]$$/-u&/p') \\
+                $$(locate crtbeginS.o) $$(locate libgcc.a) $$(locate libc_nonshared.a) $$(locate crtendS.o)
+            llvm-ar-22 qcSD $@ $$support $(locations {stubs})
+            rm -r $$(dirname $$support)
+        """.format(
+            architecture = architecture,
+            runtimes = " ".join(["$(location %s)" % runtime for runtime in runtimes]),
+            stubs = stubs,
+        ),
+    )
+
 def embedded_files(name, files):
     """An object file in which the bytes of each file lie from a symbol to that symbol with `_end`.
 

@@ -58,10 +58,10 @@ typedef struct WeftApi {
   void (*delete_context)(WeftContext* context);
 
   /* Tensors are row-major, in the CPU's memory. Each null entry of `outputs`
-     is set to a new tensor, which the caller frees through its `deleter`. Any
-     other entry is filled in place, must have the result's type and shape, and
-     may overlap no other tensor. A failed call makes no tensor, but may have
-     written to those that it was given. */
+     is set to a new tensor with strides, which the caller frees through its
+     `deleter`. Any other entry is filled in place, must have the result's type
+     and shape, and may overlap no other tensor. A failed call makes no tensor,
+     but may have written to those that it was given. */
   int (*run)(WeftContext* context, const DLTensor* inputs, size_t input_count,
              DLManagedTensor** outputs, size_t output_count);
 

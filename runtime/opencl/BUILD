@@ -6,6 +6,7 @@ cc_library(
     name = "api",
     srcs = ["api.cc"],
     hdrs = ["api.h"],
+    linkopts = ["-ldl"],
     deps = [
         "//third_party:absl",
         "//third_party:opencl",

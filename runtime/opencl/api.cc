@@ -1,10 +1,28 @@
 #include "runtime/opencl/api.h"
 
+#include <dlfcn.h>
 #include <unistd.h>
 
 #include "absl/strings/str_cat.h"
 
 namespace weft::opencl {
+
+const Functions& Loader() {
+  static const Functions functions = [] {
+    // Tools such as Oclgrind preload their own functions in place of a loader.
+    void* library = RTLD_DEFAULT;
+    if (dlsym(RTLD_DEFAULT, "clGetPlatformIDs") == nullptr)
+      library = dlopen("libOpenCL.so.1", RTLD_NOW | RTLD_LOCAL);
+    Functions found = {.is_loaded = true};
+#define WEFT_FIND(name)                                                       \
+  found.name = reinterpret_cast<decltype(found.name)>(dlsym(library, #name)); \
+  found.is_loaded &= found.name != nullptr;
+    WEFT_OPENCL_FUNCTIONS(WEFT_FIND)
+#undef WEFT_FIND
+    return found;
+  }();
+  return functions;
+}
 
 absl::Status CheckNotForked() {
   static const pid_t first = getpid();

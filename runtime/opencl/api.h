@@ -15,6 +15,44 @@
 
 namespace weft::opencl {
 
+#define WEFT_OPENCL_FUNCTIONS(X) \
+  X(clBuildProgram)              \
+  X(clCreateBuffer)              \
+  X(clCreateCommandQueue)        \
+  X(clCreateContext)             \
+  X(clCreateKernel)              \
+  X(clCreateProgramWithBinary)   \
+  X(clCreateProgramWithSource)   \
+  X(clEnqueueNDRangeKernel)      \
+  X(clEnqueueReadBuffer)         \
+  X(clEnqueueWriteBuffer)        \
+  X(clFinish)                    \
+  X(clGetDeviceIDs)              \
+  X(clGetDeviceInfo)             \
+  X(clGetKernelWorkGroupInfo)    \
+  X(clGetPlatformIDs)            \
+  X(clGetPlatformInfo)           \
+  X(clGetProgramBuildInfo)       \
+  X(clGetProgramInfo)            \
+  X(clReleaseCommandQueue)       \
+  X(clReleaseContext)            \
+  X(clReleaseKernel)             \
+  X(clReleaseMemObject)          \
+  X(clReleaseProgram)            \
+  X(clSetKernelArg)
+
+struct Functions {
+  bool is_loaded = false;
+  // NOLINTNEXTLINE(bugprone-macro-parentheses)
+#define WEFT_DECLARE(name) decltype(&::name) name = nullptr;
+  WEFT_OPENCL_FUNCTIONS(WEFT_DECLARE)
+#undef WEFT_DECLARE
+};
+
+// The first call opens the system's OpenCL loader, so that a machine needs none
+// for the other targets. Whoever holds a device may take it to be loaded.
+const Functions& Loader();
+
 // A driver runs a whole compiler on the stack of the thread that calls it.
 inline constexpr size_t kDriverStackBytes = size_t{4} << 20;
 
@@ -26,17 +64,17 @@ template <auto kRelease>
 struct Releaser {
   template <class T>
   void operator()(T* object) const {
-    if (CheckNotForked().ok()) kRelease(object);
+    if (CheckNotForked().ok()) (Loader().*kRelease)(object);
   }
 };
 template <class T, auto kRelease>
 using Owned = std::unique_ptr<std::remove_pointer_t<T>, Releaser<kRelease>>;
 
-using OwnedContext = Owned<cl_context, clReleaseContext>;
-using OwnedQueue = Owned<cl_command_queue, clReleaseCommandQueue>;
-using OwnedProgram = Owned<cl_program, clReleaseProgram>;
-using OwnedKernel = Owned<cl_kernel, clReleaseKernel>;
-using OwnedBuffer = Owned<cl_mem, clReleaseMemObject>;
+using OwnedContext = Owned<cl_context, &Functions::clReleaseContext>;
+using OwnedQueue = Owned<cl_command_queue, &Functions::clReleaseCommandQueue>;
+using OwnedProgram = Owned<cl_program, &Functions::clReleaseProgram>;
+using OwnedKernel = Owned<cl_kernel, &Functions::clReleaseKernel>;
+using OwnedBuffer = Owned<cl_mem, &Functions::clReleaseMemObject>;
 
 // `action` completes "cannot ...".
 absl::Status StatusOf(cl_int code, std::string_view action);

@@ -50,12 +50,12 @@ class CacheEntry {
 
   void Write(cl_program program) const {
     size_t size = 0;
-    clGetProgramInfo(program, CL_PROGRAM_BINARY_SIZES, sizeof(size), &size,
-                     nullptr);
+    Loader().clGetProgramInfo(program, CL_PROGRAM_BINARY_SIZES, sizeof(size),
+                              &size, nullptr);
     std::string binary(size, '\0');
     char* data = binary.data();
-    if (clGetProgramInfo(program, CL_PROGRAM_BINARIES, sizeof(data), &data,
-                         nullptr) != CL_SUCCESS)
+    if (Loader().clGetProgramInfo(program, CL_PROGRAM_BINARIES, sizeof(data),
+                                  &data, nullptr) != CL_SUCCESS)
       return;
     std::error_code ignored;
     fs::create_directories(path_.parent_path(), ignored);
@@ -75,7 +75,7 @@ absl::StatusOr<Device> Opened(Device device) {
   auto* const id = static_cast<cl_device_id>(device.id);
   cl_int code = CL_SUCCESS;
   OwnedContext context(
-      clCreateContext(nullptr, 1, &id, nullptr, nullptr, &code));
+      Loader().clCreateContext(nullptr, 1, &id, nullptr, nullptr, &code));
   WEFT_RETURN_IF_ERROR(StatusOf(code, absl::StrCat("open ", device.name)));
   device.context = std::move(context);
   return device;
@@ -87,28 +87,28 @@ absl::StatusOr<OwnedProgram> BuildProgram(const Device& device,
   cl_context context = ContextOf(device);
   auto* const id = static_cast<cl_device_id>(device.id);
   const auto builds = [&](const OwnedProgram& program) {
-    return program &&
-           clBuildProgram(program.get(), 1, &id, OptionsFor(device).c_str(),
-                          nullptr, nullptr) == CL_SUCCESS;
+    return program && Loader().clBuildProgram(program.get(), 1, &id,
+                                              OptionsFor(device).c_str(),
+                                              nullptr, nullptr) == CL_SUCCESS;
   };
   const CacheEntry entry(cache_folder, device, source);
   if (const std::string binary = cache_folder.empty() ? "" : entry.Read();
       !binary.empty()) {
     const size_t size = binary.size();
     const auto* bytes = reinterpret_cast<const unsigned char*>(binary.data());
-    OwnedProgram program(clCreateProgramWithBinary(context, 1, &id, &size,
-                                                   &bytes, nullptr, nullptr));
+    OwnedProgram program(Loader().clCreateProgramWithBinary(
+        context, 1, &id, &size, &bytes, nullptr, nullptr));
     if (builds(program)) return program;
   }
   const char* text = source.c_str();
   cl_int code = CL_SUCCESS;
   OwnedProgram program(
-      clCreateProgramWithSource(context, 1, &text, nullptr, &code));
+      Loader().clCreateProgramWithSource(context, 1, &text, nullptr, &code));
   WEFT_RETURN_IF_ERROR(StatusOf(code, "make a program"));
   if (!builds(program)) {
     return absl::InternalError(
         absl::StrCat(device.name, " could not build the kernels:\n",
-                     TextFrom(clGetProgramBuildInfo, program.get(), id,
+                     TextFrom(Loader().clGetProgramBuildInfo, program.get(), id,
                               CL_PROGRAM_BUILD_LOG)));
   }
   if (!cache_folder.empty()) entry.Write(program.get());

@@ -18,7 +18,7 @@ namespace {
 template <class T>
 T Ask(cl_device_id device, cl_device_info what) {
   T value = {};
-  clGetDeviceInfo(device, what, sizeof(value), &value, nullptr);
+  Loader().clGetDeviceInfo(device, what, sizeof(value), &value, nullptr);
   return value;
 }
 
@@ -28,11 +28,13 @@ Device Describe(cl_platform_id platform, cl_device_id id) {
       Ask<std::array<size_t, 16>>(id, CL_DEVICE_MAX_WORK_ITEM_SIZES)[0];
   return {
       .id = id,
-      .name = TextFrom(clGetDeviceInfo, id, CL_DEVICE_NAME),
-      .platform = TextFrom(clGetPlatformInfo, platform, CL_PLATFORM_NAME),
-      .driver = absl::StrCat(TextFrom(clGetDeviceInfo, id, CL_DEVICE_VERSION),
-                             ", driver ",
-                             TextFrom(clGetDeviceInfo, id, CL_DRIVER_VERSION)),
+      .name = TextFrom(Loader().clGetDeviceInfo, id, CL_DEVICE_NAME),
+      .platform =
+          TextFrom(Loader().clGetPlatformInfo, platform, CL_PLATFORM_NAME),
+      .driver = absl::StrCat(
+          TextFrom(Loader().clGetDeviceInfo, id, CL_DEVICE_VERSION),
+          ", driver ",
+          TextFrom(Loader().clGetDeviceInfo, id, CL_DRIVER_VERSION)),
       .is_cpu = (Ask<cl_device_type>(id, CL_DEVICE_TYPE) &
                  (CL_DEVICE_TYPE_GPU | CL_DEVICE_TYPE_ACCELERATOR)) == 0,
       .has_f64 = Ask<cl_device_fp_config>(id, CL_DEVICE_DOUBLE_FP_CONFIG) != 0,
@@ -52,16 +54,19 @@ Device Describe(cl_platform_id platform, cl_device_id id) {
 
 std::vector<Device> Enumerate() {
   cl_uint count = 0;
-  if (clGetPlatformIDs(0, nullptr, &count) != CL_SUCCESS) return {};
+  if (!Loader().is_loaded ||
+      Loader().clGetPlatformIDs(0, nullptr, &count) != CL_SUCCESS)
+    return {};
   std::vector<cl_platform_id> platforms(count);
-  clGetPlatformIDs(count, platforms.data(), nullptr);
+  Loader().clGetPlatformIDs(count, platforms.data(), nullptr);
   std::vector<Device> devices;
   for (cl_platform_id platform : platforms) {
-    if (clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, 0, nullptr, &count) !=
-        CL_SUCCESS)
+    if (Loader().clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, 0, nullptr,
+                                &count) != CL_SUCCESS)
       continue;
     std::vector<cl_device_id> ids(count);
-    clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, count, ids.data(), nullptr);
+    Loader().clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, count, ids.data(),
+                            nullptr);
     for (cl_device_id id : ids) devices.push_back(Describe(platform, id));
   }
   return devices;
@@ -85,6 +90,12 @@ std::vector<Device> AllDevices() {
 absl::StatusOr<Device> FindDevice(std::string_view choice) {
   WEFT_RETURN_IF_ERROR(CheckNotForked());
   const std::vector<Device> devices = AllDevices();
+  if (!Loader().is_loaded)
+    return absl::NotFoundError(
+        "there is no OpenCL device, since libOpenCL.so.1 cannot be opened: "
+        "install "
+        "a loader and a driver, such as Debian's ocl-icd-libopencl1 and "
+        "pocl-opencl-icd");
   if (devices.empty())
     return absl::NotFoundError(
         "there is no OpenCL device: install a driver, such as Debian's "

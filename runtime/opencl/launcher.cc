@@ -38,7 +38,7 @@ absl::StatusOr<OwnedKernel> NewKernel(const Loaded& loaded,
                                       const Stage& stage) {
   cl_int code = CL_SUCCESS;
   OwnedKernel kernel(
-      clCreateKernel(loaded.program.get(), stage.name.c_str(), &code));
+      Loader().clCreateKernel(loaded.program.get(), stage.name.c_str(), &code));
   WEFT_RETURN_IF_ERROR(StatusOf(code, "find the kernel " + stage.name));
   return kernel;
 }
@@ -96,7 +96,7 @@ class Launcher final : public Accelerator {
 
   absl::Status Wait() override {
     queued_kernels_ = 0;
-    return StatusOf(clFinish(queue_.get()), "run the kernels");
+    return StatusOf(Loader().clFinish(queue_.get()), "run the kernels");
   }
 
   absl::StatusOr<Tensor> Allocate(DType dtype, Extents shape,
@@ -131,7 +131,7 @@ class Launcher final : public Accelerator {
     const Device& device = loaded_->device;
     cl_context context = ContextOf(device);
     cl_int code = CL_SUCCESS;
-    queue_.reset(clCreateCommandQueue(
+    queue_.reset(Loader().clCreateCommandQueue(
         context, static_cast<cl_device_id>(device.id), 0, &code));
     WEFT_RETURN_IF_ERROR(StatusOf(code, "make a command queue"));
     WEFT_ASSIGN_OR_RETURN(
@@ -161,18 +161,18 @@ class Launcher final : public Accelerator {
 
   absl::Status ClearStatus() {
     constexpr std::array<cl_long, kStatusWords> kClear = {};
-    return StatusOf(clEnqueueWriteBuffer(queue_.get(), status_.get(), CL_TRUE,
-                                         0, sizeof(kClear), kClear.data(), 0,
-                                         nullptr, nullptr),
+    return StatusOf(Loader().clEnqueueWriteBuffer(
+                        queue_.get(), status_.get(), CL_TRUE, 0, sizeof(kClear),
+                        kClear.data(), 0, nullptr, nullptr),
                     "clear the status");
   }
 
   absl::Status ReadStatus(int first, absl::Span<cl_long> words) {
-    return StatusOf(clEnqueueReadBuffer(queue_.get(), status_.get(), CL_TRUE,
-                                        first * sizeof(cl_long),
-                                        words.size() * sizeof(cl_long),
-                                        words.data(), 0, nullptr, nullptr),
-                    "run the kernels");
+    return StatusOf(
+        Loader().clEnqueueReadBuffer(
+            queue_.get(), status_.get(), CL_TRUE, first * sizeof(cl_long),
+            words.size() * sizeof(cl_long), words.data(), 0, nullptr, nullptr),
+        "run the kernels");
   }
 
   absl::Status CheckForFailure() {
@@ -241,8 +241,8 @@ class Launcher final : public Accelerator {
     cl_uint position = 0;
     cl_int outcome = CL_SUCCESS;
     const auto pass = [&](auto value) {
-      outcome = std::min(
-          outcome, clSetKernelArg(code, position++, sizeof(value), &value));
+      outcome = std::min(outcome, Loader().clSetKernelArg(
+                                      code, position++, sizeof(value), &value));
     };
     // Some drivers refuse a null buffer.
     const auto or_any = [&](cl_mem buffer) {
@@ -270,9 +270,10 @@ class Launcher final : public Accelerator {
     may_have_failed_ |= stage.may_fail;
     const size_t items = stage.items;
     const size_t total = *groups * items;
-    return StatusOf(clEnqueueNDRangeKernel(queue_.get(), code, 1, nullptr,
-                                           &total, &items, 0, nullptr, nullptr),
-                    "launch a kernel");
+    return StatusOf(
+        Loader().clEnqueueNDRangeKernel(queue_.get(), code, 1, nullptr, &total,
+                                        &items, 0, nullptr, nullptr),
+        "launch a kernel");
   }
 
   const std::shared_ptr<const Loaded> loaded_;
@@ -294,7 +295,7 @@ absl::Status CheckGroupFits(const Loaded& loaded, const Stage& stage) {
   WEFT_ASSIGN_OR_RETURN(const OwnedKernel kernel, NewKernel(loaded, stage));
   size_t limit = 0;
   WEFT_RETURN_IF_ERROR(
-      StatusOf(clGetKernelWorkGroupInfo(
+      StatusOf(Loader().clGetKernelWorkGroupInfo(
                    kernel.get(), static_cast<cl_device_id>(loaded.device.id),
                    CL_KERNEL_WORK_GROUP_SIZE, sizeof(limit), &limit, nullptr),
                "ask for a kernel's limits"));

@@ -21,8 +21,8 @@ absl::StatusOr<OwnedBuffer> NewBuffer(const Device& device, int64_t bytes,
   const cl_mem_flags flags = contents != nullptr
                                  ? CL_MEM_READ_ONLY | CL_MEM_COPY_HOST_PTR
                                  : CL_MEM_READ_WRITE;
-  OwnedBuffer buffer(clCreateBuffer(context, flags, bytes,
-                                    const_cast<void*>(contents), &code));
+  OwnedBuffer buffer(Loader().clCreateBuffer(
+      context, flags, bytes, const_cast<void*>(contents), &code));
   WEFT_RETURN_IF_ERROR(
       StatusOf(code, absl::StrCat("allocate ", bytes, " bytes")));
   return buffer;
@@ -100,10 +100,11 @@ absl::StatusOr<DeviceMemory::Place> DeviceMemory::Find(const void* address,
   if (!block.buffer) {
     WEFT_RETURN_IF_ERROR(GiveBuffer(block));
     // The caller's tensor stays as it is until the call has waited.
-    WEFT_RETURN_IF_ERROR(StatusOf(
-        clEnqueueWriteBuffer(queue_, block.buffer.get(), CL_FALSE, 0,
-                             block.bytes, address, 0, nullptr, nullptr),
-        "upload an input"));
+    WEFT_RETURN_IF_ERROR(
+        StatusOf(Loader().clEnqueueWriteBuffer(queue_, block.buffer.get(),
+                                               CL_FALSE, 0, block.bytes,
+                                               address, 0, nullptr, nullptr),
+                 "upload an input"));
   }
   return Place{block.buffer.get()};
 }
@@ -115,7 +116,7 @@ absl::Status DeviceMemory::Download(const Tensor& tensor) {
     return absl::OkStatus();
   Block& block = found->second;
   block.is_newer_on_device = tensor.byte_size() < block.bytes;
-  return StatusOf(clEnqueueReadBuffer(
+  return StatusOf(Loader().clEnqueueReadBuffer(
                       queue_, block.buffer.get(), CL_TRUE,
                       tensor.data_as<const char>() - found->first,
                       tensor.byte_size(), tensor.data(), 0, nullptr, nullptr),
@@ -125,7 +126,7 @@ absl::Status DeviceMemory::Download(const Tensor& tensor) {
 absl::Status DeviceMemory::Upload(const Tensor& tensor) {
   const auto found = BlockAround(tensor.data());
   if (tensor.size() == 0 || found == blocks_.end()) return absl::OkStatus();
-  return StatusOf(clEnqueueWriteBuffer(
+  return StatusOf(Loader().clEnqueueWriteBuffer(
                       queue_, found->second.buffer.get(), CL_TRUE,
                       tensor.data_as<const char>() - found->first,
                       tensor.byte_size(), tensor.data(), 0, nullptr, nullptr),

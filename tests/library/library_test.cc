@@ -108,8 +108,30 @@ TEST_F(LibraryTest, RunsOnOpenCl) {
   EXPECT_THAT(Succeeds("weft run double.so --input 'x=[[1], [2]]'"),
               HasSubstr("[[2], [4]]"));
   EXPECT_THAT(Succeeds("ldd double.so"),
-              AllOf(HasSubstr("libOpenCL"), Not(HasSubstr("LLVM"))));
+              AllOf(Not(HasSubstr("libOpenCL")), Not(HasSubstr("LLVM"))));
   EXPECT_THAT(Fails("weft run double.so --device abacus"), HasSubstr("abacus"));
+}
+
+TEST_F(LibraryTest, IsLinkedWithNoToolsAndLeavesNoFiles) {
+  Succeeds(
+      "mkdir tmp; TMPDIR=tmp PATH= $(command -v weft) compile double.weft -o "
+      "double.so");
+  EXPECT_THAT(List("tmp"), IsEmpty());
+  EXPECT_THAT(Succeeds("weft run double.so --input 'x=[[1], [2]]'"),
+              HasSubstr("[[2], [4]]"));
+  EXPECT_THAT(Fails("TMPDIR=absent weft compile double.weft -o other.so"),
+              HasSubstr("set TMPDIR"));
+}
+
+TEST_F(LibraryTest, NeedsNoMoreThanRhel9Has) {
+  for (const char* flags : {"", "--cpu aarch64", "--target opencl"}) {
+    EXPECT_EQ(
+        Succeeds(absl::StrCat("weft compile digits.onnx -o m.so ", flags, R"(
+      for family in GLIBC GLIBCXX; do
+        llvm-readelf-22 --version-info m.so | grep -oE "${family}_[0-9.]+" | sort -V | tail -1
+      done)")),
+        "GLIBC_2.34\nGLIBCXX_3.4.29\n");
+  }
 }
 
 TEST_F(LibraryTest, IsReproducible) {
@@ -243,7 +265,7 @@ TEST_F(LibraryTest, LoadsOnAThreadWithASmallStack) {
     })");
   EXPECT_EQ(Succeeds(R"(set -e; for target in cpu opencl; do
     weft compile double.weft -o m.a --target $target
-    clang-22 -fuse-ld=lld main.c m.a -lstdc++ -lm -lOpenCL; ./a.out
+    clang-22 -fuse-ld=lld main.c m.a -lstdc++ -lm; ./a.out
   done)"),
             "44");
 }
@@ -270,9 +292,8 @@ TEST_F(LibraryTest, OpenClInAForkedChildIsAnError) {
       _exit(0);
     })");
   EXPECT_THAT(
-      Succeeds(
-          "weft compile double.weft -o m.a --target opencl && "
-          "clang-22 -fuse-ld=lld main.c m.a -lstdc++ -lm -lOpenCL && ./a.out"),
+      Succeeds("weft compile double.weft -o m.a --target opencl && "
+               "clang-22 -fuse-ld=lld main.c m.a -lstdc++ -lm && ./a.out"),
       HasSubstr("forked"));
 }
 
