@@ -22,11 +22,22 @@ cc_library(
 )
 
 cc_library(
+    name = "model_format",
+    srcs = ["model_format.cc"],
+    hdrs = ["model_format.h"],
+    deps = [
+        ":file_extension",
+        "//third_party:absl",
+    ],
+)
+
+cc_library(
     name = "load",
     srcs = ["load.cc"],
     hdrs = ["load.h"],
     deps = [
         ":file_extension",
+        ":model_format",
         "//analysis:verifier",
         "//frontends/onnx:import",
         "//ir:module",
@@ -124,13 +135,41 @@ cc_library(
 )
 
 cc_library(
+    name = "npz",
+    srcs = ["npz.cc"],
+    hdrs = ["npz.h"],
+    deps = [
+        "//runtime:file",
+        "//runtime:npy",
+        "//runtime:status_macros",
+        "//runtime:tensor",
+        "//third_party:absl",
+        "//third_party:minizip",
+    ],
+)
+
+cc_library(
+    name = "input_remedy",
+    srcs = ["input_remedy.cc"],
+    hdrs = ["input_remedy.h"],
+    deps = [
+        "//runtime:interface",
+        "//runtime:tensor",
+        "//third_party:absl",
+    ],
+)
+
+cc_library(
     name = "inputs",
     srcs = ["inputs.cc"],
     hdrs = ["inputs.h"],
     deps = [
         ":file_extension",
+        ":input_remedy",
+        ":interface",
         ":literal_value",
         ":load",
+        ":npz",
         "//frontends/onnx:tensor_proto",
         "//ir:functors",
         "//ir:nodes",
@@ -277,6 +316,7 @@ cc_library(
     deps = [
         "//runtime:file",
         "//runtime:status_macros",
+        "//runtime:tensor",
         "//third_party:absl",
         "//third_party:xxhash",
     ],
@@ -345,14 +385,18 @@ cc_library(
     deps = [
         ":cache",
         ":compile",
+        ":digest",
         ":file_extension",
         ":interface",
         ":load",
+        ":model_format",
         ":opencl_target",
         ":options",
         ":sealed_image",
         "//analysis:expanded_size",
+        "//analysis:verifier",
         "//backends/llvm:machine_code",
+        "//frontends/onnx:import",
         "//interp:interpreter",
         "//ir:module",
         "//runtime:cancellation",
@@ -360,7 +404,6 @@ cc_library(
         "//runtime:status_macros",
         "//runtime/library:open_library",
         "//third_party:absl",
-        "//transforms/graph:bind_symbols",
     ],
 )
 

@@ -42,29 +42,32 @@ absl::StatusOr<Tensor> ReadAligned(const std::string& path) {
 }  // namespace
 
 CacheEntry::CacheEntry(const std::string& folder, const std::string& model_path,
+                       std::optional<std::string_view> bytes,
                        std::string_view recipe)
     : folder_(folder),
-      model_path_(model_path),
-      model_digest_(DigestOfFile(model_path).value_or("")) {
+      model_path_(bytes ? "" : model_path),
+      model_digest_(bytes ? Digest({*bytes})
+                          : DigestOfFile(model_path).value_or("")) {
   if (model_digest_.empty() || BuildId().empty()) return;
   // The path counts, since messages name it.
   path_ = std::filesystem::path(folder) /
           Digest({BuildId(), model_digest_, Digest({model_path}), recipe});
 }
 
-// The label has the entry's name, and then each dependency's digest and path.
-std::optional<Image> CacheEntry::Read() const {
+// The label has the entry's name, the declaration, and then each dependency's
+// digest and path.
+std::optional<CachedModel> CacheEntry::Read() const {
   const absl::StatusOr<Tensor> bytes = ReadAligned(path_);
   if (!bytes.ok()) return std::nullopt;
   absl::StatusOr<UnsealedImage> entry = Unseal(*bytes);
   if (!entry.ok()) return std::nullopt;
   const std::vector<std::string> lines = absl::StrSplit(entry->label, '\0');
   if (lines[0] != std::filesystem::path(path_).filename()) return std::nullopt;
-  for (size_t i = 2; i < lines.size(); i += 2) {
+  for (size_t i = 3; i < lines.size(); i += 2) {
     if (!IsUnchanged(lines[i], lines[i - 1])) return std::nullopt;
   }
   TouchCacheEntry(path_);
-  return std::move(entry->image);
+  return CachedModel{std::move(entry->image), lines[1]};
 }
 
 void CacheEntry::DependOn(const std::string& path) {
@@ -72,9 +75,12 @@ void CacheEntry::DependOn(const std::string& path) {
     dependencies_[path] = DigestOfFile(path).value_or("");
 }
 
-void CacheEntry::Write(const Image& image, uint64_t most_folder_bytes) const {
-  if (path_.empty() || !IsUnchanged(model_path_, model_digest_)) return;
+void CacheEntry::Write(const Image& image, std::string_view declaration,
+                       uint64_t most_folder_bytes) const {
+  if (path_.empty()) return;
+  if (!model_path_.empty() && !IsUnchanged(model_path_, model_digest_)) return;
   std::string label = std::filesystem::path(path_).filename();
+  (label += '\0') += declaration;
   for (const auto& [path, digest] : dependencies_) {
     if (!IsUnchanged(path, digest)) return;
     ((label += '\0') += digest + '\0') += path;

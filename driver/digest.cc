@@ -1,7 +1,8 @@
 #include "driver/digest.h"
 
 #include <link.h>
-#include <xxhash.h>
+// This is xxhash.h, with the widest vectors that the processor has.
+#include <xxh_x86dispatch.h>
 
 #include <algorithm>
 #include <filesystem>
@@ -75,6 +76,12 @@ std::string Digest(absl::Span<const std::string_view> pieces) {
   Hasher hasher;
   for (const std::string_view piece : pieces) hasher.Add(piece);
   return hasher.Hexadecimal();
+}
+
+std::string DigestOfTensor(const Tensor& tensor) {
+  return Digest(
+      {FormatTensorType(tensor.dtype(), tensor.shape()),
+       {tensor.data_as<char>(), static_cast<size_t>(tensor.byte_size())}});
 }
 
 absl::StatusOr<std::string> DigestOfFile(const std::string& path) {

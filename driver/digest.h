@@ -8,6 +8,7 @@
 
 #include "absl/status/statusor.h"
 #include "absl/types/span.h"
+#include "runtime/tensor.h"
 
 namespace weft {
 
@@ -15,6 +16,8 @@ inline constexpr size_t kDigestLength = 32;
 
 // In hexadecimal, of the pieces joined.
 std::string Digest(absl::Span<const std::string_view> pieces);
+// Of its type and its elements.
+std::string DigestOfTensor(const Tensor& tensor);
 // Fails for what is no regular file, as reading that could use it up.
 absl::StatusOr<std::string> DigestOfFile(const std::string& path);
 

@@ -8,12 +8,17 @@
 #include <string_view>
 #include <system_error>
 #include <utility>
+#include <variant>
 
 #include "absl/container/flat_hash_map.h"
+#include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
 #include "driver/file_extension.h"
+#include "driver/input_remedy.h"
+#include "driver/interface.h"
 #include "driver/literal_value.h"
 #include "driver/load.h"
+#include "driver/npz.h"
 #include "frontends/onnx/tensor_proto.h"
 #include "ir/free_variables.h"
 #include "ir/text/printer.h"
@@ -26,31 +31,34 @@
 namespace weft {
 namespace {
 
-bool IsTensorFile(std::string_view source) {
-  return HasExtension(source, ".npy") || HasExtension(source, ".pb");
-}
+// A tensor that was read from a file, or the text of a literal.
+using Source = std::variant<Tensor, std::string>;
 
 class ArgumentBuilder {
  public:
   explicit ArgumentBuilder(List<Var> params)
-      : params_(params), sources_(params.size()), args_(params.size()) {}
+      : params_(params), sources_(params.size()), args_(params.size()) {
+    for (size_t i = 0; i < params_.size(); ++i)
+      positions_[params_[i].name()] = i;
+  }
 
   absl::StatusOr<std::vector<Value>> Build(List<NamedInput> inputs,
                                            MissingInputs missing) && {
-    WEFT_RETURN_IF_ERROR(MatchNames(inputs, missing));
+    for (const NamedInput& input : inputs) WEFT_RETURN_IF_ERROR(Add(input));
+    if (missing == MissingInputs::kRefuse)
+      WEFT_RETURN_IF_ERROR(CheckNoneIsMissing());
     // Those whose shapes are plain to see go first, as they bind the symbols.
     for (const bool from_files : {true, false}) {
       for (size_t i = 0; i < params_.size(); ++i) {
-        if (sources_[i] == nullptr ||
-            IsTensorFile(*sources_[i]) != from_files) {
+        const std::optional<Source>& source = sources_[i];
+        if (!source || std::holds_alternative<Tensor>(*source) != from_files)
           continue;
-        }
-        WEFT_ASSIGN_OR_RETURN(args_[i], Read(*sources_[i], params_[i]));
+        WEFT_ASSIGN_OR_RETURN(args_[i], ValueOf(*source, params_[i]));
         WEFT_RETURN_IF_ERROR(Accept(i));
       }
     }
     for (size_t i = 0; i < params_.size(); ++i) {
-      if (sources_[i] == nullptr) {
+      if (!sources_[i]) {
         WEFT_ASSIGN_OR_RETURN(args_[i], Seed(params_[i]));
       }
       // Again, now that every dimension can be evaluated.
@@ -70,37 +78,74 @@ class ArgumentBuilder {
     return absl::InvalidArgumentError(text);
   }
 
-  absl::Status MatchNames(List<NamedInput> inputs, MissingInputs missing) {
-    absl::flat_hash_map<std::string, size_t> positions;
-    for (size_t i = 0; i < params_.size(); ++i) {
-      positions[params_[i].name()] = i;
-    }
-    for (const auto& [name, source] : inputs) {
-      const auto found = positions.find(name);
-      if (found == positions.end()) {
-        return Refuse("there is no input `", name, "`");
-      }
-      if (std::exchange(sources_[found->second], &source) != nullptr) {
-        return Refuse("the input `", name, "` is given twice");
-      }
-    }
-    const auto absent = std::ranges::find(sources_, nullptr);
-    if (absent == sources_.end() || missing == MissingInputs::kSeed) {
-      return absl::OkStatus();
-    }
-    const std::string& name = params_[absent - sources_.begin()].name();
-    return Refuse("the input `", name, "` is missing; give it with --input ",
-                  name, "=FILE.npy");
+  absl::Status Add(const NamedInput& input) {
+    const auto& [name, source] = input;
+    if (HasExtension(source, ".npz")) return AddArchive(input);
+    if (!HasExtension(source, ".npy") && !HasExtension(source, ".pb"))
+      return Set(name, source);
+    // A wrong name is the likelier fault, so it is reported first.
+    WEFT_RETURN_IF_ERROR(Set(name, Tensor()));
+    absl::StatusOr<Tensor> tensor = ReadTensorFile(source);
+    if (!tensor.ok())
+      return WithContext(tensor.status(),
+                         absl::StrCat("the input `", name, "`"));
+    sources_[positions_.at(name)] = *std::move(tensor);
+    return absl::OkStatus();
   }
 
-  absl::StatusOr<Value> Read(const std::string& source,
-                             const Var& param) const {
-    const std::string subject = absl::StrCat("the input `", param.name(), "`");
-    if (IsTensorFile(source)) {
-      absl::StatusOr<Tensor> tensor = ReadTensorFile(source);
-      if (!tensor.ok()) return WithContext(tensor.status(), subject);
-      return AdaptTensor(*std::move(tensor), param.type());
+  // With a name, the archive gives its array of that name, or its only one.
+  absl::Status AddArchive(const NamedInput& input) {
+    WEFT_ASSIGN_OR_RETURN(const std::vector<NamedTensor> arrays,
+                          ReadNpz(input.source));
+    if (!input.name.empty()) {
+      for (const auto& [name, tensor] : arrays) {
+        if (name == input.name || arrays.size() == 1)
+          return Set(input.name, tensor);
+      }
+      return Refuse(input.source, " has no array `", input.name, "`");
     }
+    for (const auto& [name, tensor] : arrays) {
+      WEFT_RETURN_IF_ERROR(
+          WithContext(Set(InputNameOf(name), tensor), input.source));
+    }
+    return absl::OkStatus();
+  }
+
+  // `numpy.savez` calls the arrays that it is given by position `arr_0` and so
+  // on.
+  std::string InputNameOf(const std::string& array) const {
+    size_t position = 0;
+    const bool is_positional = !positions_.contains(array) &&
+                               array.starts_with("arr_") &&
+                               absl::SimpleAtoi(array.substr(4), &position) &&
+                               position < params_.size();
+    return is_positional ? params_[position].name() : array;
+  }
+
+  absl::Status Set(const std::string& name, Source source) {
+    const auto found = positions_.find(name);
+    if (found == positions_.end())
+      return Refuse("there is no input `", name, "`");
+    if (std::exchange(sources_[found->second], std::move(source)))
+      return Refuse("the input `", name, "` is given twice");
+    return absl::OkStatus();
+  }
+
+  absl::Status CheckNoneIsMissing() const {
+    for (size_t i = 0; i < params_.size(); ++i) {
+      if (sources_[i]) continue;
+      const std::string& name = params_[i].name();
+      return Refuse("the input `", name, "` is missing; give it with --input ",
+                    name, "=FILE.npy");
+    }
+    return absl::OkStatus();
+  }
+
+  absl::StatusOr<Value> ValueOf(const Source& given, const Var& param) const {
+    if (const auto* tensor = std::get_if<Tensor>(&given))
+      return AdaptTensor(*tensor, param.type());
+    const auto& source = std::get<std::string>(given);
+    const std::string subject = absl::StrCat("the input `", param.name(), "`");
     const absl::StatusOr<Literal> literal = ParseLiteral(source);
     absl::StatusOr<Value> value =
         literal.ok() ? LiteralValue(*literal, param.type(), symbols_)
@@ -122,8 +167,13 @@ class ArgumentBuilder {
     // A symbol that a wrong input has bound would only confuse the message.
     const std::string expected = symbols_.Describe(param.type());
     if (symbols_.Accept(args_[i], param)) return absl::OkStatus();
+    const auto* const tensor = std::get_if<Tensor>(&args_[i]);
+    const std::optional<Port> port = DescribePort(param.name(), param.type());
+    const std::string remedy =
+        tensor != nullptr && port ? RemedyFor(*port, *tensor) : "";
     return Refuse("the input `", param.name(), "` must be ", expected,
-                  ", but is ", FormatValueType(args_[i]));
+                  ", but is ", FormatValueType(args_[i]),
+                  remedy.empty() ? "" : "; ", remedy);
   }
 
   absl::StatusOr<Value> Seed(const Var& param) {
@@ -160,7 +210,8 @@ class ArgumentBuilder {
   }
 
   List<Var> params_;
-  std::vector<const std::string*> sources_;
+  absl::flat_hash_map<std::string, size_t> positions_;
+  std::vector<std::optional<Source>> sources_;
   std::vector<Value> args_;
   SymbolBindings symbols_;
   std::mt19937_64 random_;

@@ -14,8 +14,10 @@
 namespace weft {
 
 struct NamedInput {
+  // Empty if `source` is a .npz file that gives an input for each of its
+  // arrays.
   std::string name;
-  // A path that ends in .npy or .pb, or else a literal.
+  // A path that ends in .npy, .npz or .pb, or else a literal.
   std::string source;
 };
 

@@ -14,6 +14,11 @@
 namespace weft {
 namespace {
 
+Port::Dim ToDim(const Expr& dim) {
+  if (!dim || dim.Is<IntConst>()) return {AsInt(dim).value_or(-1), ""};
+  return {-1, dim.Is<Var>() ? dim.As<Var>().name() : Print(dim)};
+}
+
 class InterfaceBuilder {
  public:
   explicit InterfaceBuilder(const Function& entry) {
@@ -48,30 +53,14 @@ class InterfaceBuilder {
   }
 
   Port ToPort(const char* role, const std::string& name, const Type& type) {
-    Port port = {.name = name, .dims = std::vector<Port::Dim>()};
-    const auto* tensor = type.TryAs<TensorType>();
-    if (type.Is<ScalarType>() && type.lanes() == 1) {
-      port.form = Port::Form::kScalar;
-      port.dtype = type.dtype();
-    } else if (const auto* shape = type.TryAs<ShapeType>()) {
-      port.form = Port::Form::kShape;
-      port.dtype = DType::kI64;
-      port.dims = {{shape->has_rank() ? std::ssize(shape->dims()) : -1, ""}};
-    } else if (tensor != nullptr && tensor->has_dtype()) {
-      port.dtype = type.dtype();
-      for (const Expr& dim : tensor->dims()) port.dims->push_back(ToDim(dim));
-      if (!tensor->has_rank()) port.dims.reset();
-    } else if (interface_.obstacle.empty()) {
+    if (std::optional<Port> port = DescribePort(name, type))
+      return *std::move(port);
+    if (interface_.obstacle.empty()) {
       interface_.obstacle = absl::StrCat(
           "the ", role, " `", name, "` has the type ", Print(type),
           ", but only scalars, shapes and tensors of a known dtype can pass");
     }
-    return port;
-  }
-
-  static Port::Dim ToDim(const Expr& dim) {
-    if (!dim || dim.Is<IntConst>()) return {AsInt(dim).value_or(-1), ""};
-    return {-1, dim.Is<Var>() ? dim.As<Var>().name() : Print(dim)};
+    return {.name = name, .dims = std::vector<Port::Dim>()};
   }
 
   Interface interface_;
@@ -79,6 +68,26 @@ class InterfaceBuilder {
 };
 
 }  // namespace
+
+std::optional<Port> DescribePort(const std::string& name, const Type& type) {
+  Port port = {.name = name, .dims = std::vector<Port::Dim>()};
+  const auto* tensor = type.TryAs<TensorType>();
+  if (type.Is<ScalarType>() && type.lanes() == 1) {
+    port.form = Port::Form::kScalar;
+    port.dtype = type.dtype();
+  } else if (const auto* shape = type.TryAs<ShapeType>()) {
+    port.form = Port::Form::kShape;
+    port.dtype = DType::kI64;
+    port.dims = {{shape->has_rank() ? std::ssize(shape->dims()) : -1, ""}};
+  } else if (tensor != nullptr && tensor->has_dtype()) {
+    port.dtype = type.dtype();
+    for (const Expr& dim : tensor->dims()) port.dims->push_back(ToDim(dim));
+    if (!tensor->has_rank()) port.dims.reset();
+  } else {
+    return std::nullopt;
+  }
+  return port;
+}
 
 Interface DescribeInterface(const Function& entry) {
   return InterfaceBuilder(entry).Take();

@@ -3,6 +3,8 @@
 #ifndef WEFT_DRIVER_INTERFACE_H_
 #define WEFT_DRIVER_INTERFACE_H_
 
+#include <optional>
+#include <string>
 #include <vector>
 
 #include "absl/status/statusor.h"
@@ -10,6 +12,9 @@
 #include "runtime/interface.h"
 
 namespace weft {
+
+// Absent if a value of this type cannot pass as a tensor.
+std::optional<Port> DescribePort(const std::string& name, const Type& type);
 
 Interface DescribeInterface(const Function& entry);
 

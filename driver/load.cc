@@ -6,6 +6,7 @@
 #include "absl/strings/str_join.h"
 #include "analysis/verifier.h"
 #include "driver/file_extension.h"
+#include "driver/model_format.h"
 #include "frontends/onnx/import.h"
 #include "ir/text/parser.h"
 #include "runtime/file.h"
@@ -19,24 +20,30 @@ absl::StatusOr<Module> Verified(absl::StatusOr<Module> module) {
   return module;
 }
 
-}  // namespace
-
-absl::StatusOr<Module> LoadModule(const std::string& path) {
-  if (HasExtension(path, ".onnx")) return Verified(ImportOnnx(path));
-  if (HasExtension(path, ".so") || HasExtension(path, ".a")) {
-    return absl::InvalidArgumentError(absl::StrCat(
-        path, " is a compiled library, which holds no IR",
-        HasExtension(path, ".a") ? "; only a .so can be run" : ""));
-  }
+absl::StatusOr<Module> LoadTextFile(const std::string& path) {
   const bool is_stdin = path == "-";
   WEFT_ASSIGN_OR_RETURN(const std::string text,
                         ReadFile(is_stdin ? "/dev/stdin" : path));
   const std::string name = is_stdin ? "<stdin>" : path;
   if (!HasExtension(path, ".weft") && text.find('\0') != std::string::npos) {
-    return absl::InvalidArgumentError(absl::StrCat(
-        name, " is not text, and only a file named *.onnx is read as a model"));
+    return absl::DataLossError(absl::StrCat(
+        name, " is not text; an ONNX model must be given as a regular file"));
   }
   return LoadText(text, name);
+}
+
+absl::StatusOr<bool> HoldsOnnx(const std::string& path) {
+  WEFT_ASSIGN_OR_RETURN(const ModelFormat format, FormatOfModel(path));
+  if (format != ModelFormat::kLibrary) return format == ModelFormat::kOnnx;
+  return absl::InvalidArgumentError(
+      absl::StrCat(path, " is a compiled library, which holds no IR"));
+}
+
+}  // namespace
+
+absl::StatusOr<Module> LoadModule(const std::string& path) {
+  WEFT_ASSIGN_OR_RETURN(const bool is_onnx, HoldsOnnx(path));
+  return is_onnx ? Verified(ImportOnnx(path)) : LoadTextFile(path);
 }
 
 absl::StatusOr<Module> LoadText(std::string_view text, std::string_view name) {
@@ -72,10 +79,10 @@ absl::StatusOr<LoadedEntry> LoadEntry(const std::string& path,
                                       const DimValues& dims,
                                       const BeforeReading& before_reading) {
   // The importer can fold more when it has the numbers from the start.
-  const bool is_onnx = HasExtension(path, ".onnx");
+  WEFT_ASSIGN_OR_RETURN(const bool is_onnx, HoldsOnnx(path));
   WEFT_ASSIGN_OR_RETURN(
       Module module, is_onnx ? Verified(ImportOnnx(path, dims, before_reading))
-                             : LoadModule(path));
+                             : LoadTextFile(path));
   WEFT_ASSIGN_OR_RETURN(std::string entry, ChooseEntry(module, requested));
   if (!is_onnx) WEFT_RETURN_IF_ERROR(BindSymbols(module, entry, dims));
   return LoadedEntry{std::move(module), std::move(entry)};

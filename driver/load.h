@@ -13,7 +13,7 @@
 
 namespace weft {
 
-// `path` is an .onnx model, a text file, or "-" for text on standard input.
+// `path` is an ONNX model, a text file, or "-" for text on standard input.
 // Before running or compiling the module, call `CheckExpandedSize`.
 absl::StatusOr<Module> LoadModule(const std::string& path);
 absl::StatusOr<Module> LoadText(std::string_view text, std::string_view name);

@@ -8,12 +8,15 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "analysis/expanded_size.h"
+#include "analysis/verifier.h"
 #include "backends/llvm/machine_code.h"
 #include "driver/cache.h"
 #include "driver/compile.h"
+#include "driver/digest.h"
 #include "driver/file_extension.h"
 #include "driver/interface.h"
 #include "driver/load.h"
+#include "driver/model_format.h"
 #include "driver/opencl_target.h"
 #include "driver/sealed_image.h"
 #include "interp/interpreter.h"
@@ -56,7 +59,7 @@ absl::StatusOr<std::shared_ptr<const Model>> Shared(
   return std::make_shared<const Model>(*std::move(model));
 }
 
-absl::StatusOr<std::string> RecipeOf(const ModelFile& file,
+absl::StatusOr<std::string> RecipeOf(const ModelSource& source,
                                      const CompileOptions& options) {
   WEFT_ASSIGN_OR_RETURN(std::string recipe, FingerprintCpu(options.cpu));
   if (options.target == Target::kOpenCl) {
@@ -64,10 +67,47 @@ absl::StatusOr<std::string> RecipeOf(const ModelFile& file,
     recipe += device;
   }
   absl::StrAppend(&recipe, "\n", options.strict_fp, options.optimize,
-                  file.entry.size(), ":", file.entry);
-  for (const auto& [name, size] : file.dims)
+                  source.entry.size(), ":", source.entry);
+  for (const auto& [name, size] : source.dims)
     absl::StrAppend(&recipe, " ", name.size(), ":", name, "=", size);
+  for (const auto& [name, tensor] : source.constants)
+    absl::StrAppend(&recipe, " ", name.size(), ":", name, "=",
+                    DigestOfTensor(tensor));
   return recipe;
+}
+
+absl::StatusOr<OpenedModel> OpenCompiled(const ModelSource& source,
+                                         const CompileOptions& options) {
+  if (!source.entry.empty() || !source.dims.empty()) {
+    return absl::InvalidArgumentError(absl::StrCat(
+        source.path,
+        " is compiled, so its entry and its dimensions are settled"));
+  }
+  WEFT_ASSIGN_OR_RETURN(
+      auto model, Shared(OpenLibrary(source.path, options.opencl.device)));
+  return OpenedModel{std::move(model)};
+}
+
+absl::StatusOr<OpenedModel> CompileText(const ModelSource& source,
+                                        const CompileOptions& options) {
+  WEFT_ASSIGN_OR_RETURN(LoadedEntry loaded,
+                        LoadEntry(source.path, source.entry, source.dims));
+  WEFT_ASSIGN_OR_RETURN(auto model, CompileModel(std::move(loaded.module),
+                                                 loaded.entry, options));
+  return OpenedModel{std::move(model)};
+}
+
+absl::StatusOr<OpenedModel> CompileOnnx(const ModelSource& source,
+                                        const CompileOptions& options,
+                                        const BeforeReading& before_reading) {
+  WEFT_ASSIGN_OR_RETURN(ImportedOnnx imported,
+                        ImportOnnxFrom(source, before_reading));
+  WEFT_RETURN_IF_ERROR(Verify(imported.module));
+  WEFT_ASSIGN_OR_RETURN(const std::string entry,
+                        ChooseEntry(imported.module, source.entry));
+  WEFT_ASSIGN_OR_RETURN(
+      auto model, CompileModel(std::move(imported.module), entry, options));
+  return OpenedModel{std::move(model), std::move(imported.declaration)};
 }
 
 }  // namespace
@@ -76,33 +116,39 @@ bool IsLibraryPath(const std::string& path) {
   return HasExtension(path, ".so");
 }
 
-absl::StatusOr<std::shared_ptr<const Model>> OpenModel(
-    const ModelFile& file, const CompileOptions& options) {
-  if (IsLibraryPath(file.path)) {
-    if (!file.entry.empty() || !file.dims.empty()) {
-      return absl::InvalidArgumentError(absl::StrCat(
-          file.path,
-          " is compiled, so its entry and its dimensions are settled"));
-    }
-    return Shared(OpenLibrary(file.path, options.opencl.device));
+absl::StatusOr<OpenedModel> OpenModel(const ModelSource& source,
+                                      const CompileOptions& options) {
+  WEFT_ASSIGN_OR_RETURN(const ModelFormat format,
+                        FormatOfModel(source.path, source.bytes));
+  if (format != ModelFormat::kOnnx && !source.constants.empty()) {
+    return absl::InvalidArgumentError(absl::StrCat(
+        source.path,
+        " is no ONNX model, so it has no initializers to replace"));
   }
+  if (format == ModelFormat::kLibrary) return OpenCompiled(source, options);
   std::optional<CacheEntry> cached;
   if (!options.cache_folder.empty() && options.target != Target::kInterp &&
-      file.path != "-") {
-    WEFT_ASSIGN_OR_RETURN(const std::string recipe, RecipeOf(file, options));
-    cached.emplace(options.cache_folder + "/compiled", file.path, recipe);
-    if (std::optional<Image> image = cached->Read())
-      return Shared(internal::LoadImage(*std::move(image), options));
+      source.path != "-") {
+    WEFT_ASSIGN_OR_RETURN(const std::string recipe, RecipeOf(source, options));
+    cached.emplace(options.cache_folder + "/compiled", source.path,
+                   source.bytes, recipe);
+    if (std::optional<CachedModel> found = cached->Read()) {
+      WEFT_ASSIGN_OR_RETURN(auto model, Shared(internal::LoadImage(
+                                            std::move(found->image), options)));
+      return OpenedModel{std::move(model), std::move(found->declaration)};
+    }
   }
-  WEFT_ASSIGN_OR_RETURN(
-      LoadedEntry loaded,
-      LoadEntry(file.path, file.entry, file.dims, [&](const std::string& path) {
-        if (cached) cached->DependOn(path);
-      }));
-  WEFT_ASSIGN_OR_RETURN(auto model, CompileModel(std::move(loaded.module),
-                                                 loaded.entry, options));
-  if (cached) cached->Write(*model->image, options.cache_bytes);
-  return model;
+  const auto depend_on = [&](const std::string& path) {
+    if (cached) cached->DependOn(path);
+  };
+  WEFT_ASSIGN_OR_RETURN(OpenedModel opened,
+                        format == ModelFormat::kOnnx
+                            ? CompileOnnx(source, options, depend_on)
+                            : CompileText(source, options));
+  if (cached)
+    cached->Write(*opened.model->image, opened.declaration,
+                  options.cache_bytes);
+  return opened;
 }
 
 absl::StatusOr<std::shared_ptr<const Model>> CompileModel(

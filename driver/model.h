@@ -9,24 +9,29 @@
 
 #include "absl/status/statusor.h"
 #include "driver/options.h"
+#include "frontends/onnx/import.h"
 #include "ir/module.h"
 #include "runtime/model.h"
-#include "transforms/graph/bind_symbols.h"
 
 namespace weft {
 
-struct ModelFile {
-  // An ONNX model, text, or a library that Weft compiled.
-  std::string path;
+// An ONNX model, text, or a library that Weft compiled. Only the first can be
+// given as bytes, or with constants.
+struct ModelSource : OnnxSource {
   std::string entry = {};
-  DimValues dims = {};
+};
+
+struct OpenedModel {
+  std::shared_ptr<const Model> model;
+  // See `ImportedOnnx`. Empty for the other formats.
+  std::string declaration = {};
 };
 
 bool IsLibraryPath(const std::string& path);
 
 // Uses the compile cache, if the options name its folder.
-absl::StatusOr<std::shared_ptr<const Model>> OpenModel(
-    const ModelFile& file, const CompileOptions& options);
+absl::StatusOr<OpenedModel> OpenModel(const ModelSource& source,
+                                      const CompileOptions& options);
 
 absl::StatusOr<std::shared_ptr<const Model>> CompileModel(
     Module module, std::string_view entry, const CompileOptions& options);

@@ -1,9 +1,11 @@
 #include "runtime/dlpack.h"
 
+#include <algorithm>
 #include <cstdint>
 #include <optional>
 #include <utility>
 
+#include "absl/container/inlined_vector.h"
 #include "absl/strings/str_cat.h"
 #include "runtime/status_macros.h"
 
@@ -83,14 +85,22 @@ DLTensor ViewAsDLTensor(const Tensor& tensor) {
 DLManagedTensor* ToDLManagedTensor(Tensor tensor) {
   struct Holder {
     Tensor tensor;
+    absl::InlinedVector<int64_t, 6> strides;
     DLManagedTensor managed = {};
   };
-  auto* const holder = new Holder{std::move(tensor)};
+  absl::InlinedVector<int64_t, 6> strides(tensor.rank());
+  auto* const holder = new Holder{std::move(tensor), std::move(strides)};
+  int64_t stride = 1;
+  for (int axis = holder->tensor.rank() - 1; axis >= 0; --axis) {
+    holder->strides[axis] = stride;
+    stride *= std::max<int64_t>(holder->tensor.shape()[axis], 1);
+  }
   holder->managed = {.dl_tensor = ViewAsDLTensor(holder->tensor),
                      .manager_ctx = holder,
                      .deleter = [](DLManagedTensor* self) {
                        delete static_cast<Holder*>(self->manager_ctx);
                      }};
+  holder->managed.dl_tensor.strides = holder->strides.data();
   return &holder->managed;
 }
 

@@ -20,7 +20,8 @@ absl::StatusOr<Tensor> FromDLTensor(
 
 // Borrows the shape and the elements.
 DLTensor ViewAsDLTensor(const Tensor& tensor);
-// Keeps the tensor alive until its deleter is called.
+// Keeps the tensor alive until its deleter is called. It has strides, which
+// DLPack requires from version 1.2 on.
 DLManagedTensor* ToDLManagedTensor(Tensor tensor);
 
 }  // namespace weft

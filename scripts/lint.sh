@@ -2,7 +2,8 @@
 
 LINT_STEPS=(clang-format buildifier ruff mypy clang-tidy)
 # Source files include what these targets write.
-GENERATED_HEADERS=(//benchmarks:tiny.h //examples:digits_model.h //tests/library:{lookup,spin,step}.h)
+GENERATED_HEADERS=(//benchmarks:tiny.h //examples:digits_model.h //tools:version.h
+  //tests/library:{lookup,spin,step}.h)
 
 # Runs a command, given after `--`, on the files that match any of the patterns before it.
 # New files count before they are added to Git.
@@ -49,6 +50,8 @@ lint_mypy() {
 lint_clang-tidy() {
   need_packages "${BUILD_PACKAGES[@]}" "${TEST_PACKAGES[@]}" "${IR_BENCH_PACKAGES[@]}"
   local output_base execution_root
+  # The Python package's headers come from there.
+  WEFT_TEST_PYTHON=$(need_venv test)/bin/python && export WEFT_TEST_PYTHON || return
   output_base=$(run_bazel info output_base) && execution_root=$(run_bazel info execution_root) &&
     run_bazel build //third_party:precompiled{,_for_tests} "${GENERATED_HEADERS[@]}" \
       --ui_event_filters=-info --show_result=0 &&

@@ -1,5 +1,6 @@
 # The `weft` command.
 
+load("//:version.bzl", "VERSION")
 load("//third_party:cc.bzl", "cc_library")
 
 cc_library(
@@ -19,6 +20,8 @@ cc_library(
     hdrs = ["arguments.h"],
     deps = [
         ":invocation",
+        ":version",
+        "//driver:file_extension",
         "//driver:model",
         "//driver:target_names",
         "//runtime:thread_pool",
@@ -27,6 +30,18 @@ cc_library(
         "//third_party:cli11",
         "//transforms:registry",
     ],
+)
+
+genrule(
+    name = "version_header",
+    outs = ["version.h"],
+    cmd = "echo '#define WEFT_VERSION \"%s\"' >$@" % VERSION,
+)
+
+cc_library(
+    name = "version",
+    hdrs = ["version.h"],
+    visibility = ["//:from_tools"],
 )
 
 cc_library(

@@ -4,16 +4,21 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <filesystem>
 #include <map>
+#include <system_error>
 #include <utility>
 #include <vector>
 
+#include "absl/strings/match.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
+#include "driver/file_extension.h"
 #include "driver/model.h"
 #include "driver/target_names.h"
 #include "runtime/opencl/devices.h"
 #include "runtime/thread_pool.h"
+#include "tools/version.h"
 #include "transforms/registry.h"
 
 namespace weft {
@@ -56,6 +61,8 @@ class ArgumentParser {
   ArgumentParser() {
     app_.footer(kOverview);
     app_.require_subcommand(0, 1);
+    app_.set_version_flag("--version", "weft " WEFT_VERSION "\n",
+                          "Print the version and exit");
     out_.options.threads = DefaultThreadCount();
     out_.options.interpreter.max_steps = kDefaultMaxSteps;
     AddRun();
@@ -79,6 +86,8 @@ class ArgumentParser {
       app_.parse(argc, argv);
     } catch (const CLI::CallForHelp&) {
       return HelpText{app_.help()};
+    } catch (const CLI::CallForVersion& version) {
+      return HelpText{version.what()};
     } catch (const CLI::ParseError& error) {
       const std::vector<CLI::App*> chosen = app_.get_subcommands();
       if (chosen.empty() && argc > 1 && argv[1][0] != '-') {
@@ -218,7 +227,7 @@ class ArgumentParser {
 
   void AddFile() {
     Once("FILE", "",
-         "A .onnx model, a .weft file, - for text on standard input, or for "
+         "An ONNX model, a .weft file, - for text on standard input, or for "
          "run and bench a .so",
          [this](const std::string& path) { out_.file = path; })
         ->required();
@@ -306,10 +315,19 @@ class ArgumentParser {
   }
 
   CLI::Option* AddInputs(const char* help) {
-    return Repeated("--input", "NAME=V", help, [this](const std::string& text) {
-      auto [name, source] = SplitAtEquals("--input", text);
-      out_.inputs.push_back({std::move(name), std::move(source)});
-    });
+    return Repeated(
+        "--input", "NAME=V|ALL.npz", help, [this](const std::string& text) {
+          // A file's name may have an equals sign in it too.
+          std::error_code absent;
+          if (HasExtension(text, ".npz") &&
+              (!absl::StrContains(text, '=') ||
+               std::filesystem::exists(text, absent))) {
+            out_.inputs.push_back({"", text});
+            return;
+          }
+          auto [name, source] = SplitAtEquals("--input", text);
+          out_.inputs.push_back({std::move(name), std::move(source)});
+        });
   }
 
   void AddPassReports() {
@@ -333,7 +351,9 @@ class ArgumentParser {
         "  weft run model.onnx --input image=cat.npy --output-dir results\n"
         "  weft run sum.weft --input 'a=[1, 2, 3]' --target interp");
     AddFile();
-    AddInputs("An input: a .npy file, a .pb file or a literal");
+    AddInputs(
+        "An input, as a .npy file, a .pb file or a literal; or a .npz file of "
+        "them all");
     Once("--output-dir", "DIR", "Write each result to DIR/NAME.npy",
          [this](const std::string& folder) { out_.output_dir = folder; });
     AddValidation();

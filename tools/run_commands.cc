@@ -110,9 +110,11 @@ absl::StatusOr<PreparedCall> PrepareFromFile(const Invocation& invocation,
   PreparedCall call;
   const Stopwatch opening;
   WEFT_ASSIGN_OR_RETURN(
-      call.model,
-      OpenModel({invocation.file, invocation.entry, invocation.dims},
+      OpenedModel opened,
+      OpenModel({{.path = invocation.file, .dims = invocation.dims},
+                 invocation.entry},
                 ProgressOptions(invocation, console)));
+  call.model = std::move(opened.model);
   call.compile_seconds = opening.seconds();
   console.SetActivity("reading the inputs");
   WEFT_ASSIGN_OR_RETURN(const std::vector<Var> params,

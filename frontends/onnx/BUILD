@@ -1,4 +1,4 @@
-# ONNX import. Only :model and :tensor_proto compile protobuf's headers.
+# ONNX import. Only :declaration, :model and :tensor_proto compile protobuf's headers.
 
 load("//third_party:cc.bzl", "cc_library", "cc_test")
 
@@ -41,6 +41,17 @@ cc_library(
         "//runtime:status_macros",
         "//runtime:tensor",
         "//third_party:absl",
+        "//third_party:onnx",
+    ],
+)
+
+cc_library(
+    name = "declaration",
+    srcs = ["declaration.cc"],
+    hdrs = ["declaration.h"],
+    deps = [
+        "//third_party:absl",
+        "//third_party:json",
         "//third_party:onnx",
     ],
 )
@@ -94,6 +105,7 @@ cc_library(
     srcs = ["model.cc"],
     hdrs = ["model.h"],
     deps = [
+        ":declaration",
         ":errors",
         ":external_data",
         ":file_format",

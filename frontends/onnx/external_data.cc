@@ -59,6 +59,11 @@ bool HoldsGitLfsPointer(std::ifstream& stream) {
 absl::StatusOr<Tensor> ReadExternalData(const ModelOrigin& origin,
                                         const ExternalData& where, DType dtype,
                                         Extents shape) {
+  if (origin.bytes && !fs::path(origin.path).has_parent_path()) {
+    return Invalid(
+        "the external data ", Quote(where.location),
+        " cannot be found from a model in memory; give the model's path");
+  }
   WEFT_ASSIGN_OR_RETURN(const fs::path file,
                         Resolve(origin.path, where.location));
   if (origin.before_reading)

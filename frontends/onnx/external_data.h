@@ -7,6 +7,7 @@
 #include <functional>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "absl/status/statusor.h"
@@ -16,7 +17,10 @@ namespace weft::onnx_import {
 
 // What anchors external data.
 struct ModelOrigin {
-  std::string path;  // Empty for a tensor that belongs to no model.
+  // Empty for a tensor that belongs to no model.
+  std::string path;
+  // If present, the model. It then has a folder only if `path` names one.
+  std::optional<std::string_view> bytes = {};
   std::function<void(const std::string& path)> before_reading = nullptr;
 };
 

@@ -122,14 +122,12 @@ class MainImporter {
     return absl::OkStatus();
   }
 
+  // A declared shape is often stale, and ONNX Runtime runs such a model.
   static void CheckOutput(const ModelPort& port, const Array& value) {
     if (absl::IsUnimplemented(port.dtype.status())) Check(port.dtype);
     if (!value) return;
     if (port.dtype.ok() && *port.dtype != value.dtype())
       Fail("it is declared to hold ", DTypeName(*port.dtype),
-           ", but is computed as ", Print(value.expr().type()));
-    if (port.dims && std::ssize(*port.dims) != value.rank())
-      Fail("it is declared with rank ", port.dims->size(),
            ", but is computed as ", Print(value.expr().type()));
   }
 
@@ -142,20 +140,62 @@ class MainImporter {
   std::vector<Var> params_;
 };
 
+absl::Status SetConstants(const std::map<std::string, Tensor>& constants,
+                          ModelGraph& graph) {
+  absl::flat_hash_set<std::string> unplaced;
+  for (const auto& [name, tensor] : constants) unplaced.insert(name);
+  for (ModelInitializer& initializer : graph.initializers) {
+    if (unplaced.erase(initializer.name) == 0) continue;
+    const Tensor& given = constants.at(initializer.name);
+    const absl::StatusOr<Tensor>& old = initializer.tensor;
+    if (old.ok() &&
+        (old->dtype() != given.dtype() || old->shape() != given.shape())) {
+      return Invalid("the initializer ", Quote(initializer.name), " is ",
+                     FormatTensorType(old->dtype(), old->shape()),
+                     ", but is given as ",
+                     FormatTensorType(given.dtype(), given.shape()));
+    }
+    initializer.tensor = given.Clone();
+  }
+  for (const ModelPort& input : graph.inputs) {
+    if (unplaced.erase(input.name) > 0)
+      graph.initializers.push_back(
+          {input.name, constants.at(input.name).Clone()});
+  }
+  return absl::OkStatus();
+}
+
 }  // namespace
 }  // namespace onnx_import
 
 absl::StatusOr<Module> ImportOnnx(const std::string& path,
                                   const std::map<std::string, int64_t>& dims,
                                   const BeforeReading& before_reading) {
-  WEFT_ASSIGN_OR_RETURN(const onnx_import::Model model,
-                        onnx_import::ReadModel({path, before_reading}));
+  WEFT_ASSIGN_OR_RETURN(
+      ImportedOnnx imported,
+      ImportOnnxFrom({.path = path, .dims = dims}, before_reading));
+  return std::move(imported.module);
+}
+
+absl::StatusOr<ImportedOnnx> ImportOnnxFrom(
+    const OnnxSource& source, const BeforeReading& before_reading) {
+  const std::string& path = source.path;
+  WEFT_ASSIGN_OR_RETURN(
+      onnx_import::Model model,
+      onnx_import::ReadModel({path, source.bytes, before_reading}));
+  const absl::Status set =
+      onnx_import::SetConstants(source.constants, model.graph);
+  if (!set.ok()) return onnx_import::Within(path, set);
   absl::StatusOr<Function> main =
-      onnx_import::MainImporter(model, dims).Import();
+      onnx_import::MainImporter(model, source.dims).Import();
   if (!main.ok()) return onnx_import::Within(path, main.status());
   Module module;
   module.Set("main", WithSpan(*std::move(main), Span::Named(path)));
-  return module;
+  return ImportedOnnx{std::move(module), std::move(model.declaration)};
+}
+
+absl::StatusOr<std::string> ReadOnnxDeclaration(const OnnxSource& source) {
+  return onnx_import::ReadDeclaration({source.path, source.bytes});
 }
 
 bool IsRunTimeRefusal(const absl::Status& status) {

@@ -6,10 +6,13 @@
 #include <cstdint>
 #include <functional>
 #include <map>
+#include <optional>
 #include <string>
+#include <string_view>
 
 #include "absl/status/statusor.h"
 #include "ir/module.h"
+#include "runtime/tensor.h"
 
 namespace weft {
 
@@ -23,6 +26,28 @@ using BeforeReading = std::function<void(const std::string& path)>;
 absl::StatusOr<Module> ImportOnnx(
     const std::string& path, const std::map<std::string, int64_t>& dims = {},
     const BeforeReading& before_reading = nullptr);
+
+struct OnnxSource {
+  // Messages name it, and external data is found beside it.
+  std::string path;
+  // If present, the model, and no file is read for it.
+  std::optional<std::string_view> bytes = {};
+  std::map<std::string, int64_t> dims = {};
+  // Each takes the place of the input or the initializer that has its name. The
+  // module holds a copy.
+  std::map<std::string, Tensor> constants = {};
+};
+
+struct ImportedOnnx {
+  Module module;
+  // The model's metadata and its ports as it declares them, as JSON.
+  std::string declaration;
+};
+
+// A file that is no ONNX model, or a damaged one, gives kDataLoss.
+absl::StatusOr<ImportedOnnx> ImportOnnxFrom(
+    const OnnxSource& source, const BeforeReading& before_reading);
+absl::StatusOr<std::string> ReadOnnxDeclaration(const OnnxSource& source);
 
 // Whether an error from running an imported model says that its inputs chose an
 // unsupported feature, as when they turn on Dropout's training mode.

@@ -228,8 +228,6 @@ TEST_F(ImportTest, RefusesMalformedGraphs) {
   EXPECT_THAT(run(""), HasSubstr("no outputs"));
   EXPECT_THAT(run("output { name: 'x' type { tensor_type { elem_type: 7 } } }"),
               HasSubstr("declared to hold i64, but is computed as f32"));
-  EXPECT_THAT(run("output { name: 'x' type { tensor_type { shape {} } } }"),
-              HasSubstr("declared with rank 0"));
 }
 
 TEST_F(ImportTest, ChecksTensorSizesBeforeAllocating) {

@@ -5,6 +5,7 @@
 #include <memory>
 #include <utility>
 
+#include "frontends/onnx/declaration.h"
 #include "frontends/onnx/decode_tensor.h"
 #include "frontends/onnx/errors.h"
 #include "frontends/onnx/file_format.h"
@@ -18,15 +19,21 @@ bool IsStandardDomain(const std::string& domain) {
   return domain.empty() || domain == "ai.onnx";
 }
 
-// The bytes go with this call, and only the message holds the weights.
-absl::Status Parse(const std::string& path, onnx::ModelProto& proto) {
-  WEFT_ASSIGN_OR_RETURN(const std::string bytes, ReadFile(path));
+// The file's bytes go with this call, and only the message holds the weights.
+absl::Status Parse(const ModelOrigin& origin, onnx::ModelProto& proto) {
+  std::string contents;
+  if (!origin.bytes) {
+    WEFT_ASSIGN_OR_RETURN(contents, ReadFile(origin.path));
+  }
+  const std::string_view bytes = origin.bytes.value_or(contents);
   absl::Status status = CheckFileFormat(bytes);
   if (status.ok() &&
       !proto.ParseFromArray(bytes.data(), static_cast<int>(bytes.size()))) {
     status = Invalid("the model is corrupt");
   }
-  return status.ok() ? status : Within(path, status);
+  return status.ok()
+             ? status
+             : Within(origin.path, absl::DataLossError(status.message()));
 }
 
 absl::StatusOr<DType> ElementTypeOf(const onnx::TypeProto& type) {
@@ -201,8 +208,9 @@ absl::StatusOr<ModelFunction> ReadFunction(onnx::FunctionProto& proto,
 
 absl::StatusOr<Model> ReadModel(const ModelOrigin& origin) {
   onnx::ModelProto proto;
-  WEFT_RETURN_IF_ERROR(Parse(origin.path, proto));
+  WEFT_RETURN_IF_ERROR(Parse(origin, proto));
   Model model;
+  model.declaration = DeclarationOf(proto);
   // Before models stated their opsets, there was only the first.
   model.opset = proto.opset_import().empty() ? 1 : OpsetOf(proto);
   model.graph = ReadGraph(*proto.mutable_graph(), origin);
@@ -216,6 +224,12 @@ absl::StatusOr<Model> ReadModel(const ModelOrigin& origin) {
     WEFT_ASSIGN_OR_RETURN(model.functions[key], ReadFunction(function, origin));
   }
   return model;
+}
+
+absl::StatusOr<std::string> ReadDeclaration(const ModelOrigin& origin) {
+  onnx::ModelProto proto;
+  WEFT_RETURN_IF_ERROR(Parse(origin, proto));
+  return DeclarationOf(proto);
 }
 
 }  // namespace weft::onnx_import

@@ -79,10 +79,14 @@ struct Model {
   ModelGraph graph;
   // By domain, name and overload.
   std::map<std::array<std::string, 3>, ModelFunction> functions;
+  // See `DeclarationOf`.
+  std::string declaration;
 };
 
 // Each tensor owns its bytes alone, so it is freed when a pass replaces it.
 absl::StatusOr<Model> ReadModel(const ModelOrigin& origin);
+// Reads no external data.
+absl::StatusOr<std::string> ReadDeclaration(const ModelOrigin& origin);
 
 }  // namespace weft::onnx_import
 

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "absl/strings/str_cat.h"
+#include "python/native/dlpack_capsule.h"
 #include "runtime/dlpack.h"
 
 namespace weft::python {
@@ -100,29 +101,25 @@ Tensor BorrowedTensor::ViewBuffer(py::handle object, int flags) {
     PyBuffer_Release(&buffer_);
     return {};
   }
+  is_writable_ = buffer_.readonly == 0;
   std::vector<int64_t> shape(buffer_.shape, buffer_.shape + buffer_.ndim);
   RaiseIfError(CheckedByteSize(*dtype, shape).status());
   return Tensor::Wrap(*dtype, shape, buffer_.buf, nullptr);
 }
 
-// The capsule is never marked as used, so it frees the tensor itself.
-Tensor BorrowedTensor::ViewDLPack(py::handle object) {
-  capsule_ = py::reinterpret_steal<py::object>(
-      PyObject_CallMethod(object.ptr(), "__dlpack__", nullptr));
-  const void* const managed =
-      capsule_ ? PyCapsule_GetPointer(capsule_.ptr(), "dltensor") : nullptr;
-  if (managed == nullptr) {
-    PyErr_Clear();
+Tensor BorrowedTensor::ViewDLPack(py::handle object, int flags) {
+  capsule_ = RequestCapsule(object);
+  const CapsuleContents contents = PeekAtCapsule(capsule_);
+  is_writable_ = contents.is_writable;
+  if (contents.tensor == nullptr || (flags == PyBUF_WRITABLE && !is_writable_))
     return {};
-  }
-  return FromDLTensor(static_cast<const DLManagedTensor*>(managed)->dl_tensor)
-      .value_or(Tensor());
+  return FromDLTensor(*contents.tensor).value_or(Tensor());
 }
 
 // A buffer is several times cheaper to get than a DLPack capsule.
 Tensor BorrowedTensor::View(py::handle object, int flags) {
   return PyObject_CheckBuffer(object.ptr()) != 0 ? ViewBuffer(object, flags)
-                                                 : ViewDLPack(object);
+                                                 : ViewDLPack(object, flags);
 }
 
 Tensor BorrowedTensor::Read(py::handle source, std::string_view name,
@@ -147,22 +144,19 @@ Tensor BorrowedTensor::Write(py::handle destination, std::string_view name) {
 
 py::object ToArray(Tensor tensor, Access access) {
   // Filled on demand, so that the `weft` command does not wait for NumPy.
-  static constinit PyObject* ndarray = nullptr;
-  static constinit std::array<PyObject*, kNumDTypes> dtypes = {};
-  PyObject*& dtype = dtypes[static_cast<size_t>(tensor.dtype())];
-  if (dtype == nullptr) {
-    ndarray = py::object(py::module_::import("numpy").attr("ndarray"))
-                  .release()
-                  .ptr();
-    dtype = ArraysModule()
-                .attr("numpy_dtype")(DTypeName(tensor.dtype()))
-                .release()
-                .ptr();
+  static constinit std::array<PyObject*, kNumDTypes> kinds = {};
+  PyObject*& kind = kinds[static_cast<size_t>(tensor.dtype())];
+  if (kind == nullptr) {
+    kind = ArraysModule()
+               .attr("class_and_dtype")(DTypeName(tensor.dtype()))
+               .release()
+               .ptr();
   }
+  const py::handle ndarray = PyTuple_GET_ITEM(kind, 0);
+  const py::handle dtype = PyTuple_GET_ITEM(kind, 1);
   py::tuple shape(tensor.rank());
   for (int i = 0; i < tensor.rank(); ++i) shape[i] = tensor.shape()[i];
-  return py::handle(ndarray)(shape, py::handle(dtype),
-                             MakeStorage(std::move(tensor), access));
+  return ndarray(shape, dtype, MakeStorage(std::move(tensor), access));
 }
 
 }  // namespace weft::python

@@ -27,14 +27,18 @@ class BorrowedTensor {
               std::optional<DType> dtype);
   Tensor Write(py::handle destination, std::string_view name);
 
+  // Whether the memory that `Read` gave may be written to.
+  bool is_writable() const { return is_writable_; }
+
  private:
   // These give an undefined tensor if the memory cannot be used as it is.
   Tensor View(py::handle object, int flags);
   Tensor ViewBuffer(py::handle object, int flags);
-  Tensor ViewDLPack(py::handle object);
+  Tensor ViewDLPack(py::handle object, int flags);
 
   Py_buffer buffer_ = {};
   py::object capsule_;
+  bool is_writable_ = false;
 };
 
 enum class Access : uint8_t { kRead, kWrite };

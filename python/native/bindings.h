@@ -13,6 +13,7 @@ void BindIrFunctions(py::module_& module);
 void BindGraphTools(py::module_& module);
 void BindTraversals(py::module_& module);
 void BindPipelines(py::module_& module);
+void BindArrays(py::module_& module);
 void BindModels(py::module_& module);
 
 }  // namespace weft::python

@@ -14,6 +14,7 @@ namespace {
 
 const char* ClassFor(const absl::Status& status) {
   if (absl::IsCancelled(status)) return "CancelledError";
+  if (absl::IsDataLoss(status)) return "FormatError";
   return absl::IsUnimplemented(status) || IsRunTimeRefusal(status)
              ? "UnsupportedError"
              : "Error";

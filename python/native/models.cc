@@ -3,14 +3,20 @@
 #include <pybind11/stl.h>
 
 #include <atomic>
+#include <chrono>
 #include <memory>
+#include <mutex>
 #include <string>
+#include <thread>
 #include <vector>
 
 #include "absl/cleanup/cleanup.h"
 #include "absl/container/fixed_array.h"
+#include "absl/strings/str_cat.h"
+#include "driver/input_remedy.h"
 #include "driver/load.h"
 #include "driver/model.h"
+#include "driver/model_format.h"
 #include "driver/target_names.h"
 #include "ir/stack.h"
 #include "python/native/arrays.h"
@@ -23,6 +29,40 @@
 
 namespace weft::python {
 namespace {
+
+constexpr int kCancelAttempts = 100;
+constexpr std::chrono::microseconds kCancelPause(200);
+
+absl::Status WithRemedy(const absl::Status& status,
+                        const std::vector<Port>& ports,
+                        absl::Span<const Tensor> inputs) {
+  if (absl::IsCancelled(status)) return status;
+  std::string message(status.message());
+  for (size_t i = 0; i < ports.size(); ++i) {
+    const std::string remedy = RemedyFor(ports[i], inputs[i]);
+    if (!remedy.empty())
+      absl::StrAppend(&message, "\nTo make `", ports[i].name, "` fit, ", remedy,
+                      ".");
+  }
+  return {status.code(), message};
+}
+
+// The pass that a compilation has reached, which another thread may ask for.
+class Activity {
+ public:
+  void Set(std::string_view text) {
+    const std::scoped_lock lock(mutex_);
+    text_ = text;
+  }
+  std::string Get() {
+    const std::scoped_lock lock(mutex_);
+    return text_;
+  }
+
+ private:
+  std::mutex mutex_;
+  std::string text_;
+};
 
 // A model, and the contexts of the calls that have ended. Only the GIL guards
 // them, so a forked child never finds them locked.
@@ -37,8 +77,11 @@ class CallableModel {
 
   const Model& model() const { return *model_; }
 
-  // `destinations` is empty, or has an array or None for each output.
-  py::tuple Run(const py::tuple& arguments, const py::tuple& destinations) {
+  // `destinations` is empty, or has an array or None for each output. `group`
+  // is None, or an object by which `Cancel` knows the call, and whose
+  // `terminate` refuses it.
+  py::tuple Run(const py::tuple& arguments, const py::tuple& destinations,
+                py::handle group) {
     const Interface& ports = model_->interface;
     RaiseIfError(CheckPortCounts(
         ports, arguments.size(),
@@ -60,7 +103,10 @@ class CallableModel {
                                                        ports.outputs[i].name);
     }
 
-    RunWithoutGil(inputs, absl::MakeSpan(outputs));
+    if (const absl::Status status =
+            RunWithoutGil(inputs, absl::MakeSpan(outputs), group);
+        !status.ok())
+      Raise(WithRemedy(status, ports.inputs, inputs));
 
     py::tuple results(outputs.size());
     for (size_t i = 0; i < outputs.size(); ++i) {
@@ -70,19 +116,43 @@ class CallableModel {
     return results;
   }
 
-  bool Cancel() {
+  // Stops the calls of `group`, or with None, all of them.
+  bool Cancel(py::handle group) {
     bool is_any_stopped = false;
     for (Call* const call : calls_) {
-      call->is_cancelled = true;
-      is_any_stopped |= call->caller->Cancel();
+      if (group.is_none() || group.is(call->group))
+        is_any_stopped |= call->Cancel();
     }
     return is_any_stopped;
   }
 
  private:
   struct Call {
+    absl::Status Run(absl::Span<const Tensor> inputs,
+                     absl::Span<Tensor> outputs) {
+      is_running = true;
+      const absl::Cleanup end = [&] { is_running = false; };
+      // A call that a signal stopped may be started again.
+      return is_cancelled ? Cancellation::Error()
+                          : caller->Run(inputs, outputs);
+    }
+
+    bool Cancel() {
+      is_cancelled = true;
+      // A context ignores a request that comes just before it starts. A library
+      // of version 1 ignores them all, so the attempts are counted.
+      for (int attempts = 0; is_running && attempts < kCancelAttempts;
+           ++attempts) {
+        if (caller->Cancel()) return true;
+        std::this_thread::sleep_for(kCancelPause);
+      }
+      return false;
+    }
+
     std::unique_ptr<TensorCaller> caller;
+    py::handle group;
     std::atomic<bool> is_cancelled = false;
+    std::atomic<bool> is_running = false;
   };
 
   std::unique_ptr<TensorCaller> NewCaller() const {
@@ -90,23 +160,21 @@ class CallableModel {
         ValueOrRaise(TensorCaller::Make(model_, threads_)));
   }
 
-  void RunWithoutGil(absl::Span<const Tensor> inputs,
-                     absl::Span<Tensor> outputs) {
+  absl::Status RunWithoutGil(absl::Span<const Tensor> inputs,
+                             absl::Span<Tensor> outputs, py::handle group) {
     if (idle_.empty()) idle_.push_back(NewCaller());
-    Call call = {std::move(idle_.back())};
+    Call call = {std::move(idle_.back()), group};
     idle_.pop_back();
     calls_.push_back(&call);
     const absl::Cleanup end = [&] {
       std::erase(calls_, &call);
       idle_.push_back(std::move(call.caller));
     };
-    RaiseIfError(interruptible_.Run(
-        [&] {
-          // A call that a signal stopped may be started again.
-          return call.is_cancelled ? Cancellation::Error()
-                                   : call.caller->Run(inputs, outputs);
-        },
-        [&] { call.caller->Cancel(); }));
+    // It is read once the call is listed, so that no request is missed.
+    if (!group.is_none() && group.attr("terminate").cast<bool>())
+      return Cancellation::Error();
+    return interruptible_.Run([&] { return call.Run(inputs, outputs); },
+                              [&] { call.caller->Cancel(); });
   }
 
   std::shared_ptr<const Model> model_;
@@ -116,7 +184,7 @@ class CallableModel {
   InterruptibleCalls interruptible_;
 };
 
-// From a `weft._model._Options`.
+// From a `weft._options.Options`.
 CompileOptions ToCompileOptions(py::handle given) {
   const auto name = given.attr("target").cast<std::string>();
   const auto* const target =
@@ -138,12 +206,54 @@ CompileOptions ToCompileOptions(py::handle given) {
 }
 
 template <class Make>
-std::unique_ptr<CallableModel> MakeWithoutGil(py::handle given, Make make) {
-  const CompileOptions options = ToCompileOptions(given);
+std::unique_ptr<CallableModel> MakeWithoutGil(py::handle given,
+                                              Activity& activity, Make make) {
+  CompileOptions options = ToCompileOptions(given);
+  options.pipeline.before_pass = [&](std::string_view pass) {
+    activity.Set(pass);
+  };
   const WithoutGil released;
   return WithStack([&] {
     return std::make_unique<CallableModel>(make(options), options.threads);
   });
+}
+
+// A `weft._source.Source`, whose bytes and arrays this borrows.
+class BorrowedSource {
+ public:
+  explicit BorrowedSource(py::handle given)
+      : contents_(given.attr("contents")),
+        borrowed_(py::len(given.attr("constants"))) {
+    source_.path = given.attr("path").cast<std::string>();
+    if (!contents_.is_none())
+      source_.bytes = std::string_view(py::bytes(contents_));
+    source_.entry = given.attr("entry").cast<std::string>();
+    source_.dims = py::dict(given.attr("dims")).cast<DimValues>();
+    BorrowedTensor* next = borrowed_.data();
+    for (const auto& [key, array] : py::dict(given.attr("constants"))) {
+      const auto name = key.cast<std::string>();
+      source_.constants[name] = next++->Read(array, name, std::nullopt);
+    }
+  }
+
+  const ModelSource& get() const { return source_; }
+
+ private:
+  py::object contents_;
+  absl::FixedArray<BorrowedTensor> borrowed_;
+  ModelSource source_;
+};
+
+py::tuple Open(py::handle source, py::handle given, Activity& activity) {
+  const BorrowedSource borrowed(source);
+  std::string declaration;
+  std::unique_ptr<CallableModel> model =
+      MakeWithoutGil(given, activity, [&](const CompileOptions& options) {
+        OpenedModel opened = ValueOrRaise(OpenModel(borrowed.get(), options));
+        declaration = std::move(opened.declaration);
+        return opened.model;
+      });
+  return py::make_tuple(std::move(model), declaration);
 }
 
 // Its size, or else its name, or else None.
@@ -185,15 +295,23 @@ void BindModels(py::module_& module) {
         return py::bytes(ValueOrRaise(SaveModel(self.model())));
       });
 
-  module.def("open_model", [](const std::string& path, const std::string& entry,
-                              const DimValues& dims, py::handle given) {
-    return MakeWithoutGil(given, [&](const CompileOptions& options) {
-      return OpenModel({path, entry, dims}, options);
-    });
+  py::class_<Activity>(module, "Activity")
+      .def(py::init())
+      .def("get", &Activity::Get);
+
+  module.def("open_model", &Open);
+  module.def("read_declaration", [](py::handle source) {
+    const BorrowedSource borrowed(source);
+    const WithoutGil released;
+    RaiseIfError(
+        FormatOfModel(borrowed.get().path, borrowed.get().bytes).status());
+    return ValueOrRaise(
+        WithStack([&] { return ReadOnnxDeclaration(borrowed.get()); }));
   });
   module.def("compile_module", [](Module source, const std::string& requested,
-                                  const DimValues& dims, py::handle given) {
-    return MakeWithoutGil(given, [&](const CompileOptions& options) {
+                                  const DimValues& dims, py::handle given,
+                                  Activity& activity) {
+    return MakeWithoutGil(given, activity, [&](const CompileOptions& options) {
       RequireValid(source);
       const std::string entry = ValueOrRaise(ChooseEntry(source, requested));
       if (!dims.empty()) RaiseIfError(BindSymbols(source, entry, dims));
@@ -202,7 +320,8 @@ void BindModels(py::module_& module) {
   });
   module.def("restore_model", [](const py::bytes& bytes, py::handle given) {
     const std::string_view saved = bytes;
-    return MakeWithoutGil(given, [&](const CompileOptions& options) {
+    Activity unwatched;
+    return MakeWithoutGil(given, unwatched, [&](const CompileOptions& options) {
       return RestoreModel(saved, options);
     });
   });

@@ -5,6 +5,7 @@
 #include "python/native/bindings.h"
 #include "python/native/interruption.h"
 #include "runtime/check.h"
+#include "tools/version.h"
 
 // The linker takes this in place of runtime/check.cc, which would end the
 // interpreter. Some checks guard what a hook or a caller has to get right, such
@@ -18,6 +19,7 @@ void weft::internal::ReportFailedCheck(
 }
 
 PYBIND11_MODULE(_native, module) {
+  module.attr("__version__") = WEFT_VERSION;
   weft::python::TranslateOutOfMemory();
   weft::python::FindMainThread();
   weft::python::BindNodeClasses(module);
@@ -25,5 +27,6 @@ PYBIND11_MODULE(_native, module) {
   weft::python::BindGraphTools(module);
   weft::python::BindTraversals(module);
   weft::python::BindPipelines(module);
+  weft::python::BindArrays(module);
   weft::python::BindModels(module);
 }

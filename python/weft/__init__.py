@@ -1,14 +1,29 @@
 """Weft, a tensor compiler: compile and run models, and write passes."""
 
-from weft import ir, passes
-from weft._command import main
-from weft._errors import CancelledError, Error, InconclusiveError, UnsupportedError, ValidationError
-from weft._model import Model, Port, compile
-from weft._session import InferenceSession, NodeArg
+import importlib
+from typing import TYPE_CHECKING
+
+from weft._compile import compile
+from weft._errors import (
+    CancelledError,
+    Error,
+    FormatError,
+    InconclusiveError,
+    UnsupportedError,
+    ValidationError,
+)
+from weft._model import Model, Port
+from weft._native import __version__
+
+if TYPE_CHECKING:
+    from weft import ir, onnxruntime, passes
+    from weft._command import main
+    from weft.onnxruntime import InferenceSession, NodeArg
 
 __all__ = [
     "CancelledError",
     "Error",
+    "FormatError",
     "InconclusiveError",
     "InferenceSession",
     "Model",
@@ -16,8 +31,27 @@ __all__ = [
     "Port",
     "UnsupportedError",
     "ValidationError",
+    "__version__",
     "compile",
     "ir",
     "main",
+    "onnxruntime",
     "passes",
 ]
+
+# These are imported on first use, so that a program which only runs a model starts sooner.
+_SUBMODULES = ("ir", "onnxruntime", "passes")
+_HOMES = {"InferenceSession": "onnxruntime", "NodeArg": "onnxruntime", "main": "_command"}
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> object:
+        if name in _SUBMODULES:
+            return importlib.import_module(f"weft.{name}")
+        if name in _HOMES:
+            return getattr(importlib.import_module(f"weft.{_HOMES[name]}"), name)
+        raise AttributeError(f"module 'weft' has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return sorted({*globals(), *__all__})

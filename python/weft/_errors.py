@@ -13,6 +13,12 @@ class UnsupportedError(Error):
     __module__ = "weft"
 
 
+class FormatError(Error):
+    """A file is no ONNX model, or is damaged. The message says how to get one."""
+
+    __module__ = "weft"
+
+
 class CancelledError(Error):
     """`Model.cancel` stopped the call."""
 

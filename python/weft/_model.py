@@ -1,22 +1,18 @@
-"""Compiling a model, and calling it."""
+"""A compiled model, and calling it."""
 
 from __future__ import annotations
 
-import operator
-import os
-import pathlib
-import tempfile
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, Any, Literal, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
-from weft import _native, ir
+from weft import _native
 from weft._errors import Error
-from weft._paths import Path, encode_path
+from weft._options import Options
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
 
-_MOST_THREADS = 1024
+    from weft import ir
 
 
 class Port(NamedTuple):
@@ -28,22 +24,12 @@ class Port(NamedTuple):
     """Each dimension's size, or else its name, or else None. None if the rank is unknown."""
 
 
-class _Options(NamedTuple):
-    target: str
-    threads: int | None
-    cpu: str
-    device: str
-    strict_fp: bool
-    optimize: bool
-    cache: bool
-
-
 class Model:
     """A compiled model, which `weft.compile` makes. Any number of threads may call it at once."""
 
     __module__ = "weft"
 
-    def __init__(self, native: _native.Model, options: _Options) -> None:
+    def __init__(self, native: _native.Model, options: Options) -> None:
         self._run = native.run
         self._native = native
         self._options = options
@@ -62,7 +48,7 @@ class Model:
 
     def __call__(self, /, *inputs: object, **named: object) -> Any:
         """Takes inputs by position or by name. Gives the only output, or else a tuple."""
-        results = self._run(self._arrange_inputs(inputs, named) if named else inputs, ())
+        results = self._run(self._arrange_inputs(inputs, named) if named else inputs, (), None)
         return results[0] if len(results) == 1 else results
 
     def run(
@@ -77,14 +63,14 @@ class Model:
             named = _as_mapping(out, "out")
             _refuse_unknown(named, self._output_names, "output")
             out = [named.get(name) for name in self._output_names]
-        return self._run(tuple(inputs), tuple(out))
+        return self._run(tuple(inputs), tuple(out), None)
 
     def cancel(self) -> bool:
         """Makes the calls that are under way raise `CancelledError`. Gives whether there were any.
 
         It does not wait for them, and has no effect on later calls.
         """
-        return self._native.cancel()
+        return self._native.cancel(None)
 
     def _arrange_inputs(
         self, leading: tuple[object, ...], named: Mapping[str, object]
@@ -120,61 +106,5 @@ def _refuse_unknown(named: Mapping[str, object], known: Sequence[str], role: str
 
 
 def _restore(saved: bytes, fields: tuple[Any, ...]) -> Model:
-    options = _Options(*fields)
+    options = Options(*fields)
     return Model(_native.restore_model(saved, options), options)
-
-
-def _checked_int(value: int, least: int, most: int, what: str) -> int:
-    if not least <= operator.index(value) <= most:
-        raise ValueError(f"{what} must be from {least} to {most}, but is {value}")
-    return operator.index(value)
-
-
-def checked_dims(dims: Mapping[str, int] | None) -> dict[str, int]:
-    return {
-        name: _checked_int(size, 0, 2**63 - 1, f"the dimension `{name}`")
-        for name, size in (dims or {}).items()
-    }
-
-
-def compile(
-    source: Path | bytes | ir.Module,
-    *,
-    entry: str | None = None,
-    dims: Mapping[str, int] | None = None,
-    target: Literal["cpu", "opencl", "interp"] = "cpu",
-    threads: int | None = None,
-    cpu: str | None = None,
-    device: str | int | None = None,
-    strict_fp: bool = False,
-    optimize: bool = True,
-    cache: bool = True,
-) -> Model:
-    """Compiles a file (`.onnx`, `.weft` or `.so`), the bytes of an ONNX model, or a module.
-
-    The options are those of the `weft` command. Only files go through the compile cache.
-    """
-    options = _Options(
-        target=str(target),
-        threads=None if threads is None else _checked_int(threads, 1, _MOST_THREADS, "`threads`"),
-        cpu=str(cpu or ""),
-        device="" if device is None else str(device),
-        strict_fp=bool(strict_fp),
-        optimize=bool(optimize),
-        cache=bool(cache),
-    )
-    entry = entry or ""
-    sizes = checked_dims(dims)
-    if isinstance(source, ir.Module):
-        native = _native.compile_module(source, entry, sizes, options)
-    elif isinstance(source, bytes):
-        with tempfile.TemporaryDirectory() as folder:
-            path = pathlib.Path(folder, "model.onnx")
-            path.write_bytes(source)
-            uncached = options._replace(cache=False)
-            native = _native.open_model(encode_path(path), entry, sizes, uncached)
-    elif isinstance(source, str | os.PathLike):
-        native = _native.open_model(encode_path(source), entry, sizes, options)
-    else:
-        raise TypeError(f"expected a path, bytes or a Module, but got {type(source).__name__}")
-    return Model(native, options)

@@ -7,7 +7,8 @@ import numpy as np
 import onnx
 from onnx.backend import base
 
-from weft._model import Model, compile
+from weft._compile import compile
+from weft._model import Model
 
 __all__ = ["Backend", "BackendRep", "prepare", "run_model", "run_node", "supports_device"]
 
@@ -41,7 +42,7 @@ class Backend(base.Backend):
             raise ValueError(f"the device must be CPU, not {device}")
         # ONNX's runner passes on the tolerances that it is given for a test.
         options = {name: value for name, value in kwargs.items() if name not in ("rtol", "atol")}
-        return BackendRep(compile(model.SerializeToString(), **options))
+        return BackendRep(compile(model, **options))
 
     @classmethod
     def run_node(

@@ -7,7 +7,7 @@ from typing import NamedTuple, TypeVar
 
 from weft import _native
 from weft._errors import Error, InconclusiveError
-from weft._model import checked_dims
+from weft._options import checked_dims
 from weft.ir import Function, Module, Span
 
 __all__ = ["Context", "Report", "register", "run", "summaries", "validate"]

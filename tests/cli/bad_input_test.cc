@@ -98,7 +98,7 @@ TEST_F(CommandTest, AFileOfAnotherKindIsCalledThat) {
   EXPECT_THAT(Fails("weft run empty.onnx"), HasSubstr("is empty"));
   Write("page.onnx", "<!DOCTYPE html><title>Sign in</title>");
   EXPECT_THAT(Fails("weft run page.onnx"), HasSubstr("not an ONNX model"));
-  EXPECT_THAT(Fails("weft run seven.npy"), HasSubstr("is not text"));
+  EXPECT_THAT(Fails("weft run seven.npy"), HasSubstr("not an ONNX model"));
   EXPECT_THAT(Fails("weft run ."), HasSubstr("is a folder"));
 }
 

@@ -184,6 +184,20 @@ TEST_F(CommandTest, HelpShowsExamples) {
   }
 }
 
+TEST_F(CommandTest, PrintsItsVersion) {
+  EXPECT_THAT(Succeeds("weft --version"),
+              testing::MatchesRegex("weft [0-9]+[.][0-9]+[.][0-9]+\n"));
+}
+
+// An OpenCL driver's own LLVM would bind to whatever the command offered.
+TEST_F(CommandTest, KeepsLlvmToItself) {
+  const std::string shared =
+      Succeeds("llvm-readelf-22 --dynamic --dyn-syms $(command -v weft)");
+  EXPECT_THAT(shared, HasSubstr("libc.so.6"));
+  for (const char* name : {"LLVM", "llvm", "OpenCL"})
+    EXPECT_THAT(shared, testing::Not(HasSubstr(name)));
+}
+
 TEST_F(CommandTest, WrongUsageHasStatusTwo) {
   EXPECT_THAT(IsMisused("weft"), HasSubstr("Examples:"));
   for (const auto& [arguments, complaint] :

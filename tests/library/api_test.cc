@@ -39,6 +39,8 @@ struct Array {
 
 std::vector<float> Take(DLManagedTensor*& tensor) {
   const DLTensor& view = tensor->dl_tensor;
+  EXPECT_EQ(view.strides[0], view.shape[1]);
+  EXPECT_EQ(view.strides[1], 1);
   const auto* first = static_cast<const float*>(view.data);
   std::vector<float> items(first, first + (view.shape[0] * view.shape[1]));
   tensor->deleter(std::exchange(tensor, nullptr));

@@ -9,6 +9,7 @@ DATA = {
         "//examples/python",
     ],
     "functors_test": [],
+    "inputs_test": ["//examples:digits"],
     "interruption_test": [],
     "limits_test": ["//examples:digits"],
     "memory_test": [],
@@ -18,8 +19,10 @@ DATA = {
         "//tests/onnx:differences.txt",
         "//tests/onnx:exceptions.txt",
     ],
+    "onnxruntime_test": [],
     "passes_test": ["//examples/python"],
     "reload_test": [],
+    "start_test": ["//examples:digits"],
     "validation_test": [],
 }
 

@@ -78,7 +78,7 @@ def python(script: str, *arguments: str, limit: int | str = "unlimited") -> str:
 
 
 # The least that Python allows, and one just over what makes the IR change stacks.
-@pytest.mark.parametrize("kib", ["32", "128"])
+@pytest.mark.parametrize("kib", ["32" if sys.version_info < (3, 14) else "52", "128"])
 def test_everything_works_on_a_small_stack(kib: str) -> None:
     assert python(ON_A_THREAD, kib) == "done\n"
 

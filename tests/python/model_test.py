@@ -97,7 +97,7 @@ def test_entry_and_dims() -> None:
     ("source", "options", "error", "message"),
     [
         ("missing.onnx", {}, weft.Error, "missing.onnx"),
-        (b"not a model", {}, weft.Error, "model.onnx"),
+        (b"not a model", {}, weft.Error, "<model>: this is not"),
         (f"{DIGITS}\0", {}, ValueError, "null character"),
         (3, {}, TypeError, "but got int"),
         (DIGITS, {"target": "tpu"}, ValueError, "no target `tpu`"),
@@ -376,8 +376,6 @@ def test_inference_session() -> None:
         session.run(["nope"], {"image": SEVEN})
     with pytest.raises(weft.Error, match="`image` is missing"):
         session.run(None, {})
-    with pytest.raises(ValueError, match="only provider"):
-        weft.InferenceSession(DIGITS, providers=["CUDAExecutionProvider"])
 
 
 def test_the_command_gives_its_status_and_needs_no_numpy() -> None:

@@ -73,7 +73,11 @@ void ImportDft(NodeImporter& node) {
 }
 
 void ImportStft(NodeImporter& node) {
-  const Array signal = AsComplex(node.Input(0).OfRank(3, "the signal"));
+  // ONNX Runtime takes a real signal with no last axis, and exporters write
+  // one.
+  const Array given = node.Input(0);
+  const Array signal = AsComplex(
+      given.rank() == 2 ? given.Unsqueeze(2) : given.OfRank(3, "the signal"));
   const Dim step = Extent(node.IntegerInput(1));
   const Array window = node.OptionalInput(2);
   const Dim usual = window ? window.dim(0) : signal.dim(1);

@@ -1,0 +1,24 @@
+// Reads NumPy's .npz format, which is a zip archive of .npy files.
+
+#ifndef WEFT_DRIVER_NPZ_H_
+#define WEFT_DRIVER_NPZ_H_
+
+#include <string>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "runtime/tensor.h"
+
+namespace weft {
+
+struct NamedTensor {
+  std::string name;
+  Tensor tensor;
+};
+
+// Reads what `numpy.savez` and `numpy.savez_compressed` write.
+absl::StatusOr<std::vector<NamedTensor>> ReadNpz(const std::string& path);
+
+}  // namespace weft
+
+#endif  // WEFT_DRIVER_NPZ_H_

@@ -1,0 +1,73 @@
+// The functions on arrays that the package's Python half needs.
+
+#include <pybind11/stl.h>
+
+#include <algorithm>
+#include <atomic>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "absl/container/fixed_array.h"
+#include "driver/digest.h"
+#include "python/native/arrays.h"
+#include "python/native/bindings.h"
+#include "python/native/dlpack_capsule.h"
+#include "python/native/gil.h"
+#include "runtime/dlpack.h"
+#include "runtime/large_stack.h"
+
+namespace weft::python {
+namespace {
+
+constexpr size_t kHashingStackBytes = size_t{64} << 10;
+// Less than this is hashed sooner than a thread starts.
+constexpr int64_t kBytesPerThread = int64_t{2} << 20;
+
+// Shares the memory of `source`, unless that is strided or unaligned.
+py::object AsArray(py::handle source, const std::string& name) {
+  // Only the array holds this, so it is destroyed under the GIL.
+  const auto borrowed = std::make_shared<BorrowedTensor>();
+  const Tensor view = borrowed->Read(source, name, std::nullopt);
+  return ToArray(
+      Tensor::Wrap(view.dtype(), view.shape(), view.data(), borrowed),
+      borrowed->is_writable() ? Access::kWrite : Access::kRead);
+}
+
+void RelabelAsBFloat16(py::handle capsule) {
+  DLTensor* const tensor = PeekAtCapsule(capsule).tensor;
+  if (tensor == nullptr || tensor->dtype.bits != 16)
+    throw py::value_error("expected a capsule of 16-bit elements");
+  tensor->dtype = ToDLDataType(DType::kBF16);
+}
+
+std::vector<std::string> DigestsOf(const py::list& arrays, int64_t threads) {
+  absl::FixedArray<BorrowedTensor> borrowed(arrays.size());
+  std::vector<Tensor> tensors;
+  int64_t bytes = 0;
+  for (size_t i = 0; i < borrowed.size(); ++i) {
+    tensors.push_back(borrowed[i].Read(arrays[i], "a weight", std::nullopt));
+    bytes += tensors.back().byte_size();
+  }
+  std::vector<std::string> digests(tensors.size());
+  std::atomic<size_t> next = 0;
+  const WithoutGil released;
+  RaiseIfError(CallOnThreads(std::min(threads, 1 + (bytes / kBytesPerThread)),
+                             kHashingStackBytes, [&] {
+                               for (size_t i = next++; i < tensors.size();
+                                    i = next++)
+                                 digests[i] = DigestOfTensor(tensors[i]);
+                               return absl::OkStatus();
+                             }));
+  return digests;
+}
+
+}  // namespace
+
+void BindArrays(py::module_& module) {
+  module.def("as_array", &AsArray);
+  module.def("relabel_as_bfloat16", &RelabelAsBFloat16);
+  module.def("digests", &DigestsOf);
+}
+
+}  // namespace weft::python

@@ -1,0 +1,83 @@
+"""Compiling a model, from whatever a user has."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+from collections.abc import Iterator, Mapping
+from typing import Any, Literal
+
+from weft import _native
+from weft._model import Model
+from weft._options import Options, checked_dims, checked_options
+from weft._progress import showing_progress
+from weft._source import Source, is_instance, source_of
+
+
+@contextlib.contextmanager
+def _compiling(name: str) -> Iterator[_native.Activity]:
+    activity = _native.Activity()
+    with showing_progress(lambda: f"compiling {name}: {activity.get() or 'reading it'}"):
+        yield activity
+
+
+def open_source(source: Source, options: Options) -> tuple[Model, str]:
+    """Gives the model, and what an ONNX model declares of itself, as JSON."""
+    with _compiling(os.fsdecode(source.path).rpartition("/")[2]) as activity:
+        native, declaration = _native.open_model(source, options, activity)
+    return Model(native, options), declaration
+
+
+def compile(
+    source: Any,
+    example_inputs: Any = None,
+    *,
+    dynamic_shapes: Any = None,
+    entry: str | None = None,
+    dims: Mapping[str, int] | None = None,
+    target: Literal["cpu", "opencl", "interp"] = "cpu",
+    threads: int | None = None,
+    cpu: str | None = None,
+    device: str | int | None = None,
+    strict_fp: bool = False,
+    optimize: bool = True,
+    cache: bool = True,
+) -> Model:
+    """Compiles a model. The keywords from `entry` on are the flags of the `weft` command.
+
+    `source` is one of these:
+
+    - the path of an ONNX model, a `.weft` file or a `.so`;
+    - the bytes of an ONNX model, or an `onnx.ModelProto`;
+    - an `ir.Module`;
+    - a `torch.export.ExportedProgram`;
+    - a `torch.nn.Module`, with `example_inputs` and perhaps `dynamic_shapes` for `torch.export`.
+    """
+    options = checked_options(
+        target=target,
+        threads=threads,
+        cpu=cpu,
+        device=device,
+        strict_fp=strict_fp,
+        optimize=optimize,
+        cache=cache,
+    )
+    sizes = checked_dims(dims)
+    is_network = is_instance(source, "torch.nn", "Module")
+    if not is_network and (example_inputs is not None or dynamic_shapes is not None):
+        raise TypeError("only a torch.nn.Module takes `example_inputs` or `dynamic_shapes`")
+    if is_instance(source, "weft.ir", "Module"):
+        with _compiling("a module") as activity:
+            native = _native.compile_module(source, entry or "", sizes, options, activity)
+        return Model(native, options)
+    found: Source | None
+    if is_network or is_instance(source, "torch.export", "ExportedProgram"):
+        from weft._torch import export
+
+        found = export.to_source(source, example_inputs, dynamic_shapes)
+    elif (found := source_of(source)) is None:
+        raise TypeError(
+            "expected a path, bytes, a ModelProto, an ExportedProgram or a Module, "
+            f"but got {type(source).__name__}"
+        )
+    return open_source(found._replace(entry=entry or "", dims=sizes), options)[0]

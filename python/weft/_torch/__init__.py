@@ -1,0 +1,1 @@
+"""PyTorch's networks, by way of its ONNX exporter. Nothing else imports PyTorch."""

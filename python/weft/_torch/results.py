@@ -1,0 +1,81 @@
+"""Makes a graph's results from a model's outputs, with the strides and aliases of eager PyTorch.
+
+A model's outputs are dense and share no memory. So the views at the end of a graph are left out of
+the model, and PyTorch takes them. Each other tensor is computed with its axes in memory order.
+"""
+
+import operator
+from collections.abc import Sequence
+from typing import Any
+
+import torch
+
+
+def _hint(size: Any) -> int | None:
+    hint: int | None = size.node.hint if isinstance(size, torch.SymInt) else size
+    return hint
+
+
+def _memory_order(tensor: Any) -> list[int]:
+    """Lists the axes from the outermost in memory. One of size 1 or stride 0 keeps its place."""
+    strides, sizes = list(map(_hint, tensor.stride())), list(map(_hint, tensor.shape))
+    order = list(range(tensor.dim()))
+    movable = [axis for axis in order if strides[axis] and sizes[axis] != 1]
+    for place, axis in zip(movable, sorted(movable, key=lambda a: -(strides[a] or 0)), strict=True):
+        order[place] = axis
+    return order
+
+
+def _is_view(node: Any) -> bool:
+    if node.target is operator.getitem:
+        return _is_view(node.args[0])
+    return bool(getattr(node.target, "is_view", False))
+
+
+def _take_tensor(outputs: Sequence[Any], position: int, dtype: Any, axes: list[int]) -> Any:
+    tensor = torch.from_dlpack(outputs[position]).to(dtype)
+    return tensor if axes == sorted(axes) else tensor.permute(axes).detach()
+
+
+def _take_number(outputs: Sequence[Any], position: int) -> Any:
+    return outputs[position].item()
+
+
+def split_off_results(graph: Any) -> Any:
+    """Leaves `graph` with the outputs that a model is to compute.
+
+    Gives a function from the graph's arguments and those outputs to its former results.
+    """
+    rest = torch.fx.Graph()
+    arguments, outputs = rest.placeholder("arguments"), rest.placeholder("outputs")
+    positions = {node: i for i, node in enumerate(graph.find_nodes(op="placeholder"))}
+    end = graph.output_node()
+    computed: list[Any] = []
+    copies: dict[Any, Any] = {}
+
+    def compute(node: Any) -> Any:
+        value, position = node.meta["val"], len(computed)
+        if not isinstance(value, torch.Tensor):
+            computed.append(node)
+            return rest.call_function(_take_number, (outputs, position))
+        order = _memory_order(value)
+        if order != sorted(order):
+            with graph.inserting_before(end):
+                node = graph.call_function(torch.ops.aten.permute.default, (node, order))
+            node.meta["val"] = value.permute(order)
+        computed.append(node)
+        axes = list(map(order.index, range(len(order))))
+        return rest.call_function(_take_tensor, (outputs, position, value.dtype, axes))
+
+    def copy_of(node: Any) -> Any:
+        if node not in copies:
+            if node in positions:
+                copies[node] = rest.call_function(operator.getitem, (arguments, positions[node]))
+            else:
+                copies[node] = rest.node_copy(node, copy_of) if _is_view(node) else compute(node)
+        return copies[node]
+
+    rest.output(list(torch.fx.map_arg(end.args[0], copy_of)))
+    end.args = (tuple(computed),)
+    graph.eliminate_dead_code()
+    return torch.fx.GraphModule({}, rest).forward

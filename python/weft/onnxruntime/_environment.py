@@ -1,0 +1,95 @@
+"""What ONNX Runtime reports and sets for the whole process."""
+
+import enum
+import warnings
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
+
+from weft import _native
+
+__version__ = "1.32.0"
+"""The release of ONNX Runtime whose API this follows. Programs compare it with what they need."""
+
+CPU_PROVIDER = "CPUExecutionProvider"
+
+Providers = Sequence[str | tuple[str, Mapping[Any, Any]]]
+
+
+def get_version_string() -> str:
+    return __version__
+
+
+def get_build_info() -> str:
+    return f"Weft {_native.__version__}, with the API of ONNX Runtime {__version__}"
+
+
+def get_device() -> str:
+    return "CPU"
+
+
+def get_available_providers() -> list[str]:
+    return [CPU_PROVIDER]
+
+
+def get_all_providers() -> list[str]:
+    return [CPU_PROVIDER]
+
+
+def check_providers(providers: Providers | None, options: Sequence[object] | None) -> None:
+    """Warns of each provider but the CPU's, which stands in for it as it does in ONNX Runtime."""
+    if providers is None:
+        return
+    if isinstance(providers, str) or not isinstance(providers, Sequence):
+        raise ValueError(f"`providers` must be a list, such as [{CPU_PROVIDER!r}]")
+    if options is not None and len(options) != len(providers):
+        raise ValueError("`providers` and `provider_options` must have the same length")
+    for provider in providers:
+        match provider:
+            case str(name) | (str(name), Mapping()):
+                if name != CPU_PROVIDER:
+                    message = f"Weft has no provider {name!r}, and uses {CPU_PROVIDER!r}"
+                    warnings.warn(message, stacklevel=3)
+            case _:
+                raise ValueError(f"a provider is a name or a (name, dict), unlike {provider!r}")
+
+
+class OrtAllocatorType(enum.IntEnum):
+    INVALID = -1
+    ORT_DEVICE_ALLOCATOR = 0
+    ORT_ARENA_ALLOCATOR = 1
+
+
+class OrtMemType(enum.IntEnum):
+    CPU_INPUT = -2
+    CPU_OUTPUT = -1
+    CPU = -1
+    DEFAULT = 0
+
+
+class OrtMemoryInfo(NamedTuple):
+    name: str
+    allocator_type: OrtAllocatorType
+    device_id: int
+    mem_type: OrtMemType
+
+
+class OrtArenaCfg:
+    """Sizes ONNX Runtime's arena. Weft plans its own when it compiles."""
+
+    def __init__(self, *settings: object) -> None:
+        self.settings = settings
+
+
+def _ignore(*arguments: object, **named: object) -> None:
+    """Tunes a part of ONNX Runtime that Weft does not have."""
+
+
+create_and_register_allocator = _ignore
+disable_telemetry_events = _ignore
+enable_telemetry_events = _ignore
+preload_dlls = _ignore
+set_default_logger_severity = _ignore
+set_default_logger_verbosity = _ignore
+set_global_thread_pool_sizes = _ignore
+# Weft refuses a model that has random ops.
+set_seed = _ignore
