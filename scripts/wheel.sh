@@ -1,76 +1,43 @@
-# Builds the Python package, and checks that it installs. Sourced by ./dev and by
-# python/build_backend.py.
+# Builds the Python package's wheel. Sourced by ./dev.
 
-WHEEL_PACKAGES=("${BUILD_PACKAGES[@]}" pybind11-dev python3-dev)
+WHEEL_PLATFORM=manylinux_2_34_x86_64
 
-# Builds the native module for the interpreter $1, and copies it to $2. Since pip calls this, it
-# installs nothing.
-build_native_module() {
-  local status=0 was_built=false missing
-  if [[ -e $ROOT/bazel-out ]]; then was_built=true; fi
-  WEFT_PYTHON=$1 build_quietly //python:weft/_native.so &&
-    cp "$ROOT/bazel-bin/python/weft/_native.so" "$2" || status=$?
-  # pip deletes its clone, and would leave behind a server and its objects.
-  if ! $was_built && have bazel; then run_bazel clean --expunge &>/dev/null; fi
-  if ((status != 0)); then
-    missing=$(missing_packages "${WHEEL_PACKAGES[@]}" | xargs)
-    if [[ -n $missing ]]; then say "the build needs these Debian packages, or their equivalents: $missing"; fi
-  fi
-  return "$status"
-}
-
-# Prints the path of the wheel, which it builds in the folder $1.
-build_wheel() {
-  # Built here first, it is kept for next time.
-  build_quietly //python:weft/_native.so && python3 "$ROOT/python/build_backend.py" "$1"
-}
-
-# Installs $1 in a new environment in the folder $2, and runs the README's example there.
-check_install() (
-  local digit
-  say "installing $1"
-  mkdir -p "$2/examples"
-  cp -r "$ROOT/examples/digits" "$2/examples"
-  cd "$2"
-  unset PYTHONPATH
-  export XDG_CACHE_HOME=$2/cache
-  python3 -m venv venv
-  # Bazel keeps its own files in the usual place.
-  env -u XDG_CACHE_HOME venv/bin/pip install --quiet --disable-pip-version-check "$1"
-
-  awk '/^```python/ { inside = 1; next } inside && /^```/ { exit } inside' "$ROOT/README.md" >example.py
-  digit=$(venv/bin/python example.py)
-  [[ $digit == 7 ]] || die "the README's Python example printed '$digit', and not 7"
-
-  venv/bin/weft run examples/digits/digits.onnx --input image=examples/digits/seven.npy --output-dir out >&2
-  digit=$(venv/bin/python -c 'import numpy; print(numpy.load("out/probabilities.npy").argmax())')
-  [[ $digit == 7 ]] || die "the weft command saw the digit '$digit', and not 7"
-  say "passed: $1"
+# Prints the path of the wheel for the interpreter $1, which it builds in the folder $2.
+build_wheel() (
+  local venv scratch
+  venv=$(need_venv wheel "$1") || exit
+  scratch=$(mktemp -d)
+  trap 'rm -rf "$scratch"' EXIT
+  # Built here first, its objects are kept for next time.
+  WEFT_PYTHON=$venv/bin/python build_quietly //python:weft/_native.so || exit
+  cd "$ROOT"
+  "$venv/bin/hatchling" build --target wheel --directory "$scratch/bare" &>"$scratch/log" ||
+    die "could not pack the wheel: $(cat "$scratch/log")"
+  # This copies in the shared libraries that a manylinux system may lack, under private names.
+  PATH=$venv/bin:$PATH auditwheel repair --plat "$WHEEL_PLATFORM" --only-plat \
+    --wheel-dir "$scratch/whole" "$scratch"/bare/*.whl 2>"$scratch/log" ||
+    die "auditwheel refused the wheel: $(cat "$scratch/log")"
+  "$venv/bin/python" -P scripts/check_wheel.py "$scratch"/whole/*.whl || exit
+  mkdir -p "$2" && cp "$scratch"/whole/*.whl "$2" && echo "$2/$(ls "$scratch/whole")"
 )
 
 command_wheel() {
-  need_packages "${WHEEL_PACKAGES[@]}" "${PYTHON_PACKAGES[@]}"
-  if [[ ${1:-} != -* ]]; then
-    build_wheel "${1:-$ROOT/dist}"
+  local usage="usage: ./dev wheel [FOLDER] [--python PATH], or ./dev wheel --check [ROUTE...]"
+  local folder=$ROOT/dist python=python3
+  need_packages "${BUILD_PACKAGES[@]}" "${PYTHON_PACKAGES[@]}"
+  if [[ ${1:-} == --check ]]; then
+    check_installs "${@:2}"
     return
   fi
-  local route=${2:-both} wheel
-  [[ $1 == --check && $route =~ ^(wheel|git|both)$ ]] ||
-    die "usage: ./dev wheel [FOLDER], or ./dev wheel --check [wheel|git|both]"
-  SCRATCH=$(mktemp -d)
-  trap 'rm -rf "$SCRATCH"' EXIT
-  if [[ $route != git ]]; then
-    wheel=$(build_wheel "$SCRATCH")
-    check_install "$wheel" "$SCRATCH/wheel"
-  fi
-  # This builds the last commit from nothing.
-  if [[ $route != wheel ]]; then check_install "git+file://$ROOT" "$SCRATCH/git"; fi
-}
-
-command_python() {
-  need_packages "${WHEEL_PACKAGES[@]}" "${PYTHON_PACKAGES[@]}"
-  local venv
-  venv=$(need_venv test)
-  build_quietly //python:interpreter
-  WEFT_TEST_PYTHON=$venv/bin/python exec "$ROOT/bazel-bin/python/interpreter" "$@"
+  while (($# > 0)); do
+    case $1 in
+      --python) python=${2:-} && shift ;;
+      --python=*) python=${1#*=} ;;
+      -*) die "$usage" ;;
+      *) folder=$(realpath --canonicalize-missing "$1") ;;
+    esac
+    shift || die "$usage"
+  done
+  have "$python" || die "there is no Python at '$python'"
+  build_wheel "$python" "$folder"
 }
