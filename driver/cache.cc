@@ -91,7 +91,10 @@ void CacheEntry::Write(const Image& image, std::string_view declaration,
   for (const std::string_view piece : file.pieces) bytes += piece.size();
   if (bytes > most_folder_bytes) return;
   std::error_code ignored;
-  std::filesystem::create_directories(folder_, ignored);
+  // An entry holds weights, which their owner may have kept only in memory.
+  if (std::filesystem::create_directories(folder_, ignored))
+    std::filesystem::permissions(folder_, std::filesystem::perms::owner_all,
+                                 ignored);
   WriteFilesAtomically({file}).IgnoreError();
   PruneCacheFolder(folder_, most_folder_bytes);
 }

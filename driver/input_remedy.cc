@@ -34,7 +34,7 @@ std::string ShapeRemedy(const std::vector<Port::Dim>& dims, Extents given) {
     if (Fits(dims, shape)) return "add the batch axis with `x[None]`";
   }
   if (!given.empty() && given[0] == 1 && Fits(dims, given.subspan(1)))
-    return "remove the batch axis with `x[0]`";
+    return "remove the first axis with `x[0]`";
   if (shape.size() != 4) return "";
   const char* const batched = lacks_batch ? "x[None]" : "x";
   const char* const also = lacks_batch ? "add the batch axis and " : "";

@@ -100,13 +100,14 @@ class ArgumentBuilder {
     if (!input.name.empty()) {
       for (const auto& [name, tensor] : arrays) {
         if (name == input.name || arrays.size() == 1)
-          return Set(input.name, tensor);
+          return tensor.ok() ? Set(input.name, *tensor) : tensor.status();
       }
       return Refuse(input.source, " has no array `", input.name, "`");
     }
     for (const auto& [name, tensor] : arrays) {
+      WEFT_RETURN_IF_ERROR(tensor.status());
       WEFT_RETURN_IF_ERROR(
-          WithContext(Set(InputNameOf(name), tensor), input.source));
+          WithContext(Set(InputNameOf(name), *tensor), input.source));
     }
     return absl::OkStatus();
   }

@@ -27,10 +27,10 @@ absl::Status RefuseArchive(const std::string& path) {
   });
   if (!read.ok() && !absl::IsCancelled(read)) return read;
   return absl::InvalidArgumentError(absl::StrCat(
-      path,
-      is_pointer
-          ? " is a Git LFS pointer; fetch the file with `git lfs pull`"
-          : " is no zip archive, or is truncated; write it with numpy.savez"));
+      path, is_pointer
+                ? " is a Git LFS pointer; fetch the file with `git lfs pull`"
+                : " is empty, truncated or no zip archive; write it with "
+                  "numpy.savez"));
 }
 
 // Reads the member at which `archive` stands.
@@ -57,9 +57,9 @@ absl::StatusOr<NamedTensor> ReadMember(unzFile archive,
   if (unzCloseCurrentFile(archive) != UNZ_OK || count < 0)
     return refuse("it is damaged");
   absl::StatusOr<Tensor> tensor = ParseNpy(bytes);
-  if (!tensor.ok()) return refuse(tensor.status().message());
+  if (!tensor.ok()) tensor = refuse(tensor.status().message());
   return NamedTensor{std::string(absl::StripSuffix(name, ".npy")),
-                     *std::move(tensor)};
+                     std::move(tensor)};
 }
 
 }  // namespace

@@ -13,7 +13,8 @@ namespace weft {
 
 struct NamedTensor {
   std::string name;
-  Tensor tensor;
+  // An array that Weft cannot hold matters only if it is used.
+  absl::StatusOr<Tensor> tensor;
 };
 
 // Reads what `numpy.savez` and `numpy.savez_compressed` write.

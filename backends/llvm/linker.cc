@@ -50,7 +50,12 @@ absl::StatusOr<std::vector<std::string>> Extract(std::string_view archive,
 absl::Status RunLinker(const std::vector<std::string>& words) {
   // lld keeps its state in global variables.
   static std::mutex mutex;
+  static bool is_usable = true;
   const std::scoped_lock lock(mutex);
+  if (!is_usable)
+    return CannotLink(
+        "an earlier failure has left the linker unusable; try in a new "
+        "process");
   std::vector<const char*> arguments = {"ld.lld", "--threads=1"};
   for (const std::string& word : words) arguments.push_back(word.c_str());
   std::string messages;
@@ -58,6 +63,7 @@ absl::Status RunLinker(const std::vector<std::string>& words) {
   return CallWithStackRoom(kLinkerStackBytes, [&] {
     const lld::Result result =
         lld::lldMain(arguments, stream, stream, {{lld::Gnu, &lld::elf::link}});
+    is_usable = result.canRunAgain;
     return result.retCode == 0 ? absl::OkStatus() : CannotLink(messages);
   });
 }

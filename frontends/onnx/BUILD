@@ -11,6 +11,7 @@ cc_library(
     visibility = ["//:from_frontends"],
     deps = [
         ":errors",
+        ":given_constants",
         ":graph_builder",
         ":graph_importer",
         ":known_values",
@@ -53,6 +54,18 @@ cc_library(
         "//third_party:absl",
         "//third_party:json",
         "//third_party:onnx",
+    ],
+)
+
+cc_library(
+    name = "given_constants",
+    srcs = ["given_constants.cc"],
+    hdrs = ["given_constants.h"],
+    deps = [
+        ":errors",
+        ":model",
+        "//runtime:status_macros",
+        "//third_party:absl",
     ],
 )
 

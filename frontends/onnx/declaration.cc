@@ -52,20 +52,40 @@ Json MetadataOf(const onnx::ModelProto& model) {
           {"custom_metadata_map", custom}};
 }
 
+// Protobuf limits the nesting, and so the depth of this recursion.
+void ListWeights(const onnx::GraphProto& graph, Json& all) {
+  const auto note = [&](const onnx::TensorProto& tensor) {
+    if (tensor.data_location() == onnx::TensorProto::EXTERNAL)
+      all["has_external_data"] = true;
+  };
+  for (const auto& dense : graph.initializer()) {
+    all["weights"].push_back(dense.name());
+    note(dense);
+  }
+  for (const auto& sparse : graph.sparse_initializer()) {
+    all["weights"].push_back(sparse.values().name());
+    note(sparse.values());
+  }
+  for (const onnx::NodeProto& node : graph.node()) {
+    if (node.op_type() == "Constant" && node.output_size() == 1)
+      all["weights"].push_back(node.output(0));
+    for (const onnx::AttributeProto& attribute : node.attribute()) {
+      note(attribute.t());
+      if (attribute.has_g()) ListWeights(attribute.g(), all);
+    }
+  }
+}
+
 }  // namespace
 
 std::string DeclarationOf(const onnx::ModelProto& model) {
-  Json all = {{"metadata", MetadataOf(model)},
-              {"inputs", Json::array()},
-              {"outputs", Json::array()},
-              {"initializers", Json::array()},
-              {"has_external_data", false}};
+  Json all = {{"metadata", MetadataOf(model)}, {"inputs", Json::array()},
+              {"outputs", Json::array()},      {"initializers", Json::array()},
+              {"weights", Json::array()},      {"has_external_data", false}};
+  ListWeights(model.graph(), all);
   absl::flat_hash_set<std::string> initialized;
-  for (const auto& dense : model.graph().initializer()) {
+  for (const auto& dense : model.graph().initializer())
     initialized.insert(dense.name());
-    if (dense.data_location() == onnx::TensorProto::EXTERNAL)
-      all["has_external_data"] = true;
-  }
   for (const auto& sparse : model.graph().sparse_initializer())
     initialized.insert(sparse.values().name());
   for (const onnx::ValueInfoProto& port : model.graph().input()) {

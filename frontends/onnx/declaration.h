@@ -18,9 +18,11 @@ namespace weft::onnx_import {
 //                "denotations": ["DATA_BATCH", "", ""]}],
 //    "outputs": [...],
 //    "initializers": [...],
+//    "weights": ["conv1.weight", ...],
 //    "has_external_data": false}
 //
-// The initializers are those that a caller may feed. A shape may be null.
+// The initializers are those that a caller may feed. The weights are all
+// initializers and Constant nodes, at any depth. A shape may be null.
 std::string DeclarationOf(const onnx::ModelProto& model);
 
 }  // namespace weft::onnx_import

@@ -8,6 +8,7 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_join.h"
 #include "frontends/onnx/errors.h"
+#include "frontends/onnx/given_constants.h"
 #include "frontends/onnx/graph_builder.h"
 #include "frontends/onnx/graph_importer.h"
 #include "frontends/onnx/known_values.h"
@@ -139,31 +140,6 @@ class MainImporter {
   std::map<std::string, Expr> symbols_;
   std::vector<Var> params_;
 };
-
-absl::Status SetConstants(const std::map<std::string, Tensor>& constants,
-                          ModelGraph& graph) {
-  absl::flat_hash_set<std::string> unplaced;
-  for (const auto& [name, tensor] : constants) unplaced.insert(name);
-  for (ModelInitializer& initializer : graph.initializers) {
-    if (unplaced.erase(initializer.name) == 0) continue;
-    const Tensor& given = constants.at(initializer.name);
-    const absl::StatusOr<Tensor>& old = initializer.tensor;
-    if (old.ok() &&
-        (old->dtype() != given.dtype() || old->shape() != given.shape())) {
-      return Invalid("the initializer ", Quote(initializer.name), " is ",
-                     FormatTensorType(old->dtype(), old->shape()),
-                     ", but is given as ",
-                     FormatTensorType(given.dtype(), given.shape()));
-    }
-    initializer.tensor = given.Clone();
-  }
-  for (const ModelPort& input : graph.inputs) {
-    if (unplaced.erase(input.name) > 0)
-      graph.initializers.push_back(
-          {input.name, constants.at(input.name).Clone()});
-  }
-  return absl::OkStatus();
-}
 
 }  // namespace
 }  // namespace onnx_import

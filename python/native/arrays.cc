@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "absl/strings/str_cat.h"
+#include "ir/stack.h"
 #include "python/native/dlpack_capsule.h"
 #include "runtime/dlpack.h"
 
@@ -54,7 +55,10 @@ py::object MakeStorage(Tensor tensor, Access access) {
   return py::reinterpret_steal<py::object>(&storage->header);
 }
 
-py::object ArraysModule() { return py::module_::import("weft._arrays"); }
+// Python's parser may need more stack than this thread has.
+py::object ArraysModule() {
+  return WithStack([] { return py::module_::import("weft._arrays"); });
+}
 
 // `format` is in the notation of Python's `struct`.
 std::optional<DType> DTypeOfFormat(std::string_view format, int64_t width) {

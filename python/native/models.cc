@@ -2,8 +2,10 @@
 
 #include <pybind11/stl.h>
 
+#include <algorithm>
 #include <atomic>
 #include <chrono>
+#include <cstdlib>
 #include <memory>
 #include <mutex>
 #include <string>
@@ -12,6 +14,7 @@
 
 #include "absl/cleanup/cleanup.h"
 #include "absl/container/fixed_array.h"
+#include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
 #include "driver/input_remedy.h"
 #include "driver/load.h"
@@ -202,6 +205,14 @@ CompileOptions ToCompileOptions(py::handle given) {
   options.opencl.device = given.attr("device").cast<std::string>();
   if (given.attr("cache").cast<bool>())
     options.cache_folder = DefaultCacheFolder();
+  if (const char* const limit = std::getenv("WEFT_CACHE_MEGABYTES");
+      limit != nullptr && *limit != '\0') {
+    uint64_t megabytes = 0;
+    if (!absl::SimpleAtoi(limit, &megabytes))
+      throw py::value_error(
+          "WEFT_CACHE_MEGABYTES must be a whole number of 0 or more");
+    options.cache_bytes = std::min<uint64_t>(megabytes, UINT32_MAX) << 20;
+  }
   return options;
 }
 

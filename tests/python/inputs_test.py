@@ -39,8 +39,10 @@ def test_an_archive_gives_all_inputs(command, save, tmp_path):
     save(tmp_path / "named.npz", **{"b/0": B, "a": A.astype(">i4")})
     save(tmp_path / "by=position.npz", A, B)
     save(tmp_path / "one.npz", anything=A)
+    save(tmp_path / "more.npz", labels=["cat"], a=A)
     (tmp_path / "named.npz").rename(tmp_path / "é.NPZ")
     assert "[4, 5]" in command("--input", "é.NPZ")
+    assert "[4, 5]" in command("--input", "a=more.npz", "--input", "b/0=[1, 2]")
     assert "[4, 5]" in command("--input", "by=position.npz")
     assert "[4, 5]" in command("--input", "a=one.npz", "--input", "b/0=é.NPZ")
 

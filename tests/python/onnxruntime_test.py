@@ -118,7 +118,7 @@ def test_metadata_is_reported_alike_from_the_cache_too():
     for _ in range(2):
         theirs = session_of(onnxruntime, model).get_modelmeta()
         for mine in [session_of(ours, model).get_modelmeta() for _ in ("compiled", "cached")]:
-            assert mine._asdict() == {name: getattr(theirs, name) for name in mine._fields}
+            assert vars(mine) == {n: getattr(theirs, n) for n in dir(theirs) if n[0] != "_"}
         model.producer_name, model.domain, model.model_version = "loom", "org.example", 3
         model.doc_string, model.graph.doc_string = "Scales.", "Twice."
         onnx.helper.set_model_props(model, {"character": 'é\n"\\\0文', "": "empty"})
@@ -186,6 +186,30 @@ def test_an_initializer_is_replaced_whatever_is_cached(ort):
         assert_array_equal(session_of(ort, SCALE, options).run(["y"], {"x": X})[0], X * weights)
 
 
+@pytest.mark.parametrize(
+    "body",
+    [
+        "w = Constant<value = float[2] {1, 1}>()  y = Mul(x, w)",
+        "w = Constant<value_floats = [1.0, 1.0]>()  y = Mul(x, w)",
+        """y = If(c) <then_branch = a () => (float[3, 2] t) <float[2] w = {1, 1}> { t = Mul(x, w) },
+                      else_branch = b () => (float[3, 2] e) { e = Neg(x) }>""",
+    ],
+)
+def test_a_weight_is_replaced_wherever_it_is(ort, body):
+    options, value = ort.SessionOptions(), ort.OrtValue.ortvalue_from_numpy(W)
+    for name in ("w", "x", "absent"):
+        options.add_initializer(name, value)
+    session = session_of(ort, f"(float[3, 2] x, bool c) => (float[3, 2] y) {{ {body} }}", options)
+    assert_array_equal(session.run(None, {"x": X, "c": np.array([True])})[0], X * W)
+
+
+def test_an_external_initializer_must_replace_one(ort):
+    options, value = ort.SessionOptions(), ort.OrtValue.ortvalue_from_numpy(W)
+    options.add_external_initializers(["misspelt"], [value])
+    with pytest.raises(errors_of(ort).Fail, match="misspelt"):
+        session_of(ort, SCALE, options)
+
+
 def test_bytes_find_external_data_only_in_the_folder_that_is_named(tmp_path, monkeypatch):
     model = parse(SCALE)
     model.graph.initializer[0].CopyFrom(onnx.numpy_helper.from_array(W, "w"))
@@ -199,10 +223,14 @@ def test_bytes_find_external_data_only_in_the_folder_that_is_named(tmp_path, mon
     options.add_session_config_entry(
         "session.model_external_initializers_file_folder_path", str(tmp_path)
     )
+    (elsewhere := tmp_path / "elsewhere").mkdir()
+    (elsewhere / "m.onnx").write_bytes(contents)
+    (-W).tofile(elsewhere / "w")
     for weights in (W, W * 2):
         weights.tofile(tmp_path / "w")
-        result = ours.InferenceSession(contents, options).run(["y"], {"x": X})[0]
-        assert_array_equal(result, X * weights)
+        for source in (contents, elsewhere / "m.onnx"):
+            result = ours.InferenceSession(source, options).run(["y"], {"x": X})[0]
+            assert_array_equal(result, X * weights)
 
 
 def test_the_optimized_model_loads(ort, tmp_path):
@@ -225,7 +253,15 @@ def test_profiling_writes_a_trace(ort, tmp_path):
 def test_providers_are_names_or_tuples(ort):
     cpu = "CPUExecutionProvider"
     assert cpu in ort.get_available_providers()
-    for providers in ([], [cpu], (cpu,), [(cpu, {"arena_extend_strategy": "kSameAsRequested"})]):
+    for providers in (
+        [],
+        cpu,
+        {cpu},
+        [cpu],
+        (cpu,),
+        [(cpu, None)],
+        [(cpu, {"arena_extend_strategy": "kSameAsRequested"})],
+    ):
         assert session_of(ort, providers=providers).get_providers() == [cpu]
     with pytest.warns(UserWarning, match="CUDAExecutionProvider"):
         session = session_of(ort, providers=[("CUDAExecutionProvider", {"device_id": 0}), cpu])
@@ -313,6 +349,17 @@ def test_run_async_calls_back(ort):
     assert "x" in error
 
 
+def test_a_busy_session_holds_up_no_other():
+    busy, free, answers = session_of(ours, COUNT), session_of(ours), queue.Queue()
+    options = ours.RunOptions()
+    for _ in range(4):
+        busy.run_async(None, {"n": 2**62}, lambda *answer: answers.put(answer), "busy", options)
+    free.run_async(None, {"x": X}, lambda *answer: answers.put(answer), "free")
+    first = answers.get()[1]
+    options.terminate = True
+    assert [first, *(answers.get()[1] for _ in range(4))] == ["free", *["busy"] * 4]
+
+
 def test_a_value_shares_its_memory(ort):
     array = X.copy()
     value = ort.OrtValue.ortvalue_from_numpy(array, "cpu", 0)
@@ -383,6 +430,21 @@ assert importlib.util.find_spec("onnxruntime")
 assert importlib.metadata.version("onnxruntime") == onnxruntime.__version__
 """
     subprocess.run([sys.executable, "-S", "-W", "error", "-c", script], check=True)
+
+
+def test_the_tools_of_onnxruntime_work_after_install(tmp_path):
+    graph = "(float[n, 2] x) => (float[n, 1] y) <float[2, 1] w = {1, -1}> { y = MatMul(x, w) }"
+    onnx.save(parse(graph), tmp_path / "m.onnx")
+    script = """
+import weft.onnxruntime
+weft.onnxruntime.install()
+import onnxruntime.quantization
+onnxruntime.quantization.quantize_dynamic("m.onnx", "q.onnx")
+session = onnxruntime.InferenceSession("q.onnx")
+assert isinstance(session, weft.InferenceSession)
+assert abs(session.run(None, {"x": [[3, 1]]})[0].item() - 2) < 0.02
+"""
+    subprocess.run([sys.executable, "-c", script], check=True, cwd=tmp_path)
 
 
 def test_a_late_install_is_warned_of():

@@ -41,6 +41,16 @@ def test_bytes_and_protos_share_an_entry_of_the_cache(tmp_path, monkeypatch):
     assert len(entries()) == 2
 
 
+def test_the_cache_is_private_and_can_be_limited_to_nothing(tmp_path, monkeypatch):
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
+    monkeypatch.setenv("WEFT_CACHE_MEGABYTES", "0")
+    weft.compile(DIGITS.read_bytes())
+    assert not list(tmp_path.iterdir())
+    monkeypatch.delenv("WEFT_CACHE_MEGABYTES")
+    weft.compile(DIGITS.read_bytes())
+    assert (tmp_path / "weft/compiled").stat().st_mode & 0o077 == 0
+
+
 def test_running_a_model_loads_nothing_that_it_does_not_need():
     script = f"""
 import sys, numpy, weft.onnxruntime

@@ -38,6 +38,8 @@ from weft.onnxruntime._values import OrtDevice, OrtValue
 
 from weft.onnxruntime import capi  # isort: skip
 
+SessionIOBinding = IOBinding
+
 __all__ = [
     "ExecutionMode",
     "ExecutionOrder",
@@ -53,6 +55,7 @@ __all__ = [
     "OrtMemoryInfo",
     "OrtValue",
     "RunOptions",
+    "SessionIOBinding",
     "SessionOptions",
     "__version__",
     "capi",

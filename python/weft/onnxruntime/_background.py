@@ -1,28 +1,48 @@
 """The threads on which `run_async` makes its calls."""
 
-import functools
+import collections
 import os
+import threading
 import traceback
+import weakref
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
 
 # Each call uses all of its session's threads, so more at once would only compete.
 _MOST_CALLS_AT_ONCE = 2
 
 
-@functools.cache
-def _pool() -> ThreadPoolExecutor:
-    return ThreadPoolExecutor(_MOST_CALLS_AT_ONCE, "weft-run-async")
+class _Queue:
+    """Its threads end when it is empty. An executor would refuse work once the main thread ends."""
+
+    def __init__(self) -> None:
+        self._waiting: collections.deque[Callable[[], None]] = collections.deque()
+        self._threads = 0
+        self._lock = threading.Lock()
+
+    def add(self, work: Callable[[], None]) -> None:
+        with self._lock:
+            if self._threads < _MOST_CALLS_AT_ONCE:
+                threading.Thread(target=self._serve, name="weft-run-async", daemon=False).start()
+                self._threads += 1
+            self._waiting.append(work)
+
+    def _serve(self) -> None:
+        while True:
+            with self._lock:
+                if not self._waiting:
+                    self._threads -= 1
+                    return
+                work = self._waiting.popleft()
+            try:
+                work()
+            except BaseException:
+                traceback.print_exc()
 
 
-os.register_at_fork(after_in_child=_pool.cache_clear)
+# These are kept apart from the sessions, which can be pickled, and which outlive a fork.
+_queues: weakref.WeakKeyDictionary[object, _Queue] = weakref.WeakKeyDictionary()
+os.register_at_fork(after_in_child=_queues.clear)
 
 
-def run_in_background(work: Callable[[], None]) -> None:
-    def report_errors() -> None:
-        try:
-            work()
-        except Exception:
-            traceback.print_exc()
-
-    _pool().submit(report_errors)
+def run_in_background(session: object, work: Callable[[], None]) -> None:
+    _queues.setdefault(session, _Queue()).add(work)

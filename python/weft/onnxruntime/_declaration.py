@@ -2,7 +2,8 @@
 
 import json
 from collections.abc import Collection, Mapping, Sequence
-from typing import Any, NamedTuple
+from types import SimpleNamespace
+from typing import Any
 
 from weft._model import Port
 from weft.onnxruntime._element_types import BY_NUMBER, BY_WEFT_NAME
@@ -10,21 +11,29 @@ from weft.onnxruntime._element_types import BY_NUMBER, BY_WEFT_NAME
 Dim = int | str | None
 
 
-class NodeArg(NamedTuple):
-    """An input or an output."""
+class NodeArg:
+    """An input or an output. It is no tuple, since programs format one with `"%s" % port`."""
 
-    name: str
-    type: str
-    shape: list[Dim]
+    def __init__(self, name: str, type: str, shape: list[Dim]) -> None:
+        self.name, self.type, self.shape = name, type, shape
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, NodeArg) and vars(self) == vars(other)
+
+    def __hash__(self) -> int:
+        return hash(self.name)
+
+    def __repr__(self) -> str:
+        return f"NodeArg(name={self.name!r}, type={self.type!r}, shape={self.shape})"
 
 
-class ModelMetadata(NamedTuple):
-    producer_name: str
-    graph_name: str
-    graph_description: str
-    domain: str
-    description: str
-    version: int
+class ModelMetadata(SimpleNamespace):
+    producer_name: str = ""
+    graph_name: str = ""
+    graph_description: str = ""
+    domain: str = ""
+    description: str = ""
+    version: int = 0
     custom_metadata_map: dict[str, str]
 
 
@@ -52,10 +61,12 @@ class Declaration:
         return bool(self._fields.get("has_external_data"))
 
     def metadata(self) -> ModelMetadata:
-        if not self._fields:
-            return ModelMetadata("", "", "", "", "", 0, {})
-        metadata = ModelMetadata(**self._fields["metadata"])
-        return metadata._replace(custom_metadata_map=dict(metadata.custom_metadata_map))
+        fields = self._fields.get("metadata", {})
+        custom = dict(fields.get("custom_metadata_map", {}))
+        return ModelMetadata(**fields | {"custom_metadata_map": custom})
+
+    def weight_names(self) -> set[str]:
+        return set(self._fields["weights"])
 
     def initializers(self) -> list[NodeArg]:
         """Those that ONNX Runtime lets a feed override."""

@@ -35,22 +35,12 @@ def get_all_providers() -> list[str]:
     return [CPU_PROVIDER]
 
 
-def check_providers(providers: Providers | None, options: Sequence[object] | None) -> None:
+def check_providers(providers: Providers | None) -> None:
     """Warns of each provider but the CPU's, which stands in for it as it does in ONNX Runtime."""
-    if providers is None:
-        return
-    if isinstance(providers, str) or not isinstance(providers, Sequence):
-        raise ValueError(f"`providers` must be a list, such as [{CPU_PROVIDER!r}]")
-    if options is not None and len(options) != len(providers):
-        raise ValueError("`providers` and `provider_options` must have the same length")
-    for provider in providers:
-        match provider:
-            case str(name) | (str(name), Mapping()):
-                if name != CPU_PROVIDER:
-                    message = f"Weft has no provider {name!r}, and uses {CPU_PROVIDER!r}"
-                    warnings.warn(message, stacklevel=3)
-            case _:
-                raise ValueError(f"a provider is a name or a (name, dict), unlike {provider!r}")
+    for provider in [providers] if isinstance(providers, str) else providers or ():
+        name = provider[0] if isinstance(provider, tuple | list) else provider
+        if name != CPU_PROVIDER:
+            warnings.warn(f"Weft has no provider {name!r}, and uses {CPU_PROVIDER!r}", stacklevel=3)
 
 
 class OrtAllocatorType(enum.IntEnum):

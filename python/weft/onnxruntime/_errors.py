@@ -42,8 +42,8 @@ class InvalidModel(InvalidGraph, Fail, InvalidArgument):
     """ONNX Runtime raises any of these three for a faulty model, by the step that finds it."""
 
 
-class Terminated(Fail, CancelledError):
-    """`RunOptions.terminate` stopped a call."""
+class Terminated(Fail, CancelledError, RuntimeError):
+    """`RunOptions.terminate` stopped a call. With a binding, ONNX Runtime raises `RuntimeError`."""
 
 
 class MissingInput(InvalidArgument, ValueError):
@@ -67,4 +67,8 @@ class ModelLoaded(Error):
 
 
 class NoModel(Error):
+    """Programs name it in `except`. Weft never raises it."""
+
+
+class NotFound(Error):
     """Programs name it in `except`. Weft never raises it."""

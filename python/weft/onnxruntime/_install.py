@@ -1,5 +1,6 @@
 """Makes `import onnxruntime` give Weft's module."""
 
+import importlib.machinery
 import sys
 import warnings
 from collections.abc import Iterator
@@ -38,6 +39,9 @@ def install() -> None:
             RuntimeWarning,
             stacklevel=2,
         )
+    # ONNX Runtime's tools are written in Python, and packages import them along with its API.
+    if real := importlib.machinery.PathFinder.find_spec(_NAME):
+        sys.modules[_OWN_NAME].__path__.extend(real.submodule_search_locations or ())
     for name in list(sys.modules):
         if name.partition(".")[0] == _NAME:
             del sys.modules[name]

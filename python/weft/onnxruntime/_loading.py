@@ -28,28 +28,46 @@ def load(
         keywords.setdefault("threads", min(settings.intra_op_num_threads, MOST_THREADS))
     entry, dims = keywords.pop("entry", None), keywords.pop("dims", None)
     options = checked_options(**keywords)
-    if source.contents is not None and (folder := settings._entries.get(_DATA_FOLDER_ENTRY)):
-        source = source._replace(path=os.fsencode(folder) + b"/" + IN_MEMORY)
     try:
-        sizes = checked_dims({**_overridden_sizes(source, settings), **(dims or {})})
-        source = source._replace(entry=entry or "", dims=sizes, constants=settings._initializers)
+        if folder := settings._entries.get(_DATA_FOLDER_ENTRY):
+            source = Source(os.fsencode(folder) + b"/" + IN_MEMORY, _contents_of(source))
+        source = _with_overrides(source, settings)
+        source = source._replace(
+            entry=entry or "", dims=checked_dims({**source.dims, **(dims or {})})
+        )
         model, text = open_source(source, options)
     except Error as error:
         raise _translated(error, source) from None
     declaration = Declaration(text)
     if settings.optimized_model_filepath:
-        _save_copy(source, declaration, Path(settings.optimized_model_filepath))
+        _save_copy(source, declaration, settings)
     return model, declaration
 
 
-def _overridden_sizes(source: Source, settings: SessionOptions) -> dict[str, int]:
-    if not settings._sizes_by_name and not settings._sizes_by_denotation:
-        return {}
-    declaration = Declaration(_native.read_declaration(source))
+def _contents_of(source: Source) -> bytes:
+    if source.contents is not None:
+        return source.contents
+    path = Path(os.fsdecode(source.path))
     try:
-        return declaration.sizes_of_symbols(settings._sizes_by_name, settings._sizes_by_denotation)
+        return path.read_bytes()
+    except OSError as error:
+        raise Error(f"cannot read {path}: {error.strerror}") from None
+
+
+def _with_overrides(source: Source, settings: SessionOptions) -> Source:
+    """Adds the sizes and the weights that the settings give, where the model has a use for them."""
+    if not (settings._sizes_by_name or settings._sizes_by_denotation or settings._initializers):
+        return source
+    declaration = Declaration(_native.read_declaration(source))
+    names = declaration.weight_names()
+    if unknown := settings._required_initializers - names:
+        raise _errors.InvalidModel(f"the model has no initializer `{min(unknown)}` to replace")
+    try:
+        sizes = declaration.sizes_of_symbols(settings._sizes_by_name, settings._sizes_by_denotation)
     except ValueError as error:
         raise _errors.InvalidArgument(str(error)) from None
+    weights = {name: value for name, value in settings._initializers.items() if name in names}
+    return source._replace(dims=sizes, constants=weights)
 
 
 def _translated(error: Error, source: Source) -> Error:
@@ -72,13 +90,14 @@ def _translated(error: Error, source: Source) -> Error:
     return _errors.InvalidModel(str(error))
 
 
-def _save_copy(source: Source, declaration: Declaration, destination: Path) -> None:
+def _save_copy(source: Source, declaration: Declaration, settings: SessionOptions) -> None:
     """Programs load this file on their next start, so it must be a model with the same results."""
-    original = Path(os.fsdecode(source.path))
+    original, destination = Path(os.fsdecode(source.path)), Path(settings.optimized_model_filepath)
     leaves_data = destination.parent.resolve() != original.parent.resolve()
     if (
         source.constants
         or destination.suffix.lower() == ".ort"
+        or settings._entries.get("session.save_model_format") == "ORT"
         or (declaration.has_external_data and leaves_data)
     ):
         raise _errors.NotImplemented(
@@ -87,7 +106,7 @@ def _save_copy(source: Source, declaration: Declaration, destination: Path) -> N
         )
     staged = destination.with_name(f".{destination.name}.{os.getpid()}")
     try:
-        staged.write_bytes(original.read_bytes() if source.contents is None else source.contents)
+        staged.write_bytes(_contents_of(source))
         staged.replace(destination)
     except OSError as error:
         staged.unlink(missing_ok=True)

@@ -8,6 +8,7 @@ import warnings
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
+import numpy as np
 from numpy.typing import NDArray
 
 from weft import _native
@@ -16,6 +17,7 @@ from weft._model import Port
 from weft._options import Options
 from weft._source import source_of
 from weft.onnxruntime import _errors
+from weft.onnxruntime._background import run_in_background
 from weft.onnxruntime._binding import IOBinding
 from weft.onnxruntime._declaration import ModelMetadata, NodeArg
 from weft.onnxruntime._element_types import BY_WEFT_NAME
@@ -59,13 +61,13 @@ class InferenceSession:
         source = source_of(path_or_bytes)
         if source is None:
             raise TypeError(f"expected a path or bytes, but got {type(path_or_bytes).__name__}")
-        if not isinstance(sess_options, SessionOptions | None):
+        if sess_options and not isinstance(sess_options, SessionOptions):
             raise TypeError(
                 "`sess_options` must be weft.onnxruntime's SessionOptions, not "
                 f"{type(sess_options).__module__}.{type(sess_options).__name__}; "
                 "call `weft.onnxruntime.install()` before anything imports onnxruntime"
             )
-        check_providers(providers, provider_options)
+        check_providers(providers)
         # ONNX Runtime ignores unknown keywords, so programs that work have misspelt ones.
         for name in sorted(keywords.keys() - _WEFT_KEYWORDS - _TUNING_KEYWORDS):
             warnings.warn(f"a session has no option `{name}`, so it is ignored", stacklevel=2)
@@ -78,11 +80,13 @@ class InferenceSession:
         if self._profile:
             self._profile.record("session_initialization", started)
         self._input_names = tuple(port.name for port in self._model.inputs)
+        self._scalars = [port.name for port in self._model.inputs if port.shape == ()]
         self._output_names = tuple(port.name for port in self._model.outputs)
         self._positions = {name: i for i, name in enumerate(self._output_names)}
         # These are private in ONNX Runtime too, but Optimum and InsightFace read them.
         self._sess_options = settings
         self._model_path = os.fsdecode(source.path) if source.contents is None else None
+        self._model_bytes = source.contents
         self._providers = self.get_providers()
         self._provider_options = self.get_provider_options()
 
@@ -112,7 +116,7 @@ class InferenceSession:
         providers: Providers | None = None,
         provider_options: Sequence[Mapping[Any, Any]] | None = None,
     ) -> None:
-        check_providers(providers, provider_options)
+        check_providers(providers)
 
     def enable_fallback(self) -> None:
         """There is only one provider, and so none to fall back on."""
@@ -154,8 +158,6 @@ class InferenceSession:
         run_options: RunOptions | None = None,
     ) -> None:
         """Another thread calls `callback(results, user_data, error)`, with "" for no error."""
-        from weft.onnxruntime._background import run_in_background
-
         self._refuse_missing(input_feed)
         # The caller may change its containers as soon as this returns.
         names, feed = output_names and output_names[:], dict(input_feed)
@@ -167,7 +169,7 @@ class InferenceSession:
                 results, message = [], str(error) or type(error).__name__
             callback(results, user_data, message)
 
-        run_in_background(work)
+        run_in_background(self, work)
 
     def io_binding(self) -> IOBinding:
         return IOBinding(self)
@@ -192,7 +194,8 @@ class InferenceSession:
         native = self._model._native
         if run_options is not None:
             run_options._note_use_on(native)
-        profile, started = self._profile, time.time_ns()
+        profile = self._profile
+        started = time.time_ns() if profile else 0
         try:
             results = native.run(inputs, out, run_options)
         except Error as error:
@@ -215,6 +218,10 @@ class InferenceSession:
             for name, value in feed.items():
                 if value is not None and name not in self._input_names:
                     raise self._refusal_of(name)
+        for name in self._scalars:
+            # ONNX Runtime does not check a scalar's rank, so programs pass `np.array([16000])`.
+            if isinstance(value := feed[name], np.ndarray) and value.size == 1:
+                feed = {**feed, name: value.reshape(())}
         return tuple(map(feed.__getitem__, self._input_names))
 
     def _refusal_of(self, name: str) -> Error:

@@ -62,6 +62,7 @@ class SessionOptions:
         self._sizes_by_name: dict[str, int] = {}
         self._sizes_by_denotation: dict[str, int] = {}
         self._initializers: dict[str, OrtValue] = {}
+        self._required_initializers: set[str] = set()
 
     def add_free_dimension_override_by_name(self, name: str, size: int) -> None:
         self._sizes_by_name[name] = size
@@ -70,7 +71,7 @@ class SessionOptions:
         self._sizes_by_denotation[denotation.lower()] = size
 
     def add_session_config_entry(self, key: str, value: str) -> None:
-        if key in _REFUSED_ENTRIES and value == "1":
+        if key in _REFUSED_ENTRIES and str(value) == "1":
             raise _errors.NotImplemented(
                 f"Weft cannot {_REFUSED_ENTRIES[key]}, as the entry {key!r} asks; remove the entry"
             )
@@ -86,6 +87,7 @@ class SessionOptions:
 
     def add_external_initializers(self, names: Sequence[str], values: Sequence[OrtValue]) -> None:
         self._initializers.update(zip(names, values, strict=True))
+        self._required_initializers.update(names)
 
     def add_external_initializers_from_files_in_memory(self, *files: object) -> NoReturn:
         raise _errors.NotImplemented(
