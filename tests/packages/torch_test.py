@@ -1,6 +1,7 @@
 """PyTorch's networks give on Weft what they give eagerly."""
 
 import copy
+import pickle
 import re
 from pathlib import Path
 
@@ -106,6 +107,126 @@ def test_a_gradient_is_refused_and_never_lost():
         (result.relu_().sum() + network[0].weight.sum()).backward()
 
 
+def test_a_gradient_is_not_lost_past_no_grad_or_through_an_input():
+    first, second, x = nn.Linear(3, 3), nn.Linear(3, 3), torch.randn(2, 3)
+
+    def scaled(x):
+        hidden = first(x)
+        with torch.no_grad():
+            scale = x.abs().max()
+        return second(hidden) / scale
+
+    total = torch.zeros(2, 3)
+    compiled(lambda total: total.add_(first(x)).shape)(total)
+    agree(total, first(x))
+    for result in (compiled(scaled)(x), total):
+        with pytest.raises(weft.UnsupportedError, match="for inference"):
+            (result.sum() + first.bias.sum()).backward()
+    assert torch.is_grad_enabled()
+
+
+@torch.no_grad()
+def test_a_batch_norm_in_training_uses_and_keeps_the_statistics():
+    eager = nn.Sequential(nn.BatchNorm2d(3), nn.InstanceNorm2d(3, track_running_stats=True))
+    eager.append(nn.BatchNorm2d(3, track_running_stats=False))
+    other, x = copy.deepcopy(eager), torch.randn(4, 3, 5, 5) * 3 + 1
+    agree(compiled(other)(x), eager(x))
+    agree(other.state_dict(), eager.state_dict())
+
+
+@torch.no_grad()
+def test_a_decoder_with_padding_on_the_left():
+    sizes = {"hidden_size": 32, "intermediate_size": 48, "vocab_size": 50, "num_hidden_layers": 1}
+    config = transformers.LlamaConfig(**sizes, num_attention_heads=4, num_key_value_heads=2)
+    decoder, ids = transformers.LlamaForCausalLM(config).eval(), torch.randint(50, (2, 6))
+    mask = torch.ones_like(ids)
+    mask[0, :2] = 0
+    fast = compiled(decoder)
+    for inputs in ({"input_ids": ids, "attention_mask": mask}, {"input_ids": ids}):
+        agree(fast(**inputs).logits, decoder(**inputs).logits)
+
+
+@pytest.mark.parametrize("norm_first", [False, True])
+@torch.no_grad()
+def test_pytorchs_own_encoder_layer(norm_first):
+    layer = nn.TransformerEncoderLayer(8, 2, 16, batch_first=True, norm_first=norm_first).eval()
+    x, padding = torch.randn(2, 5, 8), torch.arange(5) >= torch.tensor([[3], [5]])
+    causal = nn.Transformer.generate_square_subsequent_mask(5)
+    for masks in ({}, {"src_key_padding_mask": padding}, {"src_mask": causal}):
+        agree(compiled(layer)(x, **masks), layer(x, **masks))
+
+
+class Function(nn.Module):
+    def __init__(self, function):
+        super().__init__()
+        self.function = function
+
+    def forward(self, x):
+        return self.function(x)
+
+
+def by_both_routes(function, x):
+    """Gives a call of `function` through `torch.compile`, and one through `weft.compile`."""
+    shapes = ({0: torch.export.Dim.AUTO},)
+    return [
+        lambda: compiled(function, dynamic=True)(x),
+        lambda: torch.from_dlpack(
+            weft.compile(Function(function).eval(), x, dynamic_shapes=shapes)(x)
+        ),
+    ]
+
+
+def attend(x, mask, **options):
+    x = x.float()[None].expand(2, 4, -1, -1)
+    return nn.functional.scaled_dot_product_attention(
+        x, x[:, :2], x[:, :2], mask, enable_gqa=True, **options
+    )
+
+
+@pytest.mark.parametrize(
+    "function",
+    [
+        lambda x: attend(x, x[:, :1] > x[:, 0]),
+        lambda x: attend(x, torch.where(x[:, :1] > x[:, 0], 0.5, -torch.inf), scale=0.3),
+        lambda x: attend(x, None, is_causal=True),
+        lambda x: torch.arange(-(-x.shape[0] // 4)) + 1,
+        lambda x: x * 0.1 + 0.3,
+    ],
+)
+def test_what_the_exporter_gets_wrong_is_corrected(function):
+    x = torch.randn(9, 4, dtype=torch.float64)
+    for call in by_both_routes(function, x):
+        expected = function(x)
+        close = {"rtol": 1e-14, "atol": 1e-14} if expected.dtype == torch.float64 else {}
+        torch.testing.assert_close(call(), expected, **close)
+
+
+@pytest.mark.parametrize(
+    ("function", "cause"),
+    [
+        (lambda x: (x.t() + 1).as_strided((2, 2), (1, 2)) * 2, "not contiguous"),
+        (lambda x: nn.functional.avg_pool2d(x[None], 2, divisor_override=1), "divisor_override"),
+        (lambda x: x.scatter_reduce(0, (x > 0).long(), x, "mean"), "mean"),
+        (lambda x: x.median(0)[0], "median"),
+    ],
+)
+def test_what_cannot_be_corrected_is_refused_with_the_remedy(function, cause):
+    for call in by_both_routes(function, torch.randn(4, 6)):
+        with pytest.raises(Exception, match=rf"(?s){cause}.*torch\.compiler\.disable"):
+            call()
+
+
+def test_an_assertion_still_fails():
+    def root(x):
+        assert (x > 0).all(), "not positive"
+        return x.sqrt(), x.shape[0] / 3
+
+    fast = compiled(root, dynamic=True)
+    assert fast(torch.ones(7))[1] == 7 / 3
+    with pytest.raises((RuntimeError, AssertionError), match="not positive"):
+        fast(-torch.ones(7))
+
+
 class Counter(nn.Module):
     def __init__(self):
         super().__init__()
@@ -178,6 +299,24 @@ def test_compile_takes_a_module_or_an_exported_program():
         (weft.compile(program), other),
     ]:
         agree(torch.from_dlpack(model(given)), network(given))
+
+
+def test_a_model_refuses_sizes_that_it_was_not_traced_for():
+    network = Function(lambda x: x * 2 if x.shape[0] > 4 else x * 3).eval()
+    model = weft.compile(network, torch.ones(6), dynamic_shapes=({0: torch.export.Dim.AUTO},))
+    for each in (model, pickle.loads(pickle.dumps(model))):
+        assert each([1] * 5).tolist() == [2] * 5
+        with pytest.raises(weft.Error, match=r"is 3, .* from 5 on"):
+            each(torch.ones(3))
+
+
+def test_ports_follow_the_networks_own_names_and_order():
+    class Named(nn.Module):
+        def forward(self, x, y):
+            return {"difference": x - y, "total": x + y}
+
+    model = weft.compile(Named().eval(), {"y": torch.ones(2), "x": torch.ones(2)})
+    assert [port.name for port in model.inputs + model.outputs] == ["x", "y", "difference", "total"]
 
 
 def test_compile_refuses_what_it_could_not_keep():

@@ -352,12 +352,12 @@ def test_a_pickle_needs_no_file(tmp_path: Path) -> None:
 
 
 def test_refuses_a_damaged_pickle(pair: weft.Model) -> None:
-    restore, (saved, options) = pair.__reduce__()
+    restore, (saved, *options) = pair.__reduce__()
     middle = len(saved) // 2
     flipped = saved[:middle] + bytes([saved[middle] ^ 1]) + saved[middle + 1 :]
     for damaged in (b"", saved[:middle], flipped):
         with pytest.raises(weft.Error):
-            restore(damaged, options)
+            restore(damaged, *options)
 
 
 def test_an_interpreted_model_does_not_pickle() -> None:

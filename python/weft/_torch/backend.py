@@ -1,8 +1,9 @@
 """`torch.compile(network, backend="weft")`, which an entry point of the package names."""
 
 import functools
+import weakref
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any, NoReturn
+from typing import Any
 
 import numpy as np
 import torch
@@ -14,7 +15,9 @@ from torch.utils.dlpack import to_dlpack
 from weft._errors import UnsupportedError
 from weft._model import Model
 from weft._options import Options, checked_options
-from weft._torch.export import program_to_source
+from weft._torch.decompositions import DECOMPOSITIONS, restore_attention
+from weft._torch.export import EAGER_REMEDY, program_to_source
+from weft._torch.gradients import compile_for_inference
 from weft._torch.graph import to_program
 from weft._torch.results import split_off_results
 from weft._torch.weights import ModelsByWeights
@@ -47,54 +50,27 @@ class _CompiledGraph:
         self._frozen: dict[tuple[int, ...], tuple[Model, list[Any]]] = {}
 
     def __call__(self, arguments: Sequence[Any]) -> Sequence[Any]:
-        model = self._model_for(arguments)
+        try:
+            model = self._model_for(arguments)
+        except UnsupportedError as error:
+            raise UnsupportedError(f"{error}\n{EAGER_REMEDY}") from None
         return model.run([_to_weft(arguments[self._positions[port.name]]) for port in model.inputs])
 
     def _model_for(self, arguments: Sequence[Any]) -> Model:
         weights = [arguments[self._positions[name]] for name in self._weights]
         identities = tuple(map(id, weights))
-        if identities in self._frozen:
-            return self._frozen[identities][0]
+        if known := self._frozen.get(identities):
+            return known[0]
         model = self._models.model_for(
             dict(zip(self._weights, map(_to_weft, weights), strict=True))
         )
         if self._is_frozen:
-            # Holding the weights keeps their identities from being used again.
-            self._frozen[identities] = (model, weights)
+            # Another tensor may get the identity of one that is freed.
+            def forget(freed: object) -> None:
+                self._frozen.pop(identities, None)
+
+            self._frozen[identities] = (model, [weakref.ref(each, forget) for each in weights])
         return model
-
-
-class _NoBackward(torch.autograd.Function):  # type: ignore[misc]
-    """Marks a result that should have had a gradient, so that none goes missing unnoticed."""
-
-    @staticmethod
-    def forward(context: Any, anchor: Any, boxed: list[Any]) -> Any:
-        return boxed[0]
-
-    @staticmethod
-    def backward(context: Any, *gradients: Any) -> NoReturn:
-        raise UnsupportedError(
-            'the back end "weft" is for inference, and computes no gradients; '
-            "train with the network that `torch.compile` was given"
-        )
-
-
-def _needs_gradient(node: Any) -> bool:
-    example = getattr(node, "meta", {}).get("example_value")
-    return bool(getattr(example, "requires_grad", False))
-
-
-def _refusing_gradients(run: Callable[..., Any], wanted: list[bool]) -> Callable[..., Any]:
-    def call(*arguments: Any) -> list[Any]:
-        anchor = torch.empty(0, requires_grad=True)
-        return [
-            _NoBackward.apply(anchor, [result])
-            if is_wanted and not result.requires_grad
-            else result
-            for result, is_wanted in zip(run(*arguments), wanted, strict=True)
-        ]
-
-    return call
 
 
 def compile_graph(
@@ -104,7 +80,7 @@ def compile_graph(
     options: Mapping[str, Any] | None = None,
     mode: str | None = None,
 ) -> Callable[..., Any]:
-    """`options` are the keywords of `weft.compile`, and `freeze`. `mode` only tunes Inductor."""
+    """`options` may have `freeze`, and the fields of `Options`. `mode` only tunes Inductor."""
     for example in example_inputs:
         if isinstance(example, torch.Tensor) and example.device.type != "cpu":
             raise UnsupportedError(
@@ -112,18 +88,18 @@ def compile_graph(
             )
     keywords = {"threads": torch.get_num_threads(), **(options or {})}
     is_frozen = bool(keywords.pop("freeze", False))
+    if unknown := keywords.keys() - set(Options._fields):
+        known = ", ".join([*Options._fields, "freeze"])
+        raise TypeError(f'the back end "weft" has no option `{min(unknown)}`; it has {known}')
     compile_functional = functools.partial(
         _compile_functional, options=checked_options(**keywords), is_frozen=is_frozen
     )
-    wanted = list(map(_needs_gradient, module.graph.output_node().args[0]))
-    with torch.no_grad():
-        run: Callable[..., Any] = aot_autograd(fw_compiler=compile_functional)(
-            module, example_inputs
-        )
-    return _refusing_gradients(run, wanted) if any(wanted) else run
+    functionalize = aot_autograd(fw_compiler=compile_functional, decompositions=DECOMPOSITIONS)
+    return compile_for_inference(module, lambda: functionalize(module, example_inputs))
 
 
 def _compile_functional(module: Any, example_inputs: Any, options: Options, is_frozen: bool) -> Any:
+    restore_attention(module.graph)
     make_results = split_off_results(module.graph)
     if not module.graph.output_node().all_input_nodes:
         return make_boxed_func(lambda *arguments: make_results(arguments, ()))

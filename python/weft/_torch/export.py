@@ -1,27 +1,50 @@
 """Turns a network or an exported program into an ONNX model in memory."""
 
+import inspect
 from collections.abc import Mapping
 from typing import Any
 
 import torch
+from torch.utils import _pytree as pytree
 
 from weft._errors import UnsupportedError
+from weft._model import SizeRange
 from weft._progress import showing_progress
 from weft._source import Source
+from weft._torch import exporter_faults
 
 NAME = b"<torch>"
 """What messages call such a model."""
 
+EAGER_REMEDY = (
+    "To leave an op to PyTorch, use `torch.compile`, and put `torch.compiler.disable` on the "
+    "function that calls it. For dropout, call `eval()` on the network."
+)
+# PyTorch assumes that a dynamic size is at least this, but does not mean to exclude 0 and 1.
+_LEAST_DYNAMIC_SIZE = 2
+
 
 def _export(network: Any, *arguments: Any, **options: Any) -> Any:
     try:
-        import onnxscript  # noqa: F401
-    except ModuleNotFoundError as error:
-        raise ModuleNotFoundError(
-            "PyTorch's ONNX exporter needs onnxscript: pip install 'weft[torch]'", name=error.name
-        ) from None
-    with showing_progress(lambda: "exporting the network from PyTorch"):
-        return torch.onnx.export(network, *arguments, dynamo=True, verbose=False, **options)
+        with showing_progress(lambda: "exporting the network from PyTorch"):
+            program = torch.onnx.export(
+                network,
+                *arguments,
+                dynamo=True,
+                verbose=False,
+                opset_version=exporter_faults.OPSET,
+                custom_translation_table=exporter_faults.TRANSLATIONS,
+                **options,
+            )
+    except torch.onnx.OnnxExporterError as error:
+        cause: BaseException = error
+        while cause.__cause__ is not None:
+            cause = cause.__cause__
+        reason = str(cause).strip().partition("\n")[0]
+        message = f"PyTorch's ONNX exporter failed: {reason}\n{EAGER_REMEDY}"
+        raise UnsupportedError(message) from error
+    exporter_faults.refuse_misexported(program.exported_program.graph, EAGER_REMEDY)
+    return program
 
 
 def _to_source(program: Any) -> Source:
@@ -47,11 +70,48 @@ def _refuse_state(program: Any) -> None:
     if changed:
         raise UnsupportedError(
             f"the network changes `{changed[0]}` in place, which a compiled model cannot do; "
-            'call `network.eval()`, or use `torch.compile(network, backend="weft")`'
+            'use `torch.compile(network, backend="weft")`, or for a batch norm call `eval()`'
         )
 
 
-def to_source(network: Any, example_inputs: Any, dynamic_shapes: Any) -> Source:
+def _size_ranges(program: Any) -> tuple[SizeRange, ...]:
+    """Tracing follows one side of each test of a size, so the graph is wrong outside these."""
+    ranges = []
+    for node in program.graph.find_nodes(op="placeholder"):
+        for axis, size in enumerate(getattr(node.meta.get("val"), "shape", ())):
+            known = isinstance(size, torch.SymInt) and program.range_constraints.get(size.node.expr)
+            if known:
+                least = int(known.lower) if known.lower > _LEAST_DYNAMIC_SIZE else 0
+                most = int(known.upper) if known.upper.is_Integer and known.upper < 2**62 else None
+                if least > 0 or most is not None:
+                    ranges.append(SizeRange(node.name, axis, least, most))
+    return tuple(ranges)
+
+
+def _name_outputs_by_keys(program: Any) -> None:
+    """A network that gives a dict has its outputs named by the keys, and not by their ops."""
+    graph, structure = program.model.graph, program.exported_program.call_spec.out_spec
+    numbered = pytree.tree_unflatten(list(range(structure.num_leaves)), structure)
+    if not isinstance(numbered, Mapping) or structure.num_leaves != len(graph.outputs):
+        return
+    values = [*graph.inputs, *graph.initializers.values()]
+    taken = {
+        value.name for value in values + [out for node in graph.all_nodes() for out in node.outputs]
+    }
+    for key, position in numbered.items():
+        if isinstance(position, int) and str(key) not in taken:
+            graph.outputs[position].name = str(key)
+
+
+def _in_order_of_parameters(network: Any, named: Mapping[str, Any]) -> dict[str, Any]:
+    """The model's inputs get this order, so that it can be called by position as the network is."""
+    declared = [name for name in inspect.signature(network.forward).parameters if name in named]
+    return {name: named[name] for name in [*declared, *named]}
+
+
+def to_source(
+    network: Any, example_inputs: Any, dynamic_shapes: Any
+) -> tuple[Source, tuple[SizeRange, ...]]:
     """Takes an `ExportedProgram`, or a `Module` with inputs as a tensor, a tuple or a dict."""
     if isinstance(network, torch.export.ExportedProgram):
         program = _export(network)
@@ -60,10 +120,12 @@ def to_source(network: Any, example_inputs: Any, dynamic_shapes: Any) -> Source:
             "a torch.nn.Module needs example inputs, as in `weft.compile(network, (x,))`"
         )
     elif isinstance(example_inputs, Mapping):
-        program = _export(network, kwargs=dict(example_inputs), dynamic_shapes=dynamic_shapes)
+        named = _in_order_of_parameters(network, example_inputs)
+        program = _export(network, kwargs=named, dynamic_shapes=dynamic_shapes)
     else:
         is_several = isinstance(example_inputs, tuple | list)
         arguments = tuple(example_inputs) if is_several else (example_inputs,)
         program = _export(network, arguments, dynamic_shapes=dynamic_shapes)
     _refuse_state(program.exported_program)
-    return _to_source(program)
+    _name_outputs_by_keys(program)
+    return _to_source(program), _size_ranges(program.exported_program)

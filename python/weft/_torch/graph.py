@@ -89,7 +89,9 @@ def _as_exported(module: Any) -> Any:
 
 
 def _is_table(node: Any) -> bool:
-    return all(user.target is aten.embedding.default for user in node.users)
+    return all(
+        user.target is aten.embedding.default and user.args[0] is node for user in node.users
+    )
 
 
 def to_program(module: Any) -> Program:

@@ -10,6 +10,10 @@ from typing import Any
 
 import torch
 
+aten = torch.ops.aten
+
+_ASSERTIONS = (aten._assert_async.default, aten._assert_async.msg, aten._assert_scalar.default)
+
 
 def _hint(size: Any) -> int | None:
     hint: int | None = size.node.hint if isinstance(size, torch.SymInt) else size
@@ -30,6 +34,18 @@ def _is_view(node: Any) -> bool:
     if node.target is operator.getitem:
         return _is_view(node.args[0])
     return bool(getattr(node.target, "is_view", False))
+
+
+def _is_arithmetic_on_sizes(node: Any) -> bool:
+    """Python does it exactly, where the exporter would round each float to 32 bits."""
+    numbers = (torch.SymBool, torch.SymFloat, torch.SymInt)
+    # Dynamo returns a float in a tensor.
+    gives_number = node.target is aten.scalar_tensor.default or isinstance(
+        node.meta["val"], numbers
+    )
+    return gives_number and all(
+        isinstance(each.meta["val"], numbers) for each in node.all_input_nodes
+    )
 
 
 def _take_tensor(outputs: Sequence[Any], position: int, dtype: Any, axes: list[int]) -> Any:
@@ -61,7 +77,7 @@ def split_off_results(graph: Any) -> Any:
         order = _memory_order(value)
         if order != sorted(order):
             with graph.inserting_before(end):
-                node = graph.call_function(torch.ops.aten.permute.default, (node, order))
+                node = graph.call_function(aten.permute.default, (node, order))
             node.meta["val"] = value.permute(order)
         computed.append(node)
         axes = list(map(order.index, range(len(order))))
@@ -71,10 +87,16 @@ def split_off_results(graph: Any) -> Any:
         if node not in copies:
             if node in positions:
                 copies[node] = rest.call_function(operator.getitem, (arguments, positions[node]))
+            elif _is_view(node) or _is_arithmetic_on_sizes(node):
+                copies[node] = rest.node_copy(node, copy_of)
             else:
-                copies[node] = rest.node_copy(node, copy_of) if _is_view(node) else compute(node)
+                copies[node] = compute(node)
         return copies[node]
 
+    # The exporter would drop these.
+    for node in [node for node in graph.nodes if node.target in _ASSERTIONS]:
+        rest.node_copy(node, copy_of)
+        graph.erase_node(node)
     rest.output(list(torch.fx.map_arg(end.args[0], copy_of)))
     end.args = (tuple(computed),)
     graph.eliminate_dead_code()
