@@ -55,9 +55,8 @@ def main() -> None:
     arguments = parser.parse_args()
     programs = usual_programs() | {file.name: [file] for file in arguments.files}
     print(f"{host.describe()}\n")
-    print(
-        "| program | Weft's first start, s | Weft from its cache | ONNX Runtime |\n|---|--:|--:|--:|"
-    )
+    print("| program | Weft's first start | Weft from its cache | ONNX Runtime |")
+    print("|---|--:|--:|--:|")
     with tempfile.TemporaryDirectory() as scratch:
         engines = ("weft.onnxruntime", "onnxruntime")
         for engine in engines:

@@ -25,7 +25,8 @@ import numba, numpy, re
 def mixed(a, b):
     return a[0] * b[1] + a[1] / b[2] - a[2] * b[3] + a[3] / b[0] + (a[1] - b[1]) * (a[2] + b[2])
 assert mixed(numpy.ones(4), numpy.ones(4)) == 2
-print(re.findall(r"^\\t(v?(?:mov|add|sub|mul|div)[sp]d)", mixed.inspect_asm(mixed.signatures[0]), re.M))
+assembly = mixed.inspect_asm(mixed.signatures[0])
+print(re.findall(r"^\\t(v?(?:mov|add|sub|mul|div)[sp]d)", assembly, re.M))
 """
 # Triton is left out: with or without Weft, it crashes if it is imported after conda-forge's PoCL.
 TORCH = """

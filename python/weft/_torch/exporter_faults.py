@@ -60,5 +60,5 @@ def refuse_misexported(graph: Any, remedy: str) -> None:
         is_wrong, case = _REFUSED.get(node.target, (None, ""))
         if is_wrong and is_wrong(node):
             raise UnsupportedError(
-                f"PyTorch's ONNX exporter would change the result of {node.target} {case}.\n{remedy}"
+                f"PyTorch's ONNX exporter would mistranslate {node.target} {case}.\n{remedy}"
             )
