@@ -8,7 +8,8 @@ from collections.abc import Iterator, Mapping
 from typing import Any, Literal
 
 from weft import _native
-from weft._model import Model, SizeRange
+from weft._conditions import SizeCondition
+from weft._model import Model
 from weft._options import Options, checked_dims, checked_options
 from weft._progress import showing_progress
 from weft._source import Source, is_instance, source_of
@@ -22,12 +23,12 @@ def _compiling(name: str) -> Iterator[_native.Activity]:
 
 
 def open_source(
-    source: Source, options: Options, ranges: tuple[SizeRange, ...] = ()
+    source: Source, options: Options, conditions: tuple[SizeCondition, ...] = ()
 ) -> tuple[Model, str]:
     """Gives the model, and what an ONNX model declares of itself, as JSON."""
     with _compiling(os.fsdecode(source.path).rpartition("/")[2]) as activity:
         native, declaration = _native.open_model(source, options, activity)
-    return Model(native, options, ranges), declaration
+    return Model(native, options, conditions), declaration
 
 
 def compile(
@@ -73,14 +74,14 @@ def compile(
             native = _native.compile_module(source, entry or "", sizes, options, activity)
         return Model(native, options)
     found: Source | None
-    ranges: tuple[SizeRange, ...] = ()
+    conditions: tuple[SizeCondition, ...] = ()
     if is_network or is_instance(source, "torch.export", "ExportedProgram"):
         from weft._torch import export
 
-        found, ranges = export.to_source(source, example_inputs, dynamic_shapes)
+        found, conditions = export.to_source(source, example_inputs, dynamic_shapes)
     elif (found := source_of(source)) is None:
         raise TypeError(
             "expected a path, bytes, a ModelProto, an ExportedProgram or a Module, "
             f"but got {type(source).__name__}"
         )
-    return open_source(found._replace(entry=entry or "", dims=sizes), options, ranges)[0]
+    return open_source(found._replace(entry=entry or "", dims=sizes), options, conditions)[0]

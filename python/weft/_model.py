@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from weft import _native
+from weft._conditions import SizeCondition
 from weft._errors import Error
 from weft._options import Options
 
@@ -24,35 +25,16 @@ class Port(NamedTuple):
     """Each dimension's size, or else its name, or else None. None if the rank is unknown."""
 
 
-class SizeRange(NamedTuple):
-    """The sizes of an input's axis for which a model is right, where it cannot tell by itself."""
-
-    input: str
-    axis: int
-    least: int
-    most: int | None
-
-    def check(self, given: object) -> None:
-        shape = _native.as_array(given, self.input).shape
-        size = shape[self.axis] if self.axis < len(shape) else self.least
-        if size < self.least or (self.most is not None and size > self.most):
-            sizes = f"from {self.least} " + ("on" if self.most is None else f"to {self.most}")
-            raise Error(
-                f"axis {self.axis} of `{self.input}` is {size}, but the network was exported for "
-                f"sizes {sizes}; export it again with other `dynamic_shapes` or example inputs"
-            )
-
-
 class Model:
     """A compiled model, which `weft.compile` makes. Any number of threads may call it at once."""
 
     __module__ = "weft"
 
     def __init__(
-        self, native: _native.Model, options: Options, ranges: tuple[SizeRange, ...] = ()
+        self, native: _native.Model, options: Options, conditions: tuple[SizeCondition, ...] = ()
     ) -> None:
-        self._run = self._run_within_ranges if ranges else native.run
-        self._ranges = ranges
+        self._run = self._check_and_run if conditions else native.run
+        self._conditions = conditions
         self._native = native
         self._options = options
         self._inputs = tuple(Port(*port) for port in native.inputs())
@@ -94,13 +76,12 @@ class Model:
         """
         return self._native.cancel(None)
 
-    def _run_within_ranges(
+    def _check_and_run(
         self, inputs: tuple[object, ...], out: tuple[object, ...], group: object
     ) -> tuple[NDArray[Any], ...]:
         given = dict(zip(self._input_names, inputs, strict=False))
-        for sizes in self._ranges:
-            if sizes.input in given:
-                sizes.check(given[sizes.input])
+        for condition in self._conditions:
+            condition.check(given)
         return self._native.run(inputs, out, group)
 
     def _arrange_inputs(
@@ -117,7 +98,7 @@ class Model:
         raise Error("two inputs have one name, so pass them by position")
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return _restore, (self._native.save(), tuple(self._options), self._ranges)
+        return _restore, (self._native.save(), tuple(self._options), self._conditions)
 
     def __repr__(self) -> str:
         return f"<weft.Model ({', '.join(self._input_names)}) -> ({', '.join(self._output_names)})>"
@@ -136,6 +117,6 @@ def _refuse_unknown(named: Mapping[str, object], known: Sequence[str], role: str
             raise Error(f"the model has no {role} `{name}`; it has {', '.join(known) or 'none'}")
 
 
-def _restore(saved: bytes, fields: tuple[Any, ...], ranges: tuple[SizeRange, ...]) -> Model:
+def _restore(saved: bytes, fields: tuple[Any, ...], conditions: tuple[SizeCondition, ...]) -> Model:
     options = Options(*fields)
-    return Model(_native.restore_model(saved, options), options, ranges)
+    return Model(_native.restore_model(saved, options), options, conditions)

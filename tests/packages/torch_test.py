@@ -301,13 +301,52 @@ def test_compile_takes_a_module_or_an_exported_program():
         agree(torch.from_dlpack(model(given)), network(given))
 
 
-def test_a_model_refuses_sizes_that_it_was_not_traced_for():
+def test_a_model_refuses_sizes_that_it_was_not_traced_for(tmp_path):
     network = Function(lambda x: x * 2 if x.shape[0] > 4 else x * 3).eval()
     model = weft.compile(network, torch.ones(6), dynamic_shapes=({0: torch.export.Dim.AUTO},))
     for each in (model, pickle.loads(pickle.dumps(model))):
         assert each([1] * 5).tolist() == [2] * 5
-        with pytest.raises(weft.Error, match=r"is 3, .* from 5 on"):
+        with pytest.raises(weft.Error, match=r"size >= 5, but .* is 3"):
             each(torch.ones(3))
+    network = Function(lambda x: x * 2 if x.shape[0] % 3 else x * 3).eval()
+    shapes = ({0: torch.export.Dim.AUTO},)
+    torch.export.save(
+        torch.export.export(network, (torch.ones(4),), dynamic_shapes=shapes), tmp_path / "p.pt2"
+    )
+    for model in (
+        weft.compile(network, torch.ones(4), dynamic_shapes=shapes),
+        weft.compile(torch.export.load(tmp_path / "p.pt2")),
+    ):
+        assert model([1] * 5).tolist() == [2] * 5
+        with pytest.raises(weft.Error, match="is 6"):
+            model(torch.ones(6))
+
+
+def test_compile_takes_an_encoder_with_dynamic_sizes():
+    sizes = {"hidden_size": 16, "intermediate_size": 24, "num_hidden_layers": 1, "vocab_size": 50}
+    encoder = transformers.BertModel(transformers.BertConfig(**sizes, num_attention_heads=2)).eval()
+    shapes = {"input_ids": dict.fromkeys((0, 1), torch.export.Dim.DYNAMIC)}
+    model = weft.compile(encoder, {"input_ids": torch.randint(50, (2, 7))}, dynamic_shapes=shapes)
+    for shape in ((1, 1), (1, 9), (3, 8), (7, 7), (2, 16)):
+        ids = torch.randint(50, shape)
+        agree(torch.from_dlpack(model(ids)[0]), encoder(ids).last_hidden_state)
+    with pytest.raises(weft.Error):
+        model([[1, -1]])
+
+
+def test_log1p_and_expm1_keep_their_digits():
+    x = torch.tensor([1e-30, -1e-9, 3e-6, 0, 0.5, -0.99, -1, -120, 88, 100, torch.inf, -torch.inf])
+    for function in (torch.log1p, torch.expm1):
+        torch.testing.assert_close(
+            compiled(function)(x), function(x), rtol=1e-6, atol=0, equal_nan=True
+        )
+
+
+def test_an_input_with_a_gradient_is_left_alone():
+    x = (torch.ones(3, requires_grad=True) * 2).relu_().expand(2, 3)
+    version = x._version
+    agree(compiled(lambda x: x + 1)(x), x + 1)
+    assert x._version == version
 
 
 def test_ports_follow_the_networks_own_names_and_order():

@@ -7,11 +7,12 @@ from typing import Any
 import torch
 from torch.utils import _pytree as pytree
 
+from weft._conditions import SizeCondition
 from weft._errors import UnsupportedError
-from weft._model import SizeRange
 from weft._progress import showing_progress
 from weft._source import Source
 from weft._torch import exporter_faults
+from weft._torch.assumptions import conditions_of
 
 NAME = b"<torch>"
 """What messages call such a model."""
@@ -20,8 +21,6 @@ EAGER_REMEDY = (
     "To leave an op to PyTorch, use `torch.compile`, and put `torch.compiler.disable` on the "
     "function that calls it. For dropout, call `eval()` on the network."
 )
-# PyTorch assumes that a dynamic size is at least this, but does not mean to exclude 0 and 1.
-_LEAST_DYNAMIC_SIZE = 2
 
 
 def _export(network: Any, *arguments: Any, **options: Any) -> Any:
@@ -74,20 +73,6 @@ def _refuse_state(program: Any) -> None:
         )
 
 
-def _size_ranges(program: Any) -> tuple[SizeRange, ...]:
-    """Tracing follows one side of each test of a size, so the graph is wrong outside these."""
-    ranges = []
-    for node in program.graph.find_nodes(op="placeholder"):
-        for axis, size in enumerate(getattr(node.meta.get("val"), "shape", ())):
-            known = isinstance(size, torch.SymInt) and program.range_constraints.get(size.node.expr)
-            if known:
-                least = int(known.lower) if known.lower > _LEAST_DYNAMIC_SIZE else 0
-                most = int(known.upper) if known.upper.is_Integer and known.upper < 2**62 else None
-                if least > 0 or most is not None:
-                    ranges.append(SizeRange(node.name, axis, least, most))
-    return tuple(ranges)
-
-
 def _name_outputs_by_keys(program: Any) -> None:
     """A network that gives a dict has its outputs named by the keys, and not by their ops."""
     graph, structure = program.model.graph, program.exported_program.call_spec.out_spec
@@ -111,7 +96,7 @@ def _in_order_of_parameters(network: Any, named: Mapping[str, Any]) -> dict[str,
 
 def to_source(
     network: Any, example_inputs: Any, dynamic_shapes: Any
-) -> tuple[Source, tuple[SizeRange, ...]]:
+) -> tuple[Source, tuple[SizeCondition, ...]]:
     """Takes an `ExportedProgram`, or a `Module` with inputs as a tensor, a tuple or a dict."""
     if isinstance(network, torch.export.ExportedProgram):
         program = _export(network)
@@ -128,4 +113,4 @@ def to_source(
         program = _export(network, arguments, dynamic_shapes=dynamic_shapes)
     _refuse_state(program.exported_program)
     _name_outputs_by_keys(program)
-    return _to_source(program), _size_ranges(program.exported_program)
+    return _to_source(program), conditions_of(program.exported_program)

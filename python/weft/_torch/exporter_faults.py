@@ -29,7 +29,45 @@ def _scalar_tensor(s: Any, dtype: int = onnx_ir.DataType.FLOAT, **placement: Any
     return core.aten_scalar_tensor(s, dtype)
 
 
-TRANSLATIONS = {operator.floordiv: _floor_divide, aten.scalar_tensor.default: _scalar_tensor}
+def _log1p(self: Any) -> Any:
+    """The exporter's `log(1 + x)` is 0 for a tiny x. This ratio undoes the rounding of the sum."""
+    one = op.CastLike(1, self)
+    total = op.Add(self, one)
+    kept = op.Sub(total, one)
+    corrected = op.Mul(op.Log(total), op.Div(self, kept))
+    is_itself = op.Or(op.Equal(total, one), op.IsInf(self, detect_negative=0))
+    return op.Where(is_itself, self, corrected)
+
+
+def _expm1(self: Any) -> Any:
+    """The exporter's `exp(x) - 1` is 0 for a tiny x. This ratio undoes the rounding of `exp`."""
+    one = op.CastLike(1, self)
+    power = op.Exp(self)
+    plain = op.Sub(power, one)
+    corrected = op.Where(op.Equal(power, one), self, op.Mul(plain, op.Div(self, op.Log(power))))
+    return op.Where(op.Less(op.Abs(self), one), corrected, plain)
+
+
+def _embedding(
+    weight: Any,
+    indices: Any,
+    padding_idx: int = -1,
+    scale_grad_by_freq: bool = False,
+    sparse: bool = False,
+) -> Any:
+    """Gather counts a negative index from the end. PyTorch refuses one, and so must this."""
+    rows = op.CastLike(op.Squeeze(op.Shape(weight, end=1)), indices)
+    is_negative = op.Less(indices, op.CastLike(0, indices))
+    return op.Gather(weight, op.Where(is_negative, op.Sub(indices, rows), indices))
+
+
+TRANSLATIONS = {
+    operator.floordiv: _floor_divide,
+    aten.embedding.default: _embedding,
+    aten.expm1.default: _expm1,
+    aten.log1p.default: _log1p,
+    aten.scalar_tensor.default: _scalar_tensor,
+}
 
 
 def _argument(node: Any, name: str) -> Any:
