@@ -47,9 +47,9 @@ cc_library(
     srcs = ["interval.cc"],
     hdrs = ["interval.h"],
     deps = [
-        "//runtime:arithmetic",
         "//runtime:dtype",
-        "//runtime:operators",
+        "//runtime/numbers:arithmetic",
+        "//runtime/numbers:operators",
     ],
 )
 
@@ -71,7 +71,7 @@ cc_library(
         "//ir:functors",
         "//ir:module",
         "//ir:nodes",
-        "//runtime:arithmetic",
+        "//runtime/numbers:arithmetic",
     ],
 )
 
@@ -114,7 +114,7 @@ cc_test(
         "//ir:functors",
         "//ir:nodes",
         "//ir/text:printer",
-        "//runtime:arithmetic",
+        "//runtime/numbers:arithmetic",
         "//third_party:gtest_main",
     ],
 )
@@ -125,7 +125,7 @@ cc_library(
     hdrs = ["residue.h"],
     deps = [
         ":interval",
-        "//runtime:operators",
+        "//runtime/numbers:operators",
     ],
 )
 

@@ -6,7 +6,7 @@
 #include <optional>
 
 #include "analysis/facts.h"
-#include "runtime/arithmetic.h"
+#include "runtime/numbers/arithmetic.h"
 
 namespace weft {
 

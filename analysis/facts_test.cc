@@ -10,7 +10,7 @@
 #include "ir/arithmetic.h"
 #include "ir/substitute.h"
 #include "ir/text/printer.h"
-#include "runtime/arithmetic.h"
+#include "runtime/numbers/arithmetic.h"
 
 namespace weft {
 namespace {

@@ -7,7 +7,7 @@
 #include <limits>
 
 #include "runtime/dtype.h"
-#include "runtime/operators.h"
+#include "runtime/numbers/operators.h"
 
 namespace weft {
 

@@ -7,7 +7,7 @@
 #include <cstdint>
 
 #include "analysis/interval.h"
-#include "runtime/operators.h"
+#include "runtime/numbers/operators.h"
 
 namespace weft {
 

@@ -9,9 +9,9 @@
 #include "absl/strings/str_split.h"
 #include "driver/digest.h"
 #include "driver/sealed_image.h"
-#include "runtime/cache_folder.h"
-#include "runtime/file.h"
 #include "runtime/status_macros.h"
+#include "runtime/system/cache_folder.h"
+#include "runtime/system/file.h"
 
 namespace weft {
 namespace {

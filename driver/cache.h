@@ -8,7 +8,7 @@
 #include <string>
 #include <string_view>
 
-#include "runtime/image.h"
+#include "runtime/machine/image.h"
 
 namespace weft {
 

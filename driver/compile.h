@@ -15,7 +15,7 @@
 #include "driver/pipeline.h"
 #include "interp/options.h"
 #include "ir/module.h"
-#include "runtime/image.h"
+#include "runtime/machine/image.h"
 #include "runtime/value.h"
 #include "transforms/pass.h"
 #include "transforms/pass_manager.h"

@@ -13,7 +13,7 @@
 #include "absl/status/statusor.h"
 #include "driver/compile.h"
 #include "driver/literal.h"
-#include "runtime/compare.h"
+#include "runtime/numbers/compare.h"
 #include "transforms/pass_manager.h"
 
 namespace weft {

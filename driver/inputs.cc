@@ -22,9 +22,9 @@
 #include "frontends/onnx/tensor_proto.h"
 #include "ir/free_variables.h"
 #include "ir/text/printer.h"
-#include "runtime/file.h"
 #include "runtime/npy.h"
 #include "runtime/status_macros.h"
+#include "runtime/system/file.h"
 #include "runtime/tensor_forms.h"
 #include "runtime/value_text.h"
 

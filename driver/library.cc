@@ -17,8 +17,8 @@
 #include "driver/interface.h"
 #include "driver/model.h"
 #include "ir/walk.h"
-#include "runtime/file.h"
 #include "runtime/status_macros.h"
+#include "runtime/system/file.h"
 
 namespace weft {
 namespace {

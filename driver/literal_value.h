@@ -9,7 +9,7 @@
 #include "driver/literal.h"
 #include "driver/symbol_bindings.h"
 #include "ir/nodes.h"
-#include "runtime/compare.h"
+#include "runtime/numbers/compare.h"
 #include "runtime/value.h"
 
 namespace weft {

@@ -9,8 +9,8 @@
 #include "driver/model_format.h"
 #include "frontends/onnx/import.h"
 #include "ir/text/parser.h"
-#include "runtime/file.h"
 #include "runtime/status_macros.h"
+#include "runtime/system/file.h"
 
 namespace weft {
 namespace {

@@ -9,9 +9,9 @@
 #include "absl/strings/escaping.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/strip.h"
-#include "runtime/file.h"
 #include "runtime/npy.h"
 #include "runtime/status_macros.h"
+#include "runtime/system/file.h"
 
 namespace weft {
 namespace {

@@ -8,7 +8,7 @@
 
 #include "absl/status/status.h"
 #include "driver/compile.h"
-#include "runtime/compare.h"
+#include "runtime/numbers/compare.h"
 
 namespace weft {
 

@@ -7,8 +7,8 @@
 
 #include "absl/status/statusor.h"
 #include "driver/options.h"
+#include "runtime/machine/program_context.h"
 #include "runtime/opencl/device_code.h"
-#include "runtime/program_context.h"
 
 namespace weft {
 

@@ -14,10 +14,10 @@
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
 #include "driver/load.h"
-#include "runtime/arithmetic.h"
-#include "runtime/file.h"
 #include "runtime/npy.h"
+#include "runtime/numbers/arithmetic.h"
 #include "runtime/status_macros.h"
+#include "runtime/system/file.h"
 #include "runtime/tensor_forms.h"
 #include "runtime/value_text.h"
 

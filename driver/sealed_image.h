@@ -9,7 +9,7 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
-#include "runtime/image.h"
+#include "runtime/machine/image.h"
 
 namespace weft {
 

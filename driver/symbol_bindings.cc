@@ -9,7 +9,7 @@
 #include "ir/match.h"
 #include "ir/stack.h"
 #include "ir/text/printer.h"
-#include "runtime/arithmetic.h"
+#include "runtime/numbers/arithmetic.h"
 
 namespace weft {
 

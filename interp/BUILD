@@ -9,9 +9,9 @@ cc_library(
     deps = [
         ":independence",
         "//runtime:externs",
-        "//runtime:memory_limit",
         "//runtime:status_macros",
         "//runtime:tensor",
+        "//runtime/system:memory_limit",
         "//third_party:absl",
     ],
 )
@@ -42,7 +42,7 @@ cc_library(
     deps = [
         ":datum",
         "//ir:sums",
-        "//runtime:arithmetic",
+        "//runtime/numbers:arithmetic",
     ],
 )
 
@@ -88,12 +88,12 @@ cc_library(
         "//ir/ops",
         "//ir/text:op_kernel",
         "//ir/text:printer",
-        "//runtime:arithmetic",
         "//runtime:cancellation",
         "//runtime:externs",
-        "//runtime:memory_limit",
         "//runtime:value",
         "//runtime:value_text",
+        "//runtime/numbers:arithmetic",
+        "//runtime/system:memory_limit",
         "//third_party:absl",
     ],
 )

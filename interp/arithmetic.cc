@@ -1,6 +1,6 @@
 // Scalar and vector expressions. Each operator is defined once, on lanes.
 
-#include "runtime/arithmetic.h"
+#include "runtime/numbers/arithmetic.h"
 
 #include <algorithm>
 

@@ -4,7 +4,7 @@
 #include <cmath>
 
 #include "ir/sums.h"
-#include "runtime/arithmetic.h"
+#include "runtime/numbers/arithmetic.h"
 
 namespace weft::interp {
 namespace {

@@ -7,8 +7,8 @@
 #include <utility>
 
 #include "absl/strings/str_cat.h"
-#include "runtime/memory_limit.h"
 #include "runtime/status_macros.h"
+#include "runtime/system/memory_limit.h"
 
 namespace weft::interp {
 namespace {

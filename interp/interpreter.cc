@@ -8,7 +8,7 @@
 #include "interp/activation.h"
 #include "interp/fault.h"
 #include "ir/text/printer.h"
-#include "runtime/memory_limit.h"
+#include "runtime/system/memory_limit.h"
 
 namespace weft {
 namespace {

@@ -4,7 +4,7 @@
 #include <limits>
 #include <optional>
 
-#include "runtime/arithmetic.h"
+#include "runtime/numbers/arithmetic.h"
 
 namespace weft {
 namespace {

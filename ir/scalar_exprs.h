@@ -12,7 +12,7 @@
 #include <utility>
 
 #include "ir/types.h"
-#include "runtime/operators.h"
+#include "runtime/numbers/operators.h"
 #include "runtime/scalar.h"
 
 namespace weft {

@@ -5,7 +5,7 @@
 #include <utility>
 
 #include "absl/strings/str_cat.h"
-#include "runtime/object_pool.h"
+#include "runtime/machine/object_pool.h"
 #include "runtime/status_macros.h"
 #include "runtime/tensor_forms.h"
 #include "runtime/value_text.h"

@@ -8,9 +8,9 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "runtime/check.h"
-#include "runtime/memory_limit.h"
-#include "runtime/pages.h"
 #include "runtime/status_macros.h"
+#include "runtime/system/memory_limit.h"
+#include "runtime/system/pages.h"
 
 namespace weft {
 

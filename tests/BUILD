@@ -19,7 +19,7 @@ cc_test(
     deps = [
         "//driver:compile",
         "//driver:weft_case",
-        "//runtime:file",
+        "//runtime/system:file",
         "//third_party:absl",
         "//third_party:gtest_main",
     ],

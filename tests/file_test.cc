@@ -1,7 +1,7 @@
 // Checks each file under tests/files against its `// run:` lines, on the
 // interpreter and the CPU, with and without optimisation.
 
-#include "runtime/file.h"
+#include "runtime/system/file.h"
 
 #include <gtest/gtest.h>
 

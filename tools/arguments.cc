@@ -17,7 +17,7 @@
 #include "driver/model.h"
 #include "driver/target_names.h"
 #include "runtime/opencl/devices.h"
-#include "runtime/thread_pool.h"
+#include "runtime/system/thread_pool.h"
 #include "tools/version.h"
 #include "transforms/registry.h"
 

@@ -14,8 +14,8 @@
 #include "driver/onnx_case.h"
 #include "driver/target_names.h"
 #include "driver/weft_case.h"
-#include "runtime/file.h"
 #include "runtime/status_macros.h"
+#include "runtime/system/file.h"
 #include "tools/commands.h"
 
 namespace weft {

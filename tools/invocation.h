@@ -10,7 +10,7 @@
 
 #include "driver/compile.h"
 #include "driver/inputs.h"
-#include "runtime/compare.h"
+#include "runtime/numbers/compare.h"
 #include "transforms/graph/bind_symbols.h"
 
 namespace weft {

@@ -10,7 +10,7 @@
 #include "absl/types/span.h"
 #include "driver/kernel_origins.h"
 #include "runtime/context.h"
-#include "runtime/program.h"
+#include "runtime/machine/program.h"
 
 namespace weft {
 

@@ -13,7 +13,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "ir/stack.h"
-#include "runtime/memory_limit.h"
+#include "runtime/system/memory_limit.h"
 #include "tools/arguments.h"
 #include "tools/commands.h"
 

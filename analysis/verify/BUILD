@@ -56,8 +56,8 @@ cc_library(
         "//ir:subtype",
         "//ir:type_inference",
         "//ir/text:printer",
-        "//runtime:arithmetic",
         "//runtime:status_macros",
+        "//runtime/numbers:arithmetic",
         "//third_party:absl",
     ],
 )

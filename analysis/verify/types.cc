@@ -12,7 +12,7 @@
 #include "ir/text/printer.h"
 #include "ir/type_inference.h"
 #include "ir/type_lattice.h"
-#include "runtime/arithmetic.h"
+#include "runtime/numbers/arithmetic.h"
 #include "runtime/status_macros.h"
 
 namespace weft::verify {

@@ -9,10 +9,10 @@ cc_library(
     deps = [
         "//ir:nodes",
         "//ir:span",
-        "//runtime:arithmetic",
         "//runtime:check",
-        "//runtime:operators",
-        "//runtime:program",
+        "//runtime/machine:program",
+        "//runtime/numbers:arithmetic",
+        "//runtime/numbers:operators",
         "//third_party:absl",
     ],
 )
@@ -90,8 +90,8 @@ cc_library(
         "//ir:stack",
         "//ir:subtype",
         "//ir/text:printer",
-        "//runtime:program",
         "//runtime:status_macros",
+        "//runtime/machine:program",
         "//third_party:absl",
     ],
 )
@@ -104,11 +104,11 @@ cc_library(
     deps = [
         ":program_compiler",
         "//ir:module",
-        "//runtime:context_pool",
-        "//runtime:kernel_context",
-        "//runtime:program_context",
         "//runtime:status_macros",
         "//runtime:value",
+        "//runtime/machine:context_pool",
+        "//runtime/machine:kernel_context",
+        "//runtime/machine:program_context",
         "//third_party:absl",
     ],
 )
@@ -121,7 +121,7 @@ cc_library(
     deps = [
         "//ir:nodes",
         "//ir:stack",
-        "//runtime:program",
+        "//runtime/machine:program",
         "//third_party:absl",
     ],
 )

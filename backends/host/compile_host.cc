@@ -4,8 +4,8 @@
 
 #include "absl/strings/str_cat.h"
 #include "backends/host/program_compiler.h"
-#include "runtime/context_pool.h"
-#include "runtime/program_context.h"
+#include "runtime/machine/context_pool.h"
+#include "runtime/machine/program_context.h"
 #include "runtime/status_macros.h"
 
 namespace weft {

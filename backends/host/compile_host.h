@@ -1,5 +1,5 @@
-// Compiles a module's funcs to a host program (runtime/program.h), which calls
-// kernels that a back end has compiled.
+// Compiles a module's funcs to a host program (runtime/machine/program.h),
+// which calls kernels that a back end has compiled.
 
 #ifndef WEFT_BACKENDS_HOST_COMPILE_HOST_H_
 #define WEFT_BACKENDS_HOST_COMPILE_HOST_H_
@@ -10,7 +10,7 @@
 
 #include "absl/status/statusor.h"
 #include "ir/module.h"
-#include "runtime/kernel_context.h"
+#include "runtime/machine/kernel_context.h"
 #include "runtime/value.h"
 
 namespace weft {

@@ -7,7 +7,7 @@
 
 #include "absl/status/statusor.h"
 #include "ir/module.h"
-#include "runtime/program.h"
+#include "runtime/machine/program.h"
 
 namespace weft::host {
 

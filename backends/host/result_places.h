@@ -4,7 +4,7 @@
 #define WEFT_BACKENDS_HOST_RESULT_PLACES_H_
 
 #include "ir/nodes.h"
-#include "runtime/program.h"
+#include "runtime/machine/program.h"
 
 namespace weft {
 

@@ -4,8 +4,8 @@
 #include <bit>
 #include <utility>
 
-#include "runtime/arithmetic.h"
 #include "runtime/check.h"
+#include "runtime/numbers/arithmetic.h"
 
 namespace weft::host {
 namespace {

@@ -14,8 +14,8 @@
 #include "absl/functional/function_ref.h"
 #include "ir/node.h"
 #include "ir/span.h"
-#include "runtime/operators.h"
-#include "runtime/program.h"
+#include "runtime/machine/program.h"
+#include "runtime/numbers/operators.h"
 
 namespace weft::host {
 

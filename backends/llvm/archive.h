@@ -7,7 +7,7 @@
 #include <string_view>
 
 #include "absl/status/statusor.h"
-#include "runtime/image.h"
+#include "runtime/machine/image.h"
 
 namespace weft {
 

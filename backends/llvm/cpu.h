@@ -7,7 +7,7 @@
 #include <string_view>
 
 #include "absl/status/statusor.h"
-#include "runtime/processor.h"
+#include "runtime/system/processor.h"
 #include "transforms/schedule/target.h"
 
 namespace weft::llvm_backend {

@@ -6,7 +6,7 @@
 #include "ir/stack.h"
 #include "llvm/IR/Module.h"
 #include "runtime/externs.h"
-#include "runtime/kernel_context.h"
+#include "runtime/machine/kernel_context.h"
 
 namespace weft::llvm_backend {
 namespace {

@@ -6,9 +6,9 @@
 #include "backends/llvm/runtime_calls.h"
 #include "llvm-c/Core.h"
 #include "llvm-c/LLJIT.h"
-#include "runtime/large_stack.h"
-#include "runtime/memory_limit.h"
 #include "runtime/status_macros.h"
+#include "runtime/system/large_stack.h"
+#include "runtime/system/memory_limit.h"
 
 namespace weft {
 namespace {

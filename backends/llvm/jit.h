@@ -11,7 +11,7 @@
 #include "absl/container/flat_hash_map.h"
 #include "absl/status/statusor.h"
 #include "backends/llvm/machine_code.h"
-#include "runtime/program_context.h"
+#include "runtime/machine/program_context.h"
 
 namespace weft {
 

@@ -11,11 +11,11 @@
 #include "lld/Common/Driver.h"
 #include "llvm/Object/Archive.h"
 #include "llvm/Support/FileSystem.h"
-#include "runtime/file.h"
-#include "runtime/large_stack.h"
 #include "runtime/library/parts.h"
-#include "runtime/memory_limit.h"
 #include "runtime/status_macros.h"
+#include "runtime/system/file.h"
+#include "runtime/system/large_stack.h"
+#include "runtime/system/memory_limit.h"
 
 LLD_HAS_DRIVER(elf)
 

@@ -12,9 +12,9 @@
 #include "llvm-c/Core.h"
 #include "llvm/IR/LLVMContext.h"
 #include "llvm/IR/Module.h"
-#include "runtime/large_stack.h"
-#include "runtime/memory_limit.h"
 #include "runtime/status_macros.h"
+#include "runtime/system/large_stack.h"
+#include "runtime/system/memory_limit.h"
 
 namespace weft {
 namespace {

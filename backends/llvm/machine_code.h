@@ -9,7 +9,7 @@
 
 #include "absl/status/statusor.h"
 #include "ir/module.h"
-#include "runtime/image.h"
+#include "runtime/machine/image.h"
 #include "transforms/schedule/target.h"
 
 namespace weft {

@@ -6,7 +6,7 @@
 
 #include "absl/functional/function_ref.h"
 #include "llvm/IR/IRBuilder.h"
-#include "runtime/operators.h"
+#include "runtime/numbers/operators.h"
 
 namespace weft::llvm_backend {
 

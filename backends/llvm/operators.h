@@ -1,11 +1,11 @@
 // Weft's operators and casts as LLVM instructions, on scalars and vectors
-// alike. They give what runtime/arithmetic.h gives.
+// alike. They give what runtime/numbers/arithmetic.h gives.
 
 #ifndef WEFT_BACKENDS_LLVM_OPERATORS_H_
 #define WEFT_BACKENDS_LLVM_OPERATORS_H_
 
 #include "runtime/dtype.h"
-#include "runtime/operators.h"
+#include "runtime/numbers/operators.h"
 
 namespace llvm {
 class IRBuilderBase;

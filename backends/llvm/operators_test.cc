@@ -1,4 +1,4 @@
-// Every operator and cast, compiled, against runtime/arithmetic.h.
+// Every operator and cast, compiled, against runtime/numbers/arithmetic.h.
 
 #include <algorithm>
 #include <bit>
@@ -16,7 +16,7 @@
 #include "gtest/gtest.h"
 #include "ir/arithmetic.h"
 #include "ir/type_inference.h"
-#include "runtime/arithmetic.h"
+#include "runtime/numbers/arithmetic.h"
 #include "transforms/lower/convert_to_cfg.h"
 
 namespace weft {

@@ -3,7 +3,7 @@
 #include <math.h>
 #include <string.h>
 
-#include "runtime/kernel_calls.h"
+#include "runtime/machine/kernel_calls.h"
 
 namespace weft::llvm_backend {
 namespace {

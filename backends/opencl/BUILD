@@ -20,8 +20,8 @@ cc_library(
     hdrs = ["operators.h"],
     deps = [
         ":source",
-        "//runtime:operators",
         "//runtime:scalar",
+        "//runtime/numbers:operators",
         "//third_party:absl",
     ],
 )

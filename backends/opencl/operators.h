@@ -8,7 +8,7 @@
 #define WEFT_BACKENDS_OPENCL_OPERATORS_H_
 
 #include "backends/opencl/source.h"
-#include "runtime/operators.h"
+#include "runtime/numbers/operators.h"
 #include "runtime/scalar.h"
 
 namespace weft::opencl {

@@ -8,7 +8,7 @@ cc_library(
     deps = [
         "//driver:options",
         "//driver:trial_inputs",
-        "//runtime:compare",
+        "//runtime/numbers:compare",
         "//transforms:pass_manager",
     ],
 )
@@ -77,9 +77,9 @@ cc_library(
     srcs = ["bounded_value.cc"],
     hdrs = ["bounded_value.h"],
     deps = [
-        "//runtime:compare",
         "//runtime:value",
         "//runtime:value_text",
+        "//runtime/numbers:compare",
         "//third_party:absl",
     ],
 )
@@ -140,8 +140,8 @@ cc_library(
         ":kernel_runner",
         "//interp:interpreter",
         "//ir:nodes",
-        "//runtime:compare",
         "//runtime:status_macros",
+        "//runtime/numbers:compare",
         "//third_party:absl",
         "//transforms/loop:loop_nest",
         "//transforms/schedule:scheduler",
@@ -155,9 +155,9 @@ cc_library(
     deps = [
         "//ir:module",
         "//ir/text:printer",
-        "//runtime:compare",
         "//runtime:value",
         "//runtime:value_text",
+        "//runtime/numbers:compare",
         "//third_party:absl",
         "//transforms:pass_manager",
     ],

@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "absl/status/status.h"
-#include "runtime/compare.h"
+#include "runtime/numbers/compare.h"
 #include "runtime/value.h"
 
 namespace weft::validation {

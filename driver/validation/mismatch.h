@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "ir/module.h"
-#include "runtime/compare.h"
+#include "runtime/numbers/compare.h"
 #include "runtime/value.h"
 #include "transforms/pass_manager.h"
 

@@ -12,7 +12,7 @@
 
 #include "driver/options.h"
 #include "driver/trial_inputs.h"
-#include "runtime/compare.h"
+#include "runtime/numbers/compare.h"
 #include "transforms/pass_manager.h"
 
 namespace weft {

@@ -11,7 +11,7 @@
 #include "ir/arithmetic.h"
 #include "ir/substitute.h"
 #include "ir/walk.h"
-#include "runtime/compare.h"
+#include "runtime/numbers/compare.h"
 #include "runtime/status_macros.h"
 #include "transforms/loop/loop_nest.h"
 #include "transforms/schedule/scheduler.h"

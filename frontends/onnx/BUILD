@@ -38,9 +38,9 @@ cc_library(
     deps = [
         ":errors",
         ":external_data",
-        "//runtime:file",
         "//runtime:status_macros",
         "//runtime:tensor",
+        "//runtime/system:file",
         "//third_party:absl",
         "//third_party:onnx",
     ],
@@ -81,9 +81,9 @@ cc_library(
     hdrs = ["external_data.h"],
     deps = [
         ":errors",
-        "//runtime:file",
         "//runtime:status_macros",
         "//runtime:tensor",
+        "//runtime/system:file",
         "//third_party:absl",
     ],
 )
@@ -94,7 +94,7 @@ cc_library(
     hdrs = ["file_format.h"],
     deps = [
         ":errors",
-        "//runtime:file",
+        "//runtime/system:file",
         "//third_party:absl",
     ],
 )
@@ -109,7 +109,7 @@ cc_library(
         "//ir:nodes",
         "//ir:op",
         "//ir:type_inference",
-        "//runtime:arithmetic",
+        "//runtime/numbers:arithmetic",
     ],
 )
 
@@ -123,9 +123,9 @@ cc_library(
         ":external_data",
         ":file_format",
         ":tensor_proto",
-        "//runtime:file",
         "//runtime:status_macros",
         "//runtime:tensor",
+        "//runtime/system:file",
         "//third_party:absl",
         "//third_party:onnx",
     ],

@@ -8,8 +8,8 @@
 #include <utility>
 
 #include "frontends/onnx/errors.h"
-#include "runtime/file.h"
 #include "runtime/status_macros.h"
+#include "runtime/system/file.h"
 
 namespace weft::onnx_import {
 namespace {

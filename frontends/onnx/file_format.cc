@@ -5,7 +5,7 @@
 #include <optional>
 
 #include "frontends/onnx/errors.h"
-#include "runtime/file.h"
+#include "runtime/system/file.h"
 
 namespace weft::onnx_import {
 namespace {

@@ -14,7 +14,7 @@
 #include "ir/substitute.h"
 #include "ir/type_inference.h"
 #include "ir/type_lattice.h"
-#include "runtime/arithmetic.h"
+#include "runtime/numbers/arithmetic.h"
 
 namespace weft::onnx_import {
 namespace {

@@ -9,8 +9,8 @@
 #include "frontends/onnx/decode_tensor.h"
 #include "frontends/onnx/errors.h"
 #include "frontends/onnx/file_format.h"
-#include "runtime/file.h"
 #include "runtime/status_macros.h"
+#include "runtime/system/file.h"
 
 namespace weft::onnx_import {
 namespace {

@@ -15,8 +15,8 @@
 #include "frontends/onnx/decode_tensor.h"
 #include "frontends/onnx/errors.h"
 #include "frontends/onnx/external_data.h"
-#include "runtime/file.h"
 #include "runtime/status_macros.h"
+#include "runtime/system/file.h"
 
 namespace weft {
 namespace onnx_import {

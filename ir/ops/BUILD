@@ -50,7 +50,7 @@ cc_library(
     deps = [
         "//ir:nodes",
         "//ir:type_inference",
-        "//runtime:arithmetic",
+        "//runtime/numbers:arithmetic",
         "//third_party:absl",
     ],
 )

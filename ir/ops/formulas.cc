@@ -5,7 +5,7 @@
 
 #include "ir/arithmetic.h"
 #include "ir/type_inference.h"
-#include "runtime/arithmetic.h"
+#include "runtime/numbers/arithmetic.h"
 
 namespace weft {
 

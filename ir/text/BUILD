@@ -12,7 +12,7 @@ cc_library(
     deps = [
         "//ir:nodes",
         "//runtime:dtype",
-        "//runtime:operators",
+        "//runtime/numbers:operators",
         "//third_party:absl",
     ],
 )
@@ -76,7 +76,7 @@ cc_library(
     deps = [
         ":spelling",
         "//ir:span",
-        "//runtime:file",
+        "//runtime/system:file",
         "//third_party:absl",
     ],
 )
@@ -137,7 +137,7 @@ cc_test(
         "//ir:op",
         "//ir:test_support",
         "//ir:type_inference",
-        "//runtime:file",
+        "//runtime/system:file",
         "//third_party:absl",
         "//third_party:gtest_main",
     ],

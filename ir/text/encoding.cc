@@ -6,7 +6,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_replace.h"
 #include "ir/text/spelling.h"
-#include "runtime/file.h"
+#include "runtime/system/file.h"
 
 namespace weft::text {
 namespace {

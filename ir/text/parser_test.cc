@@ -5,7 +5,7 @@
 #include "absl/strings/str_replace.h"
 #include "ir/text/round_trip_testing.h"
 #include "ir/walk.h"
-#include "runtime/file.h"
+#include "runtime/system/file.h"
 
 namespace weft {
 namespace {

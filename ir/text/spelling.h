@@ -13,7 +13,7 @@
 
 #include "ir/types.h"
 #include "runtime/dtype.h"
-#include "runtime/operators.h"
+#include "runtime/numbers/operators.h"
 
 namespace weft::text {
 

@@ -15,7 +15,7 @@
 #include "python/native/dlpack_capsule.h"
 #include "python/native/gil.h"
 #include "runtime/dlpack.h"
-#include "runtime/large_stack.h"
+#include "runtime/system/large_stack.h"
 
 namespace weft::python {
 namespace {

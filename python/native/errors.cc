@@ -7,7 +7,7 @@
 #include "analysis/expanded_size.h"
 #include "analysis/verifier.h"
 #include "frontends/onnx/import.h"
-#include "runtime/memory_limit.h"
+#include "runtime/system/memory_limit.h"
 
 namespace weft::python {
 namespace {

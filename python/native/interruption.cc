@@ -20,7 +20,7 @@
 #include "absl/cleanup/cleanup.h"
 #include "python/native/errors.h"
 #include "python/native/gil.h"
-#include "runtime/thread.h"
+#include "runtime/system/thread.h"
 
 namespace weft::python {
 namespace {

@@ -28,7 +28,7 @@
 #include "python/native/interruption.h"
 #include "python/native/node_object.h"
 #include "runtime/cancellation.h"
-#include "runtime/thread_pool.h"
+#include "runtime/system/thread_pool.h"
 
 namespace weft::python {
 namespace {

@@ -22,7 +22,7 @@
 #include "python/native/bindings.h"
 #include "python/native/gil.h"
 #include "python/native/node_object.h"
-#include "runtime/thread_pool.h"
+#include "runtime/system/thread_pool.h"
 #include "runtime/value_text.h"
 #include "tools/weft_main.h"
 #include "transforms/registry.h"

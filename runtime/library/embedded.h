@@ -7,8 +7,8 @@
 #include <memory>
 
 #include "absl/status/statusor.h"
-#include "runtime/image.h"
-#include "runtime/kernel_context.h"
+#include "runtime/machine/image.h"
+#include "runtime/machine/kernel_context.h"
 
 namespace weft {
 

@@ -15,10 +15,10 @@
 
 #include "absl/cleanup/cleanup.h"
 #include "absl/strings/str_cat.h"
-#include "runtime/file.h"
-#include "runtime/memory_limit.h"
-#include "runtime/processor.h"
 #include "runtime/status_macros.h"
+#include "runtime/system/file.h"
+#include "runtime/system/memory_limit.h"
+#include "runtime/system/processor.h"
 
 namespace weft {
 namespace {

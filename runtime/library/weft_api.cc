@@ -12,12 +12,12 @@
 #include "absl/cleanup/cleanup.h"
 #include "absl/strings/str_cat.h"
 #include "runtime/dlpack.h"
-#include "runtime/gather_weights.h"
 #include "runtime/library/embedded.h"
-#include "runtime/memory_limit.h"
-#include "runtime/pages.h"
+#include "runtime/machine/gather_weights.h"
 #include "runtime/status_macros.h"
-#include "runtime/thread_pool.h"
+#include "runtime/system/memory_limit.h"
+#include "runtime/system/pages.h"
+#include "runtime/system/thread_pool.h"
 
 struct WeftModel {
   explicit WeftModel(weft::Model loaded)

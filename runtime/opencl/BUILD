@@ -19,8 +19,8 @@ cc_library(
     hdrs = ["devices.h"],
     deps = [
         ":api",
-        "//runtime:large_stack",
         "//runtime:status_macros",
+        "//runtime/system:large_stack",
         "//third_party:absl",
     ],
 )
@@ -30,7 +30,7 @@ cc_library(
     hdrs = ["device_code.h"],
     deps = [
         "//runtime:dtype",
-        "//runtime:operators",
+        "//runtime/numbers:operators",
     ],
 )
 
@@ -41,9 +41,9 @@ cc_library(
     deps = [
         ":api",
         ":devices",
-        "//runtime:cache_folder",
-        "//runtime:file",
         "//runtime:status_macros",
+        "//runtime/system:cache_folder",
+        "//runtime/system:file",
         "//third_party:absl",
     ],
 )
@@ -72,10 +72,10 @@ cc_library(
         ":device_code",
         ":devices",
         ":memory",
-        "//runtime:accelerator",
-        "//runtime:arithmetic",
-        "//runtime:large_stack",
         "//runtime:status_macros",
+        "//runtime/machine:accelerator",
+        "//runtime/numbers:arithmetic",
+        "//runtime/system:large_stack",
         "//third_party:absl",
     ],
 )

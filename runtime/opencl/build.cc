@@ -6,9 +6,9 @@
 #include <utility>
 
 #include "absl/strings/str_cat.h"
-#include "runtime/cache_folder.h"
-#include "runtime/file.h"
 #include "runtime/status_macros.h"
+#include "runtime/system/cache_folder.h"
+#include "runtime/system/file.h"
 
 namespace weft::opencl {
 namespace {

@@ -13,7 +13,7 @@
 #include <vector>
 
 #include "runtime/dtype.h"
-#include "runtime/operators.h"
+#include "runtime/numbers/operators.h"
 
 namespace weft::opencl {
 

@@ -8,9 +8,9 @@
 #include "absl/strings/match.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
-#include "runtime/large_stack.h"
 #include "runtime/opencl/api.h"
 #include "runtime/status_macros.h"
+#include "runtime/system/large_stack.h"
 
 namespace weft::opencl {
 namespace {

@@ -9,12 +9,12 @@
 
 #include "absl/container/inlined_vector.h"
 #include "absl/strings/str_cat.h"
-#include "runtime/arithmetic.h"
-#include "runtime/large_stack.h"
+#include "runtime/numbers/arithmetic.h"
 #include "runtime/opencl/api.h"
 #include "runtime/opencl/build.h"
 #include "runtime/opencl/memory.h"
 #include "runtime/status_macros.h"
+#include "runtime/system/large_stack.h"
 
 namespace weft::opencl {
 namespace {

@@ -8,7 +8,7 @@
 
 #include "absl/status/statusor.h"
 #include "absl/types/span.h"
-#include "runtime/accelerator.h"
+#include "runtime/machine/accelerator.h"
 #include "runtime/opencl/device_code.h"
 #include "runtime/opencl/devices.h"
 

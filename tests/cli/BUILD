@@ -13,7 +13,7 @@ cc_library(
     ],
     visibility = ["//tests:__subpackages__"],
     deps = [
-        "//runtime:file",
+        "//runtime/system:file",
         "//third_party:absl",
         "//third_party:gtest_main",
         "//third_party:onnx",

@@ -12,7 +12,7 @@
 #include <system_error>
 
 #include "absl/strings/str_cat.h"
-#include "runtime/file.h"
+#include "runtime/system/file.h"
 
 namespace weft {
 namespace {

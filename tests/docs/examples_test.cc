@@ -21,8 +21,8 @@
 #include "ir/text/printer.h"
 #include "ir/type_inference.h"
 #include "ir/visitor.h"
-#include "runtime/file.h"
 #include "runtime/status_macros.h"
+#include "runtime/system/file.h"
 #include "transforms/pass_manager.h"
 
 namespace weft {

@@ -26,7 +26,7 @@ cc_test(
         "//ir:nodes",
         "//ir:test_support",
         "//ir/text:printer",
-        "//runtime:compare",
+        "//runtime/numbers:compare",
         "//third_party:absl",
         "//third_party:gtest_main",
         "//tools/fuzz:random_loops",

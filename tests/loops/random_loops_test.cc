@@ -17,7 +17,7 @@
 #include "ir/structural.h"
 #include "ir/test_support.h"
 #include "ir/text/printer.h"
-#include "runtime/compare.h"
+#include "runtime/numbers/compare.h"
 #include "transforms/registry.h"
 
 namespace weft {

@@ -9,7 +9,7 @@ cc_test(
     deps = [
         "//driver:compile",
         "//driver:onnx_case",
-        "//runtime:file",
+        "//runtime/system:file",
         "//third_party:absl",
         "//third_party:gtest_main",
         "//third_party:onnx",

@@ -16,7 +16,7 @@
 #include "driver/onnx_case.h"
 #include "gtest/gtest.h"
 #include "onnx/onnx_pb.h"
-#include "runtime/file.h"
+#include "runtime/system/file.h"
 
 namespace weft {
 namespace {

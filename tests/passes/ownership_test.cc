@@ -12,7 +12,7 @@
 #include "ir/structural.h"
 #include "ir/test_support.h"
 #include "ir/text/printer.h"
-#include "runtime/file.h"
+#include "runtime/system/file.h"
 #include "transforms/pass_manager.h"
 #include "transforms/registry.h"
 

@@ -12,7 +12,7 @@
 #include "ir/structural.h"
 #include "ir/test_support.h"
 #include "ir/text/printer.h"
-#include "runtime/compare.h"
+#include "runtime/numbers/compare.h"
 #include "tools/fuzz/random_graph.h"
 #include "tools/fuzz/random_kernel.h"
 #include "transforms/pass_manager.h"

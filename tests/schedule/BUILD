@@ -9,7 +9,7 @@ cc_test(
         "//interp:interpreter",
         "//ir:test_support",
         "//ir/text:printer",
-        "//runtime:compare",
+        "//runtime/numbers:compare",
         "//third_party:absl",
         "//third_party:gtest_main",
         "//transforms:registry",

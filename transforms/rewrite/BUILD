@@ -21,8 +21,8 @@ cc_library(
     hdrs = ["fold.h"],
     deps = [
         "//ir:nodes",
-        "//runtime:arithmetic",
         "//runtime:scalar",
+        "//runtime/numbers:arithmetic",
     ],
 )
 

@@ -3,7 +3,7 @@
 #include <array>
 
 #include "ir/arithmetic.h"
-#include "runtime/arithmetic.h"
+#include "runtime/numbers/arithmetic.h"
 
 namespace weft {
 

@@ -155,7 +155,7 @@ cc_test(
         "//ir:nodes",
         "//ir:test_support",
         "//ir/text:printer",
-        "//runtime:arithmetic",
+        "//runtime/numbers:arithmetic",
         "//third_party:absl",
         "//third_party:gtest_main",
     ],

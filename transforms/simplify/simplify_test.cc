@@ -10,7 +10,7 @@
 #include "ir/arithmetic.h"
 #include "ir/test_support.h"
 #include "ir/text/printer.h"
-#include "runtime/arithmetic.h"
+#include "runtime/numbers/arithmetic.h"
 #include "transforms/simplify/casts.h"
 
 namespace weft {

@@ -19,8 +19,8 @@ cc_library(
     srcs = ["npy_fuzzer.cc"],
     deps = [
         "//runtime:check",
-        "//runtime:compare",
         "//runtime:npy",
+        "//runtime/numbers:compare",
     ],
 )
 

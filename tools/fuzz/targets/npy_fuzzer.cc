@@ -4,8 +4,8 @@
 #include <string>
 
 #include "runtime/check.h"
-#include "runtime/compare.h"
 #include "runtime/npy.h"
+#include "runtime/numbers/compare.h"
 
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   const auto tensor =

@@ -45,7 +45,7 @@ cc_test(
         ":rule",
         "//ir:nodes",
         "//ir/text:printer",
-        "//runtime:file",
+        "//runtime/system:file",
         "//third_party:absl",
         "//third_party:gtest_main",
         "//transforms/rewrite:fold",

@@ -16,7 +16,7 @@
 #include "ir/arithmetic.h"
 #include "ir/text/printer.h"
 #include "ir/walk.h"
-#include "runtime/file.h"
+#include "runtime/system/file.h"
 #include "transforms/rewrite/fold.h"
 #include "transforms/simplify/apply_rules.h"
 #include "transforms/simplify/rules/prover.h"

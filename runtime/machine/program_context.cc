@@ -1,0 +1,357 @@
+#include "runtime/machine/program_context.h"
+
+#include <bit>
+#include <cstdint>
+#include <utility>
+
+#include "absl/strings/str_cat.h"
+#include "runtime/cancellation.h"
+#include "runtime/machine/program_accelerated.h"
+#include "runtime/machine/program_objects.h"
+#include "runtime/numbers/arithmetic.h"
+#include "runtime/status_macros.h"
+#include "runtime/system/large_stack.h"
+#include "runtime/system/thread_pool.h"
+
+namespace weft {
+namespace {
+
+// A kernel and its parallel loop each keep up to 128 KiB of buffers there.
+constexpr size_t kKernelStackBytes = size_t{336} << 10;
+
+template <class T>
+void GrowTo(std::vector<T>& items, size_t size) {
+  if (items.size() < size) items.resize(size);
+}
+
+int64_t AddressOf(const Value& value) {
+  const auto* tensor = std::get_if<Tensor>(&value);
+  return std::bit_cast<int64_t>(
+      tensor != nullptr ? tensor->data() : std::get<Handle>(value).pointer);
+}
+
+class ProgramContext final : public Context {
+ public:
+  ProgramContext(std::shared_ptr<const Program> program, LinkedKernels kernels,
+                 int threads)
+      : program_(std::move(program)),
+        kernels_(std::move(kernels)),
+        pool_(threads),
+        kernel_context_(&pool_),
+        accelerator_(kernels_.accelerator ? kernels_.accelerator() : nullptr) {}
+
+  absl::Status RunInto(absl::Span<const Value> args, absl::Span<Tensor> places,
+                       Value& result) override {
+    const Routine& entry = program_->routines.front();
+    const size_t expected = entry.param_count - 1;
+    if (args.size() != expected) {
+      return absl::InvalidArgumentError(
+          absl::StrCat(entry.name, " takes ", expected,
+                       expected == 1 ? " argument" : " arguments", ", but got ",
+                       args.size()));
+    }
+    Unwind();  // In case an exception ended the last call.
+    const Cancellation::Call call(cancellation_);
+    places_ = places;
+    WEFT_RETURN_IF_ERROR(Push(entry));
+    for (size_t i = 0; i < args.size(); ++i) {
+      registers_[i + 1].object = Borrow(args[i]);
+    }
+    if (const absl::Status status = CallWithStackRoom(
+            kKernelStackBytes,
+            [&] {
+              return accelerator_ ? ExecuteWithAccelerator(args) : Execute();
+            });
+        !status.ok()) {
+      Unwind();
+      returned_ = {};
+      return cancellation_.is_requested() ? Cancellation::Error() : status;
+    }
+    result = *returned_.object;
+    heap_.objects.Release(returned_.object);
+    return absl::OkStatus();
+  }
+
+  bool Cancel() override { return cancellation_.Request(); }
+
+ private:
+  struct Frame {
+    const Routine* routine = nullptr;
+    size_t first_register = 0;
+    // Arenas belong to a place on the stack, so recursive calls share none.
+    size_t first_arena = 0;
+    size_t depth = 0;  // Adapters do not count.
+    uint32_t next = 0;
+    uint32_t released = 0;
+  };
+
+  absl::Status Push(const Routine& routine) {
+    Frame frame = {.routine = &routine};
+    if (!frames_.empty()) {
+      const Frame& caller = frames_.back();
+      frame.first_register =
+          caller.first_register + caller.routine->register_count;
+      frame.first_arena = caller.first_arena + caller.routine->arena_count;
+      frame.depth = caller.depth + (routine.is_adapter ? 0 : 1);
+    }
+    const size_t end = frame.first_register + routine.register_count;
+    if (frame.depth > kMaxProgramCallDepth || end > kMaxProgramRegisters) {
+      return absl::ResourceExhaustedError(
+          absl::StrCat("the recursion is too deep: the limit is ",
+                       frame.depth - 1, " calls"));
+    }
+    GrowTo(registers_, end);
+    GrowTo(arenas_, frame.first_arena + routine.arena_count);
+    for (const Routine::Word& constant : routine.constant_words) {
+      registers_[frame.first_register + constant.target].word = constant.value;
+    }
+    frames_.push_back(frame);
+    return absl::OkStatus();
+  }
+
+  void ReleaseUpTo(Frame& frame, size_t count) {
+    for (; frame.released < count; ++frame.released) {
+      const Register dead = frame.routine->release_order[frame.released];
+      heap_.objects.Release(registers_[frame.first_register + dead].object);
+    }
+  }
+
+  void Pop() {
+    ReleaseUpTo(frames_.back(), frames_.back().routine->release_order.size());
+    frames_.pop_back();
+  }
+
+  void Unwind() {
+    while (!frames_.empty()) Pop();
+  }
+
+  // Runs until the outermost frame returns.
+  absl::Status Execute() {
+    while (!frames_.empty()) {
+      Frame& frame = frames_.back();
+      const Instruction& instruction = frame.routine->code[frame.next++];
+      ReleaseUpTo(frame, instruction.dead_objects);
+      const absl::Status status = Step(frame, instruction);
+      if (status.ok()) [[likely]] {
+        continue;
+      }
+      // A kernel's error has a place already.
+      return instruction.opcode == Opcode::kCallKernel
+                 ? status
+                 : Located(status, program_->places[instruction.place]);
+    }
+    return absl::OkStatus();
+  }
+
+  // The host runs ahead, so an error of the device's came before any of its
+  // own.
+  absl::Status ExecuteWithAccelerator(absl::Span<const Value> args) {
+    absl::Status status = accelerator_->Begin(args);
+    if (status.ok()) status = Execute();
+    if (status.ok()) status = FetchAll(*accelerator_, *returned_.object);
+    WEFT_RETURN_IF_ERROR(accelerator_->Finish());
+    return status;
+  }
+
+  static absl::Status Located(const absl::Status& status,
+                              const Program::Place& place) {
+    if (place.location.empty()) return status;
+    return {status.code(),
+            absl::StrCat(place.location, ": ", status.message(),
+                         place.excerpt.empty() ? "" : "\n", place.excerpt)};
+  }
+
+  [[gnu::always_inline]] absl::Status Step(Frame& frame,
+                                           const Instruction& instruction) {
+    RegisterContents* const base = &registers_[frame.first_register];
+    const absl::Span<const Register> sources(
+        frame.routine->operands.data() + instruction.first_operand,
+        instruction.operand_count);
+    const Operands in(base, sources);
+    RegisterContents& out = base[instruction.result];
+    const DType dtype = instruction.dtype;
+    const uint32_t x = instruction.immediate;
+    using enum Opcode;
+    switch (instruction.opcode) {
+      case kMove:
+        out = in[0];
+        break;
+      case kSelect:
+        out = in[in[0].word.i != 0 ? 1 : 2];
+        break;
+      case kUnary:
+        out.word = ApplyUnary(static_cast<UnaryOp>(x), dtype, in[0].word);
+        break;
+      case kBinary:
+        out.word = ApplyBinary(static_cast<BinaryOp>(x), dtype, in[0].word,
+                               in[1].word);
+        break;
+      case kCompare:
+        out.word.i = ApplyCompare(static_cast<CompareOp>(x), dtype, in[0].word,
+                                  in[1].word);
+        break;
+      case kCast:
+        out.word = ApplyCast(static_cast<DType>(x), dtype, in[0].word);
+        break;
+      case kJump:
+        frame.next = x;
+        break;
+      case kJumpIf:
+        if (in[0].word.i != 0) frame.next = x;
+        break;
+      case kReturn:
+        Return(in[0]);
+        break;
+      case kConstant:
+        out.object = Borrow(program_->constants[x]);
+        break;
+      case kAddress:
+        out.word.i = AddressOf(*in[0].object);
+        break;
+      case kArena:
+        return TakeArena(arenas_[frame.first_arena + x], in[0].word.i, out);
+      case kMakeClosure:
+        out.object = MakeClosure(program_, x, in);
+        break;
+      case kCall:
+        return Call(program_->routines[x], sources);
+      case kCallClosure:
+        return CallClosure(*in[0].object, sources);
+      case kCallKernel:
+        return observer() ? ObserveKernel(instruction, in, &out)
+                          : CallKernel(x, in, &out);
+      case kAllocate:
+      case kClone:
+        // A deeper frame of the entry is recursion, whose results stay inside.
+        if (x > 0 && x <= places_.size() && frame.depth <= 1)
+          return MakeResult(places_[x - 1], instruction, in, out);
+        [[fallthrough]];
+      default:
+        return Apply(instruction, in, out);
+    }
+    return absl::OkStatus();
+  }
+
+  absl::Status Apply(const Instruction& instruction, Operands in,
+                     RegisterContents& out) {
+    return accelerator_
+               ? ApplyWithAccelerator(*accelerator_, *program_, heap_,
+                                      instruction, in, out)
+               : ApplyToObjects(*program_, heap_, instruction, in, out);
+  }
+
+  absl::Status MakeResult(Tensor& place, const Instruction& instruction,
+                          Operands in, RegisterContents& out) {
+    if (place.defined() && !accelerator_ &&
+        FillsPlace(place, instruction, in)) {
+      heap_.objects.Make<Tensor>(out.object) = place;
+      return absl::OkStatus();
+    }
+    WEFT_RETURN_IF_ERROR(Apply(instruction, in, out));
+    if (!place.defined()) place = out.As<Tensor>();
+    return absl::OkStatus();
+  }
+
+  absl::Status ObserveKernel(const Instruction& call, Operands args,
+                             RegisterContents* results) {
+    const Clock::time_point begin = Clock::now();
+    WEFT_RETURN_IF_ERROR(CallKernel(call.immediate, args, results));
+    if (accelerator_) WEFT_RETURN_IF_ERROR(accelerator_->Wait());
+    observer()(call.immediate, call.place, begin, Clock::now());
+    return absl::OkStatus();
+  }
+
+  absl::Status Call(const Routine& callee, absl::Span<const Register> args) {
+    // Jumps only go forward, so whatever runs for long makes calls.
+    if (cancellation_.is_requested()) return Cancellation::Error();
+    const size_t caller = frames_.back().first_register;
+    WEFT_RETURN_IF_ERROR(Push(callee));
+    RegisterContents* param = &registers_[frames_.back().first_register];
+    for (const Register arg : args) *param++ = registers_[caller + arg];
+    return absl::OkStatus();
+  }
+
+  absl::Status CallClosure(const Value& callee,
+                           absl::Span<const Register> args) {
+    const ProgramClosure* closure = AsClosureOf(*program_, callee);
+    if (closure == nullptr ||
+        program_->routines[closure->adapter].param_count != args.size()) {
+      return absl::InvalidArgumentError(
+          "the value that is called is not a function of the stated type");
+    }
+    return Call(program_->routines[closure->adapter], args);
+  }
+
+  void Return(RegisterContents value) {
+    Pop();
+    if (frames_.empty()) {
+      returned_ = std::move(value);
+      return;
+    }
+    const Frame& caller = frames_.back();
+    const Register result = caller.routine->code[caller.next - 1].result;
+    registers_[caller.first_register + result] = std::move(value);
+  }
+
+  absl::Status CallKernel(uint32_t kernel, Operands args,
+                          RegisterContents* results) {
+    if (cancellation_.is_requested()) return Cancellation::Error();
+    const size_t result_count = program_->kernels[kernel].result_count;
+    GrowTo(slots_, args.size() + result_count);
+    for (size_t i = 0; i < args.size(); ++i) {
+      slots_[i] = std::bit_cast<KernelSlot>(args[i].word);
+    }
+    if (accelerator_) {
+      WEFT_RETURN_IF_ERROR(accelerator_->Launch(
+          kernel, {slots_.data(), args.size() + result_count}));
+    } else if (kernels_.code[kernel](slots_.data(), &kernel_context_) != 0) {
+      return kernel_context_.TakeError();
+    }
+    for (size_t i = 0; i < result_count; ++i) {
+      results[i].word = std::bit_cast<Scalar>(slots_[args.size() + i]);
+    }
+    return absl::OkStatus();
+  }
+
+  absl::Status TakeArena(std::shared_ptr<Tensor>& kept, int64_t bytes,
+                         RegisterContents& result) {
+    // Another owner is a placed tensor that has outlived its call.
+    if (kept.use_count() != 1 || kept->size() < bytes) {
+      kept.reset();
+      WEFT_ASSIGN_OR_RETURN(
+          Tensor arena,
+          accelerator_
+              ? accelerator_->Allocate(DType::kU8, {bytes}, /*is_arena=*/true)
+              : Tensor::Allocate(DType::kU8, {bytes}));
+      kept = std::make_shared<Tensor>(std::move(arena));
+    }
+    heap_.objects.Make<Tensor>(result.object) =
+        Tensor::Wrap(DType::kU8, kept->shape(), kept->data(), kept);
+    return absl::OkStatus();
+  }
+
+  const std::shared_ptr<const Program> program_;
+  const LinkedKernels kernels_;
+  ThreadPool pool_;
+  KernelContext kernel_context_;
+  Cancellation& cancellation_ = kernel_context_.cancellation();
+  const std::unique_ptr<Accelerator> accelerator_;
+  std::vector<Frame> frames_;
+  std::vector<RegisterContents> registers_;
+  std::vector<std::shared_ptr<Tensor>> arenas_;
+  Heap heap_;
+  std::vector<KernelSlot> slots_;
+  absl::Span<Tensor> places_;
+  RegisterContents returned_;
+};
+
+}  // namespace
+
+std::unique_ptr<Context> MakeProgramContext(
+    std::shared_ptr<const Program> program, LinkedKernels kernels,
+    int threads) {
+  return std::make_unique<ProgramContext>(std::move(program),
+                                          std::move(kernels), threads);
+}
+
+}  // namespace weft
