@@ -79,6 +79,7 @@ LAYERS = [
     "frontends",
     "backends",
     "driver",
+    "checking",
     "tools",
     "python",
     "benchmarks",

@@ -3,25 +3,6 @@ load("//third_party:cc.bzl", "cc_library")
 package(default_visibility = ["//:from_driver"])
 
 cc_library(
-    name = "onnx_case",
-    srcs = ["onnx_case.cc"],
-    hdrs = ["onnx_case.h"],
-    deps = [
-        ":compile",
-        ":file_extension",
-        ":inputs",
-        ":load",
-        ":results",
-        "//analysis:expanded_size",
-        "//frontends/onnx:import",
-        "//runtime:status_macros",
-        "//runtime:tensor_forms",
-        "//runtime/numbers:compare",
-        "//third_party:absl",
-    ],
-)
-
-cc_library(
     name = "model_format",
     srcs = ["model_format.cc"],
     hdrs = ["model_format.h"],
@@ -65,122 +46,10 @@ cc_library(
 )
 
 cc_library(
-    name = "literal",
-    srcs = ["literal.cc"],
-    hdrs = ["literal.h"],
-    deps = [
-        "//ir:span",
-        "//runtime:dtype",
-        "//runtime:status_macros",
-        "//third_party:absl",
-    ],
-)
-
-cc_library(
-    name = "literal_value",
-    srcs = ["literal_value.cc"],
-    hdrs = ["literal_value.h"],
-    deps = [
-        ":literal",
-        ":symbol_bindings",
-        "//ir:nodes",
-        "//runtime:status_macros",
-        "//runtime:value",
-        "//runtime:value_text",
-        "//runtime/numbers:compare",
-        "//third_party:absl",
-    ],
-)
-
-cc_library(
     name = "target_names",
     hdrs = ["target_names.h"],
     deps = [
         ":compile",
-    ],
-)
-
-cc_library(
-    name = "directives",
-    srcs = ["directives.cc"],
-    hdrs = ["directives.h"],
-    deps = [
-        ":compile",
-        ":literal",
-        ":target_names",
-        "//runtime:status_macros",
-        "//runtime/numbers:compare",
-        "//third_party:absl",
-        "//transforms:pass_manager",
-        "//transforms:registry",
-    ],
-)
-
-cc_library(
-    name = "weft_case",
-    srcs = ["weft_case.cc"],
-    hdrs = ["weft_case.h"],
-    deps = [
-        ":compile",
-        ":directives",
-        ":literal_value",
-        ":load",
-        ":target_names",
-        "//analysis:expanded_size",
-        "//ir/text:printer",
-        "//runtime:status_macros",
-        "//runtime:value_text",
-        "//third_party:absl",
-    ],
-)
-
-cc_library(
-    name = "npz",
-    srcs = ["npz.cc"],
-    hdrs = ["npz.h"],
-    deps = [
-        "//runtime:npy",
-        "//runtime:status_macros",
-        "//runtime:tensor",
-        "//runtime/system:file",
-        "//third_party:absl",
-        "//third_party:minizip",
-    ],
-)
-
-cc_library(
-    name = "input_remedy",
-    srcs = ["input_remedy.cc"],
-    hdrs = ["input_remedy.h"],
-    deps = [
-        "//runtime:interface",
-        "//runtime:tensor",
-        "//third_party:absl",
-    ],
-)
-
-cc_library(
-    name = "inputs",
-    srcs = ["inputs.cc"],
-    hdrs = ["inputs.h"],
-    deps = [
-        ":file_extension",
-        ":input_remedy",
-        ":interface",
-        ":literal_value",
-        ":load",
-        ":npz",
-        "//frontends/onnx:tensor_proto",
-        "//ir:functors",
-        "//ir:nodes",
-        "//ir/text:printer",
-        "//runtime:npy",
-        "//runtime:status_macros",
-        "//runtime:tensor_forms",
-        "//runtime:value",
-        "//runtime:value_text",
-        "//runtime/system:file",
-        "//third_party:absl",
     ],
 )
 
@@ -233,20 +102,6 @@ cc_library(
 )
 
 cc_library(
-    name = "trial_inputs",
-    srcs = ["trial_inputs.cc"],
-    hdrs = ["trial_inputs.h"],
-    deps = [
-        ":symbol_bindings",
-        "//ir:nodes",
-        "//ir/text:printer",
-        "//runtime:status_macros",
-        "//runtime:value",
-        "//third_party:absl",
-    ],
-)
-
-cc_library(
     name = "pipeline",
     srcs = ["pipeline.cc"],
     hdrs = ["pipeline.h"],
@@ -290,35 +145,6 @@ cc_library(
         "//runtime:interface",
         "//runtime/library:parts",
         "//third_party:absl",
-    ],
-)
-
-cc_library(
-    name = "cache",
-    srcs = ["cache.cc"],
-    hdrs = ["cache.h"],
-    deps = [
-        ":digest",
-        ":sealed_image",
-        "//runtime:status_macros",
-        "//runtime/machine:image",
-        "//runtime/system:cache_folder",
-        "//runtime/system:file",
-        "//third_party:absl",
-    ],
-)
-
-cc_library(
-    name = "digest",
-    srcs = ["digest.cc"],
-    hdrs = ["digest.h"],
-    linkopts = ["-Wl,--build-id"],
-    deps = [
-        "//runtime:status_macros",
-        "//runtime:tensor",
-        "//runtime/system:file",
-        "//third_party:absl",
-        "//third_party:xxhash",
     ],
 )
 
@@ -383,19 +209,19 @@ cc_library(
     srcs = ["model.cc"],
     hdrs = ["model.h"],
     deps = [
-        ":cache",
         ":compile",
-        ":digest",
         ":file_extension",
         ":interface",
         ":load",
         ":model_format",
         ":opencl_target",
         ":options",
-        ":sealed_image",
         "//analysis:expanded_size",
         "//analysis:verifier",
         "//backends/llvm:machine_code",
+        "//driver/cache",
+        "//driver/cache:digest",
+        "//driver/cache:sealed_image",
         "//frontends/onnx:import",
         "//interp:interpreter",
         "//ir:module",
@@ -403,18 +229,6 @@ cc_library(
         "//runtime:model",
         "//runtime:status_macros",
         "//runtime/library:open_library",
-        "//third_party:absl",
-    ],
-)
-
-cc_library(
-    name = "sealed_image",
-    srcs = ["sealed_image.cc"],
-    hdrs = ["sealed_image.h"],
-    deps = [
-        ":digest",
-        "//runtime:status_macros",
-        "//runtime/machine:image",
         "//third_party:absl",
     ],
 )

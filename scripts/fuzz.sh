@@ -20,8 +20,8 @@ command_fuzz() {
       [[ -e $corpus/${folder##*/} ]] || cp "$model" "$corpus/${folder##*/}"
     done
   fi
-  build_quietly --config=fuzz "//tools/fuzz/targets:$target"
+  build_quietly --config=fuzz "//checking/fuzz/targets:$target"
   # Every source text is kept for error messages, so memory grows with the runs.
-  ASAN_OPTIONS=allocator_may_return_null=1 exec "$ROOT/bazel-bin/tools/fuzz/targets/$target" \
+  ASAN_OPTIONS=allocator_may_return_null=1 exec "$ROOT/bazel-bin/checking/fuzz/targets/$target" \
     -max_total_time="$seconds" -max_len=2048 -timeout=20 -rss_limit_mb=8192 "$corpus" "${seeds[@]}"
 }

@@ -17,8 +17,8 @@ cc_test(
         "//examples:kernels",
     ],
     deps = [
+        "//checking:weft_case",
         "//driver:compile",
-        "//driver:weft_case",
         "//runtime/system:file",
         "//third_party:absl",
         "//third_party:gtest_main",
@@ -30,9 +30,9 @@ cc_test(
     size = "small",
     srcs = ["executable_test.cc"],
     deps = [
+        "//checking:weft_case",
         "//driver:compile",
         "//driver:load",
-        "//driver:weft_case",
         "//runtime:externs",
         "//third_party:gtest_main",
     ],

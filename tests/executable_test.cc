@@ -12,9 +12,9 @@
 #include <thread>
 #include <vector>
 
+#include "checking/weft_case.h"
 #include "driver/compile.h"
 #include "driver/load.h"
-#include "driver/weft_case.h"
 #include "runtime/externs.h"
 
 namespace weft {

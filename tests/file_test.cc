@@ -11,8 +11,8 @@
 #include <vector>
 
 #include "absl/strings/ascii.h"
+#include "checking/weft_case.h"
 #include "driver/compile.h"
-#include "driver/weft_case.h"
 
 namespace weft {
 namespace {

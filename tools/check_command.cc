@@ -9,11 +9,11 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_replace.h"
+#include "checking/onnx_case.h"
+#include "checking/weft_case.h"
 #include "driver/file_extension.h"
 #include "driver/load.h"
-#include "driver/onnx_case.h"
 #include "driver/target_names.h"
-#include "driver/weft_case.h"
 #include "runtime/status_macros.h"
 #include "runtime/system/file.h"
 #include "tools/commands.h"

@@ -13,10 +13,10 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
+#include "checking/fuzz/fuzzer.h"
 #include "runtime/status_macros.h"
 #include "runtime/system/file.h"
 #include "tools/commands.h"
-#include "tools/fuzz/fuzzer.h"
 
 namespace weft {
 namespace {

@@ -9,7 +9,7 @@
 #include <vector>
 
 #include "driver/compile.h"
-#include "driver/inputs.h"
+#include "driver/inputs/inputs.h"
 #include "runtime/numbers/compare.h"
 #include "transforms/graph/bind_symbols.h"
 

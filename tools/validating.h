@@ -4,7 +4,7 @@
 #define WEFT_TOOLS_VALIDATING_H_
 
 #include "absl/status/status.h"
-#include "driver/validation/validate.h"
+#include "checking/validation/validate.h"
 #include "tools/console.h"
 #include "tools/invocation.h"
 

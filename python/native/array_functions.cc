@@ -9,7 +9,7 @@
 #include <vector>
 
 #include "absl/container/fixed_array.h"
-#include "driver/digest.h"
+#include "driver/cache/digest.h"
 #include "python/native/arrays.h"
 #include "python/native/bindings.h"
 #include "python/native/dlpack_capsule.h"

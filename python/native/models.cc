@@ -16,7 +16,7 @@
 #include "absl/container/fixed_array.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
-#include "driver/input_remedy.h"
+#include "driver/inputs/input_remedy.h"
 #include "driver/load.h"
 #include "driver/model.h"
 #include "driver/model_format.h"

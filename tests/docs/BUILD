@@ -11,8 +11,8 @@ cc_test(
     ],
     deps = [
         "//driver:compile",
-        "//driver:inputs",
         "//driver:load",
+        "//driver/inputs",
         "//ir:functors",
         "//ir:graph_mutator",
         "//ir:nodes",

@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "driver/compile.h"
-#include "driver/inputs.h"
+#include "driver/inputs/inputs.h"
 #include "driver/load.h"
 #include "gmock/gmock.h"
 #include "gtest/gtest.h"

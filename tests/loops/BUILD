@@ -6,10 +6,10 @@ cc_test(
     srcs = ["dependences_test.cc"],
     deps = [
         "//analysis/loops:dependences",
+        "//checking/fuzz:random_loops",
         "//ir:test_support",
         "//third_party:absl",
         "//third_party:gtest_main",
-        "//tools/fuzz:random_loops",
         "//transforms/rewrite:fold",
     ],
 )
@@ -20,8 +20,9 @@ cc_test(
     srcs = ["random_loops_test.cc"],
     deps = [
         "//analysis:verifier",
+        "//checking:trial_inputs",
+        "//checking/fuzz:random_loops",
         "//driver:compile",
-        "//driver:trial_inputs",
         "//interp:interpreter",
         "//ir:nodes",
         "//ir:test_support",
@@ -29,7 +30,6 @@ cc_test(
         "//runtime/numbers:compare",
         "//third_party:absl",
         "//third_party:gtest_main",
-        "//tools/fuzz:random_loops",
         "//transforms:registry",
     ],
 )

@@ -10,8 +10,8 @@
 #include <vector>
 
 #include "absl/container/flat_hash_map.h"
+#include "checking/fuzz/random_loops.h"
 #include "ir/test_support.h"
-#include "tools/fuzz/random_loops.h"
 #include "transforms/rewrite/fold.h"
 
 namespace weft {

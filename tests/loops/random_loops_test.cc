@@ -1,6 +1,6 @@
 // Runs the loop passes, and the whole pipeline, on random nests.
 
-#include "tools/fuzz/random_loops.h"
+#include "checking/fuzz/random_loops.h"
 
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
@@ -11,8 +11,8 @@
 
 #include "absl/strings/match.h"
 #include "analysis/verifier.h"
+#include "checking/trial_inputs.h"
 #include "driver/compile.h"
-#include "driver/trial_inputs.h"
 #include "interp/interpreter.h"
 #include "ir/structural.h"
 #include "ir/test_support.h"

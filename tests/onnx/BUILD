@@ -7,8 +7,8 @@ cc_test(
     data = glob(["*.txt"]),
     shard_count = 5,
     deps = [
+        "//checking:onnx_case",
         "//driver:compile",
-        "//driver:onnx_case",
         "//runtime/system:file",
         "//third_party:absl",
         "//third_party:gtest_main",

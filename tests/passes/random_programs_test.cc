@@ -7,14 +7,14 @@
 #include <string>
 
 #include "analysis/verifier.h"
-#include "driver/trial_inputs.h"
+#include "checking/fuzz/random_graph.h"
+#include "checking/fuzz/random_kernel.h"
+#include "checking/trial_inputs.h"
 #include "interp/interpreter.h"
 #include "ir/structural.h"
 #include "ir/test_support.h"
 #include "ir/text/printer.h"
 #include "runtime/numbers/compare.h"
-#include "tools/fuzz/random_graph.h"
-#include "tools/fuzz/random_kernel.h"
 #include "transforms/pass_manager.h"
 #include "transforms/registry.h"
 #include "transforms/simplify/rules/rule.h"

@@ -9,8 +9,8 @@
 #include <string>
 #include <vector>
 
+#include "checking/validation/validate.h"
 #include "driver/load.h"
-#include "driver/validation/validate.h"
 #include "ir/arithmetic.h"
 #include "ir/op.h"
 #include "ir/ops/formulas.h"

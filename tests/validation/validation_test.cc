@@ -9,14 +9,14 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_replace.h"
+#include "checking/fuzz/fuzzer.h"
+#include "checking/reduce/reduce.h"
+#include "checking/validation/validate.h"
+#include "checking/weft_case.h"
 #include "driver/load.h"
-#include "driver/reduce/reduce.h"
-#include "driver/validation/validate.h"
-#include "driver/weft_case.h"
 #include "ir/text/printer.h"
 #include "runtime/externs.h"
 #include "tests/validation/broken_passes.h"
-#include "tools/fuzz/fuzzer.h"
 #include "transforms/registry.h"
 
 namespace weft {

@@ -1,0 +1,72 @@
+# File tests, and the made-up inputs that the other kinds of checking share.
+
+load("//third_party:cc.bzl", "cc_library")
+
+package(default_visibility = ["//:from_checking"])
+
+cc_library(
+    name = "directives",
+    srcs = ["directives.cc"],
+    hdrs = ["directives.h"],
+    deps = [
+        "//driver:compile",
+        "//driver:target_names",
+        "//driver/inputs:literal",
+        "//runtime:status_macros",
+        "//runtime/numbers:compare",
+        "//third_party:absl",
+        "//transforms:pass_manager",
+        "//transforms:registry",
+    ],
+)
+
+cc_library(
+    name = "onnx_case",
+    srcs = ["onnx_case.cc"],
+    hdrs = ["onnx_case.h"],
+    deps = [
+        "//analysis:expanded_size",
+        "//driver:compile",
+        "//driver:file_extension",
+        "//driver:load",
+        "//driver:results",
+        "//driver/inputs",
+        "//frontends/onnx:import",
+        "//runtime:status_macros",
+        "//runtime:tensor_forms",
+        "//runtime/numbers:compare",
+        "//third_party:absl",
+    ],
+)
+
+cc_library(
+    name = "trial_inputs",
+    srcs = ["trial_inputs.cc"],
+    hdrs = ["trial_inputs.h"],
+    deps = [
+        "//driver:symbol_bindings",
+        "//ir:nodes",
+        "//ir/text:printer",
+        "//runtime:status_macros",
+        "//runtime:value",
+        "//third_party:absl",
+    ],
+)
+
+cc_library(
+    name = "weft_case",
+    srcs = ["weft_case.cc"],
+    hdrs = ["weft_case.h"],
+    deps = [
+        ":directives",
+        "//analysis:expanded_size",
+        "//driver:compile",
+        "//driver:load",
+        "//driver:target_names",
+        "//driver/inputs:literal_value",
+        "//ir/text:printer",
+        "//runtime:status_macros",
+        "//runtime:value_text",
+        "//third_party:absl",
+    ],
+)

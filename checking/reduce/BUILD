@@ -1,0 +1,32 @@
+load("//third_party:cc.bzl", "cc_library")
+
+package(default_visibility = ["//:from_checking"])
+
+cc_library(
+    name = "edits",
+    srcs = ["edits.cc"],
+    hdrs = ["edits.h"],
+    deps = [
+        "//ir:functors",
+        "//ir:graph_mutator",
+        "//ir:module",
+        "//ir:nodes",
+        "//ir:subtype",
+        "//ir:type_inference",
+        "//third_party:absl",
+        "//transforms/graph:dead_code",
+    ],
+)
+
+cc_library(
+    name = "reduce",
+    srcs = ["reduce.cc"],
+    hdrs = ["reduce.h"],
+    deps = [
+        ":edits",
+        "//analysis:verifier",
+        "//ir:module",
+        "//ir:nodes",
+        "//third_party:absl",
+    ],
+)
