@@ -75,6 +75,7 @@ LAYERS = [
     "ir",
     "interp",
     "analysis",
+    "target",
     "transforms",
     "frontends",
     "backends",

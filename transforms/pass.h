@@ -16,7 +16,7 @@
 #include "absl/status/statusor.h"
 #include "ir/module.h"
 #include "runtime/value.h"
-#include "transforms/schedule/target.h"
+#include "target/target.h"
 
 namespace weft {
 

@@ -8,9 +8,9 @@ cc_library(
     hdrs = ["cpu.h"],
     deps = [
         "//runtime/system:processor",
+        "//target",
         "//third_party:absl",
         "//third_party:llvm",
-        "//transforms/schedule:target",
     ],
 )
 
@@ -189,9 +189,9 @@ cc_library(
         "//runtime/machine:image",
         "//runtime/system:large_stack",
         "//runtime/system:memory_limit",
+        "//target",
         "//third_party:absl",
         "//third_party:llvm",
-        "//transforms/schedule:target",
     ],
 )
 

@@ -8,7 +8,7 @@
 
 #include "absl/status/statusor.h"
 #include "runtime/system/processor.h"
-#include "transforms/schedule/target.h"
+#include "target/target.h"
 
 namespace weft::llvm_backend {
 

@@ -10,7 +10,7 @@
 #include "absl/status/statusor.h"
 #include "ir/module.h"
 #include "runtime/machine/image.h"
-#include "transforms/schedule/target.h"
+#include "target/target.h"
 
 namespace weft {
 

@@ -46,7 +46,7 @@ cc_library(
         "//ir/ops",
         "//third_party:absl",
         "//transforms:pass",
-        "//transforms/schedule:winograd_size",
+        "//transforms/schedule/cpu:winograd_size",
     ],
 )
 
@@ -92,25 +92,6 @@ cc_library(
         "//ir:nodes",
         "//ir:op",
         "//ir:type_inference",
-        "//third_party:absl",
-    ],
-)
-
-cc_library(
-    name = "fuse_ops",
-    srcs = ["fuse_ops.cc"],
-    hdrs = ["fuse_ops.h"],
-    deps = [
-        ":embedding",
-        ":outline",
-        "//analysis:uses",
-        "//ir:functors",
-        "//ir:graph_mutator",
-        "//ir:module",
-        "//ir:nodes",
-        "//ir:op",
-        "//ir:type_inference",
-        "//runtime:status_macros",
         "//third_party:absl",
     ],
 )

@@ -229,37 +229,6 @@ cc_library(
 )
 
 cc_library(
-    name = "fuse_slices",
-    srcs = ["fuse_slices.cc"],
-    hdrs = ["fuse_slices.h"],
-    deps = [
-        ":band",
-        ":buffers",
-        ":site",
-        ":subscript_checks",
-        "//analysis/loops:accesses",
-        "//analysis/loops:regions",
-        "//ir:nodes",
-        "//third_party:absl",
-    ],
-)
-
-cc_library(
-    name = "fuse_loops",
-    srcs = ["fuse_loops.cc"],
-    hdrs = ["fuse_loops.h"],
-    deps = [
-        ":buffers",
-        ":fuse_slices",
-        ":legality",
-        ":site",
-        "//analysis/loops:regions",
-        "//ir:nodes",
-        "//third_party:absl",
-    ],
-)
-
-cc_library(
     name = "generate_dma",
     srcs = ["generate_dma.cc"],
     hdrs = ["generate_dma.h"],

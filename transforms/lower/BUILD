@@ -71,10 +71,10 @@ cc_library(
         "//ir/text:printer",
         "//runtime:status_macros",
         "//third_party:absl",
+        "//transforms/fuse:fuse_ops",
         "//transforms/graph:dead_code",
         "//transforms/graph:decompose_ops",
         "//transforms/graph:embedding",
-        "//transforms/graph:fuse_ops",
         "//transforms/graph:outline",
     ],
 )
@@ -153,37 +153,5 @@ cc_library(
         "//ir:kernel_ops",
         "//ir:nodes",
         "//transforms/rewrite:rewrite_with_facts",
-    ],
-)
-
-cc_library(
-    name = "fuse_rows",
-    srcs = ["fuse_rows.cc"],
-    hdrs = ["fuse_rows.h"],
-    deps = [
-        ":row_stage",
-        "//analysis:uses",
-        "//ir:functors",
-        "//ir:module",
-        "//ir:nodes",
-        "//ir:op",
-        "//ir:type_inference",
-        "//third_party:absl",
-        "//transforms/graph:dead_code",
-        "//transforms/graph:outline",
-        "//transforms/loop:buffers",
-    ],
-)
-
-cc_library(
-    name = "row_stage",
-    srcs = ["row_stage.cc"],
-    hdrs = ["row_stage.h"],
-    deps = [
-        "//ir:module",
-        "//ir:nodes",
-        "//ir:op",
-        "//transforms/graph:outline",
-        "//transforms/loop:strides",
     ],
 )

@@ -21,10 +21,10 @@
 #include "ir/text/printer.h"
 #include "ir/type_inference.h"
 #include "runtime/status_macros.h"
+#include "transforms/fuse/fuse_ops.h"
 #include "transforms/graph/dead_code.h"
 #include "transforms/graph/decompose_ops.h"
 #include "transforms/graph/embedding.h"
-#include "transforms/graph/fuse_ops.h"
 #include "transforms/graph/outline.h"
 
 namespace weft {

@@ -15,11 +15,11 @@
 #include "transforms/loop/strides.h"
 #include "transforms/loop/unroll.h"
 #include "transforms/loop/vectorize_loops.h"
+#include "transforms/schedule/cpu/map_schedule.h"
+#include "transforms/schedule/cpu/reduction_schedule.h"
+#include "transforms/schedule/cpu/winograd_schedule.h"
 #include "transforms/schedule/grid.h"
-#include "transforms/schedule/map_schedule.h"
-#include "transforms/schedule/reduction_schedule.h"
 #include "transforms/schedule/scheduler.h"
-#include "transforms/schedule/winograd_schedule.h"
 
 namespace weft {
 namespace {

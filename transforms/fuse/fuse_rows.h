@@ -1,0 +1,16 @@
+// Merges generated kernels that work row by row, such as the steps of a
+// softmax, of a layer norm or of attention. The merged kernel takes a block of
+// rows through all of them, so what lies between them stays in the cache.
+
+#ifndef WEFT_TRANSFORMS_FUSE_FUSE_ROWS_H_
+#define WEFT_TRANSFORMS_FUSE_FUSE_ROWS_H_
+
+#include "ir/module.h"
+
+namespace weft {
+
+void FuseRows(Module& module);
+
+}  // namespace weft
+
+#endif  // WEFT_TRANSFORMS_FUSE_FUSE_ROWS_H_

@@ -1,0 +1,104 @@
+#include "transforms/schedule/cpu/map_schedule.h"
+
+#include <algorithm>
+#include <utility>
+#include <vector>
+
+#include "ir/arithmetic.h"
+#include "ir/walk.h"
+#include "transforms/loop/partition.h"
+#include "transforms/loop/strides.h"
+#include "transforms/schedule/cpu/interleaved_map.h"
+#include "transforms/schedule/cpu/lanes_schedule.h"
+#include "transforms/schedule/cpu/transposed_map.h"
+
+namespace weft {
+namespace {
+
+constexpr size_t kMostPieces = 64;
+
+int CountDivisions(const Stmt& stmt) {
+  int count = 0;
+  Walk(stmt, [&](const Binary& binary) {
+    count +=
+        binary.op() == BinaryOp::kFloorDiv || binary.op() == BinaryOp::kFloorMod
+            ? 1
+            : 0;
+  });
+  return count;
+}
+
+// Fuses the two innermost loops for as long as the subscripts recombine.
+void FuseConsecutive(LoopNest& nest, Scheduler& scheduler) {
+  const int divisions = CountDivisions(scheduler.Flatten(nest.Build()));
+  while (nest.loops().size() >= 2) {
+    LoopNest fused = nest;
+    const List<Loop> last = List<Loop>(nest.loops()).last(2);
+    fused.Fuse({last[0].var, last[1].var});
+    if (CountDivisions(scheduler.Flatten(fused.Build())) > divisions) return;
+    nest = std::move(fused);
+  }
+}
+
+// A reshape or a shuffle reads at a quotient and a remainder. Splitting the
+// last loop by the divisor makes loops of both.
+void SplitAtDivisor(LoopNest& nest, Scheduler& scheduler) {
+  const Loop last = nest.loops().back();
+  const int64_t extent = AsInt(last.extent).value_or(0);
+  for (const int64_t divisor :
+       DivisorsOf(scheduler.Flatten(nest.Build()), last.var)) {
+    if (divisor >= extent || extent % divisor != 0) continue;
+    LoopNest split = nest;
+    const Var inner = split.Split(last.var, divisor, Tail::kGuard).inner;
+    scheduler.Simplify(split);
+    if (!DivisorsOf(scheduler.Flatten(split.Build()), inner).empty()) continue;
+    nest = std::move(split);
+    return;
+  }
+}
+
+Stmt SchedulePiece(const LoopNest& nest, Scheduler& scheduler) {
+  LoopNest split = nest;
+  SplitAtDivisor(split, scheduler);
+  if (Stmt woven = ScheduleInterleavedMap(split, scheduler)) return woven;
+  if (Stmt tiles = ScheduleTransposedMap(split, scheduler)) return tiles;
+  return ScheduleLanes(std::move(split), scheduler);
+}
+
+Stmt SchedulePieces(const LoopNest& nest, Scheduler& scheduler) {
+  std::vector<LoopNest> pieces = PartitionAtConditions(nest, kMostPieces);
+  for (LoopNest& piece : pieces) scheduler.Simplify(piece);
+  if (pieces.size() == 1) return SchedulePiece(pieces[0], scheduler);
+  if (std::ranges::all_of(pieces, [&](const LoopNest& piece) {
+        return !HasLongRun(piece, scheduler) &&
+               StridesAlong(piece.body(), piece.loops().back().var).scattered ==
+                   0;
+      }))
+    return ScheduleLanesTogether(pieces, scheduler);
+  std::vector<Stmt> nests;
+  nests.reserve(pieces.size());
+  for (const LoopNest& piece : pieces)
+    nests.push_back(Scope(SchedulePiece(piece, scheduler)));
+  return Sequence(nests);
+}
+
+}  // namespace
+
+Stmt ScheduleMap(LoopNest nest, Scheduler& scheduler) {
+  if (nest.loops().empty()) return nest.Build();
+  // Fused subscripts recombine only where the extents are known to be positive.
+  Facts& facts = scheduler.facts();
+  const Facts::Scope scope(facts);
+  Expr has_elements = Bool(true);
+  for (const Loop& loop : List<Loop>(nest.loops()).subspan(1)) {
+    if (facts.ProveLess(Index(0), loop.extent)) continue;
+    has_elements = And(std::move(has_elements), Gt(loop.extent, 0));
+    facts.Assume(Gt(loop.extent, 0));
+  }
+  FuseConsecutive(nest, scheduler);
+  scheduler.Simplify(nest);
+  const Stmt loops = SchedulePieces(nest, scheduler);
+  return AsInt(has_elements) == 1 ? loops : If(has_elements, loops);
+}
+
+}  // namespace weft

@@ -1,0 +1,31 @@
+// The GPU schedule of a sum of products, such as a matrix product or a
+// convolution. A work-group computes a block of the result. It stages blocks of
+// both factors in local memory, and each work-item keeps a tile in registers.
+
+#ifndef WEFT_TRANSFORMS_SCHEDULE_GPU_GRID_PRODUCT_H_
+#define WEFT_TRANSFORMS_SCHEDULE_GPU_GRID_PRODUCT_H_
+
+#include <cstdint>
+
+#include "transforms/loop/loop_nest.h"
+#include "transforms/schedule/scheduler.h"
+
+namespace weft {
+
+// Four floats are the widest access of most GPUs.
+inline constexpr int64_t kGridLanes = 4;
+
+// What a work-group may use. The defaults fit any GPU.
+struct GridLimits {
+  int64_t items = 256;
+  int64_t local_bytes = int64_t{16} << 10;
+};
+
+// The body's first statement binds the reduction. Null if it is no such sum, or
+// too small to fill a block.
+Stmt TileProduct(const LoopNest& nest, const GridLimits& limits,
+                 Scheduler& scheduler);
+
+}  // namespace weft
+
+#endif  // WEFT_TRANSFORMS_SCHEDULE_GPU_GRID_PRODUCT_H_
