@@ -39,7 +39,7 @@ std::optional<InstructionSet> InstructionsOf(const std::string& architecture,
   const auto cpu = describe(name);
   if (triple.isX86() && !Has(*cpu, "64bit")) return std::nullopt;
   InstructionSet set = {architecture, {}};
-#define WEFT_LISTED(extension) extension,
+#define WEFT_LISTED(extension, ...) extension,
   for (const char* extension : {WEFT_X86_EXTENSIONS(WEFT_LISTED)
                                     WEFT_AARCH64_EXTENSIONS(WEFT_LISTED)}) {
     if (Has(*cpu, extension)) set.extensions.emplace_back(extension);

@@ -1,6 +1,9 @@
 #include "runtime/system/processor.h"
 
 #include <sys/auxv.h>
+#if defined(__x86_64__)
+#include <cpuid.h>
+#endif
 
 #include <algorithm>
 
@@ -9,12 +12,49 @@
 
 namespace weft {
 
+#if defined(__x86_64__)
+namespace {
+
+// The bits of XCR0 by which the system says that it saves these registers.
+// Every x86-64 system saves the first.
+constexpr unsigned kXmm = 0;
+constexpr unsigned kYmm = 0x06;
+constexpr unsigned kZmm = 0xE6;
+
+// `__builtin_cpu_supports` will not do, since GCC 12's library reports nothing
+// for a vendor that it does not know, such as Hygon.
+struct Cpuid {
+  Cpuid() {
+    unsigned unused = 0;
+    __get_cpuid(1, &unused, &unused, &leaf1_ecx, &unused);
+    __get_cpuid_count(7, 0, &unused, &leaf7_ebx, &leaf7_ecx, &unused);
+    __get_cpuid(0x80000001, &unused, &unused, &extended_ecx, &unused);
+    if ((leaf1_ecx & bit_OSXSAVE) != 0)
+      asm volatile("xgetbv" : "=a"(xcr0), "=d"(unused) : "c"(0));
+  }
+
+  unsigned leaf1_ecx = 0;
+  unsigned leaf7_ebx = 0;
+  unsigned leaf7_ecx = 0;
+  unsigned extended_ecx = 0;
+  unsigned xcr0 = 0;
+};
+
+}  // namespace
+#endif
+
 InstructionSet HostInstructionSet() {
 #if defined(__x86_64__)
   InstructionSet host = {"x86_64", {}};
-  __builtin_cpu_init();
-#define WEFT_ADD_IF_PRESENT(name) \
-  if (__builtin_cpu_supports(name)) host.extensions.emplace_back(name);
+  // In a virtual machine, each question traps to the hypervisor.
+  static const Cpuid cpuid;
+  const auto add_if = [&](const char* name, unsigned word, unsigned bit,
+                          unsigned registers) {
+    if ((word & bit) != 0 && (cpuid.xcr0 & registers) == registers)
+      host.extensions.emplace_back(name);
+  };
+#define WEFT_ADD_IF_PRESENT(name, word, bit, registers) \
+  add_if(name, cpuid.word, bit, registers);
   WEFT_X86_EXTENSIONS(WEFT_ADD_IF_PRESENT)
 #undef WEFT_ADD_IF_PRESENT
 #else

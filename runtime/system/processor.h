@@ -15,12 +15,32 @@ namespace weft {
 
 // Generated code uses an architecture's base and these extensions only, so this
 // is all that a machine has to be asked. The names are LLVM's.
+// An x86 row also has the word of CPUID that reports it, its bit there, and the
+// registers that the system must save.
 // clang-format off
-#define WEFT_X86_EXTENSIONS(X)                                                \
-  X("sse3") X("ssse3") X("sse4.1") X("sse4.2") X("popcnt") X("avx") X("avx2") \
-  X("fma") X("fma4") X("f16c") X("bmi") X("bmi2") X("lzcnt") X("movbe")       \
-  X("avx512f") X("avx512cd") X("avx512dq") X("avx512bw") X("avx512vl")        \
-  X("avx512vbmi") X("avx512vbmi2") X("avx512vnni")
+#define WEFT_X86_EXTENSIONS(X)                          \
+  X("sse3",        leaf1_ecx,    bit_SSE3,        kXmm) \
+  X("ssse3",       leaf1_ecx,    bit_SSSE3,       kXmm) \
+  X("sse4.1",      leaf1_ecx,    bit_SSE4_1,      kXmm) \
+  X("sse4.2",      leaf1_ecx,    bit_SSE4_2,      kXmm) \
+  X("popcnt",      leaf1_ecx,    bit_POPCNT,      kXmm) \
+  X("avx",         leaf1_ecx,    bit_AVX,         kYmm) \
+  X("avx2",        leaf7_ebx,    bit_AVX2,        kYmm) \
+  X("fma",         leaf1_ecx,    bit_FMA,         kYmm) \
+  X("fma4",        extended_ecx, bit_FMA4,        kYmm) \
+  X("f16c",        leaf1_ecx,    bit_F16C,        kYmm) \
+  X("bmi",         leaf7_ebx,    bit_BMI,         kXmm) \
+  X("bmi2",        leaf7_ebx,    bit_BMI2,        kXmm) \
+  X("lzcnt",       extended_ecx, bit_LZCNT,       kXmm) \
+  X("movbe",       leaf1_ecx,    bit_MOVBE,       kXmm) \
+  X("avx512f",     leaf7_ebx,    bit_AVX512F,     kZmm) \
+  X("avx512cd",    leaf7_ebx,    bit_AVX512CD,    kZmm) \
+  X("avx512dq",    leaf7_ebx,    bit_AVX512DQ,    kZmm) \
+  X("avx512bw",    leaf7_ebx,    bit_AVX512BW,    kZmm) \
+  X("avx512vl",    leaf7_ebx,    bit_AVX512VL,    kZmm) \
+  X("avx512vbmi",  leaf7_ecx,    bit_AVX512VBMI,  kZmm) \
+  X("avx512vbmi2", leaf7_ecx,    bit_AVX512VBMI2, kZmm) \
+  X("avx512vnni",  leaf7_ecx,    bit_AVX512VNNI,  kZmm)
 // clang-format on
 #define WEFT_AARCH64_EXTENSIONS(X) X("fullfp16") X("dotprod")
 

@@ -103,6 +103,14 @@ TEST_F(LibraryTest, AHostThatLacksTheInstructionsRefusesToLoad) {
   EXPECT_THAT(Fails("qemu-x86_64 -cpu Nehalem ./classify"), HasSubstr("avx2"));
 }
 
+TEST_F(LibraryTest, AHostIsJudgedByItsFeaturesAndNotByItsVendor) {
+  Succeeds(Classify("digits_model.a", "--cpu x86-64-v3", "-lstdc++ -lm"));
+  // Dhyana is Hygon's. Without XSAVE, the system cannot save wide registers.
+  EXPECT_EQ(Succeeds("qemu-x86_64 -cpu Dhyana ./classify 2>/dev/null"), "7\n");
+  EXPECT_THAT(Fails("qemu-x86_64 -cpu Haswell,-xsave ./classify"),
+              HasSubstr("avx2"));
+}
+
 TEST_F(LibraryTest, RunsOnOpenCl) {
   Succeeds("weft compile double.weft -o double.so --target opencl");
   EXPECT_THAT(Succeeds("weft run double.so --input 'x=[[1], [2]]'"),
