@@ -46,9 +46,10 @@ lint_mypy() {
     on_files '*.py' ':!*_test.py' ':!tests/' -- "$venv/bin/mypy" --no-error-summary
 }
 
-# Headers are checked through the files that include them. `//...` leaves out manual targets.
-lint_clang-tidy() {
-  need_packages "${BUILD_PACKAGES[@]}" "${TEST_PACKAGES[@]}" "${IR_BENCH_PACKAGES[@]}"
+# Writes compile_commands.json, and the generated headers. `//...` leaves out manual targets.
+command_compile-commands() {
+  cd "$ROOT"
+  need_packages "${BUILD_PACKAGES[@]}" "${TEST_PACKAGES[@]}" "${IR_BENCH_PACKAGES[@]}" "${PYTHON_PACKAGES[@]}"
   local output_base execution_root
   # The Python package's headers come from there.
   WEFT_TEST_PYTHON=$(need_venv test)/bin/python && export WEFT_TEST_PYTHON || return
@@ -57,9 +58,11 @@ lint_clang-tidy() {
       --ui_event_filters=-info --show_result=0 &&
     run_bazel aquery 'mnemonic(CppCompile, //... + //benchmarks/mlir:mlir_benchmark)' \
       --output=jsonproto --noinclude_artifacts --ui_event_filters=-info --noshow_progress |
-    python3 scripts/compile_commands.py "$output_base" "$execution_root" >compile_commands.json &&
-    on_files '*.cc' -- python3 scripts/tidy_batches.py
+    python3 scripts/compile_commands.py "$output_base" "$execution_root" >compile_commands.json
 }
+
+# Headers are checked through the files that include them.
+lint_clang-tidy() { command_compile-commands && on_files '*.cc' -- python3 scripts/tidy_batches.py; }
 
 command_lint() {
   if [[ $* == --list ]]; then printf '%s\n' "${LINT_STEPS[@]}" && return; fi
