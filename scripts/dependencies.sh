@@ -9,10 +9,10 @@ BUILD_PACKAGES=(
 )
 TEST_PACKAGES=(
   chromium graphviz libbenchmark-dev libclang-rt-22-dev libgmock-dev libgtest-dev libonnx-testdata
-  libz3-dev oclgrind pocl-opencl-icd python-is-python3 qemu-user
+  libz3-dev ocl-icd-libopencl1 oclgrind pocl-opencl-icd python-is-python3 qemu-user
 )
 LINT_PACKAGES=(clang-format-22 clang-tidy-22 git)
-BENCH_PACKAGES=(libclblast1 libopenblas0-pthread pocl-opencl-icd)
+BENCH_PACKAGES=(libclblast1 libopenblas0-pthread ocl-icd-libopencl1 pocl-opencl-icd)
 IR_BENCH_PACKAGES=(libbenchmark-dev libmlir-22-dev mlir-22-tools)
 PYTHON_PACKAGES=(ca-certificates python3-dev python3-venv)
 BUILDIFIER_VERSION=8.5.1

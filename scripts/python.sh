@@ -20,7 +20,7 @@ run_package_suite() {
     torch) environment=export ;;
     neighbours)
       environment=export
-      need_packages pocl-opencl-icd
+      need_packages ocl-icd-libopencl1 pocl-opencl-icd
       WEFT_CONDA_POCL=$(need_conda pocl) && export WEFT_CONDA_POCL && build_weft || return
       ;;
   esac
