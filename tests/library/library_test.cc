@@ -107,7 +107,7 @@ TEST_F(LibraryTest, AHostIsJudgedByItsFeaturesAndNotByItsVendor) {
   Succeeds(Classify("digits_model.a", "--cpu x86-64-v3", "-lstdc++ -lm"));
   // Dhyana is Hygon's. Without XSAVE, the system cannot save wide registers.
   EXPECT_EQ(Succeeds("qemu-x86_64 -cpu Dhyana ./classify 2>/dev/null"), "7\n");
-  EXPECT_THAT(Fails("qemu-x86_64 -cpu Haswell,-xsave ./classify"),
+  EXPECT_THAT(Fails("qemu-x86_64 -cpu max,-xsave ./classify"),
               HasSubstr("avx2"));
 }
 
