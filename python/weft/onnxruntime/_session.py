@@ -79,9 +79,9 @@ class InferenceSession:
         )
         if self._profile:
             self._profile.record("session_initialization", started)
-        self._input_names = tuple(port.name for port in self._model.inputs)
+        self._input_names = self._model._input_names
+        self._output_names = self._model._output_names
         self._scalars = [port.name for port in self._model.inputs if port.shape == ()]
-        self._output_names = tuple(port.name for port in self._model.outputs)
         self._positions = {name: i for i, name in enumerate(self._output_names)}
         # These are private in ONNX Runtime too, but Optimum and InsightFace read them.
         self._sess_options = settings
