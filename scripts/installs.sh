@@ -46,10 +46,8 @@ install_bare() {
   done
 }
 
-install_editable() {
-  try_pip "$1" --editable "$ROOT"
-  rm "$ROOT"/python/weft/_native.*.so
-}
+# The module stays in the checkout, where a developer's own editable install may be using it.
+install_editable() { try_pip "$1" --editable "$ROOT"; }
 
 # The copy has no .git, as a download of the source has none.
 install_sdist() {
