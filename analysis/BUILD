@@ -68,9 +68,14 @@ cc_library(
     deps = [
         ":interval",
         ":residue",
-        "//ir:functors",
+        "//ir:arithmetic",
         "//ir:module",
         "//ir:nodes",
+        "//ir:rewrite",
+        "//ir:structural",
+        "//ir:walk",
+        "//ir/algebra:polynomial",
+        "//ir/functors:scoped_map",
         "//runtime/numbers:arithmetic",
     ],
 )
@@ -82,6 +87,7 @@ cc_library(
     deps = [
         "//ir:nodes",
         "//ir:type_inference",
+        "//ir:walk",
         "//third_party:absl",
     ],
 )
@@ -111,8 +117,8 @@ cc_test(
     deps = [
         ":facts",
         ":interval",
-        "//ir:functors",
-        "//ir:nodes",
+        "//ir:arithmetic",
+        "//ir:substitute",
         "//ir/text:printer",
         "//runtime/numbers:arithmetic",
         "//third_party:gtest_main",
@@ -136,6 +142,7 @@ cc_library(
     deps = [
         ":facts",
         "//ir:nodes",
+        "//ir:walk",
     ],
 )
 
@@ -157,11 +164,15 @@ cc_library(
     deps = [
         ":facts",
         "//analysis/loops:regions",
-        "//ir:functors",
+        "//ir:arithmetic",
         "//ir:kernel_ops",
         "//ir:nodes",
         "//ir:op",
+        "//ir:rewrite",
         "//ir:stack",
+        "//ir:type_lattice",
+        "//ir:walk",
+        "//ir/algebra:polynomial",
         "//third_party:absl",
     ],
 )

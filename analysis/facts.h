@@ -14,9 +14,9 @@
 
 #include "analysis/interval.h"
 #include "analysis/residue.h"
+#include "ir/algebra/polynomial.h"
+#include "ir/functors/scoped_map.h"
 #include "ir/nodes.h"
-#include "ir/polynomial.h"
-#include "ir/scoped_map.h"
 
 namespace weft {
 

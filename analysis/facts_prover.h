@@ -7,7 +7,7 @@
 #include <optional>
 
 #include "analysis/facts.h"
-#include "ir/polynomial.h"
+#include "ir/algebra/polynomial.h"
 
 namespace weft {
 

@@ -14,7 +14,7 @@
 #include "benchmark/benchmark.h"
 #include "benchmarks/ir_programs.h"
 #include "ir/block_builder.h"
-#include "ir/node_pool.h"
+#include "ir/nodes/node_pool.h"
 #include "ir/op.h"
 #include "ir/rewrite.h"
 #include "ir/structural.h"

@@ -46,6 +46,7 @@ cc_library(
     deps = [
         "//driver:symbol_bindings",
         "//ir:nodes",
+        "//ir:walk",
         "//ir/text:printer",
         "//runtime:status_macros",
         "//runtime:value",

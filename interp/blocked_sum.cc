@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "ir/sums.h"
+#include "ir/algebra/sums.h"
 #include "runtime/numbers/arithmetic.h"
 
 namespace weft::interp {

@@ -1,4 +1,4 @@
-// The running state of a sum of floats, as ir/sums.h defines it.
+// The running state of a sum of floats, as ir/algebra/sums.h defines it.
 
 #ifndef WEFT_INTERP_BLOCKED_SUM_H_
 #define WEFT_INTERP_BLOCKED_SUM_H_

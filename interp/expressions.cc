@@ -5,10 +5,10 @@
 #include "absl/strings/str_cat.h"
 #include "interp/activation.h"
 #include "interp/fault.h"
+#include "ir/algebra/sums.h"
 #include "ir/free_variables.h"
 #include "ir/match.h"
 #include "ir/stack.h"
-#include "ir/sums.h"
 #include "ir/text/printer.h"
 
 namespace weft::interp {

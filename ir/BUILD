@@ -1,6 +1,6 @@
 # Nodes, and the functors and builders that serve all three levels.
 
-load("//third_party:cc.bzl", "cc_library", "cc_test", "headers_of")
+load("//third_party:cc.bzl", "cc_library", "cc_test")
 
 package(default_visibility = ["//:from_ir"])
 
@@ -19,88 +19,12 @@ cc_library(
 )
 
 cc_library(
-    name = "node_pool",
-    srcs = ["node_pool.cc"],
-    hdrs = ["node_pool.h"],
-)
-
-# The kinds and the operations that they need to derive their own types. Joining two function
-# types takes substitution, and so the mutator.
-cc_library(
-    name = "nodes",
-    srcs = [
-        "arithmetic.cc",
-        "graph_exprs.cc",
-        "kind.cc",
-        "mutator.cc",
-        "node.cc",
-        "polynomial.cc",
-        "scalar_exprs.cc",
-        "stmts.cc",
-        "structural.cc",
-        "substitute.cc",
-        "type_lattice.cc",
-        "types.cc",
-    ],
-    hdrs = [
-        "arithmetic.h",
-        "categories.h",
-        "declare_node.h",
-        "graph_exprs.h",
-        "hook_table.h",
-        "kind.h",
-        "match.h",
-        "mutator.h",
-        "node.h",
-        "nodes.h",
-        "polynomial.h",
-        "scalar_exprs.h",
-        "scoped_map.h",
-        "stmts.h",
-        "structural.h",
-        "substitute.h",
-        "type_lattice.h",
-        "types.h",
-        "walk.h",
-    ],
-    deps = [
-        ":node_pool",
-        ":span",
-        ":stack",
-        "//runtime:check",
-        "//runtime:dtype",
-        "//runtime:scalar",
-        "//runtime:tensor",
-        "//runtime/numbers:arithmetic",
-        "//runtime/numbers:operators",
-        "//third_party:absl",
-    ],
-)
-
-cc_library(
-    name = "functors",
-    srcs = [
-        "free_variables.cc",
-        "visitor.cc",
-    ],
-    hdrs = [
-        "free_variables.h",
-        "rewrite.h",
-        "visitor.h",
-    ],
-    deps = [
-        ":nodes",
-        ":stack",
-        "//third_party:absl",
-    ],
-)
-
-cc_library(
     name = "module",
     srcs = ["module.cc"],
     hdrs = ["module.h"],
     deps = [
         ":nodes",
+        ":structural",
         "//third_party:absl",
     ],
 )
@@ -122,6 +46,9 @@ cc_library(
     deps = [
         ":nodes",
         ":stack",
+        ":substitute",
+        ":type_lattice",
+        "//ir/algebra:polynomial",
         "//third_party:absl",
     ],
 )
@@ -131,11 +58,15 @@ cc_library(
     srcs = ["type_inference.cc"],
     hdrs = ["type_inference.h"],
     deps = [
-        ":functors",
         ":kernel_ops",
         ":nodes",
         ":op",
+        ":rewrite",
+        ":substitute",
         ":subtype",
+        ":type_lattice",
+        ":walk",
+        "//ir/algebra:polynomial",
         "//ir/text:printer",
         "//runtime:status_macros",
         "//third_party:absl",
@@ -147,11 +78,14 @@ cc_library(
     srcs = ["block_builder.cc"],
     hdrs = ["block_builder.h"],
     deps = [
-        ":functors",
+        ":mutator",
         ":nodes",
         ":op",
         ":stack",
+        ":structural",
         ":type_inference",
+        "//ir/algebra:polynomial",
+        "//ir/functors:scoped_map",
         "//runtime:status_macros",
         "//third_party:absl",
     ],
@@ -163,11 +97,13 @@ cc_library(
     hdrs = ["graph_mutator.h"],
     deps = [
         ":block_builder",
-        ":functors",
         ":module",
-        ":nodes",
+        ":mutator",
+        ":structural",
         ":subtype",
         ":type_inference",
+        ":type_lattice",
+        ":walk",
         "//runtime:status_macros",
         "//third_party:absl",
     ],
@@ -181,77 +117,8 @@ cc_library(
     deps = [
         ":module",
         ":nodes",
+        ":walk",
         "//ir/text:parser",
-    ],
-)
-
-cc_test(
-    name = "functors_test",
-    size = "small",
-    srcs = [
-        "depth_test.cc",
-        "mutator_test.cc",
-        "node_pool_test.cc",
-        "slots_test.cc",
-        "visitor_test.cc",
-    ],
-    deps = [
-        ":functors",
-        ":node_pool",
-        ":nodes",
-        ":test_support",
-        "//ir/text:printer",
-        "//third_party:absl",
-        "//third_party:gtest_main",
-    ],
-)
-
-cc_test(
-    name = "graph_mutator_test",
-    size = "small",
-    srcs = [
-        "graph_mutator_test.cc",
-        "types_test.cc",
-    ],
-    deps = [
-        ":graph_mutator",
-        ":nodes",
-        ":op",
-        ":subtype",
-        ":test_support",
-        ":type_inference",
-        "//ir/text:printer",
-        "//third_party:absl",
-        "//third_party:gtest_main",
-    ],
-)
-
-headers_of(
-    name = "functor_headers",
-    library = ":functors",
-)
-
-sh_test(
-    name = "match_test",
-    size = "small",
-    srcs = ["match_test.sh"],
-    data = [":functor_headers"],
-)
-
-cc_test(
-    name = "threads_test",
-    size = "small",
-    srcs = ["threads_test.cc"],
-    deps = [
-        ":functors",
-        ":graph_mutator",
-        ":module",
-        ":nodes",
-        ":op",
-        ":test_support",
-        ":type_inference",
-        "//ir/text:printer",
-        "//third_party:gtest_main",
     ],
 )
 
@@ -260,6 +127,7 @@ cc_library(
     srcs = ["kernel_ops.cc"],
     hdrs = ["kernel_ops.h"],
     deps = [
+        ":arithmetic",
         ":nodes",
         ":op",
         "//runtime:status_macros",
@@ -268,18 +136,137 @@ cc_library(
 )
 
 cc_library(
-    name = "affine_map",
-    srcs = ["affine_map.cc"],
-    hdrs = ["affine_map.h"],
+    name = "nodes",
+    hdrs = ["nodes.h"],
     deps = [
-        ":module",
-        ":nodes",
+        "//ir/nodes",
+        "//ir/nodes:definitions",
     ],
 )
 
 cc_library(
-    name = "sums",
-    srcs = ["sums.cc"],
-    hdrs = ["sums.h"],
-    deps = [":nodes"],
+    name = "arithmetic",
+    srcs = ["arithmetic.cc"],
+    hdrs = ["arithmetic.h"],
+    deps = [
+        "//ir/nodes",
+        "//runtime/numbers:arithmetic",
+    ],
+)
+
+cc_library(
+    name = "free_variables",
+    srcs = ["free_variables.cc"],
+    hdrs = ["free_variables.h"],
+    deps = [
+        ":stack",
+        "//ir/functors:scoped_map",
+        "//ir/nodes",
+        "//third_party:absl",
+    ],
+)
+
+cc_library(
+    name = "match",
+    hdrs = ["match.h"],
+    deps = ["//ir/nodes"],
+)
+
+cc_library(
+    name = "mutator",
+    srcs = ["mutator.cc"],
+    hdrs = ["mutator.h"],
+    deps = [
+        ":stack",
+        ":walk",
+        "//ir/functors:hook_table",
+        "//ir/functors:scoped_map",
+        "//ir/nodes",
+        "//third_party:absl",
+    ],
+)
+
+cc_library(
+    name = "rewrite",
+    hdrs = ["rewrite.h"],
+    deps = [":mutator"],
+)
+
+cc_library(
+    name = "structural",
+    srcs = ["structural.cc"],
+    hdrs = ["structural.h"],
+    deps = [
+        ":stack",
+        ":walk",
+        "//ir/functors:scoped_map",
+        "//ir/nodes",
+        "//third_party:absl",
+    ],
+)
+
+cc_library(
+    name = "substitute",
+    srcs = ["substitute.cc"],
+    hdrs = ["substitute.h"],
+    deps = [
+        ":match",
+        ":mutator",
+        ":walk",
+        "//ir/nodes",
+        "//third_party:absl",
+    ],
+)
+
+cc_library(
+    name = "type_lattice",
+    srcs = ["type_lattice.cc"],
+    hdrs = ["type_lattice.h"],
+    deps = [
+        ":stack",
+        ":structural",
+        ":substitute",
+        ":walk",
+        "//ir/algebra:polynomial",
+        "//ir/nodes",
+        "//third_party:absl",
+    ],
+)
+
+cc_library(
+    name = "visitor",
+    srcs = ["visitor.cc"],
+    hdrs = ["visitor.h"],
+    deps = [
+        ":nodes",
+        ":stack",
+        ":walk",
+        "//ir/functors:hook_table",
+        "//third_party:absl",
+    ],
+)
+
+cc_library(
+    name = "walk",
+    hdrs = ["walk.h"],
+    deps = [
+        "//ir/nodes",
+        "//third_party:absl",
+    ],
+)
+
+cc_test(
+    name = "types_test",
+    size = "small",
+    srcs = ["types_test.cc"],
+    deps = [
+        ":structural",
+        ":subtype",
+        ":test_support",
+        ":type_inference",
+        ":type_lattice",
+        "//ir/text:printer",
+        "//third_party:absl",
+        "//third_party:gtest_main",
+    ],
 )

@@ -11,7 +11,7 @@
 #include <utility>
 #include <vector>
 
-#include "ir/nodes.h"
+#include "ir/nodes/stmts.h"
 
 namespace weft {
 

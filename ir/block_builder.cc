@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <utility>
 
+#include "ir/algebra/polynomial.h"
 #include "ir/mutator.h"
 #include "ir/op.h"
-#include "ir/polynomial.h"
 #include "ir/stack.h"
 #include "ir/structural.h"
 #include "ir/type_inference.h"

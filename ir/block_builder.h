@@ -12,8 +12,8 @@
 
 #include "absl/container/flat_hash_map.h"
 #include "absl/status/statusor.h"
+#include "ir/functors/scoped_map.h"
 #include "ir/nodes.h"
-#include "ir/scoped_map.h"
 
 namespace weft {
 

@@ -4,7 +4,7 @@
 #include <variant>
 
 #include "absl/container/flat_hash_set.h"
-#include "ir/scoped_map.h"
+#include "ir/functors/scoped_map.h"
 #include "ir/stack.h"
 
 namespace weft {

@@ -5,7 +5,7 @@
 
 #include <vector>
 
-#include "ir/categories.h"
+#include "ir/nodes/categories.h"
 
 namespace weft {
 

@@ -15,7 +15,7 @@
 #include <type_traits>
 #include <utility>
 
-#include "ir/nodes.h"
+#include "ir/nodes/stmts.h"
 
 namespace weft {
 

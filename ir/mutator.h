@@ -23,9 +23,9 @@
 
 #include "absl/container/flat_hash_map.h"
 #include "absl/container/flat_hash_set.h"
-#include "ir/hook_table.h"
-#include "ir/nodes.h"
-#include "ir/scoped_map.h"
+#include "ir/functors/hook_table.h"
+#include "ir/functors/scoped_map.h"
+#include "ir/nodes/stmts.h"
 #include "ir/walk.h"
 
 namespace weft {

@@ -4,12 +4,12 @@
 #define WEFT_IR_NODES_H_
 
 // IWYU pragma: begin_exports
-#include "ir/categories.h"
-#include "ir/graph_exprs.h"
-#include "ir/node.h"
-#include "ir/scalar_exprs.h"
-#include "ir/stmts.h"
-#include "ir/types.h"
+#include "ir/nodes/categories.h"
+#include "ir/nodes/graph_exprs.h"
+#include "ir/nodes/node.h"
+#include "ir/nodes/scalar_exprs.h"
+#include "ir/nodes/stmts.h"
+#include "ir/nodes/types.h"
 // IWYU pragma: end_exports
 
 #endif  // WEFT_IR_NODES_H_

@@ -6,8 +6,8 @@
 
 #include "absl/container/flat_hash_map.h"
 #include "absl/container/flat_hash_set.h"
-#include "ir/scalar_exprs.h"
-#include "ir/scoped_map.h"
+#include "ir/functors/scoped_map.h"
+#include "ir/nodes/scalar_exprs.h"
 #include "ir/stack.h"
 #include "ir/walk.h"
 

@@ -7,7 +7,7 @@
 
 #include <cstddef>
 
-#include "ir/node.h"
+#include "ir/nodes/node.h"
 
 namespace weft {
 

@@ -7,7 +7,7 @@
 #include <utility>
 
 #include "ir/match.h"
-#include "ir/nodes.h"
+#include "ir/nodes/stmts.h"
 
 namespace weft {
 

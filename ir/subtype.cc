@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "absl/container/flat_hash_set.h"
-#include "ir/polynomial.h"
+#include "ir/algebra/polynomial.h"
 #include "ir/stack.h"
 #include "ir/substitute.h"
 #include "ir/type_lattice.h"

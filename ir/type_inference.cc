@@ -5,8 +5,8 @@
 
 #include "absl/container/flat_hash_set.h"
 #include "absl/strings/str_join.h"
+#include "ir/algebra/polynomial.h"
 #include "ir/kernel_ops.h"
-#include "ir/polynomial.h"
 #include "ir/rewrite.h"
 #include "ir/substitute.h"
 #include "ir/subtype.h"

@@ -7,8 +7,8 @@
 
 #include "absl/container/flat_hash_map.h"
 #include "absl/container/flat_hash_set.h"
-#include "ir/nodes.h"
-#include "ir/polynomial.h"
+#include "ir/algebra/polynomial.h"
+#include "ir/nodes/stmts.h"
 #include "ir/stack.h"
 #include "ir/structural.h"
 #include "ir/substitute.h"

@@ -4,7 +4,7 @@
 #define WEFT_IR_TYPE_LATTICE_H_
 
 #include "absl/functional/function_ref.h"
-#include "ir/types.h"
+#include "ir/nodes/types.h"
 
 namespace weft {
 

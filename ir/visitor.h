@@ -16,7 +16,7 @@
 #include <array>
 
 #include "absl/container/flat_hash_set.h"
-#include "ir/hook_table.h"
+#include "ir/functors/hook_table.h"
 #include "ir/nodes.h"
 #include "ir/walk.h"
 

@@ -16,7 +16,7 @@
 #include <type_traits>
 
 #include "absl/container/flat_hash_set.h"
-#include "ir/categories.h"
+#include "ir/nodes/categories.h"
 
 namespace weft {
 

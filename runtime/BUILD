@@ -78,7 +78,6 @@ cc_test(
     srcs = ["npy_test.cc"],
     deps = [
         ":npy",
-        "//runtime/system:file",
         "//third_party:absl",
         "//third_party:gtest_main",
     ],

@@ -1,6 +1,6 @@
 # Checks and reformats the source. Sourced by ./dev.
 
-LINT_STEPS=(clang-format buildifier ruff mypy clang-tidy)
+LINT_STEPS=(clang-format buildifier layering ruff mypy clang-tidy)
 # Source files include what these targets write.
 GENERATED_HEADERS=(//benchmarks:tiny.h //examples:digits_model.h //tools:version.h
   //tests/library:{lookup,spin,step}.h)
@@ -31,6 +31,11 @@ lint_buildifier() {
   local warnings
   warnings=$(printf -- '-native-%s,' "${native_rules[@]}")
   on_bazel_files "$buildifier" --mode=check --lint=warn --warnings="${warnings%,}"
+}
+
+lint_layering() {
+  run_bazel query 'kind("cc_.* rule", //...)' --output=xml --ui_event_filters=-info --noshow_progress |
+    python3 scripts/layering.py
 }
 
 lint_ruff() {

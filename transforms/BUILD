@@ -35,7 +35,7 @@ cc_library(
     hdrs = ["registry.h"],
     deps = [
         ":pass",
-        "//ir:nodes",
+        "//ir/nodes",
         "//third_party:absl",
         "//transforms/canonicalize",
         "//transforms/fuse:fuse_loops",

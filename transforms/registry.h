@@ -3,7 +3,7 @@
 #ifndef WEFT_TRANSFORMS_REGISTRY_H_
 #define WEFT_TRANSFORMS_REGISTRY_H_
 
-#include "ir/node.h"
+#include "ir/nodes/node.h"
 #include "transforms/pass.h"
 
 namespace weft {

@@ -19,7 +19,10 @@ cc_library(
     deps = [
         ":constraints",
         "//analysis:facts",
+        "//ir:arithmetic",
         "//ir:nodes",
+        "//ir:structural",
+        "//ir/algebra:polynomial",
         "//third_party:absl",
     ],
 )
@@ -32,7 +35,10 @@ cc_library(
         ":integer_set",
         "//analysis:facts",
         "//analysis:learn",
+        "//ir:arithmetic",
         "//ir:nodes",
+        "//ir:walk",
+        "//ir/functors:scoped_map",
         "//third_party:absl",
     ],
 )
@@ -43,9 +49,11 @@ cc_library(
     hdrs = ["accesses.h"],
     deps = [
         ":surroundings",
+        "//ir:arithmetic",
         "//ir:kernel_ops",
         "//ir:nodes",
         "//ir:stack",
+        "//ir:walk",
     ],
 )
 
@@ -56,7 +64,10 @@ cc_library(
     deps = [
         ":accesses",
         ":integer_set",
-        "//ir:nodes",
+        "//ir:arithmetic",
+        "//ir:substitute",
+        "//ir:walk",
+        "//ir/algebra:polynomial",
         "//ir/text:printer",
         "//third_party:absl",
     ],
@@ -68,7 +79,9 @@ cc_library(
     hdrs = ["regions.h"],
     deps = [
         ":accesses",
-        "//ir:nodes",
+        "//ir:arithmetic",
+        "//ir:walk",
+        "//ir/algebra:polynomial",
     ],
 )
 
@@ -78,7 +91,7 @@ cc_library(
     hdrs = ["bounds.h"],
     deps = [
         ":surroundings",
-        "//ir:nodes",
+        "//ir:arithmetic",
         "//third_party:absl",
     ],
 )

@@ -11,8 +11,8 @@
 #include "absl/functional/function_ref.h"
 #include "analysis/facts.h"
 #include "analysis/loops/integer_set.h"
+#include "ir/functors/scoped_map.h"
 #include "ir/nodes.h"
-#include "ir/scoped_map.h"
 
 namespace weft {
 

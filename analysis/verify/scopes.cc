@@ -7,7 +7,7 @@
 #include "absl/container/flat_hash_map.h"
 #include "analysis/dominance.h"
 #include "ir/free_variables.h"
-#include "ir/scoped_map.h"
+#include "ir/functors/scoped_map.h"
 #include "ir/stack.h"
 #include "ir/walk.h"
 #include "runtime/status_macros.h"

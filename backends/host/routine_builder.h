@@ -12,7 +12,7 @@
 
 #include "absl/container/flat_hash_map.h"
 #include "absl/functional/function_ref.h"
-#include "ir/node.h"
+#include "ir/nodes/node.h"
 #include "ir/span.h"
 #include "runtime/machine/program.h"
 #include "runtime/numbers/operators.h"

@@ -18,8 +18,8 @@
 #include "backends/llvm/buffers.h"
 #include "backends/llvm/emit_kernel.h"
 #include "backends/llvm/function_builder.h"
+#include "ir/functors/scoped_map.h"
 #include "ir/nodes.h"
-#include "ir/scoped_map.h"
 
 namespace weft::llvm_backend {
 

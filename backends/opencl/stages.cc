@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <utility>
 
+#include "ir/algebra/polynomial.h"
 #include "ir/arithmetic.h"
 #include "ir/module.h"
-#include "ir/polynomial.h"
 #include "ir/stack.h"
 #include "ir/type_lattice.h"
 #include "ir/walk.h"

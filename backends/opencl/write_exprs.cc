@@ -7,10 +7,10 @@
 #include "absl/strings/str_cat.h"
 #include "backends/opencl/function_writer.h"
 #include "backends/opencl/operators.h"
+#include "ir/algebra/sums.h"
 #include "ir/arithmetic.h"
 #include "ir/match.h"
 #include "ir/stack.h"
-#include "ir/sums.h"
 #include "ir/type_lattice.h"
 #include "ir/walk.h"
 

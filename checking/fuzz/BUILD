@@ -13,7 +13,7 @@ cc_library(
     hdrs = ["random_exprs.h"],
     deps = [
         ":dice",
-        "//ir:nodes",
+        "//ir:walk",
         "//ir/text:printer",
         "//runtime:dtype",
         "//third_party:absl",
@@ -74,7 +74,7 @@ cc_library(
         "//checking/reduce",
         "//checking/validation:validate",
         "//driver:load",
-        "//ir:nodes",
+        "//ir:structural",
         "//ir/text:printer",
         "//third_party:absl",
         "//transforms:registry",

@@ -18,6 +18,7 @@ cc_library(
     srcs = ["ball.cc"],
     hdrs = ["ball.h"],
     deps = [
+        "//ir:arithmetic",
         "//ir:nodes",
     ],
 )
@@ -28,7 +29,7 @@ cc_library(
     hdrs = ["radius_rules.h"],
     deps = [
         ":ball",
-        "//ir:nodes",
+        "//ir:arithmetic",
     ],
 )
 
@@ -38,7 +39,7 @@ cc_library(
     hdrs = ["bounded_sum.h"],
     deps = [
         ":ball",
-        "//ir:functors",
+        "//ir:substitute",
     ],
 )
 
@@ -50,9 +51,10 @@ cc_library(
         ":ball",
         ":bounded_sum",
         ":radius_rules",
-        "//ir:functors",
-        "//ir:nodes",
+        "//ir:match",
         "//ir:stack",
+        "//ir:structural",
+        "//ir:walk",
         "//third_party:absl",
     ],
 )
@@ -63,10 +65,11 @@ cc_library(
     hdrs = ["bounded_kernel.h"],
     deps = [
         ":bounded_expr",
-        "//ir:functors",
+        "//ir:arithmetic",
+        "//ir:match",
         "//ir:module",
-        "//ir:nodes",
         "//ir:stack",
+        "//ir:substitute",
         "//third_party:absl",
         "//transforms/loop:accumulation",
     ],
@@ -90,7 +93,7 @@ cc_library(
     hdrs = ["following.h"],
     deps = [
         ":bounded_value",
-        "//ir:nodes",
+        "//ir/nodes",
         "//runtime:status_macros",
         "//third_party:absl",
     ],
@@ -105,7 +108,7 @@ cc_library(
         "//driver:compile",
         "//driver:symbol_bindings",
         "//interp:interpreter",
-        "//ir:nodes",
+        "//ir:arithmetic",
         "//ir:stack",
         "//runtime:status_macros",
         "//third_party:absl",
@@ -125,7 +128,7 @@ cc_library(
         ":kernel_runner",
         "//analysis:verifier",
         "//driver:symbol_bindings",
-        "//ir:nodes",
+        "//ir:walk",
         "//runtime:status_macros",
         "//runtime:value_text",
         "//third_party:absl",
@@ -139,7 +142,9 @@ cc_library(
     deps = [
         ":kernel_runner",
         "//interp:interpreter",
-        "//ir:nodes",
+        "//ir:arithmetic",
+        "//ir:substitute",
+        "//ir:walk",
         "//runtime:status_macros",
         "//runtime/numbers:compare",
         "//third_party:absl",
@@ -170,7 +175,7 @@ cc_library(
     deps = [
         ":mismatch",
         "//analysis:verifier",
-        "//ir:nodes",
+        "//ir:structural",
         "//third_party:absl",
         "//transforms:pass_manager",
     ],
@@ -183,7 +188,8 @@ cc_library(
     deps = [
         ":bounds",
         ":narrow",
-        "//ir:nodes",
+        "//ir:structural",
+        "//ir:walk",
         "//runtime:status_macros",
         "//third_party:absl",
     ],
@@ -212,7 +218,7 @@ cc_library(
     hdrs = ["trial_sizes.h"],
     deps = [
         "//ir:module",
-        "//ir:nodes",
+        "//ir:walk",
         "//third_party:absl",
     ],
 )
@@ -242,7 +248,7 @@ cc_library(
         "//backends/llvm:machine_code",
         "//driver:compile",
         "//interp:interpreter",
-        "//ir:nodes",
+        "//ir:walk",
         "//runtime:status_macros",
         "//third_party:absl",
     ],

@@ -8,7 +8,7 @@
 
 #include "absl/status/statusor.h"
 #include "checking/validation/bounded_value.h"
-#include "ir/categories.h"
+#include "ir/nodes/categories.h"
 
 namespace weft::validation {
 

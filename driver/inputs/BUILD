@@ -27,7 +27,7 @@ cc_library(
         "//driver:interface",
         "//driver:load",
         "//frontends/onnx:tensor_proto",
-        "//ir:functors",
+        "//ir:free_variables",
         "//ir:nodes",
         "//ir/text:printer",
         "//runtime:npy",

@@ -7,7 +7,7 @@
 #include "frontends/onnx/array.h"
 #include "frontends/onnx/errors.h"
 #include "frontends/onnx/graph_builder.h"
-#include "ir/polynomial.h"
+#include "ir/algebra/polynomial.h"
 #include "ir/type_inference.h"
 
 namespace weft::onnx_import {

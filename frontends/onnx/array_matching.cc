@@ -8,8 +8,8 @@
 #include "frontends/onnx/errors.h"
 #include "frontends/onnx/graph_builder.h"
 #include "frontends/onnx/known_values.h"
+#include "ir/algebra/polynomial.h"
 #include "ir/op.h"
-#include "ir/polynomial.h"
 #include "ir/walk.h"
 
 namespace weft::onnx_import {

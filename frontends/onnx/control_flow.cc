@@ -7,7 +7,7 @@
 #include "frontends/onnx/errors.h"
 #include "frontends/onnx/graph_builder.h"
 #include "frontends/onnx/known_values.h"
-#include "ir/polynomial.h"
+#include "ir/algebra/polynomial.h"
 #include "ir/text/printer.h"
 #include "ir/type_inference.h"
 #include "ir/type_lattice.h"

@@ -3,8 +3,8 @@
 #include <utility>
 
 #include "frontends/onnx/errors.h"
+#include "ir/algebra/polynomial.h"
 #include "ir/arithmetic.h"
-#include "ir/polynomial.h"
 #include "ir/rewrite.h"
 #include "ir/type_inference.h"
 #include "ir/type_lattice.h"

@@ -48,6 +48,7 @@ cc_library(
     srcs = ["formulas.cc"],
     hdrs = ["formulas.h"],
     deps = [
+        "//ir:arithmetic",
         "//ir:nodes",
         "//ir:type_inference",
         "//runtime/numbers:arithmetic",
@@ -60,7 +61,9 @@ cc_library(
     srcs = ["slice_range.cc"],
     hdrs = ["slice_range.h"],
     deps = [
+        "//ir:arithmetic",
         "//ir:nodes",
+        "//ir/algebra:polynomial",
         "//runtime:tensor",
     ],
 )
@@ -72,6 +75,8 @@ cc_library(
     deps = [
         "//ir:nodes",
         "//ir:op",
+        "//ir:walk",
+        "//ir/algebra:polynomial",
         "//ir/text:printer",
         "//runtime:status_macros",
         "//runtime:tensor",
@@ -86,8 +91,10 @@ cc_library(
     deps = [
         ":formulas",
         ":type_rules",
+        "//ir:arithmetic",
         "//ir:nodes",
         "//ir:op",
+        "//ir/algebra:polynomial",
         "//ir/text:printer",
         "//runtime:status_macros",
         "//third_party:absl",

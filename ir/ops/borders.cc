@@ -5,12 +5,12 @@
 #include <string>
 #include <vector>
 
+#include "ir/algebra/polynomial.h"
 #include "ir/arithmetic.h"
 #include "ir/op.h"
 #include "ir/ops/formulas.h"
 #include "ir/ops/slice_range.h"
 #include "ir/ops/type_rules.h"
-#include "ir/polynomial.h"
 #include "ir/text/printer.h"
 #include "runtime/status_macros.h"
 

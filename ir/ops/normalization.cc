@@ -2,11 +2,11 @@
 
 #include <vector>
 
+#include "ir/algebra/polynomial.h"
 #include "ir/arithmetic.h"
 #include "ir/op.h"
 #include "ir/ops/formulas.h"
 #include "ir/ops/type_rules.h"
-#include "ir/polynomial.h"
 #include "ir/type_inference.h"
 #include "runtime/status_macros.h"
 

@@ -8,11 +8,11 @@
 #include <cstdint>
 #include <vector>
 
+#include "ir/algebra/polynomial.h"
 #include "ir/arithmetic.h"
 #include "ir/op.h"
 #include "ir/ops/formulas.h"
 #include "ir/ops/type_rules.h"
-#include "ir/polynomial.h"
 #include "runtime/status_macros.h"
 
 namespace weft {

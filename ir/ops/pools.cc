@@ -4,12 +4,12 @@
 #include <utility>
 #include <vector>
 
+#include "ir/algebra/polynomial.h"
 #include "ir/arithmetic.h"
 #include "ir/op.h"
 #include "ir/ops/formulas.h"
 #include "ir/ops/type_rules.h"
 #include "ir/ops/window.h"
-#include "ir/polynomial.h"
 #include "runtime/status_macros.h"
 
 namespace weft {

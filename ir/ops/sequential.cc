@@ -7,11 +7,11 @@
 #include <string_view>
 
 #include "absl/strings/str_replace.h"
+#include "ir/algebra/polynomial.h"
 #include "ir/arithmetic.h"
 #include "ir/op.h"
 #include "ir/ops/formulas.h"
 #include "ir/ops/type_rules.h"
-#include "ir/polynomial.h"
 #include "ir/text/printer.h"
 #include "runtime/status_macros.h"
 

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
+#include "ir/algebra/polynomial.h"
 #include "ir/arithmetic.h"
-#include "ir/polynomial.h"
 #include "runtime/tensor.h"
 
 namespace weft {

@@ -4,7 +4,7 @@
 #include <optional>
 
 #include "absl/strings/str_join.h"
-#include "ir/polynomial.h"
+#include "ir/algebra/polynomial.h"
 #include "ir/text/printer.h"
 #include "ir/walk.h"
 #include "runtime/status_macros.h"

@@ -4,10 +4,10 @@
 #include <string_view>
 #include <utility>
 
+#include "ir/algebra/polynomial.h"
 #include "ir/arithmetic.h"
 #include "ir/ops/formulas.h"
 #include "ir/ops/type_rules.h"
-#include "ir/polynomial.h"
 #include "ir/text/printer.h"
 #include "runtime/status_macros.h"
 

@@ -1,7 +1,7 @@
 #include "ir/text/parser.h"
 
-#include "ir/text/encoding.h"
-#include "ir/text/reader.h"
+#include "ir/text/read/encoding.h"
+#include "ir/text/read/reader.h"
 #include "runtime/status_macros.h"
 
 namespace weft {

@@ -8,7 +8,7 @@
 #include <string_view>
 
 #include "absl/status/statusor.h"
-#include "ir/node.h"
+#include "ir/nodes/node.h"
 
 namespace weft {
 

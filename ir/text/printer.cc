@@ -8,7 +8,7 @@
 #include "absl/strings/escaping.h"
 #include "absl/strings/str_cat.h"
 #include "ir/text/payload_text.h"
-#include "ir/text/writer.h"
+#include "ir/text/write/writer.h"
 #include "ir/walk.h"
 
 namespace weft {

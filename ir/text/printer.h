@@ -7,7 +7,7 @@
 #include <string>
 
 #include "ir/module.h"
-#include "ir/node.h"
+#include "ir/nodes/node.h"
 
 namespace weft {
 

@@ -11,7 +11,7 @@
 #include <string>
 #include <string_view>
 
-#include "ir/types.h"
+#include "ir/nodes/types.h"
 #include "runtime/dtype.h"
 #include "runtime/numbers/operators.h"
 

@@ -8,7 +8,7 @@
 #include "absl/container/inlined_vector.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
-#include "ir/hook_table.h"
+#include "ir/functors/hook_table.h"
 #include "python/native/bindings.h"
 #include "python/native/node_fields.h"
 

@@ -24,7 +24,7 @@ cc_test(
         "//checking/fuzz:random_loops",
         "//driver:compile",
         "//interp:interpreter",
-        "//ir:nodes",
+        "//ir:structural",
         "//ir:test_support",
         "//ir/text:printer",
         "//runtime/numbers:compare",

@@ -8,7 +8,7 @@ cc_test(
     deps = [
         "//analysis:verifier",
         "//driver:pipeline",
-        "//ir:nodes",
+        "//ir:structural",
         "//ir:test_support",
         "//ir/text:printer",
         "//runtime/system:file",
@@ -28,7 +28,7 @@ cc_test(
         "//checking/fuzz:random_graph",
         "//checking/fuzz:random_kernel",
         "//interp:interpreter",
-        "//ir:nodes",
+        "//ir:structural",
         "//ir:test_support",
         "//ir/text:printer",
         "//runtime/numbers:compare",

@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <string>
 
+#include "ir/algebra/polynomial.h"
 #include "ir/arithmetic.h"
 #include "ir/op.h"
-#include "ir/polynomial.h"
 #include "ir/type_inference.h"
 #include "transforms/rewrite/graph_pattern.h"
 #include "transforms/simplify/casts.h"

@@ -4,9 +4,9 @@
 #include <optional>
 #include <vector>
 
+#include "ir/algebra/polynomial.h"
 #include "ir/arithmetic.h"
 #include "ir/op.h"
-#include "ir/polynomial.h"
 #include "ir/type_inference.h"
 #include "transforms/rewrite/graph_pattern.h"
 

@@ -7,8 +7,8 @@
 
 #include "absl/container/flat_hash_map.h"
 #include "analysis/loops/regions.h"
+#include "ir/algebra/polynomial.h"
 #include "ir/arithmetic.h"
-#include "ir/polynomial.h"
 #include "ir/substitute.h"
 #include "ir/type_lattice.h"
 #include "ir/walk.h"

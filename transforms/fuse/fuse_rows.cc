@@ -7,10 +7,10 @@
 
 #include "absl/container/flat_hash_map.h"
 #include "analysis/uses.h"
+#include "ir/algebra/polynomial.h"
 #include "ir/arithmetic.h"
 #include "ir/free_variables.h"
 #include "ir/op.h"
-#include "ir/polynomial.h"
 #include "ir/rewrite.h"
 #include "ir/substitute.h"
 #include "ir/type_inference.h"

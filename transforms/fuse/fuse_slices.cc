@@ -6,8 +6,8 @@
 #include <vector>
 
 #include "analysis/loops/regions.h"
+#include "ir/algebra/polynomial.h"
 #include "ir/arithmetic.h"
-#include "ir/polynomial.h"
 #include "ir/structural.h"
 #include "ir/substitute.h"
 #include "ir/walk.h"

@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
+#include "ir/algebra/polynomial.h"
 #include "ir/arithmetic.h"
 #include "ir/op.h"
-#include "ir/polynomial.h"
 #include "ir/structural.h"
 #include "ir/substitute.h"
 #include "ir/walk.h"

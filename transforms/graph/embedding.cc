@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
+#include "ir/algebra/polynomial.h"
 #include "ir/arithmetic.h"
 #include "ir/op.h"
-#include "ir/polynomial.h"
 
 namespace weft {
 namespace {

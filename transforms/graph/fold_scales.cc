@@ -5,9 +5,9 @@
 #include <utility>
 #include <vector>
 
+#include "ir/algebra/polynomial.h"
 #include "ir/arithmetic.h"
 #include "ir/op.h"
-#include "ir/polynomial.h"
 #include "ir/type_inference.h"
 #include "transforms/rewrite/graph_pattern.h"
 #include "transforms/rewrite/greedy.h"

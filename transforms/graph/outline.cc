@@ -4,9 +4,9 @@
 #include <utility>
 
 #include "absl/container/flat_hash_set.h"
+#include "ir/algebra/polynomial.h"
 #include "ir/free_variables.h"
 #include "ir/op.h"
-#include "ir/polynomial.h"
 #include "ir/rewrite.h"
 #include "ir/type_inference.h"
 #include "ir/walk.h"

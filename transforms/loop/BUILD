@@ -7,7 +7,12 @@ cc_library(
     srcs = ["loop_nest.cc"],
     hdrs = ["loop_nest.h"],
     deps = [
+        "//ir:arithmetic",
         "//ir:nodes",
+        "//ir:substitute",
+        "//ir:type_lattice",
+        "//ir:walk",
+        "//ir/algebra:polynomial",
         "//third_party:absl",
     ],
 )
@@ -17,8 +22,9 @@ cc_library(
     srcs = ["unroll.cc"],
     hdrs = ["unroll.h"],
     deps = [
-        "//ir:functors",
+        "//ir:arithmetic",
         "//ir:nodes",
+        "//ir:substitute",
     ],
 )
 
@@ -28,8 +34,12 @@ cc_library(
     hdrs = ["buffers.h"],
     deps = [
         ":loop_nest",
-        "//ir:functors",
+        "//ir:arithmetic",
         "//ir:nodes",
+        "//ir:rewrite",
+        "//ir:substitute",
+        "//ir:walk",
+        "//ir/algebra:polynomial",
         "//third_party:absl",
     ],
 )
@@ -42,6 +52,7 @@ cc_library(
         ":buffers",
         "//ir:nodes",
         "//ir:stack",
+        "//ir:walk",
         "//third_party:absl",
     ],
 )
@@ -54,8 +65,11 @@ cc_library(
         ":accumulation",
         ":blocked_sums",
         ":loop_nest",
-        "//ir:functors",
+        "//ir:arithmetic",
         "//ir:nodes",
+        "//ir:rewrite",
+        "//ir:substitute",
+        "//ir:walk",
     ],
 )
 
@@ -65,7 +79,10 @@ cc_library(
     hdrs = ["vectorize.h"],
     deps = [
         ":unroll",
+        "//ir:arithmetic",
+        "//ir:mutator",
         "//ir:nodes",
+        "//ir:walk",
         "//third_party:absl",
         "//transforms/simplify:vectors",
     ],
@@ -78,10 +95,11 @@ cc_library(
     deps = [
         "//analysis/loops:accesses",
         "//analysis/loops:surroundings",
-        "//ir:affine_map",
         "//ir:module",
-        "//ir:nodes",
         "//ir:stack",
+        "//ir:structural",
+        "//ir:walk",
+        "//ir/algebra:affine_map",
         "//runtime:status_macros",
         "//third_party:absl",
         "//transforms:pass",
@@ -99,8 +117,12 @@ cc_library(
         ":loop_nest",
         ":site",
         "//analysis/loops:regions",
-        "//ir:functors",
-        "//ir:nodes",
+        "//ir:arithmetic",
+        "//ir:rewrite",
+        "//ir:substitute",
+        "//ir:type_lattice",
+        "//ir:walk",
+        "//ir/algebra:polynomial",
         "//third_party:absl",
     ],
 )
@@ -111,7 +133,10 @@ cc_library(
     hdrs = ["accumulation.h"],
     deps = [
         "//analysis:facts",
+        "//ir:arithmetic",
         "//ir:nodes",
+        "//ir:structural",
+        "//ir:walk",
     ],
 )
 
@@ -123,7 +148,8 @@ cc_library(
         ":accumulation",
         ":site",
         "//analysis/loops:dependences",
-        "//ir:nodes",
+        "//ir:arithmetic",
+        "//ir:walk",
         "//third_party:absl",
     ],
 )
@@ -133,7 +159,10 @@ cc_library(
     srcs = ["strides.cc"],
     hdrs = ["strides.h"],
     deps = [
+        "//ir:arithmetic",
         "//ir:nodes",
+        "//ir:walk",
+        "//ir/algebra:polynomial",
     ],
 )
 
@@ -147,7 +176,7 @@ cc_library(
         ":site",
         ":strides",
         "//analysis/loops:regions",
-        "//ir:nodes",
+        "//ir:arithmetic",
         "//runtime:status_macros",
         "//third_party:absl",
     ],
@@ -163,8 +192,10 @@ cc_library(
         ":legality",
         ":site",
         ":unroll",
-        "//ir:functors",
-        "//ir:nodes",
+        "//ir:arithmetic",
+        "//ir:rewrite",
+        "//ir:substitute",
+        "//ir:walk",
         "//runtime:status_macros",
         "//third_party:absl",
     ],
@@ -178,7 +209,8 @@ cc_library(
         ":band",
         ":legality",
         ":site",
-        "//ir:nodes",
+        "//ir:substitute",
+        "//ir:walk",
     ],
 )
 
@@ -190,9 +222,12 @@ cc_library(
         ":band",
         ":site",
         "//analysis/loops:dependences",
-        "//ir:functors",
-        "//ir:nodes",
+        "//ir:arithmetic",
+        "//ir:free_variables",
+        "//ir:mutator",
         "//ir:stack",
+        "//ir:structural",
+        "//ir:walk",
         "//third_party:absl",
         "//transforms/simplify:overflow",
     ],
@@ -205,8 +240,9 @@ cc_library(
     deps = [
         ":site",
         "//analysis/loops:dependences",
-        "//ir:functors",
-        "//ir:nodes",
+        "//ir:rewrite",
+        "//ir:walk",
+        "//ir/algebra:polynomial",
         "//third_party:absl",
     ],
 )
@@ -222,8 +258,14 @@ cc_library(
         ":band",
         ":site",
         "//analysis/loops:bounds",
-        "//ir:functors",
-        "//ir:nodes",
+        "//ir:arithmetic",
+        "//ir:mutator",
+        "//ir:rewrite",
+        "//ir:structural",
+        "//ir:substitute",
+        "//ir:type_lattice",
+        "//ir:walk",
+        "//ir/algebra:polynomial",
         "//third_party:absl",
     ],
 )
@@ -238,8 +280,12 @@ cc_library(
         ":site",
         ":subscript_checks",
         "//analysis/loops:regions",
+        "//ir:arithmetic",
         "//ir:kernel_ops",
-        "//ir:nodes",
+        "//ir:substitute",
+        "//ir:type_lattice",
+        "//ir:walk",
+        "//ir/algebra:polynomial",
         "//runtime:status_macros",
         "//third_party:absl",
     ],
@@ -251,9 +297,9 @@ cc_library(
     hdrs = ["raise_transfers.h"],
     deps = [
         ":site",
-        "//ir:functors",
+        "//ir:arithmetic",
         "//ir:kernel_ops",
-        "//ir:nodes",
+        "//ir:rewrite",
         "//ir:stack",
     ],
 )
@@ -271,8 +317,10 @@ cc_library(
         ":site",
         ":subscript_checks",
         ":vectorize",
-        "//ir:functors",
-        "//ir:nodes",
+        "//ir:arithmetic",
+        "//ir:rewrite",
+        "//ir:substitute",
+        "//ir:walk",
         "//runtime:status_macros",
         "//third_party:absl",
         "//transforms/rewrite:rewrite_with_facts",
@@ -288,7 +336,8 @@ cc_library(
         "//analysis:statistics",
         "//analysis/loops:dependences",
         "//analysis/loops:regions",
-        "//ir:nodes",
+        "//ir:arithmetic",
+        "//ir/algebra:polynomial",
         "//ir/text:printer",
         "//runtime:status_macros",
         "//third_party:absl",
@@ -302,7 +351,10 @@ cc_library(
     hdrs = ["partition.h"],
     deps = [
         ":loop_nest",
-        "//ir:nodes",
+        "//ir:arithmetic",
+        "//ir:substitute",
+        "//ir:walk",
+        "//ir/algebra:polynomial",
     ],
 )
 
@@ -312,9 +364,12 @@ cc_library(
     hdrs = ["blocked_sums.h"],
     deps = [
         ":loop_nest",
-        "//ir:functors",
+        "//ir:arithmetic",
         "//ir:nodes",
-        "//ir:sums",
+        "//ir:rewrite",
+        "//ir:substitute",
+        "//ir:walk",
+        "//ir/algebra:sums",
         "//third_party:absl",
     ],
 )
@@ -326,7 +381,9 @@ cc_library(
     deps = [
         ":legality",
         ":site",
-        "//ir:functors",
+        "//ir:arithmetic",
         "//ir:nodes",
+        "//ir:walk",
+        "//ir/algebra:polynomial",
     ],
 )

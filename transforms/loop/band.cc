@@ -6,8 +6,8 @@
 
 #include "absl/strings/str_join.h"
 #include "analysis/loops/regions.h"
+#include "ir/algebra/polynomial.h"
 #include "ir/arithmetic.h"
-#include "ir/polynomial.h"
 #include "ir/rewrite.h"
 #include "ir/substitute.h"
 #include "ir/type_lattice.h"

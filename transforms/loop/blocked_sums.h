@@ -17,8 +17,8 @@
 #include <cstdint>
 #include <vector>
 
+#include "ir/algebra/sums.h"
 #include "ir/nodes.h"
-#include "ir/sums.h"
 #include "transforms/loop/loop_nest.h"
 
 namespace weft {
@@ -26,7 +26,8 @@ namespace weft {
 enum class SumOrder : uint8_t {
   // The terms go straight into the accumulator.
   kPlain,
-  // The blocks are those of ir/sums.h, so the result has the interpreter's
+  // The blocks are those of ir/algebra/sums.h, so the result has the
+  // interpreter's
   // bits.
   kAsDefined,
   // Blocks follow the loops, and a few of them need no compensation.

@@ -4,8 +4,8 @@
 #include <optional>
 #include <utility>
 
+#include "ir/algebra/polynomial.h"
 #include "ir/arithmetic.h"
-#include "ir/polynomial.h"
 #include "ir/walk.h"
 #include "transforms/loop/legality.h"
 

@@ -7,7 +7,7 @@
 #include "absl/container/flat_hash_map.h"
 #include "absl/container/flat_hash_set.h"
 #include "analysis/loops/dependences.h"
-#include "ir/polynomial.h"
+#include "ir/algebra/polynomial.h"
 #include "ir/rewrite.h"
 #include "ir/walk.h"
 

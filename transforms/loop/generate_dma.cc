@@ -6,9 +6,9 @@
 #include <vector>
 
 #include "analysis/loops/regions.h"
+#include "ir/algebra/polynomial.h"
 #include "ir/arithmetic.h"
 #include "ir/kernel_ops.h"
-#include "ir/polynomial.h"
 #include "ir/substitute.h"
 #include "ir/type_lattice.h"
 #include "ir/walk.h"

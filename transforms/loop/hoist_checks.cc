@@ -3,9 +3,9 @@
 #include <vector>
 
 #include "absl/container/flat_hash_set.h"
+#include "ir/algebra/polynomial.h"
 #include "ir/arithmetic.h"
 #include "ir/mutator.h"
-#include "ir/polynomial.h"
 #include "ir/rewrite.h"
 #include "ir/structural.h"
 #include "ir/substitute.h"

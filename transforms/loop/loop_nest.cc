@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include "absl/container/flat_hash_set.h"
+#include "ir/algebra/polynomial.h"
 #include "ir/arithmetic.h"
-#include "ir/polynomial.h"
 #include "ir/substitute.h"
 #include "ir/type_lattice.h"
 #include "ir/walk.h"

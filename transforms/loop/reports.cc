@@ -9,8 +9,8 @@
 #include "analysis/loops/dependences.h"
 #include "analysis/loops/regions.h"
 #include "analysis/statistics.h"
+#include "ir/algebra/polynomial.h"
 #include "ir/arithmetic.h"
-#include "ir/polynomial.h"
 #include "ir/text/printer.h"
 #include "runtime/status_macros.h"
 

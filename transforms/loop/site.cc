@@ -5,7 +5,7 @@
 
 #include "absl/container/flat_hash_set.h"
 #include "analysis/loops/accesses.h"
-#include "ir/affine_map.h"
+#include "ir/algebra/affine_map.h"
 #include "ir/stack.h"
 #include "ir/structural.h"
 #include "ir/walk.h"

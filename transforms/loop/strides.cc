@@ -2,8 +2,8 @@
 
 #include <optional>
 
+#include "ir/algebra/polynomial.h"
 #include "ir/arithmetic.h"
-#include "ir/polynomial.h"
 #include "ir/walk.h"
 
 namespace weft {

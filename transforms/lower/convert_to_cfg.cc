@@ -12,13 +12,13 @@
 #include "absl/container/flat_hash_map.h"
 #include "absl/container/flat_hash_set.h"
 #include "absl/functional/function_ref.h"
+#include "ir/algebra/sums.h"
 #include "ir/arithmetic.h"
 #include "ir/match.h"
 #include "ir/mutator.h"
 #include "ir/rewrite.h"
 #include "ir/stack.h"
 #include "ir/structural.h"
-#include "ir/sums.h"
 #include "transforms/lower/cfg_builder.h"
 
 namespace weft {

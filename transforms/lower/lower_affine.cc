@@ -7,7 +7,7 @@
 
 #include "absl/container/flat_hash_set.h"
 #include "analysis/facts.h"
-#include "ir/affine_map.h"
+#include "ir/algebra/affine_map.h"
 #include "ir/rewrite.h"
 #include "ir/substitute.h"
 #include "ir/walk.h"

@@ -9,7 +9,7 @@ cc_library(
     deps = [
         "//analysis:facts",
         "//analysis:learn",
-        "//ir:functors",
+        "//ir:mutator",
         "//ir:nodes",
         "//third_party:absl",
     ],
@@ -20,6 +20,7 @@ cc_library(
     srcs = ["fold.cc"],
     hdrs = ["fold.h"],
     deps = [
+        "//ir:arithmetic",
         "//ir:nodes",
         "//runtime:scalar",
         "//runtime/numbers:arithmetic",
@@ -32,6 +33,7 @@ cc_library(
     deps = [
         "//analysis:facts",
         "//ir:nodes",
+        "//ir:walk",
         "//transforms:pass",
     ],
 )
@@ -44,6 +46,8 @@ cc_library(
         "//analysis:facts",
         "//ir:nodes",
         "//ir:op",
+        "//ir:walk",
+        "//ir/functors:scoped_map",
     ],
 )
 
@@ -59,9 +63,10 @@ cc_library(
         "//analysis:facts",
         "//analysis:learn",
         "//analysis:uses",
-        "//ir:nodes",
+        "//ir:mutator",
         "//ir:stack",
         "//ir:subtype",
+        "//ir:walk",
         "//runtime:status_macros",
         "//third_party:absl",
         "//transforms:pass",
@@ -77,6 +82,7 @@ cc_library(
         ":pattern",
         "//ir:nodes",
         "//ir:op",
+        "//ir:structural",
         "//ir:type_inference",
         "//runtime:scalar",
         "//third_party:absl",
@@ -91,7 +97,8 @@ cc_test(
         ":graph_pattern",
         ":greedy",
         "//analysis:use_def",
-        "//ir:nodes",
+        "//ir:arithmetic",
+        "//ir:structural",
         "//ir:test_support",
         "//ir:type_inference",
         "//ir/text:printer",

@@ -7,8 +7,8 @@
 #include <cstddef>
 #include <utility>
 
+#include "ir/functors/scoped_map.h"
 #include "ir/nodes.h"
-#include "ir/scoped_map.h"
 
 namespace weft {
 

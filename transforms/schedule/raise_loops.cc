@@ -5,11 +5,11 @@
 #include <utility>
 #include <vector>
 
+#include "ir/algebra/sums.h"
 #include "ir/arithmetic.h"
 #include "ir/rewrite.h"
 #include "ir/structural.h"
 #include "ir/substitute.h"
-#include "ir/sums.h"
 #include "ir/walk.h"
 #include "transforms/loop/accumulation.h"
 #include "transforms/loop/band.h"

@@ -10,7 +10,10 @@ cc_library(
         ":control_flow",
         ":index_algebra",
         "//analysis:facts",
+        "//ir:arithmetic",
         "//ir:nodes",
+        "//ir:structural",
+        "//ir/algebra:polynomial",
         "//transforms/rewrite:rewrite_with_facts",
     ],
 )
@@ -28,7 +31,11 @@ cc_library(
     srcs = ["apply_rules.cc"],
     hdrs = ["apply_rules.h"],
     deps = [
+        "//ir:arithmetic",
         "//ir:nodes",
+        "//ir:structural",
+        "//ir:walk",
+        "//third_party:absl",
         "//transforms/rewrite:fold",
         "//transforms/rewrite:pattern",
         "//transforms/simplify/rules:rule",
@@ -40,7 +47,10 @@ cc_library(
     srcs = ["write_sum.cc"],
     hdrs = ["write_sum.h"],
     deps = [
+        "//ir:arithmetic",
         "//ir:nodes",
+        "//ir:structural",
+        "//ir/algebra:polynomial",
         "//third_party:absl",
     ],
 )
@@ -51,7 +61,10 @@ cc_library(
     hdrs = ["index_algebra.h"],
     deps = [
         "//analysis:facts",
+        "//ir:arithmetic",
         "//ir:nodes",
+        "//ir:structural",
+        "//ir/algebra:polynomial",
     ],
 )
 
@@ -64,8 +77,11 @@ cc_library(
         ":overflow",
         ":weight",
         ":write_sum",
-        "//ir:functors",
-        "//ir:nodes",
+        "//ir:arithmetic",
+        "//ir:rewrite",
+        "//ir:structural",
+        "//ir:walk",
+        "//ir/algebra:polynomial",
         "//transforms/rewrite:pattern",
     ],
 )
@@ -77,6 +93,7 @@ cc_library(
     deps = [
         "//analysis:facts",
         "//ir:nodes",
+        "//ir/algebra:polynomial",
     ],
 )
 
@@ -85,7 +102,9 @@ cc_library(
     srcs = ["control_flow.cc"],
     hdrs = ["control_flow.h"],
     deps = [
+        "//ir:arithmetic",
         "//ir:nodes",
+        "//ir:structural",
         "//transforms/rewrite:fold",
         "//transforms/rewrite:known_values",
         "//transforms/rewrite:pattern",
@@ -98,7 +117,9 @@ cc_library(
     hdrs = ["loops.h"],
     deps = [
         ":overflow",
-        "//ir:nodes",
+        "//ir:arithmetic",
+        "//ir:walk",
+        "//ir/algebra:polynomial",
         "//transforms/rewrite:pattern",
     ],
 )
@@ -108,7 +129,7 @@ cc_library(
     srcs = ["casts.cc"],
     hdrs = ["casts.h"],
     deps = [
-        "//ir:nodes",
+        "//ir:arithmetic",
         "//transforms/rewrite:pattern",
     ],
 )
@@ -119,6 +140,7 @@ cc_library(
     hdrs = ["vectors.h"],
     deps = [
         ":overflow",
+        "//ir:arithmetic",
         "//ir:nodes",
         "//transforms/rewrite:pattern",
     ],
@@ -136,6 +158,7 @@ cc_library(
         ":subscripts",
         ":vectors",
         "//analysis:facts",
+        "//ir:arithmetic",
         "//ir:nodes",
         "//third_party:absl",
         "//transforms:pass",
@@ -152,7 +175,7 @@ cc_test(
     deps = [
         ":casts",
         ":simplify",
-        "//ir:nodes",
+        "//ir:arithmetic",
         "//ir:test_support",
         "//ir/text:printer",
         "//runtime/numbers:arithmetic",

@@ -9,8 +9,8 @@
 #include <optional>
 
 #include "analysis/facts.h"
+#include "ir/algebra/polynomial.h"
 #include "ir/nodes.h"
-#include "ir/polynomial.h"
 
 namespace weft {
 

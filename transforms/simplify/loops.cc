@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <optional>
 
+#include "ir/algebra/polynomial.h"
 #include "ir/arithmetic.h"
-#include "ir/polynomial.h"
 #include "ir/walk.h"
 #include "transforms/simplify/overflow.h"
 

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "ir/polynomial.h"
+#include "ir/algebra/polynomial.h"
 
 namespace weft {
 namespace {

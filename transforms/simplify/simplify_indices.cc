@@ -3,8 +3,8 @@
 #include <optional>
 #include <utility>
 
+#include "ir/algebra/polynomial.h"
 #include "ir/arithmetic.h"
-#include "ir/polynomial.h"
 #include "ir/structural.h"
 #include "transforms/rewrite/rewrite_with_facts.h"
 #include "transforms/simplify/control_flow.h"

@@ -6,8 +6,8 @@
 #include <optional>
 #include <utility>
 
+#include "ir/algebra/polynomial.h"
 #include "ir/arithmetic.h"
-#include "ir/polynomial.h"
 #include "ir/rewrite.h"
 #include "ir/structural.h"
 #include "ir/walk.h"

@@ -4,8 +4,8 @@
 #ifndef WEFT_TRANSFORMS_SIMPLIFY_WRITE_SUM_H_
 #define WEFT_TRANSFORMS_SIMPLIFY_WRITE_SUM_H_
 
+#include "ir/algebra/polynomial.h"
 #include "ir/nodes.h"
-#include "ir/polynomial.h"
 
 namespace weft {
 

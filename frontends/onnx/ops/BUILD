@@ -47,7 +47,7 @@ cc_library(
             "//frontends/onnx:control_flow",
             "//frontends/onnx:node_importer",
             "//frontends/onnx:tensor_proto",
-            "//ir:functors",
+            "//ir:free_variables",
             "//ir/ops:type_rules",
         ],
         alwayslink = True,

@@ -8,7 +8,7 @@
 #include "frontends/onnx/control_flow.h"
 #include "frontends/onnx/node_importer.h"
 #include "frontends/onnx/ops/subscripts.h"
-#include "ir/polynomial.h"
+#include "ir/algebra/polynomial.h"
 
 namespace weft::onnx_import {
 namespace {

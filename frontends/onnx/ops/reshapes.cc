@@ -5,8 +5,8 @@
 #include <vector>
 
 #include "frontends/onnx/node_importer.h"
+#include "ir/algebra/polynomial.h"
 #include "ir/free_variables.h"
-#include "ir/polynomial.h"
 #include "ir/type_lattice.h"
 
 namespace weft::onnx_import {

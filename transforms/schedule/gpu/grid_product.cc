@@ -6,11 +6,11 @@
 #include <utility>
 #include <vector>
 
+#include "ir/algebra/polynomial.h"
+#include "ir/algebra/sums.h"
 #include "ir/arithmetic.h"
-#include "ir/polynomial.h"
 #include "ir/rewrite.h"
 #include "ir/substitute.h"
-#include "ir/sums.h"
 #include "ir/walk.h"
 #include "transforms/loop/blocked_sums.h"
 #include "transforms/loop/buffers.h"

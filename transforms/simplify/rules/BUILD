@@ -18,6 +18,7 @@ cc_library(
     hdrs = ["rule.h"],
     deps = [
         "//ir:nodes",
+        "//ir:walk",
         "//ir/text:parser",
         "//third_party:absl",
     ],
@@ -31,6 +32,7 @@ cc_library(
     deps = [
         ":rule",
         "//ir:nodes",
+        "//ir:walk",
         "//third_party:z3",
     ],
 )
@@ -43,7 +45,8 @@ cc_test(
     deps = [
         ":prover",
         ":rule",
-        "//ir:nodes",
+        "//ir:arithmetic",
+        "//ir:walk",
         "//ir/text:printer",
         "//runtime/system:file",
         "//third_party:absl",

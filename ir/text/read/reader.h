@@ -1,0 +1,250 @@
+// The parser's state. It descends recursively, and its methods are split by
+// subject: parser.cc has modules and functions, reader.cc tokens and names, and
+// read_*.cc the rest. Errors are thrown, as ParseError.
+
+#ifndef WEFT_IR_TEXT_READ_READER_H_
+#define WEFT_IR_TEXT_READ_READER_H_
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "absl/container/flat_hash_map.h"
+#include "absl/container/flat_hash_set.h"
+#include "absl/container/inlined_vector.h"
+#include "ir/module.h"
+#include "ir/stack.h"
+#include "ir/text/read/bare_numbers.h"
+#include "ir/text/read/lexer.h"
+#include "ir/text/read/name_table.h"
+#include "ir/text/read/parse_error.h"
+
+namespace weft::text {
+
+class Reader {
+ public:
+  explicit Reader(const SourceText& source) : source_(source), lexer_(source) {}
+
+  Module ReadModule();
+
+ private:
+  using Exprs = absl::InlinedVector<Expr, 4>;
+  // Collects the symbols that a type defines. Null where it may define none.
+  using Symbols = std::vector<Var>*;
+
+  struct Arguments {
+    absl::InlinedVector<Operand, 4> operands;
+    Attributes attributes;
+  };
+  struct Head {
+    Level level;
+    Purity purity;
+  };
+  // A jump, whose numbers get their types once its target has been read.
+  struct OpenJump {
+    Token target;
+    Arguments arguments;
+  };
+  struct OpenBlock {
+    Var label;
+    std::vector<Var> params;
+    std::vector<Stmt> stmts;
+    Span exit_span;
+    Expr condition;
+    std::vector<OpenJump> jumps;
+  };
+
+  // reader.cc
+  void Rewind();
+  bool At(TokenKind kind) const { return token_.kind == kind; }
+  // The keyword here, unless a variable hides it.
+  Keyword KeywordHere() const;
+  Token Take();
+  bool Accept(TokenKind kind);
+  bool Accept(std::string_view word);
+  Token Expect(TokenKind kind, std::string_view what);
+  void Expect(std::string_view word);
+  uint64_t TakeIndex();
+  Token ExpectNewName();
+  const Var& Lookup(const Token& name) const;
+  Var ReadVariable();
+  static Var NewVariable(const Token& name, Type type,
+                         VarKind kind = VarKind::kPlain);
+  void Define(const Token& name, const Var& var);
+  Node ReadLabelUse();
+  void DefineLabel(const Token& label, Node node, bool is_body = false);
+  [[noreturn]] void FailExpecting(std::string_view what) const;
+  [[noreturn]] static void FailUnknown(std::string_view what, const Token& name,
+                                       List<std::string_view> known);
+
+  // parser.cc
+  void Survey();
+  void ReadDeclaration();
+  void DeclareGlobal(const Token& name, Expr global);
+  Expr ReadGlobal();
+  Head ReadHead();
+  FunctionType ReadSignature(Head head);
+  Function ReadFunction(Head head, std::optional<Token> self, Span span);
+  Expr ReadClosure();
+
+  // read_affine.cc
+  bool AtAffineMap() const {
+    return token_.text == "map" || token_.text == "set";
+  }
+  std::pair<Token, Function> ReadAffineMap();
+  // The results of a call of a map, or else `value` alone.
+  Exprs Spread(Expr value);
+
+  // read_types.cc
+  Type ReadType(Symbols symbols = nullptr);
+  Type ReadNamedType(Symbols symbols);
+  Type ReadParenthesizedType(Symbols symbols);
+  Type ReadDimensions(const Token& name, std::optional<DType> dtype,
+                      Symbols symbols);
+  Expr ReadDimension(Symbols symbols);
+  static ScalarType ScalarTypeNamed(const Token& name);
+  Var ReadTypeOf(const Token& name, VarKind kind, Symbols symbols = nullptr);
+  Var ReadDefinition();
+
+  // read_exprs.cc
+  Expr ReadExpr(const Type& wanted = Type());
+  Operand ReadOperand(Precedence least = Precedence::kOr);
+  Operand ApplyInfix(const Token& op, Operand lhs, Operand rhs);
+  Operand ReadPrefixed();
+  Operand ReadSuffix(Operand base, Span start);
+  Operand ReadPrimary();
+  Operand ReadWord();
+  bool AtNumber() const;
+  Literal ReadLiteral();
+  Operand ReadParenthesized();
+  Operand ReadTuple(Operand first, Span span);
+  Expr ReadLabelled();
+  Exprs ReadIndexList();
+  Expr ReadShape();
+  Load ReadLoad(Expr buffer, Span span);
+  Operand ReadConditional();
+  Operand ReadBracedValue(bool always_block);
+
+  // read_calls.cc
+  Arguments ReadArguments();
+  Attributes ReadAttributes();
+  Exprs SettleArguments(Arguments& arguments, List<Var> params);
+  Expr ReadCall(Expr callee, Span span);
+  Expr CallOp(const Token& name, Arguments arguments);
+  Operand ReadNamedCall();
+  Operand ApplyOperator(Kind kind, uint16_t tag, Span span,
+                        Arguments arguments);
+  Expr ReadCast();
+  Operand ReadSelect();
+  Operand ReadVector();
+  Expr ReadShuffle();
+  Expr ReadChecked();
+  Expr ReadReduce();
+  Axis ReadAxis();
+  Combiner ReadCombiner(const Type& running);
+
+  // read_constants.cc
+  TensorType ReadStaticType();
+  Expr ReadInlineConstant();
+  void ReadElements(DType dtype, List<int64_t> shape, std::vector<Scalar>& out);
+  void ReadConstantDefinition();
+  Expr ReadConstantUse();
+
+  // read_stmts.cc
+  void OpenBraces();
+  void SkipSeparators();
+  bool AtStatementEnd() const;
+  void EndStatement();
+  void NextStatement();
+  static Stmt SequenceAt(List<Stmt> stmts, Span span);
+  Stmt ReadBraces(VarKind bound = VarKind::kPlain);
+  Stmt ReadScope();
+  bool AtStatement() const;
+  Stmt ReadStatement(VarKind bound = VarKind::kPlain);
+  Stmt ReadAnyStatement(VarKind bound);
+  Stmt ReadStore(Operand target);
+  Stmt ReadLabelledStatement();
+  std::pair<Var, Expr> ReadBinding(VarKind kind);
+  Stmt ReadLet(VarKind kind);
+  Stmt ReadMatchCast(VarKind kind);
+  Stmt ReadDataflow();
+  Stmt ReadAssert();
+  Stmt ReadIf();
+  Stmt ReadFor();
+  Stmt ReadGeneralFor();
+  Stmt ReadAnnotate();
+  Stmt ReadAlloc();
+  Stmt ReadRealize();
+  Stmt ReadView();
+  Stmt ReadPrefetch();
+
+  // read_cfg.cc
+  Stmt ReadCfg();
+  OpenBlock ReadBasicBlock(const Token& name);
+  OpenJump ReadJump();
+
+  // read_generic.cc
+  Kind KindNamed(const Token& name) const;
+  Node ReadGeneric();
+  template <class T>
+  T ReadGenericAs(std::string_view what) {
+    if (InfoOf(KindNamed(next_)).category != T::kCategory) {
+      Fail(next_.span, "expected ", what, ", which ", next_.text, " is not");
+    }
+    return ReadGeneric().As<T>();
+  }
+  std::vector<Node> ReadSlots(const KindInfo& info);
+  Node ReadChild(const Slot& slot);
+  Node ReadAnyChild(Role role);
+
+  // Reads items up to and with `closer`. A last comma is optional.
+  template <class F>
+  void ReadList(TokenKind closer, F read_item) {
+    while (!Accept(closer)) {
+      read_item();
+      if (!At(closer) && !Accept(TokenKind::kComma)) FailInList(closer);
+    }
+  }
+  [[noreturn]] void FailInList(TokenKind closer) const;
+
+  // For recursion that opens no bracket, and so escapes the lexer's limit.
+  template <class F>
+  auto Chained(F read) {
+    if (++chain_ > kMaxNesting) {
+      Fail(token_.span, "nested too deeply: the limit is ", kMaxNesting);
+    }
+    auto result = WithStack(read);
+    --chain_;
+    return result;
+  }
+
+  const SourceText& source_;
+  Lexer lexer_;
+  Token token_;
+  Token next_;
+  size_t chain_ = 0;
+
+  // What `Survey` finds.
+  absl::flat_hash_map<std::string, Expr> globals_;
+  absl::flat_hash_map<std::string, Constant> constants_;
+  absl::flat_hash_set<std::string> maps_;
+  // Where an `if` or a `{` starts the last item in braces.
+  absl::flat_hash_set<const char*> last_items_;
+
+  NameTable names_;
+  BareNumbers numbers_;
+  absl::flat_hash_map<std::string_view, Node> labels_;
+  Level level_ = Level::kGraph;
+  Type returned_;
+  bool in_pattern_ = false;  // In a type that may define symbols.
+  // The variables that dataflow variables hide until their block ends.
+  std::vector<std::pair<std::string_view, Var>> hidden_by_dataflow_;
+};
+
+}  // namespace weft::text
+
+#endif  // WEFT_IR_TEXT_READ_READER_H_
