@@ -34,9 +34,9 @@ cc_library(
         "//ir:type_lattice",
         "//ir:visitor",
         "//ir:walk",
-        "//ir/ops",
         "//ir/text:parser",
         "//ir/text:printer",
+        "//ops",
     ],
 )
 
@@ -84,8 +84,9 @@ cc_library(
 LAYERS = [
     "runtime",
     "ir",
-    "interp",
     "analysis",
+    "ops",
+    "interp",
     "target",
     "transforms",
     "frontends",

@@ -91,8 +91,8 @@ cc_binary(
     name = "loop_passes_benchmark",
     srcs = ["loop_passes_benchmark.cc"],
     deps = [
-        "//ir/ops",
         "//ir/text:parser",
+        "//ops",
         "//third_party:absl",
         "//third_party:benchmark",
         "//transforms:pass_manager",

@@ -119,6 +119,7 @@ cc_library(
         ":nodes",
         ":walk",
         "//ir/text:parser",
+        "//ops",
     ],
 )
 

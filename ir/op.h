@@ -1,5 +1,5 @@
 // Tensor ops as data. The interpreter and the back ends all work from an op's
-// one definition, so a new op touches one file under ir/ops/.
+// one definition, so a new op touches one file under ops/.
 
 #ifndef WEFT_IR_OP_H_
 #define WEFT_IR_OP_H_

@@ -19,9 +19,9 @@ cc_library(
         ":node_importer",
         "//frontends/onnx/ops",
         "//ir:module",
-        "//ir/ops",
-        "//ir/ops:type_rules",
         "//ir/text:printer",
+        "//ops",
+        "//ops:type_rules",
         "//runtime:status_macros",
         "//runtime:tensor",
         "//third_party:absl",
@@ -145,8 +145,8 @@ cc_library(
         ":known_values",
         ":model",
         ":tensor_proto",
-        "//ir/ops:type_rules",
         "//ir/text:printer",
+        "//ops:type_rules",
         "//runtime:check",
         "//third_party:absl",
     ],
@@ -199,7 +199,7 @@ cc_library(
         "//ir:arithmetic",
         "//ir:nodes",
         "//ir:type_lattice",
-        "//ir/ops:type_rules",
+        "//ops:type_rules",
     ],
 )
 
@@ -221,9 +221,9 @@ cc_library(
         "//ir:type_inference",
         "//ir:walk",
         "//ir/algebra:polynomial",
-        "//ir/ops:formulas",
-        "//ir/ops:type_rules",
         "//ir/text:printer",
+        "//ops:elements",
+        "//ops:type_rules",
     ],
 )
 

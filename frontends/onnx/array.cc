@@ -9,10 +9,10 @@
 #include "frontends/onnx/graph_builder.h"
 #include "frontends/onnx/known_values.h"
 #include "ir/op.h"
-#include "ir/ops/formulas.h"
-#include "ir/ops/type_rules.h"
 #include "ir/text/printer.h"
 #include "ir/type_inference.h"
+#include "ops/elements.h"
+#include "ops/type_rules.h"
 
 namespace weft::onnx_import {
 

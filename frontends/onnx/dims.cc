@@ -4,8 +4,8 @@
 
 #include "frontends/onnx/errors.h"
 #include "frontends/onnx/graph_builder.h"
-#include "ir/ops/type_rules.h"
 #include "ir/type_lattice.h"
+#include "ops/type_rules.h"
 
 namespace weft::onnx_import {
 

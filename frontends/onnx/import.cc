@@ -14,8 +14,8 @@
 #include "frontends/onnx/known_values.h"
 #include "frontends/onnx/model.h"
 #include "frontends/onnx/node_importer.h"
-#include "ir/ops/type_rules.h"
 #include "ir/text/printer.h"
+#include "ops/type_rules.h"
 #include "runtime/status_macros.h"
 
 namespace weft {

@@ -6,8 +6,8 @@
 #include "absl/strings/str_join.h"
 #include "frontends/onnx/decode_tensor.h"
 #include "frontends/onnx/known_values.h"
-#include "ir/ops/type_rules.h"
 #include "ir/text/printer.h"
+#include "ops/type_rules.h"
 #include "runtime/check.h"
 
 namespace weft::onnx_import {

@@ -115,7 +115,6 @@ cc_library(
         "//ir:type_inference",
         "//ir/algebra:affine_map",
         "//ir/nodes",
-        "//ir/ops",
         "//runtime:status_macros",
         "//third_party:absl",
     ],

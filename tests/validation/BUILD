@@ -33,7 +33,7 @@ cc_test(
         "//ir:rewrite",
         "//ir:type_inference",
         "//ir:walk",
-        "//ir/ops:formulas",
+        "//ops:elements",
         "//third_party:absl",
         "//third_party:gtest_main",
         "//transforms:registry",

@@ -13,10 +13,10 @@
 #include "driver/load.h"
 #include "ir/arithmetic.h"
 #include "ir/op.h"
-#include "ir/ops/formulas.h"
 #include "ir/rewrite.h"
 #include "ir/type_inference.h"
 #include "ir/walk.h"
+#include "ops/elements.h"
 #include "transforms/registry.h"
 
 namespace weft {

@@ -7,9 +7,9 @@ cc_library(
     srcs = ["text_fuzzer.cc"],
     deps = [
         "//analysis:verifier",
-        "//ir/ops",
         "//ir/text:parser",
         "//ir/text:printer",
+        "//ops",
         "//runtime:check",
     ],
 )

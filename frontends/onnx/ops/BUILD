@@ -1,59 +1,35 @@
-# The importers of ONNX's ops, a target for each family. Each registers itself when it is linked.
+# The importers of ONNX's ops, a file for each family. Each registers itself when it is linked.
 
 load("//third_party:cc.bzl", "cc_library")
 
 package(default_visibility = ["//visibility:private"])
 
-FAMILIES = [
-    "activations",
-    "arithmetic",
-    "attention",
-    "constants",
-    "control",
-    "convolutions",
-    "einsum",
-    "gathers",
-    "losses",
-    "matrices",
-    "normalization",
-    "packing",
-    "pools",
-    "quantization",
-    "recurrent",
-    "reductions",
-    "reshapes",
-    "resize",
-    "sampling",
-    "selection",
-    "signals",
-    "slices",
-]
-
 cc_library(
     name = "ops",
-    visibility = ["//frontends/onnx:__pkg__"],
-    deps = [":" + family for family in FAMILIES],
-)
-
-[
-    cc_library(
-        name = family,
-        srcs = [family + ".cc"],
-        deps = [
-            ":interpolation",
-            ":log_softmax",
-            ":subscripts",
-            ":windows",
-            "//frontends/onnx:control_flow",
-            "//frontends/onnx:node_importer",
-            "//frontends/onnx:tensor_proto",
-            "//ir:free_variables",
-            "//ir/ops:type_rules",
+    srcs = glob(
+        ["*.cc"],
+        exclude = [
+            "subscripts.cc",
+            "windows.cc",
         ],
-        alwayslink = True,
-    )
-    for family in FAMILIES
-]
+    ),
+    visibility = ["//frontends/onnx:__pkg__"],
+    deps = [
+        ":interpolation",
+        ":log_softmax",
+        ":subscripts",
+        ":windows",
+        "//frontends/onnx:control_flow",
+        "//frontends/onnx:node_importer",
+        "//frontends/onnx:tensor_proto",
+        "//ir:free_variables",
+        "//ir:type_lattice",
+        "//ir/algebra:polynomial",
+        "//ops:type_rules",
+        "//third_party:absl",
+    ],
+    alwayslink = True,
+)
 
 cc_library(
     name = "subscripts",
@@ -71,8 +47,8 @@ cc_library(
     hdrs = ["windows.h"],
     deps = [
         "//frontends/onnx:node_importer",
-        "//ir/ops:type_rules",
-        "//ir/ops:window",
+        "//ops:type_rules",
+        "//ops/nn:window",
     ],
 )
 

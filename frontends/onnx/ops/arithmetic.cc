@@ -5,7 +5,7 @@
 
 #include "frontends/onnx/decode_tensor.h"
 #include "frontends/onnx/node_importer.h"
-#include "ir/ops/type_rules.h"
+#include "ops/type_rules.h"
 
 namespace weft::onnx_import {
 namespace {

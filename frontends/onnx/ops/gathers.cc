@@ -5,8 +5,8 @@
 
 #include "frontends/onnx/node_importer.h"
 #include "frontends/onnx/ops/subscripts.h"
-#include "ir/ops/type_rules.h"
 #include "ir/type_lattice.h"
+#include "ops/type_rules.h"
 
 namespace weft::onnx_import {
 namespace {

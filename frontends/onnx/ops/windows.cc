@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <string_view>
 
-#include "ir/ops/type_rules.h"
-#include "ir/ops/window.h"
+#include "ops/nn/window.h"
+#include "ops/type_rules.h"
 
 namespace weft::onnx_import {
 

@@ -201,7 +201,7 @@ cc_library(
         "//ir:arithmetic",
         "//ir:nodes",
         "//ir:substitute",
-        "//ir/ops:formulas",
+        "//ops:elements",
         "//third_party:absl",
     ],
 )
@@ -220,7 +220,7 @@ cc_library(
         ":winograd_transforms",
         "//ir:arithmetic",
         "//ir:substitute",
-        "//ir/ops:formulas",
+        "//ops:elements",
         "//transforms/loop:loop_nest",
         "//transforms/loop:reductions",
         "//transforms/schedule:scheduler",

@@ -6,8 +6,8 @@
 #include <utility>
 
 #include "ir/arithmetic.h"
-#include "ir/ops/formulas.h"
 #include "ir/substitute.h"
+#include "ops/elements.h"
 
 namespace weft {
 namespace {

@@ -6,8 +6,8 @@
 #include <vector>
 
 #include "ir/arithmetic.h"
-#include "ir/ops/formulas.h"
 #include "ir/substitute.h"
+#include "ops/elements.h"
 #include "transforms/loop/reductions.h"
 #include "transforms/schedule/cpu/convolution.h"
 #include "transforms/schedule/cpu/lanes_schedule.h"

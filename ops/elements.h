@@ -1,7 +1,7 @@
 // The pieces from which several op families build their definitions.
 
-#ifndef WEFT_IR_OPS_FORMULAS_H_
-#define WEFT_IR_OPS_FORMULAS_H_
+#ifndef WEFT_OPS_ELEMENTS_H_
+#define WEFT_OPS_ELEMENTS_H_
 
 #include <string>
 #include <vector>
@@ -40,4 +40,4 @@ Expr CastTensor(DType dtype, Expr tensor);
 
 }  // namespace weft
 
-#endif  // WEFT_IR_OPS_FORMULAS_H_
+#endif  // WEFT_OPS_ELEMENTS_H_

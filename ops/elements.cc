@@ -1,4 +1,4 @@
-#include "ir/ops/formulas.h"
+#include "ops/elements.h"
 
 #include <memory>
 #include <utility>

@@ -1,8 +1,8 @@
 // The geometry of a window that slides over the spatial axes of a tensor, which
 // convolution and the pools share.
 
-#ifndef WEFT_IR_OPS_WINDOW_H_
-#define WEFT_IR_OPS_WINDOW_H_
+#ifndef WEFT_OPS_NN_WINDOW_H_
+#define WEFT_OPS_NN_WINDOW_H_
 
 #include <cstddef>
 #include <cstdint>
@@ -81,4 +81,4 @@ class Window {
 
 }  // namespace weft
 
-#endif  // WEFT_IR_OPS_WINDOW_H_
+#endif  // WEFT_OPS_NN_WINDOW_H_

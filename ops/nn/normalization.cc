@@ -5,9 +5,9 @@
 #include "ir/algebra/polynomial.h"
 #include "ir/arithmetic.h"
 #include "ir/op.h"
-#include "ir/ops/formulas.h"
-#include "ir/ops/type_rules.h"
 #include "ir/type_inference.h"
+#include "ops/elements.h"
+#include "ops/type_rules.h"
 #include "runtime/status_macros.h"
 
 namespace weft {

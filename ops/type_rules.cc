@@ -1,4 +1,4 @@
-#include "ir/ops/type_rules.h"
+#include "ops/type_rules.h"
 
 #include <algorithm>
 #include <optional>

@@ -5,8 +5,8 @@
 
 #include "ir/arithmetic.h"
 #include "ir/op.h"
-#include "ir/ops/formulas.h"
-#include "ir/ops/type_rules.h"
+#include "ops/elements.h"
+#include "ops/type_rules.h"
 #include "runtime/status_macros.h"
 
 namespace weft {

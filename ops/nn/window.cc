@@ -1,4 +1,4 @@
-#include "ir/ops/window.h"
+#include "ops/nn/window.h"
 
 #include <optional>
 #include <string_view>
@@ -6,9 +6,9 @@
 
 #include "ir/algebra/polynomial.h"
 #include "ir/arithmetic.h"
-#include "ir/ops/formulas.h"
-#include "ir/ops/type_rules.h"
 #include "ir/text/printer.h"
+#include "ops/elements.h"
+#include "ops/type_rules.h"
 #include "runtime/status_macros.h"
 
 namespace weft {

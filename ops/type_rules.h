@@ -1,8 +1,8 @@
 // The checks that the type rules of several op families share. Their errors
 // have no place: whoever builds the call adds that.
 
-#ifndef WEFT_IR_OPS_TYPE_RULES_H_
-#define WEFT_IR_OPS_TYPE_RULES_H_
+#ifndef WEFT_OPS_TYPE_RULES_H_
+#define WEFT_OPS_TYPE_RULES_H_
 
 #include <cstddef>
 #include <cstdint>
@@ -60,4 +60,4 @@ std::string FormatDims(List<Expr> dims);
 
 }  // namespace weft
 
-#endif  // WEFT_IR_OPS_TYPE_RULES_H_
+#endif  // WEFT_OPS_TYPE_RULES_H_

@@ -10,9 +10,9 @@
 #include "ir/algebra/polynomial.h"
 #include "ir/arithmetic.h"
 #include "ir/op.h"
-#include "ir/ops/formulas.h"
-#include "ir/ops/type_rules.h"
 #include "ir/text/printer.h"
+#include "ops/elements.h"
+#include "ops/type_rules.h"
 #include "runtime/status_macros.h"
 
 namespace weft {

@@ -3,8 +3,8 @@
 #include <optional>
 
 #include "ir/op.h"
-#include "ir/ops/type_rules.h"
 #include "ir/text/printer.h"
+#include "ops/type_rules.h"
 #include "runtime/status_macros.h"
 
 namespace weft {

@@ -1,7 +1,7 @@
 // Which positions of one axis a slice picks.
 
-#ifndef WEFT_IR_OPS_SLICE_RANGE_H_
-#define WEFT_IR_OPS_SLICE_RANGE_H_
+#ifndef WEFT_OPS_PRIMITIVE_SLICE_RANGE_H_
+#define WEFT_OPS_PRIMITIVE_SLICE_RANGE_H_
 
 #include <cstdint>
 
@@ -23,4 +23,4 @@ SliceRange ResolveSlice(const Expr& extent, int64_t start, int64_t end,
 
 }  // namespace weft
 
-#endif  // WEFT_IR_OPS_SLICE_RANGE_H_
+#endif  // WEFT_OPS_PRIMITIVE_SLICE_RANGE_H_

@@ -1,4 +1,4 @@
-#include "ir/ops/slice_range.h"
+#include "ops/primitive/slice_range.h"
 
 #include <algorithm>
 

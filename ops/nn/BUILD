@@ -1,0 +1,42 @@
+# The layers of neural networks. A new file here is built with no more ado.
+
+load("//third_party:cc.bzl", "cc_library")
+
+package(default_visibility = ["//:from_ops"])
+
+cc_library(
+    name = "nn",
+    srcs = glob(
+        ["*.cc"],
+        exclude = ["window.cc"],
+    ),
+    deps = [
+        ":window",
+        "//ir:arithmetic",
+        "//ir:op",
+        "//ir:type_inference",
+        "//ir/algebra:polynomial",
+        "//ir/text:printer",
+        "//ops:elements",
+        "//ops:type_rules",
+        "//runtime:status_macros",
+    ],
+    alwayslink = True,
+)
+
+cc_library(
+    name = "window",
+    srcs = ["window.cc"],
+    hdrs = ["window.h"],
+    deps = [
+        "//ir:arithmetic",
+        "//ir:nodes",
+        "//ir:op",
+        "//ir/algebra:polynomial",
+        "//ir/text:printer",
+        "//ops:elements",
+        "//ops:type_rules",
+        "//runtime:status_macros",
+        "//third_party:absl",
+    ],
+)
