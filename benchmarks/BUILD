@@ -82,8 +82,8 @@ cc_library(
         "//ir:visitor",
         "//ir:walk",
         "//third_party:absl",
-        "//transforms/loop:buffers",
-        "//transforms/loop:loop_nest",
+        "//transforms/loop/primitives:buffers",
+        "//transforms/loop/primitives:loop_nest",
     ],
 )
 

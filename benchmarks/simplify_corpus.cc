@@ -11,8 +11,8 @@
 #include "ir/structural.h"
 #include "ir/visitor.h"
 #include "ir/walk.h"
-#include "transforms/loop/buffers.h"
-#include "transforms/loop/loop_nest.h"
+#include "transforms/loop/primitives/buffers.h"
+#include "transforms/loop/primitives/loop_nest.h"
 
 namespace weft {
 namespace {

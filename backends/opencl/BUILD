@@ -40,8 +40,8 @@ cc_library(
         "//ir/algebra:polynomial",
         "//runtime/opencl:device_code",
         "//runtime/opencl:devices",
-        "//transforms/loop:loop_nest",
-        "//transforms/loop:unroll",
+        "//transforms/loop/primitives:loop_nest",
+        "//transforms/loop/primitives:unroll",
         "//transforms/schedule:grid",
     ],
 )

@@ -9,7 +9,7 @@
 #include "ir/stack.h"
 #include "ir/type_lattice.h"
 #include "ir/walk.h"
-#include "transforms/loop/unroll.h"
+#include "transforms/loop/primitives/unroll.h"
 #include "transforms/schedule/grid.h"
 
 namespace weft::opencl {

@@ -11,7 +11,7 @@
 #include "ir/nodes.h"
 #include "runtime/opencl/device_code.h"
 #include "runtime/opencl/devices.h"
-#include "transforms/loop/loop_nest.h"
+#include "transforms/loop/primitives/loop_nest.h"
 
 namespace weft::opencl {
 

@@ -71,7 +71,7 @@ cc_library(
         "//ir:stack",
         "//ir:substitute",
         "//third_party:absl",
-        "//transforms/loop:accumulation",
+        "//transforms/loop/primitives:accumulation",
     ],
 )
 
@@ -148,7 +148,7 @@ cc_library(
         "//runtime:status_macros",
         "//runtime/numbers:compare",
         "//third_party:absl",
-        "//transforms/loop:loop_nest",
+        "//transforms/loop/primitives:loop_nest",
         "//transforms/schedule:scheduler",
     ],
 )

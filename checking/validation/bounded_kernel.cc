@@ -11,7 +11,7 @@
 #include "ir/match.h"
 #include "ir/stack.h"
 #include "ir/substitute.h"
-#include "transforms/loop/accumulation.h"
+#include "transforms/loop/primitives/accumulation.h"
 
 namespace weft::validation {
 namespace {

@@ -13,7 +13,7 @@
 #include "ir/walk.h"
 #include "runtime/numbers/compare.h"
 #include "runtime/status_macros.h"
-#include "transforms/loop/loop_nest.h"
+#include "transforms/loop/primitives/loop_nest.h"
 #include "transforms/schedule/scheduler.h"
 
 namespace weft::validation {

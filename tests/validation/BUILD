@@ -15,8 +15,8 @@ cc_library(
         "//ir:walk",
         "//transforms:pass_manager",
         "//transforms:registry",
-        "//transforms/loop:loop_nest",
-        "//transforms/loop:vectorize",
+        "//transforms/loop/primitives:loop_nest",
+        "//transforms/loop/primitives:vectorize",
         "//transforms/simplify",
     ],
 )

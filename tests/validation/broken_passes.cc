@@ -10,8 +10,8 @@
 #include "ir/rewrite.h"
 #include "ir/type_inference.h"
 #include "ir/walk.h"
-#include "transforms/loop/loop_nest.h"
-#include "transforms/loop/vectorize.h"
+#include "transforms/loop/primitives/loop_nest.h"
+#include "transforms/loop/primitives/vectorize.h"
 #include "transforms/registry.h"
 #include "transforms/simplify/simplify.h"
 

@@ -42,7 +42,7 @@ cc_library(
         "//third_party:absl",
         "//transforms/graph:dead_code",
         "//transforms/graph:outline",
-        "//transforms/loop:buffers",
+        "//transforms/loop/primitives:buffers",
     ],
 )
 
@@ -59,7 +59,7 @@ cc_library(
         "//ir:walk",
         "//ir/algebra:polynomial",
         "//transforms/graph:outline",
-        "//transforms/loop:strides",
+        "//transforms/loop/primitives:strides",
     ],
 )
 
@@ -76,9 +76,9 @@ cc_library(
         "//ir:walk",
         "//ir/algebra:polynomial",
         "//third_party:absl",
-        "//transforms/loop:buffers",
-        "//transforms/loop:legality",
-        "//transforms/loop:site",
+        "//transforms/loop/primitives:buffers",
+        "//transforms/loop/primitives:legality",
+        "//transforms/loop/primitives:site",
     ],
 )
 
@@ -95,9 +95,9 @@ cc_library(
         "//ir:walk",
         "//ir/algebra:polynomial",
         "//third_party:absl",
-        "//transforms/loop:band",
-        "//transforms/loop:buffers",
-        "//transforms/loop:site",
-        "//transforms/loop:subscript_checks",
+        "//transforms/loop/primitives:band",
+        "//transforms/loop/primitives:buffers",
+        "//transforms/loop/primitives:site",
+        "//transforms/loop/primitives:subscript_checks",
     ],
 )

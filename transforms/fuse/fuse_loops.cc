@@ -13,8 +13,8 @@
 #include "ir/type_lattice.h"
 #include "ir/walk.h"
 #include "transforms/fuse/fuse_slices.h"
-#include "transforms/loop/buffers.h"
-#include "transforms/loop/legality.h"
+#include "transforms/loop/primitives/buffers.h"
+#include "transforms/loop/primitives/legality.h"
 
 namespace weft {
 namespace {

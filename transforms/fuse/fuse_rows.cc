@@ -18,7 +18,7 @@
 #include "transforms/fuse/row_stage.h"
 #include "transforms/graph/dead_code.h"
 #include "transforms/graph/outline.h"
-#include "transforms/loop/buffers.h"
+#include "transforms/loop/primitives/buffers.h"
 
 namespace weft {
 namespace {

@@ -11,9 +11,9 @@
 #include "ir/structural.h"
 #include "ir/substitute.h"
 #include "ir/walk.h"
-#include "transforms/loop/band.h"
-#include "transforms/loop/buffers.h"
-#include "transforms/loop/subscript_checks.h"
+#include "transforms/loop/primitives/band.h"
+#include "transforms/loop/primitives/buffers.h"
+#include "transforms/loop/primitives/subscript_checks.h"
 
 namespace weft {
 namespace {

@@ -6,7 +6,7 @@
 
 #include "absl/status/statusor.h"
 #include "analysis/loops/accesses.h"
-#include "transforms/loop/site.h"
+#include "transforms/loop/primitives/site.h"
 
 namespace weft {
 

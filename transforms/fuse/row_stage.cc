@@ -9,7 +9,7 @@
 #include "ir/substitute.h"
 #include "ir/walk.h"
 #include "transforms/graph/outline.h"
-#include "transforms/loop/strides.h"
+#include "transforms/loop/primitives/strides.h"
 
 namespace weft {
 namespace {

@@ -48,7 +48,7 @@ cc_library(
         "//ops",
         "//third_party:absl",
         "//transforms:pass",
-        "//transforms/schedule/cpu:winograd_size",
+        "//transforms/schedule/cpu/winograd:winograd_size",
     ],
 )
 

@@ -12,7 +12,7 @@
 #include "ir/op.h"
 #include "ir/type_inference.h"
 #include "ir/walk.h"
-#include "transforms/schedule/cpu/winograd_size.h"
+#include "transforms/schedule/cpu/winograd/winograd_size.h"
 
 namespace weft {
 namespace {

@@ -3,182 +3,18 @@ load("//third_party:cc.bzl", "cc_library")
 package(default_visibility = ["//:from_transforms"])
 
 cc_library(
-    name = "loop_nest",
-    srcs = ["loop_nest.cc"],
-    hdrs = ["loop_nest.h"],
-    deps = [
-        "//ir:arithmetic",
-        "//ir:nodes",
-        "//ir:substitute",
-        "//ir:type_lattice",
-        "//ir:walk",
-        "//ir/algebra:polynomial",
-        "//third_party:absl",
-    ],
-)
-
-cc_library(
-    name = "unroll",
-    srcs = ["unroll.cc"],
-    hdrs = ["unroll.h"],
-    deps = [
-        "//ir:arithmetic",
-        "//ir:nodes",
-        "//ir:substitute",
-    ],
-)
-
-cc_library(
-    name = "buffers",
-    srcs = ["buffers.cc"],
-    hdrs = ["buffers.h"],
-    deps = [
-        ":loop_nest",
-        "//ir:arithmetic",
-        "//ir:nodes",
-        "//ir:rewrite",
-        "//ir:substitute",
-        "//ir:walk",
-        "//ir/algebra:polynomial",
-        "//third_party:absl",
-    ],
-)
-
-cc_library(
-    name = "jam",
-    srcs = ["jam.cc"],
-    hdrs = ["jam.h"],
-    deps = [
-        ":buffers",
-        "//ir:nodes",
-        "//ir:stack",
-        "//ir:walk",
-        "//third_party:absl",
-    ],
-)
-
-cc_library(
-    name = "reductions",
-    srcs = ["reductions.cc"],
-    hdrs = ["reductions.h"],
-    deps = [
-        ":accumulation",
-        ":blocked_sums",
-        ":loop_nest",
-        "//ir:arithmetic",
-        "//ir:nodes",
-        "//ir:rewrite",
-        "//ir:substitute",
-        "//ir:walk",
-    ],
-)
-
-cc_library(
-    name = "vectorize",
-    srcs = ["vectorize.cc"],
-    hdrs = ["vectorize.h"],
-    deps = [
-        ":unroll",
-        "//ir:arithmetic",
-        "//ir:mutator",
-        "//ir:nodes",
-        "//ir:walk",
-        "//third_party:absl",
-        "//transforms/simplify:vectors",
-    ],
-)
-
-cc_library(
-    name = "site",
-    srcs = ["site.cc"],
-    hdrs = ["site.h"],
-    deps = [
-        "//analysis/loops:accesses",
-        "//analysis/loops:surroundings",
-        "//ir:module",
-        "//ir:stack",
-        "//ir:structural",
-        "//ir:walk",
-        "//ir/algebra:affine_map",
-        "//runtime:status_macros",
-        "//third_party:absl",
-        "//transforms:pass",
-        "//transforms/lower:flatten_storage",
-        "//transforms/lower:lower_affine",
-        "//transforms/simplify:simplify_indices",
-    ],
-)
-
-cc_library(
-    name = "band",
-    srcs = ["band.cc"],
-    hdrs = ["band.h"],
-    deps = [
-        ":loop_nest",
-        ":site",
-        "//analysis/loops:regions",
-        "//ir:arithmetic",
-        "//ir:rewrite",
-        "//ir:substitute",
-        "//ir:type_lattice",
-        "//ir:walk",
-        "//ir/algebra:polynomial",
-        "//third_party:absl",
-    ],
-)
-
-cc_library(
-    name = "accumulation",
-    srcs = ["accumulation.cc"],
-    hdrs = ["accumulation.h"],
-    deps = [
-        "//analysis:facts",
-        "//ir:arithmetic",
-        "//ir:nodes",
-        "//ir:structural",
-        "//ir:walk",
-    ],
-)
-
-cc_library(
-    name = "legality",
-    srcs = ["legality.cc"],
-    hdrs = ["legality.h"],
-    deps = [
-        ":accumulation",
-        ":site",
-        "//analysis/loops:dependences",
-        "//ir:arithmetic",
-        "//ir:walk",
-        "//third_party:absl",
-    ],
-)
-
-cc_library(
-    name = "strides",
-    srcs = ["strides.cc"],
-    hdrs = ["strides.h"],
-    deps = [
-        "//ir:arithmetic",
-        "//ir:nodes",
-        "//ir:walk",
-        "//ir/algebra:polynomial",
-    ],
-)
-
-cc_library(
     name = "reorder",
     srcs = ["reorder.cc"],
     hdrs = ["reorder.h"],
     deps = [
-        ":band",
-        ":legality",
-        ":site",
-        ":strides",
         "//analysis/loops:regions",
         "//ir:arithmetic",
         "//runtime:status_macros",
         "//third_party:absl",
+        "//transforms/loop/primitives:band",
+        "//transforms/loop/primitives:legality",
+        "//transforms/loop/primitives:site",
+        "//transforms/loop/primitives:strides",
     ],
 )
 
@@ -187,17 +23,17 @@ cc_library(
     srcs = ["unroll_passes.cc"],
     hdrs = ["unroll_passes.h"],
     deps = [
-        ":band",
-        ":jam",
-        ":legality",
-        ":site",
-        ":unroll",
         "//ir:arithmetic",
         "//ir:rewrite",
         "//ir:substitute",
         "//ir:walk",
         "//runtime:status_macros",
         "//third_party:absl",
+        "//transforms/loop/primitives:band",
+        "//transforms/loop/primitives:jam",
+        "//transforms/loop/primitives:legality",
+        "//transforms/loop/primitives:site",
+        "//transforms/loop/primitives:unroll",
     ],
 )
 
@@ -206,11 +42,11 @@ cc_library(
     srcs = ["distribute.cc"],
     hdrs = ["distribute.h"],
     deps = [
-        ":band",
-        ":legality",
-        ":site",
         "//ir:substitute",
         "//ir:walk",
+        "//transforms/loop/primitives:band",
+        "//transforms/loop/primitives:legality",
+        "//transforms/loop/primitives:site",
     ],
 )
 
@@ -219,8 +55,6 @@ cc_library(
     srcs = ["hoist.cc"],
     hdrs = ["hoist.h"],
     deps = [
-        ":band",
-        ":site",
         "//analysis/loops:dependences",
         "//ir:arithmetic",
         "//ir:free_variables",
@@ -229,6 +63,8 @@ cc_library(
         "//ir:structural",
         "//ir:walk",
         "//third_party:absl",
+        "//transforms/loop/primitives:band",
+        "//transforms/loop/primitives:site",
         "//transforms/simplify:overflow",
     ],
 )
@@ -238,35 +74,12 @@ cc_library(
     srcs = ["forward_stores.cc"],
     hdrs = ["forward_stores.h"],
     deps = [
-        ":site",
         "//analysis/loops:dependences",
         "//ir:rewrite",
         "//ir:walk",
         "//ir/algebra:polynomial",
         "//third_party:absl",
-    ],
-)
-
-cc_library(
-    name = "subscript_checks",
-    srcs = [
-        "hoist_checks.cc",
-        "subscript_checks.cc",
-    ],
-    hdrs = ["subscript_checks.h"],
-    deps = [
-        ":band",
-        ":site",
-        "//analysis/loops:bounds",
-        "//ir:arithmetic",
-        "//ir:mutator",
-        "//ir:rewrite",
-        "//ir:structural",
-        "//ir:substitute",
-        "//ir:type_lattice",
-        "//ir:walk",
-        "//ir/algebra:polynomial",
-        "//third_party:absl",
+        "//transforms/loop/primitives:site",
     ],
 )
 
@@ -275,10 +88,6 @@ cc_library(
     srcs = ["generate_dma.cc"],
     hdrs = ["generate_dma.h"],
     deps = [
-        ":band",
-        ":buffers",
-        ":site",
-        ":subscript_checks",
         "//analysis/loops:regions",
         "//ir:arithmetic",
         "//ir:kernel_ops",
@@ -288,19 +97,10 @@ cc_library(
         "//ir/algebra:polynomial",
         "//runtime:status_macros",
         "//third_party:absl",
-    ],
-)
-
-cc_library(
-    name = "raise_transfers",
-    srcs = ["raise_transfers.cc"],
-    hdrs = ["raise_transfers.h"],
-    deps = [
-        ":site",
-        "//ir:arithmetic",
-        "//ir:kernel_ops",
-        "//ir:rewrite",
-        "//ir:stack",
+        "//transforms/loop/primitives:band",
+        "//transforms/loop/primitives:buffers",
+        "//transforms/loop/primitives:site",
+        "//transforms/loop/primitives:subscript_checks",
     ],
 )
 
@@ -309,20 +109,20 @@ cc_library(
     srcs = ["vectorize_loops.cc"],
     hdrs = ["vectorize_loops.h"],
     deps = [
-        ":accumulation",
-        ":band",
-        ":legality",
-        ":raise_transfers",
-        ":reductions",
-        ":site",
-        ":subscript_checks",
-        ":vectorize",
         "//ir:arithmetic",
         "//ir:rewrite",
         "//ir:substitute",
         "//ir:walk",
         "//runtime:status_macros",
         "//third_party:absl",
+        "//transforms/loop/primitives:accumulation",
+        "//transforms/loop/primitives:band",
+        "//transforms/loop/primitives:legality",
+        "//transforms/loop/primitives:raise_transfers",
+        "//transforms/loop/primitives:reductions",
+        "//transforms/loop/primitives:site",
+        "//transforms/loop/primitives:subscript_checks",
+        "//transforms/loop/primitives:vectorize",
         "//transforms/rewrite:rewrite_with_facts",
     ],
 )
@@ -332,7 +132,6 @@ cc_library(
     srcs = ["reports.cc"],
     hdrs = ["reports.h"],
     deps = [
-        ":site",
         "//analysis:statistics",
         "//analysis/loops:dependences",
         "//analysis/loops:regions",
@@ -342,35 +141,7 @@ cc_library(
         "//runtime:status_macros",
         "//third_party:absl",
         "//third_party:json",
-    ],
-)
-
-cc_library(
-    name = "partition",
-    srcs = ["partition.cc"],
-    hdrs = ["partition.h"],
-    deps = [
-        ":loop_nest",
-        "//ir:arithmetic",
-        "//ir:substitute",
-        "//ir:walk",
-        "//ir/algebra:polynomial",
-    ],
-)
-
-cc_library(
-    name = "blocked_sums",
-    srcs = ["blocked_sums.cc"],
-    hdrs = ["blocked_sums.h"],
-    deps = [
-        ":loop_nest",
-        "//ir:arithmetic",
-        "//ir:nodes",
-        "//ir:rewrite",
-        "//ir:substitute",
-        "//ir:walk",
-        "//ir/algebra:sums",
-        "//third_party:absl",
+        "//transforms/loop/primitives:site",
     ],
 )
 
@@ -379,11 +150,11 @@ cc_library(
     srcs = ["check_parallel.cc"],
     hdrs = ["check_parallel.h"],
     deps = [
-        ":legality",
-        ":site",
         "//ir:arithmetic",
         "//ir:nodes",
         "//ir:walk",
         "//ir/algebra:polynomial",
+        "//transforms/loop/primitives:legality",
+        "//transforms/loop/primitives:site",
     ],
 )

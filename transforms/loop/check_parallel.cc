@@ -7,7 +7,7 @@
 #include "ir/algebra/polynomial.h"
 #include "ir/arithmetic.h"
 #include "ir/walk.h"
-#include "transforms/loop/legality.h"
+#include "transforms/loop/primitives/legality.h"
 
 namespace weft {
 namespace {

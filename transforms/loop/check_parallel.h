@@ -8,7 +8,7 @@
 #define WEFT_TRANSFORMS_LOOP_CHECK_PARALLEL_H_
 
 #include "ir/nodes.h"
-#include "transforms/loop/site.h"
+#include "transforms/loop/primitives/site.h"
 
 namespace weft {
 

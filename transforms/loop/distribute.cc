@@ -4,8 +4,8 @@
 
 #include "ir/substitute.h"
 #include "ir/walk.h"
-#include "transforms/loop/band.h"
-#include "transforms/loop/legality.h"
+#include "transforms/loop/primitives/band.h"
+#include "transforms/loop/primitives/legality.h"
 
 namespace weft {
 namespace {

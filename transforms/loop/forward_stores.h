@@ -4,7 +4,7 @@
 #ifndef WEFT_TRANSFORMS_LOOP_FORWARD_STORES_H_
 #define WEFT_TRANSFORMS_LOOP_FORWARD_STORES_H_
 
-#include "transforms/loop/site.h"
+#include "transforms/loop/primitives/site.h"
 
 namespace weft {
 

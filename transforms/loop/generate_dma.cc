@@ -13,9 +13,9 @@
 #include "ir/type_lattice.h"
 #include "ir/walk.h"
 #include "runtime/status_macros.h"
-#include "transforms/loop/band.h"
-#include "transforms/loop/buffers.h"
-#include "transforms/loop/subscript_checks.h"
+#include "transforms/loop/primitives/band.h"
+#include "transforms/loop/primitives/buffers.h"
+#include "transforms/loop/primitives/subscript_checks.h"
 
 namespace weft {
 namespace {

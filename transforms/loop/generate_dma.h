@@ -5,7 +5,7 @@
 #define WEFT_TRANSFORMS_LOOP_GENERATE_DMA_H_
 
 #include "absl/status/statusor.h"
-#include "transforms/loop/site.h"
+#include "transforms/loop/primitives/site.h"
 
 namespace weft {
 

@@ -13,7 +13,7 @@
 #include "ir/stack.h"
 #include "ir/structural.h"
 #include "ir/walk.h"
-#include "transforms/loop/band.h"
+#include "transforms/loop/primitives/band.h"
 #include "transforms/simplify/overflow.h"
 
 namespace weft {

@@ -3,7 +3,7 @@
 #ifndef WEFT_TRANSFORMS_LOOP_HOIST_H_
 #define WEFT_TRANSFORMS_LOOP_HOIST_H_
 
-#include "transforms/loop/site.h"
+#include "transforms/loop/primitives/site.h"
 
 namespace weft {
 

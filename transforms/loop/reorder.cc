@@ -8,9 +8,9 @@
 #include "analysis/loops/regions.h"
 #include "ir/arithmetic.h"
 #include "runtime/status_macros.h"
-#include "transforms/loop/band.h"
-#include "transforms/loop/legality.h"
-#include "transforms/loop/strides.h"
+#include "transforms/loop/primitives/band.h"
+#include "transforms/loop/primitives/legality.h"
+#include "transforms/loop/primitives/strides.h"
 
 namespace weft {
 namespace {

@@ -4,7 +4,7 @@
 #define WEFT_TRANSFORMS_LOOP_REPORTS_H_
 
 #include "absl/status/status.h"
-#include "transforms/loop/site.h"
+#include "transforms/loop/primitives/site.h"
 
 namespace weft {
 

@@ -7,10 +7,10 @@
 #include "ir/substitute.h"
 #include "ir/walk.h"
 #include "runtime/status_macros.h"
-#include "transforms/loop/band.h"
-#include "transforms/loop/jam.h"
-#include "transforms/loop/legality.h"
-#include "transforms/loop/unroll.h"
+#include "transforms/loop/primitives/band.h"
+#include "transforms/loop/primitives/jam.h"
+#include "transforms/loop/primitives/legality.h"
+#include "transforms/loop/primitives/unroll.h"
 
 namespace weft {
 namespace {

@@ -4,7 +4,7 @@
 #define WEFT_TRANSFORMS_LOOP_VECTORIZE_LOOPS_H_
 
 #include "absl/status/statusor.h"
-#include "transforms/loop/site.h"
+#include "transforms/loop/primitives/site.h"
 
 namespace weft {
 

@@ -53,8 +53,8 @@ cc_library(
         ":flatten_storage",
         "//ir:nodes",
         "//transforms:pass",
-        "//transforms/loop:site",
-        "//transforms/loop:subscript_checks",
+        "//transforms/loop/primitives:site",
+        "//transforms/loop/primitives:subscript_checks",
     ],
 )
 
@@ -123,7 +123,7 @@ cc_library(
         "//runtime:status_macros",
         "//third_party:absl",
         "//transforms/graph:outline",
-        "//transforms/loop:buffers",
+        "//transforms/loop/primitives:buffers",
     ],
 )
 

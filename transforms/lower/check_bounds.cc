@@ -2,8 +2,8 @@
 
 #include <utility>
 
-#include "transforms/loop/site.h"
-#include "transforms/loop/subscript_checks.h"
+#include "transforms/loop/primitives/site.h"
+#include "transforms/loop/primitives/subscript_checks.h"
 #include "transforms/lower/flatten_storage.h"
 
 namespace weft {

@@ -16,7 +16,7 @@
 #include "ir/walk.h"
 #include "runtime/status_macros.h"
 #include "transforms/graph/outline.h"
-#include "transforms/loop/buffers.h"
+#include "transforms/loop/primitives/buffers.h"
 
 namespace weft {
 namespace {

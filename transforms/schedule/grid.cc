@@ -8,7 +8,7 @@
 #include "ir/arithmetic.h"
 #include "ir/walk.h"
 #include "runtime/status_macros.h"
-#include "transforms/loop/band.h"
+#include "transforms/loop/primitives/band.h"
 
 namespace weft {
 namespace {

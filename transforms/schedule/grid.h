@@ -9,8 +9,8 @@
 #include <optional>
 
 #include "ir/nodes.h"
-#include "transforms/loop/loop_nest.h"
-#include "transforms/loop/site.h"
+#include "transforms/loop/primitives/loop_nest.h"
+#include "transforms/loop/primitives/site.h"
 
 namespace weft {
 

@@ -11,12 +11,12 @@
 #include "ir/structural.h"
 #include "ir/substitute.h"
 #include "ir/walk.h"
-#include "transforms/loop/accumulation.h"
-#include "transforms/loop/band.h"
-#include "transforms/loop/buffers.h"
 #include "transforms/loop/distribute.h"
-#include "transforms/loop/legality.h"
-#include "transforms/loop/strides.h"
+#include "transforms/loop/primitives/accumulation.h"
+#include "transforms/loop/primitives/band.h"
+#include "transforms/loop/primitives/buffers.h"
+#include "transforms/loop/primitives/legality.h"
+#include "transforms/loop/primitives/strides.h"
 #include "transforms/schedule/scheduler.h"
 
 namespace weft {

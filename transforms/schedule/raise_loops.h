@@ -5,7 +5,7 @@
 #ifndef WEFT_TRANSFORMS_SCHEDULE_RAISE_LOOPS_H_
 #define WEFT_TRANSFORMS_SCHEDULE_RAISE_LOOPS_H_
 
-#include "transforms/loop/site.h"
+#include "transforms/loop/primitives/site.h"
 
 namespace weft {
 

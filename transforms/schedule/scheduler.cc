@@ -10,8 +10,8 @@
 #include "ir/type_lattice.h"
 #include "ir/walk.h"
 #include "transforms/graph/outline.h"
-#include "transforms/loop/buffers.h"
-#include "transforms/loop/vectorize.h"
+#include "transforms/loop/primitives/buffers.h"
+#include "transforms/loop/primitives/vectorize.h"
 #include "transforms/simplify/simplify_indices.h"
 #include "transforms/simplify/vectors.h"
 

@@ -10,8 +10,8 @@
 #include "absl/functional/function_ref.h"
 #include "analysis/facts.h"
 #include "ir/nodes.h"
-#include "transforms/loop/loop_nest.h"
-#include "transforms/loop/site.h"
+#include "transforms/loop/primitives/loop_nest.h"
+#include "transforms/loop/primitives/site.h"
 #include "transforms/pass.h"
 
 namespace weft {

@@ -7,8 +7,8 @@
 #include "ir/arithmetic.h"
 #include "ir/substitute.h"
 #include "ir/walk.h"
-#include "transforms/loop/partition.h"
-#include "transforms/loop/strides.h"
+#include "transforms/loop/primitives/partition.h"
+#include "transforms/loop/primitives/strides.h"
 
 namespace weft {
 namespace {

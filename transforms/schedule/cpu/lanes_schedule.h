@@ -4,7 +4,7 @@
 #ifndef WEFT_TRANSFORMS_SCHEDULE_CPU_LANES_SCHEDULE_H_
 #define WEFT_TRANSFORMS_SCHEDULE_CPU_LANES_SCHEDULE_H_
 
-#include "transforms/loop/loop_nest.h"
+#include "transforms/loop/primitives/loop_nest.h"
 #include "transforms/schedule/scheduler.h"
 
 namespace weft {

@@ -6,8 +6,8 @@
 
 #include "ir/arithmetic.h"
 #include "ir/walk.h"
-#include "transforms/loop/partition.h"
-#include "transforms/loop/strides.h"
+#include "transforms/loop/primitives/partition.h"
+#include "transforms/loop/primitives/strides.h"
 #include "transforms/schedule/cpu/interleaved_map.h"
 #include "transforms/schedule/cpu/lanes_schedule.h"
 #include "transforms/schedule/cpu/transposed_map.h"

@@ -4,7 +4,7 @@
 #define WEFT_TRANSFORMS_SCHEDULE_CPU_MAP_SCHEDULE_H_
 
 #include "ir/nodes.h"
-#include "transforms/loop/loop_nest.h"
+#include "transforms/loop/primitives/loop_nest.h"
 #include "transforms/schedule/scheduler.h"
 
 namespace weft {

@@ -7,10 +7,10 @@
 #include "ir/arithmetic.h"
 #include "ir/type_lattice.h"
 #include "ir/walk.h"
-#include "transforms/loop/accumulation.h"
-#include "transforms/loop/reductions.h"
-#include "transforms/loop/strides.h"
-#include "transforms/schedule/cpu/tiled_reduction.h"
+#include "transforms/loop/primitives/accumulation.h"
+#include "transforms/loop/primitives/reductions.h"
+#include "transforms/loop/primitives/strides.h"
+#include "transforms/schedule/cpu/tile/tiled_reduction.h"
 
 namespace weft {
 namespace {

@@ -10,8 +10,8 @@
 #include "ir/rewrite.h"
 #include "ir/substitute.h"
 #include "ir/walk.h"
-#include "transforms/loop/strides.h"
-#include "transforms/loop/unroll.h"
+#include "transforms/loop/primitives/strides.h"
+#include "transforms/loop/primitives/unroll.h"
 
 namespace weft {
 namespace {

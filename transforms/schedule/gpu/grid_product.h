@@ -7,7 +7,7 @@
 
 #include <cstdint>
 
-#include "transforms/loop/loop_nest.h"
+#include "transforms/loop/primitives/loop_nest.h"
 #include "transforms/schedule/scheduler.h"
 
 namespace weft {

@@ -1,0 +1,29 @@
+#include "transforms/loop/primitives/strides.h"
+
+#include <optional>
+
+#include "ir/algebra/polynomial.h"
+#include "ir/arithmetic.h"
+#include "ir/walk.h"
+
+namespace weft {
+
+Strides StridesAlong(const Node& code, const Var& var) {
+  Strides strides;
+  const auto count = [&](const auto* access) {
+    if (access == nullptr) return;
+    const Expr flat = FlatIndex(access->indices(), DimsOf(access->buffer()));
+    if (!Uses(flat, var)) return;
+    const std::optional<Polynomial> rest =
+        Polynomial::Of(flat).Plus(Polynomial::Atom(var), -1);
+    ++(rest && !Uses(rest->ToExpr(), var) ? strides.consecutive
+                                          : strides.scattered);
+  };
+  Walk<Sharing::kDag>(code, [&](const Node& node) {
+    count(node.TryAs<Load>());
+    count(node.TryAs<Store>());
+  });
+  return strides;
+}
+
+}  // namespace weft

@@ -1,0 +1,77 @@
+# Winograd's method for 3x3 convolutions.
+
+load("//third_party:cc.bzl", "cc_library")
+
+package(default_visibility = ["//:from_transforms"])
+
+cc_library(
+    name = "convolution",
+    srcs = ["convolution.cc"],
+    hdrs = ["convolution.h"],
+    deps = [
+        "//ir:arithmetic",
+        "//ir:nodes",
+        "//ir:structural",
+        "//ir:substitute",
+        "//ir:walk",
+        "//transforms/loop/primitives:loop_nest",
+        "//transforms/schedule:scheduler",
+        "//transforms/simplify:simplify_indices",
+    ],
+)
+
+cc_library(
+    name = "winograd_guard",
+    srcs = ["winograd_guard.cc"],
+    hdrs = ["winograd_guard.h"],
+    deps = [
+        ":convolution",
+        "//ir:arithmetic",
+        "//ir:nodes",
+        "//ir:substitute",
+        "//ops:elements",
+        "//third_party:absl",
+    ],
+)
+
+cc_library(
+    name = "winograd_schedule",
+    srcs = ["winograd_schedule.cc"],
+    hdrs = ["winograd_schedule.h"],
+    deps = [
+        ":convolution",
+        ":winograd_guard",
+        ":winograd_size",
+        ":winograd_transforms",
+        "//ir:arithmetic",
+        "//ir:substitute",
+        "//ops:elements",
+        "//transforms/loop/primitives:loop_nest",
+        "//transforms/loop/primitives:reductions",
+        "//transforms/schedule:scheduler",
+        "//transforms/schedule/cpu:lanes_schedule",
+        "//transforms/schedule/cpu:reduction_schedule",
+        "//transforms/schedule/cpu/tile:tiled_reduction",
+    ],
+)
+
+cc_library(
+    name = "winograd_size",
+    srcs = ["winograd_size.cc"],
+    hdrs = ["winograd_size.h"],
+    deps = [
+        "//ir:nodes",
+        "//transforms:pass",
+    ],
+)
+
+cc_library(
+    name = "winograd_transforms",
+    srcs = ["winograd_transforms.cc"],
+    hdrs = ["winograd_transforms.h"],
+    deps = [
+        "//ir:arithmetic",
+        "//ir:nodes",
+        "//third_party:absl",
+    ],
+)

@@ -1,0 +1,340 @@
+#include "transforms/schedule/cpu/winograd/winograd_schedule.h"
+
+#include <algorithm>
+#include <optional>
+#include <utility>
+#include <vector>
+
+#include "ir/arithmetic.h"
+#include "ir/substitute.h"
+#include "ops/elements.h"
+#include "transforms/loop/primitives/reductions.h"
+#include "transforms/schedule/cpu/lanes_schedule.h"
+#include "transforms/schedule/cpu/reduction_schedule.h"
+#include "transforms/schedule/cpu/tile/tiled_reduction.h"
+#include "transforms/schedule/cpu/winograd/convolution.h"
+#include "transforms/schedule/cpu/winograd/winograd_guard.h"
+#include "transforms/schedule/cpu/winograd/winograd_size.h"
+#include "transforms/schedule/cpu/winograd/winograd_transforms.h"
+
+namespace weft {
+namespace {
+
+// Each block reads all the weights, so it must have rows enough to repay that.
+constexpr int64_t kLeastTilesPerBlock = 24;
+constexpr int64_t kMostTilesPerBlock = 48;
+// With fewer blocks, the threads share each stage instead.
+constexpr int64_t kLeastBlocks = 4;
+
+Var NewBuffer(std::string name, List<Expr> dims, DType dtype = DType::kF32) {
+  return {std::move(name), TensorType(dtype, dims), VarKind::kMutable};
+}
+
+Var Bind(const char* name, Expr value, std::vector<Stmt>& stmts) {
+  Var var(name, value.type());
+  stmts.push_back(Let(var, std::move(value)));
+  return var;
+}
+
+class WinogradBuilder {
+ public:
+  WinogradBuilder(Convolution conv, int side, Scheduler& scheduler)
+      : conv_(std::move(conv)),
+        scheduler_(scheduler),
+        side_(side),
+        points_((side + 2) * (side + 2)),
+        planes_(points_ + 2),
+        grid_{conv_.image.extent, CeilDiv(conv_.y.extent, side),
+              CeilDiv(conv_.x.extent, side)},
+        weights_(NewBuffer("weights", {conv_.output.extent, conv_.input.extent,
+                                       Index(planes_)})),
+        scales_(NewBuffer("scales", {conv_.output.extent})),
+        rejected_(NewBuffer("rejected", {Product(grid_) * conv_.output.extent},
+                            DType::kU8)) {}
+
+  Stmt Build() {
+    const Var& output = conv_.output.var;
+    const Stmt scales =
+        LoopNest({conv_.output}, Store(scales_, {output}, ScaleOfOutput(conv_)))
+            .Build();
+    const Load scale(scales_, {output});
+    const Var direct = IndexVar("direct");
+    const Expr count_direct = Instantiate(
+        Fold(BinaryOp::kAdd, {Axis(output, Index(0), conv_.output.extent)},
+             Cast(DType::kIndex, Ne(scale, scale))));
+    const Var flag = IndexVar("flag");
+    const Expr flags = DimsOf(rejected_)[0];
+    const Stmt reject_all =
+        For(flag, flags,
+            Store(rejected_, {flag}, Number(ScalarType(DType::kU8), 1)));
+    return Sequence({Alloc(scales_), Scope(scales), Alloc(rejected_),
+                     Let(direct, count_direct),
+                     If(Lt(direct * 2, conv_.output.extent),
+                        TransformAndMultiply(), reject_all),
+                     IfAnyRejected(Index(0), flags, RedoRejected())});
+  }
+
+ private:
+  Stmt TransformAndMultiply() {
+    const Stmt weights = Sequence({Alloc(weights_), Scope(TransformWeights())});
+    scheduler_.AddConstant(weights_);
+    const Expr tiles = Product(grid_);
+    const Expr per_block = TilesPerBlock(tiles);
+    const Loop block = {IndexVar("block"), CeilDiv(tiles, per_block),
+                        ForKind::kParallel};
+    // The planes are a line longer than they need be, or they would all fall in
+    // the same set of the cache.
+    const auto planes = [&](const char* name, const Loop& channel) {
+      return NewBuffer(name,
+                       {Index(planes_), (per_block * channel.extent) + 16});
+    };
+    samples_ = planes("samples", conv_.input);
+    products_ = planes("products", conv_.output);
+    first_tile_ = block.var * per_block;
+    tile_ = {IndexVar("tile"), Min(per_block, tiles - first_tile_),
+             ForKind::kParallel};
+    return Sequence({weights, scheduler_.InBlocks({block}, INT32_MAX, [&] {
+                       return Sequence({Alloc(samples_),
+                                        Scope(TransformSamples()),
+                                        Alloc(products_), Scope(Multiply()),
+                                        Scope(TransformProducts())});
+                     })});
+  }
+
+  Expr TilesPerBlock(const Expr& tiles) const {
+    const int64_t tile_bytes =
+        EstimateTrips({{Var(), conv_.input.extent + conv_.output.extent}}, 0) *
+        planes_ * 4;
+    const int64_t most =
+        std::clamp(scheduler_.target().l2_bytes / 4 / tile_bytes,
+                   kLeastTilesPerBlock, kMostTilesPerBlock);
+    const std::optional<int64_t> known = AsInt(tiles);
+    if (!known) return Index(most);
+    const int64_t rounds = *known / (most * kLeastBlocks);
+    return rounds == 0 ? tiles : CeilDiv(tiles, rounds * kLeastBlocks);
+  }
+
+  Expr Slot(const Loop& channel) const {
+    return (tile_.var * channel.extent) + channel.var;
+  }
+
+  // Binds the image and the corner of the tile at hand.
+  std::vector<Expr> BindCorner(std::vector<Stmt>& stmts) const {
+    std::vector<Expr> corner = SplitIndex(first_tile_ + tile_.var, grid_);
+    for (size_t i = 0; i < corner.size(); ++i) {
+      const Var position = IndexVar(i == 0 ? "image" : "corner");
+      stmts.push_back(Let(position, corner[i]));
+      corner[i] = position * (i == 0 ? 1 : side_);
+    }
+    return corner;
+  }
+
+  Expr HasResult(List<Expr> corner, int dy, int dx) const {
+    return And(Lt(corner[1] + dy, conv_.y.extent),
+               Lt(corner[2] + dx, conv_.x.extent));
+  }
+
+  // The guard's factors follow the transformed values, as two more planes.
+  static std::vector<Expr> Planes(std::vector<Expr> points,
+                                  const GuardTerms& guard) {
+    points.insert(points.end(), {guard.energy, guard.floor});
+    return points;
+  }
+
+  // In double precision, since it is done once.
+  Stmt TransformWeights() {
+    const Var largest("largest", ScalarType(DType::kF32));
+    const Var total("total", largest.type());
+    const Expr divisor =
+        Cast(DType::kF64,
+             Select(Eq(largest, 0), Number(largest.type(), 1), largest));
+    std::vector<Stmt> stmts;
+    std::vector<Expr> taps = conv_.Taps();
+    for (Expr& tap : taps)
+      tap = Bind("tap", Cast(DType::kF64, tap) / divisor, stmts);
+    int plane = 0;
+    for (const Expr& value :
+         Planes(WinogradTransforms(side_, stmts).OfWeights(taps),
+                GuardOfWeights(conv_, divisor, total))) {
+      stmts.push_back(Store(weights_,
+                            {conv_.output.var, conv_.input.var, Index(plane++)},
+                            Cast(DType::kF32, value)));
+    }
+    return LoopNest(
+               {conv_.output},
+               Sequence({Let(largest, LargestWeight(conv_)),
+                         Let(total, TotalWeight(conv_)),
+                         LoopNest({conv_.input}, Sequence(stmts)).Build()}))
+        .Build();
+  }
+
+  Stmt TransformSamples() {
+    std::vector<Stmt> stmts;
+    const std::vector<Expr> corner = BindCorner(stmts);
+    std::vector<Expr> samples;
+    for (int i = 0; i < points_; ++i) {
+      const Expr y = corner[1] + (i / (side_ + 2));
+      const Expr x = corner[2] + (i % (side_ + 2));
+      // A tile that overhangs has samples that no result needs.
+      samples.push_back(
+          Conditional(And(Lt(y, conv_.y.extent + (Convolution::kTaps - 1)),
+                          Lt(x, conv_.x.extent + (Convolution::kTaps - 1))),
+                      Instantiate(conv_.sample, {{conv_.image.var, corner[0]},
+                                                 {conv_.y.var, y},
+                                                 {conv_.x.var, x}}),
+                      Number(conv_.sample.type(), 0)));
+    }
+    SampleGuard guard(side_, stmts);
+    const std::vector<Expr> points =
+        WinogradTransforms(side_, stmts)
+            .OfSamples(samples, [&](size_t row, List<Expr> line) {
+              guard.AddRow(row, line);
+            });
+    const GuardTerms terms =
+        guard.Finish([&](int dy, int dx) { return HasResult(corner, dy, dx); });
+    int plane = 0;
+    for (const Expr& value : Planes(points, terms))
+      stmts.push_back(
+          Store(samples_, {Index(plane++), Slot(conv_.input)}, value));
+    return ScheduleLanes(LoopNest({tile_, conv_.input}, Sequence(stmts)),
+                         scheduler_);
+  }
+
+  Stmt Multiply() {
+    const Loop plane = {IndexVar("plane"), Index(planes_), ForKind::kParallel};
+    const Var total = conv_.binding.var().Fresh();
+    const Reduce sum(
+        Number(total.type(), 0), Combiner::Of(BinaryOp::kAdd, total.type()),
+        {Axis(conv_.input.var, Index(0), conv_.input.extent)},
+        Load(samples_, {plane.var, Slot(conv_.input)}) *
+            Load(weights_, {conv_.output.var, conv_.input.var, plane.var}));
+    LoopNest nest(
+        {plane, tile_, conv_.output},
+        Sequence({Let(total, sum),
+                  Store(products_, {plane.var, Slot(conv_.output)}, total)}));
+    scheduler_.Simplify(nest);
+    const int lanes = scheduler_.LanesFor(nest.body());
+    TiledReduction tiles(std::move(nest), lanes, scheduler_);
+    tiles.AddInBlocksOf(kWinogradSumBlock);
+    return tiles.Build();
+  }
+
+  // It stores every result, and notes which must be stored again.
+  Stmt TransformProducts() {
+    std::vector<Stmt> stmts;
+    const std::vector<Expr> corner = BindCorner(stmts);
+    const auto product = [&](int plane) {
+      return Load(products_, {Index(plane), Slot(conv_.output)});
+    };
+    std::vector<Expr> products;
+    products.reserve(points_);
+    for (int point = 0; point < points_; ++point)
+      products.push_back(product(point));
+    WinogradTransforms transforms(side_, stmts);
+    ProductGuard guard(stmts);
+    const std::vector<Expr> results =
+        transforms.ToResults(products, [&](size_t row, List<Expr> line) {
+          for (size_t i = 0; i < line.size(); ++i)
+            guard.Add(line[i], transforms.GainAt(row) * transforms.GainAt(i));
+        });
+    const Expr& init = conv_.binding.value().As<Reduce>().init();
+    const Var scale = Bind("scale", Load(scales_, {conv_.output.var}), stmts);
+    const Var is_accurate =
+        Bind("is_accurate",
+             guard.IsAccurate({product(points_), product(points_ + 1)}), stmts);
+    stmts.push_back(Store(
+        rejected_, {(first_tile_ * conv_.output.extent) + Slot(conv_.output)},
+        Cast(DType::kU8, Or(Not(is_accurate), Ne(scale, scale)))));
+    for (int i = 0; i < side_ * side_; ++i) {
+      const Stmt finish =
+          Sequence({Let(conv_.binding.var(), init + (results[i] * scale)),
+                    conv_.epilogue});
+      stmts.push_back(
+          If(HasResult(corner, i / side_, i % side_),
+             Instantiate(finish, {{conv_.image.var, corner[0]},
+                                  {conv_.y.var, corner[1] + (i / side_)},
+                                  {conv_.x.var, corner[2] + (i % side_)}})));
+    }
+    return ScheduleLanes(LoopNest({tile_, conv_.output}, Sequence(stmts)),
+                         scheduler_);
+  }
+
+  Stmt IfAnyRejected(const Expr& first, const Expr& count, Stmt then) const {
+    const Axis flag = AxisOver("flag", count);
+    const Let any(
+        Var("any", ScalarType(DType::kU8)),
+        Fold(BinaryOp::kMax, {flag}, Load(rejected_, {first + flag.var()})));
+    return Scope(Sequence(
+        {scheduler_.VectorizeMarked(DealReductionToLanes(any, /*lanes=*/16)),
+         If(Ne(any.var(), 0), std::move(then))}));
+  }
+
+  // The direct sum takes this many outputs of a tile together.
+  int64_t PanelWidth() const {
+    const int64_t outputs = EstimateTrips({conv_.output}, 0);
+    const int64_t two_vectors = scheduler_.target().vector_bytes / 2;
+    return outputs % two_vectors == 0 ? two_vectors : outputs;
+  }
+
+  Stmt RedoRejected() {
+    const auto loop = [](const char* name, Expr extent) {
+      return Loop{IndexVar(name), std::move(extent), ForKind::kParallel};
+    };
+    const Loop output = loop("output", Index(PanelWidth()));
+    const Loop panel =
+        loop("panel", FloorDiv(conv_.output.extent, output.extent));
+    const Loop image = loop("image", grid_[0]);
+    const Loop row = loop("tile_row", grid_[1]);
+    const Loop column = loop("tile_column", grid_[2]);
+    const Loop y = loop("y", Min(side_, conv_.y.extent - (row.var * side_)));
+    const Loop x = loop("x", Min(side_, conv_.x.extent - (column.var * side_)));
+    const Expr first_output = panel.var * output.extent;
+    LoopNest nest({y, x, output},
+                  Instantiate(Sequence({conv_.binding, conv_.epilogue}),
+                              {{conv_.image.var, image.var},
+                               {conv_.y.var, (row.var * side_) + y.var},
+                               {conv_.x.var, (column.var * side_) + x.var},
+                               {conv_.output.var, first_output + output.var}}));
+    const Expr tile = FlatIndex({image.var, row.var, column.var}, grid_);
+    return scheduler_.InBlocks({panel, image, row, column}, INT32_MAX, [&] {
+      scheduler_.Simplify(nest);
+      return IfAnyRejected((tile * conv_.output.extent) + first_output,
+                           output.extent,
+                           ScheduleReduction(std::move(nest), scheduler_));
+    });
+  }
+
+  Convolution conv_;
+  Scheduler& scheduler_;
+  int side_;
+  int points_;
+  int planes_;
+  std::vector<Expr> grid_;  // The tiles along each axis.
+  // Each output's weights are divided by its scale.
+  Var weights_;
+  Var scales_;
+  // It has a flag for each output of each tile.
+  Var rejected_;
+  // These belong to the block at hand.
+  Var samples_;
+  Var products_;
+  Expr first_tile_;
+  Loop tile_;
+};
+
+}  // namespace
+
+Stmt ScheduleByWinograd(const LoopNest& nest, Scheduler& scheduler) {
+  std::optional<Convolution> conv = MatchConvolution(nest, scheduler);
+  if (!conv || scheduler.outer()) return {};
+  const int side =
+      ChooseWinogradTile({conv->image.extent, conv->y.extent, conv->x.extent,
+                          conv->input.extent, conv->output.extent},
+                         scheduler.context());
+  if (side == 0) return {};
+  scheduler.context().Remark(conv->epilogue.span(), "Winograd's method, for ",
+                             side, " by ", side, " results");
+  return WinogradBuilder(*std::move(conv), side, scheduler).Build();
+}
+
+}  // namespace weft

@@ -1,0 +1,25 @@
+// The schedule for a sum of products over a sliding 3x3 window and channels.
+// Blocks of tiles are transformed, multiplied point by point with transformed
+// weights, and transformed back, all within the cache. What the guard rejects
+// is then computed again:
+//
+//   if most outputs can pass the guard {
+//     for block { transform samples; multiply; transform, judge and store }
+//   } else { reject all }
+//   for panel, tile { if rejected { the direct sum, in register tiles } }
+
+#ifndef WEFT_TRANSFORMS_SCHEDULE_CPU_WINOGRAD_WINOGRAD_SCHEDULE_H_
+#define WEFT_TRANSFORMS_SCHEDULE_CPU_WINOGRAD_WINOGRAD_SCHEDULE_H_
+
+#include "transforms/loop/primitives/loop_nest.h"
+#include "transforms/schedule/scheduler.h"
+
+namespace weft {
+
+// The loops are independent, and the body's first statement binds the
+// reduction. Null if it is no such sum, or is cheaper as it stands.
+Stmt ScheduleByWinograd(const LoopNest& nest, Scheduler& scheduler);
+
+}  // namespace weft
+
+#endif  // WEFT_TRANSFORMS_SCHEDULE_CPU_WINOGRAD_WINOGRAD_SCHEDULE_H_
