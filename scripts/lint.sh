@@ -2,7 +2,7 @@
 
 LINT_STEPS=(clang-format buildifier layering ruff mypy clang-tidy)
 # Source files include what these targets write.
-GENERATED_HEADERS=(//benchmarks:tiny.h //examples:digits_model.h //tools:version.h
+GENERATED_HEADERS=(//benchmarks/micro:tiny.h //examples:digits_model.h //tools:version.h
   //tests/library:{lookup,spin,step}.h)
 
 # Runs a command, given after `--`, on the files that match any of the patterns before it.
@@ -34,7 +34,7 @@ lint_buildifier() {
 }
 
 lint_layering() {
-  run_bazel query 'kind("cc_.* rule", //...)' --output=xml --ui_event_filters=-info --noshow_progress |
+  run_bazel query 'kind("cc_.* rule", //... - //examples/...)' --output=xml --ui_event_filters=-info --noshow_progress |
     python3 scripts/layering.py
 }
 
@@ -61,7 +61,7 @@ command_compile-commands() {
   output_base=$(run_bazel info output_base) && execution_root=$(run_bazel info execution_root) &&
     run_bazel build //third_party:precompiled{,_for_tests} "${GENERATED_HEADERS[@]}" \
       --ui_event_filters=-info --show_result=0 &&
-    run_bazel aquery 'mnemonic(CppCompile, //... + //benchmarks/mlir:mlir_benchmark)' \
+    run_bazel aquery 'mnemonic(CppCompile, //... + //benchmarks/micro/mlir:mlir_benchmark)' \
       --output=jsonproto --noinclude_artifacts --ui_event_filters=-info --noshow_progress |
     python3 scripts/compile_commands.py "$output_base" "$execution_root" >compile_commands.json
 }

@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 from tokenizers import Tokenizer
 
-from benchmarks import models
+from benchmarks.models import catalog
 from benchmarks.results import ROOT
 
 NAME = "Xenova/all-MiniLM-L6-v2"
@@ -27,7 +27,7 @@ def main() -> None:
         "token_type_ids": np.zeros_like(mask),
     }
     with tempfile.TemporaryDirectory() as folder:
-        command = [str(ROOT / "bazel-bin/weft"), "run", str(models.cached_path(NAME))]
+        command = [str(ROOT / "bazel-bin/weft"), "run", str(catalog.cached_path(NAME))]
         for name, array in inputs.items():
             np.save(Path(folder) / name, array)
             command += ["--input", f"{name}={folder}/{name}.npy"]

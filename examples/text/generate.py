@@ -7,7 +7,7 @@ import numpy as np
 import onnxruntime
 from tokenizers import Tokenizer
 
-from benchmarks import models
+from benchmarks.models import catalog
 from benchmarks.results import ROOT
 
 NAME = "distilbert/distilgpt2"
@@ -15,12 +15,12 @@ COUNT = 40
 
 
 def with_weft(prompt: list[int]) -> list[int]:
-    command = [ROOT / "bazel-bin/examples/decode", models.cached_path(NAME), COUNT, *prompt]
+    command = [ROOT / "bazel-bin/examples/decode", catalog.cached_path(NAME), COUNT, *prompt]
     return [int(word) for word in subprocess.check_output(list(map(str, command))).split()]
 
 
 def with_onnx_runtime(prompt: list[int]) -> list[int]:
-    session = onnxruntime.InferenceSession(models.cached_path(NAME))
+    session = onnxruntime.InferenceSession(catalog.cached_path(NAME))
     names = [port.name for port in session.get_inputs()]
     cache = [np.zeros((1, 12, 0, 64), np.float32)] * (len(names) - 1)
     picked: list[int] = []

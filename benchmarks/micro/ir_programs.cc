@@ -1,4 +1,4 @@
-#include "benchmarks/ir_programs.h"
+#include "benchmarks/micro/ir_programs.h"
 
 #include <cstdlib>
 #include <utility>

@@ -11,11 +11,12 @@ import time
 from collections.abc import Callable
 from typing import Any
 
-from benchmarks import models, results
+from benchmarks import results
+from benchmarks.models import catalog
 from benchmarks.results import ROOT, WEFT, BenchmarkError, Json
 
 MODELS = ("microsoft/resnet-50", "timm/resnet18.a1_in1k")
-PROGRAM = ROOT / "bazel-bin/benchmarks/simplify_benchmark"
+PROGRAM = ROOT / "bazel-bin/benchmarks/micro/simplify_benchmark"
 
 # A number, the name of a variable, or [operator, operands...].
 Tree = int | str | list[Any]
@@ -101,7 +102,7 @@ def time_tvm(problems: list[tuple[Any, Any]]) -> float:
 
 
 def run_weft() -> Json:
-    paths = [models.cached_path(name) for name in MODELS]
+    paths = [catalog.cached_path(name) for name in MODELS]
     report: Json = json.loads(subprocess.check_output([PROGRAM, *paths]))
     return report
 
@@ -150,7 +151,7 @@ def main() -> None:
     options = parser.parse_args()
     if options.list_missing_models:
         sys.stdout.writelines(
-            f"{name}\n" for name in MODELS if not models.cached_path(name).exists()
+            f"{name}\n" for name in MODELS if not catalog.cached_path(name).exists()
         )
         return
     try:

@@ -1,6 +1,6 @@
 """Gets models by name from Hugging Face, and exports them as ONNX into a cache.
 
-    python -m benchmarks.models microsoft/resnet-50
+    python -m benchmarks.models.catalog microsoft/resnet-50
 
 A name that ends in `+torchscript` is exported by PyTorch's older exporter. Only exporting needs
 PyTorch, so it is imported then and no sooner.
@@ -125,7 +125,7 @@ def cached_path(name: str) -> Path:
 def _export(name: str, path: Path) -> None:
     import torch
 
-    from benchmarks import networks
+    from benchmarks.models import networks
 
     model = find(name)
     network = getattr(networks, model.network or "")(name.removesuffix(OLDER_EXPORTER))

@@ -11,7 +11,7 @@ import numpy as np
 import numpy.typing as npt
 import onnx
 
-from benchmarks import kernels, models, single_ops
+from benchmarks.models import catalog, kernels, single_ops
 
 MATMULS = single_ops.PRODUCTS | {"opencl-matmul-1024": single_ops.product(1024, 1024, 1024)}
 SMALL = MATMULS | single_ops.CONVOLUTIONS | single_ops.MEMORY_BOUND
@@ -24,19 +24,19 @@ LOOPS = {
 }
 
 # Each real model, and the sizes at which it is timed.
-_MAIN_SET: dict[str, tuple[str, models.Sizes]] = {
-    **{name: (name, {}) for name, model in models.MODELS.items() if not model.sizes[0]},
+_MAIN_SET: dict[str, tuple[str, catalog.Sizes]] = {
+    **{name: (name, {}) for name, model in catalog.MODELS.items() if not model.sizes[0]},
     "minilm-16": ("Xenova/all-MiniLM-L6-v2", {"batch": 1, "tokens": 16}),
     "minilm-128": ("Xenova/all-MiniLM-L6-v2", {"batch": 1, "tokens": 128}),
     "distilbert-128": ("distilbert/distilbert-base-uncased", {"batch": 1, "tokens": 128}),
     "distilgpt2-step": ("distilbert/distilgpt2", {"batch": 1, "tokens": 1, "past": 64}),
 }
-TIMED: dict[str, tuple[str, models.Sizes]] = _MAIN_SET | {
-    name: (name, {}) for name in models.MORE_MODELS
+TIMED: dict[str, tuple[str, catalog.Sizes]] = _MAIN_SET | {
+    name: (name, {}) for name in catalog.MORE_MODELS
 }
 GROUPS = {
     "models": list(_MAIN_SET),
-    "more-models": list(models.MORE_MODELS),
+    "more-models": list(catalog.MORE_MODELS),
     "matmuls": list(single_ops.PRODUCTS),
     "convs": list(single_ops.CONVOLUTIONS),
     "ops": list(single_ops.MEMORY_BOUND),
@@ -82,8 +82,8 @@ def prepare(name: str, folder: Path) -> Workload:
         )
     if name in TIMED:
         real, sizes = TIMED[name]
-        inputs = _save(models.find(real).make_inputs(sizes), folder)
-        return Workload(name, models.cached_path(real), inputs)
+        inputs = _save(catalog.find(real).make_inputs(sizes), folder)
+        return Workload(name, catalog.cached_path(real), inputs)
     small, model = SMALL[name], folder / f"{name}.onnx"
     onnx.save(small.build(), model)
     return Workload(name, model, _write_inputs(small.inputs, folder), small.flops)

@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "absl/container/flat_hash_map.h"
-#include "benchmarks/simplify_corpus.h"
+#include "benchmarks/micro/simplify_corpus.h"
 #include "driver/load.h"
 #include "transforms/pass_manager.h"
 #include "transforms/registry.h"

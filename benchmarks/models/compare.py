@@ -9,10 +9,11 @@ from pathlib import Path
 
 import numpy as np
 
-from benchmarks import kernels, models, peak, peer, results, sides, workloads
+from benchmarks import results
+from benchmarks.models import catalog, kernels, peak, peer, sides, workloads
+from benchmarks.models.sides import Side
+from benchmarks.models.workloads import Workload
 from benchmarks.results import ROOT, WEFT, BenchmarkError, Json, positive
-from benchmarks.sides import Side
-from benchmarks.workloads import Workload
 
 # An element may differ by these fractions of its own size and of the output's largest.
 OWN_TOLERANCE = 1e-3
@@ -180,12 +181,14 @@ def parse_options() -> argparse.Namespace:
 
 def main() -> None:
     options = parse_options()
-    missing = models.to_export(workloads.model_of(name) for name in options.names)
+    missing = catalog.to_export(workloads.model_of(name) for name in options.names)
     if options.list_missing_models:
         sys.stdout.writelines(f"{name}\n" for name in missing)
         return
     if missing:
-        sys.exit(f"export the models first: python -m benchmarks.models {' '.join(missing)}")
+        sys.exit(
+            f"export the models first: python -m benchmarks.models.catalog {' '.join(missing)}"
+        )
 
     entries = []
     for name in options.names:

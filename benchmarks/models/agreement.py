@@ -10,16 +10,16 @@ import numpy as np
 import onnx
 import onnxruntime
 
-from benchmarks import models
-from benchmarks.compare import LARGEST_TOLERANCE, OWN_TOLERANCE
+from benchmarks.models import catalog
+from benchmarks.models.compare import LARGEST_TOLERANCE, OWN_TOLERANCE
 from benchmarks.results import ROOT
 
 
 def write_case(name: str, folder: Path) -> float:
     """Makes `folder` an ONNX test case. Returns the least of the outputs' largest magnitudes."""
-    model = models.find(name)
-    (folder / "model.onnx").symlink_to(models.cached_path(name))
-    session = onnxruntime.InferenceSession(models.cached_path(name))
+    model = catalog.find(name)
+    (folder / "model.onnx").symlink_to(catalog.cached_path(name))
+    session = onnxruntime.InferenceSession(catalog.cached_path(name))
     largest = []
     for number, sizes in enumerate(model.sizes):
         inputs = model.make_inputs(sizes)
@@ -53,11 +53,11 @@ def main() -> None:
     parser.add_argument("--weft", type=Path, default=ROOT / "bazel-bin/weft")
     parser.add_argument("--list-missing-models", action="store_true", help="print what to export")
     options = parser.parse_args()
-    names = options.names or models.NAMES
-    if unknown := [name for name in names if name not in models.NAMES]:
-        parser.error(f"unknown model {', '.join(unknown)}; choose from {', '.join(models.NAMES)}")
+    names = options.names or catalog.NAMES
+    if unknown := [name for name in names if name not in catalog.NAMES]:
+        parser.error(f"unknown model {', '.join(unknown)}; choose from {', '.join(catalog.NAMES)}")
     if options.list_missing_models:
-        sys.stdout.writelines(f"{name}\n" for name in models.to_export(names))
+        sys.stdout.writelines(f"{name}\n" for name in catalog.to_export(names))
         return
     verdicts = [agrees(name, options.weft, options.target) for name in names]
     print(f"{sum(verdicts)} passed, {verdicts.count(False)} failed")

@@ -1,4 +1,4 @@
-#include "benchmarks/simplify_corpus.h"
+#include "benchmarks/micro/simplify_corpus.h"
 
 #include <algorithm>
 #include <array>

@@ -5,7 +5,7 @@ cc_binary(
     srcs = ["mlir_benchmark.cc"],
     tags = ["manual"],
     deps = [
-        "//benchmarks:ir_programs",
+        "//benchmarks/micro:ir_programs",
         "//ir:module",
         "//ir:nodes",
         "//runtime:check",

@@ -1,7 +1,7 @@
 """Runs or times one peer in a process of its own, with the command line of `weft`.
 
-python -m benchmarks.peer onnxruntime run MODEL --input x=x.npy --output-dir D --threads 1
-python -m benchmarks.peer onnxruntime bench MODEL --input x=x.npy --threads 1 --seconds 2
+python -m benchmarks.models.peer onnxruntime run MODEL --input x=x.npy --output-dir D --threads 1
+python -m benchmarks.models.peer onnxruntime bench MODEL --input x=x.npy --threads 1 --seconds 2
 """
 
 import argparse
@@ -19,7 +19,7 @@ from pathlib import Path
 import numpy as np
 import numpy.typing as npt
 
-from benchmarks import clblast, compilers, kernels
+from benchmarks.models import clblast, compilers, kernels
 
 Array = npt.NDArray[np.float32]
 Arrays = dict[str, Array]

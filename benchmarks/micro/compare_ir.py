@@ -16,7 +16,8 @@ import subprocess
 import sys
 from pathlib import Path
 
-from benchmarks import models, results
+from benchmarks import results
+from benchmarks.models import catalog
 from benchmarks.results import ROOT, WEFT, BenchmarkError, Json
 
 MODEL = "microsoft/resnet-50"
@@ -89,7 +90,10 @@ class Side:
 
     def _execute(self, arguments: list[str]) -> str:
         # TVM imports NumPy, whose OpenBLAS would start threads that spin.
-        settings = {"WEFT_BENCH_MODEL": str(models.cached_path(MODEL)), "OPENBLAS_NUM_THREADS": "1"}
+        settings = {
+            "WEFT_BENCH_MODEL": str(catalog.cached_path(MODEL)),
+            "OPENBLAS_NUM_THREADS": "1",
+        }
         result = subprocess.run(
             [*self.program, *arguments], env=os.environ | settings, capture_output=True, text=True
         )
@@ -198,7 +202,7 @@ def parse_options() -> argparse.Namespace:
     add("--seconds", type=float, default=0.02, metavar="S", help="timing a case (default: 0.02)")
     add("--out", type=results.output_file, metavar="FILE", help="write the results as JSON")
     add("--no-peers", action="store_true", help="time weft alone")
-    built = ROOT / "bazel-bin/benchmarks"
+    built = ROOT / "bazel-bin/benchmarks/micro"
     add("--weft", type=Path, default=built / "ir_benchmark", help="time another build")
     add("--mlir", type=Path, default=built / "mlir/mlir_benchmark", help="time another build")
     add("--list-missing-models", action="store_true", help="print what is not exported yet")
@@ -217,14 +221,14 @@ def command(options: argparse.Namespace) -> list[str]:
 def main() -> None:
     options = parse_options()
     if options.list_missing_models:
-        if not models.cached_path(MODEL).exists():
+        if not catalog.cached_path(MODEL).exists():
             print(MODEL)
         return
 
     sides = [Side(WEFT, (str(options.weft.absolute()),))]
     if not options.no_peers:
         sides.append(Side("mlir", (str(options.mlir.absolute()),)))
-        sides.append(Side("tvm", (sys.executable, "-m", "benchmarks.tvm_peer")))
+        sides.append(Side("tvm", (sys.executable, "-m", "benchmarks.micro.tvm_peer")))
     try:
         for side in sides:
             side.select(options.filters or [pattern("")])

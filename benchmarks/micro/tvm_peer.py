@@ -1,4 +1,4 @@
-"""TVM on the programs of benchmarks/ir_benchmark.cc, with Google Benchmark's flags and JSON.
+"""TVM on the programs of benchmarks/micro/ir_benchmark.cc, with Google Benchmark's flags and JSON.
 
 An iteration is one call of a C++ routine on the whole program, so Python's cost vanishes. Importing
 TVM takes seconds, so listing the cases does not.
@@ -20,7 +20,7 @@ STACK_BYTES = 4 << 30
 
 
 def build(shape: str, size: int) -> Any:
-    """The function `f(x, y)` of `BuildProgram` in benchmarks/ir_programs.cc."""
+    """The function `f(x, y)` of `BuildProgram` in benchmarks/micro/ir_programs.cc."""
     from tvm import tirx
 
     operators = (tirx.Add, tirx.Mul)

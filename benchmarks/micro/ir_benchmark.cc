@@ -12,7 +12,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "benchmark/benchmark.h"
-#include "benchmarks/ir_programs.h"
+#include "benchmarks/micro/ir_programs.h"
 #include "ir/block_builder.h"
 #include "ir/nodes/node_pool.h"
 #include "ir/op.h"

@@ -11,7 +11,7 @@ from pathlib import Path
 
 import numpy as np
 
-from benchmarks import kernels
+from benchmarks.models import kernels
 from benchmarks.results import Json
 
 _HEAVY = 0.05  # Of a call's time.

@@ -1,6 +1,6 @@
 // Times lowering and code generation for each back end, on one model:
 //
-//   bazel run //benchmarks:back_ends_benchmark -- /path/to/model.onnx
+//   bazel run //benchmarks/micro:back_ends_benchmark -- /path/to/model.onnx
 //
 // For OpenCL, generation ends with the source. The driver's build is not timed.
 

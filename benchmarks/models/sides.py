@@ -14,12 +14,13 @@ from typing import Any
 
 import numpy as np
 
-from benchmarks import compilers, host, kernels, peer
+from benchmarks import host
+from benchmarks.models import compilers, kernels, peer
+from benchmarks.models.workloads import Workload
 from benchmarks.results import WEFT, BenchmarkError
-from benchmarks.workloads import Workload
 
 ONNX_RUNTIME = "onnxruntime"
-_PEER = (sys.executable, "-m", "benchmarks.peer")
+_PEER = (sys.executable, "-m", "benchmarks.models.peer")
 
 # An OpenBLAS that is older than the CPU falls back on SSE kernels unless it is told better.
 _OPENBLAS_CORES = {"AVX2": "Haswell", "AVX-512": "SkylakeX"}

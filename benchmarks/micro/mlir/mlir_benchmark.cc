@@ -1,5 +1,6 @@
-// MLIR on the programs of benchmarks/ir_benchmark.cc, under the same names and
-// counters. It is one file because MLIR's headers are slow to compile.
+// MLIR on the programs of benchmarks/micro/ir_benchmark.cc, under the same
+// names and counters. It is one file because MLIR's headers are slow to
+// compile.
 
 #include <malloc.h>
 
@@ -11,7 +12,7 @@
 #include "absl/container/flat_hash_map.h"
 #include "absl/strings/str_cat.h"
 #include "benchmark/benchmark.h"
-#include "benchmarks/ir_programs.h"
+#include "benchmarks/micro/ir_programs.h"
 #include "ir/module.h"
 #include "ir/nodes.h"
 #include "llvm/Config/llvm-config.h"

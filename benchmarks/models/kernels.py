@@ -49,4 +49,4 @@ def signature(name: str) -> Signature:
 
 def compile_c(source_name: str, library: Path, *flags: str) -> None:
     command = [COMPILER, *FLAGS, *flags, "-shared", "-fPIC", "-o", str(library)]
-    subprocess.run([*command, str(ROOT / "benchmarks" / source_name)], check=True)
+    subprocess.run([*command, str(ROOT / "benchmarks/models" / source_name)], check=True)

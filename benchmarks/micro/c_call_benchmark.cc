@@ -4,7 +4,7 @@
 #include <cstdint>
 
 #include "benchmark/benchmark.h"
-#include "benchmarks/tiny.h"
+#include "benchmarks/micro/tiny.h"
 
 namespace {
 

@@ -13,7 +13,8 @@ import sys
 import tempfile
 from pathlib import Path
 
-from benchmarks import host, models
+from benchmarks import host
+from benchmarks.models import catalog
 
 START = """
 import importlib, sys, time, numpy
@@ -32,11 +33,11 @@ def bundled_models(package: str) -> list[Path]:
 
 
 def usual_programs() -> dict[str, list[Path]]:
-    models.to_export([MINILM])
+    catalog.to_export([MINILM])
     return {
         "faster-whisper's voice detector": bundled_models("faster_whisper"),
         "RapidOCR's three models": bundled_models("rapidocr"),
-        "MiniLM": [models.cached_path(MINILM)],
+        "MiniLM": [catalog.cached_path(MINILM)],
     }
 
 

@@ -1,7 +1,7 @@
 // The programs on which Weft's functors and their peers are timed.
 
-#ifndef WEFT_BENCHMARKS_IR_PROGRAMS_H_
-#define WEFT_BENCHMARKS_IR_PROGRAMS_H_
+#ifndef WEFT_BENCHMARKS_MICRO_IR_PROGRAMS_H_
+#define WEFT_BENCHMARKS_MICRO_IR_PROGRAMS_H_
 
 #include <cstdint>
 #include <string_view>
@@ -35,4 +35,4 @@ int64_t CountOperations(const Module& module);
 
 }  // namespace weft
 
-#endif  // WEFT_BENCHMARKS_IR_PROGRAMS_H_
+#endif  // WEFT_BENCHMARKS_MICRO_IR_PROGRAMS_H_

@@ -1,8 +1,8 @@
 // Subscripts, bounds and guards, as they come out of tiling, fusing and
 // flattening a model's kernels.
 
-#ifndef WEFT_BENCHMARKS_SIMPLIFY_CORPUS_H_
-#define WEFT_BENCHMARKS_SIMPLIFY_CORPUS_H_
+#ifndef WEFT_BENCHMARKS_MICRO_SIMPLIFY_CORPUS_H_
+#define WEFT_BENCHMARKS_MICRO_SIMPLIFY_CORPUS_H_
 
 #include <cstdint>
 #include <vector>
@@ -23,4 +23,4 @@ std::vector<CorpusEntry> BuildCorpus(const Module& module, int rounds);
 
 }  // namespace weft
 
-#endif  // WEFT_BENCHMARKS_SIMPLIFY_CORPUS_H_
+#endif  // WEFT_BENCHMARKS_MICRO_SIMPLIFY_CORPUS_H_

@@ -1,0 +1,1 @@
+"""Times parts of the compiler beside those of MLIR and TVM."""

@@ -1,0 +1,1 @@
+"""Times models and kernels beside other engines."""
