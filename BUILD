@@ -37,6 +37,7 @@ cc_library(
         "//ir/text:parser",
         "//ir/text:printer",
         "//ops",
+        "//ops:formula",
     ],
 )
 
@@ -49,6 +50,7 @@ cc_library(
         "//analysis:use_def",
         "//analysis:verifier",
         "//interp:interpreter",
+        "//target",
         "//transforms:pass_manager",
         "//transforms:registry",
         "//transforms/rewrite:graph_pattern",

@@ -106,6 +106,7 @@ cc_test(
         "//ir:op",
         "//ir:type_inference",
         "//ir/text:parser",
+        "//ops",
         "//third_party:gtest_main",
     ],
 )

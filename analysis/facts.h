@@ -88,6 +88,11 @@ class Facts {
   // On the integers, with no wrapping.
   Interval Bounds(const Polynomial& sum) const;
   bool IsData(const Expr& expr) const { return Summarize(expr).is_data; }
+  // Whether the operator at the root of `step` may overflow on data.
+  bool MayOverflow(const Expr& step) const {
+    const Summary summary = Summarize(step);
+    return step.Is<Unary>() ? summary.is_data : summary.may_wrap;
+  }
   Residue ResidueOf(const Expr& expr) const;
   // Whether it may call something, or fail by a subscript out of range.
   bool HasEffects(const Expr& expr);

@@ -77,8 +77,8 @@ cc_library(
     srcs = ["compile.cc"],
     hdrs = ["compile.h"],
     deps = [
+        ":backends",
         ":interface",
-        ":opencl_target",
         ":options",
         ":pipeline",
         "//backends/host:compile_host",
@@ -93,7 +93,6 @@ cc_library(
         "//runtime/machine:context_pool",
         "//runtime/machine:gather_weights",
         "//runtime/machine:image",
-        "//runtime/opencl:launcher",
         "//third_party:absl",
         "//transforms:pass",
         "//transforms:pass_manager",
@@ -107,23 +106,8 @@ cc_library(
     srcs = ["pipeline.cc"],
     hdrs = ["pipeline.h"],
     deps = [
-        "//third_party:absl",
-    ],
-)
-
-cc_library(
-    name = "opencl_target",
-    srcs = ["opencl_target.cc"],
-    hdrs = ["opencl_target.h"],
-    deps = [
-        ":options",
-        "//backends/opencl:emit",
-        "//ir:walk",
-        "//runtime:status_macros",
-        "//runtime/machine:program_context",
-        "//runtime/opencl:build",
-        "//runtime/opencl:device_code",
-        "//runtime/opencl:launcher",
+        "//backends:stage",
+        "//target:group_limits",
         "//third_party:absl",
     ],
 )
@@ -133,6 +117,7 @@ cc_library(
     hdrs = ["options.h"],
     deps = [
         ":pipeline",
+        "//backends/opencl:options",
         "//interp:options",
         "//transforms:pass_manager",
     ],
@@ -211,16 +196,15 @@ cc_library(
     srcs = ["model.cc"],
     hdrs = ["model.h"],
     deps = [
+        ":backends",
         ":compile",
         ":file_extension",
         ":interface",
         ":load",
         ":model_format",
-        ":opencl_target",
         ":options",
         "//analysis:expanded_size",
         "//analysis:verifier",
-        "//backends/llvm:machine_code",
         "//driver/cache",
         "//driver/cache:digest",
         "//driver/cache:sealed_image",
@@ -240,4 +224,17 @@ cc_library(
     srcs = ["file_extension.cc"],
     hdrs = ["file_extension.h"],
     deps = ["//third_party:absl"],
+)
+
+cc_library(
+    name = "backends",
+    srcs = ["backends.cc"],
+    hdrs = ["backends.h"],
+    deps = [
+        ":options",
+        "//backends:backend",
+        "//backends/llvm:cpu_backend",
+        "//backends/llvm:machine_code",
+        "//backends/opencl:opencl_backend",
+    ],
 )

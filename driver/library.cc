@@ -96,6 +96,7 @@ absl::Status WriteLibrary(Module module, std::string_view entry,
 
   WEFT_ASSIGN_OR_RETURN(
       Image image, internal::CompileToImage(std::move(module), entry, options));
+  const bool has_device_code = image.device_code.has_value();
   const std::string architecture = image.machine_code.needs.architecture;
   WEFT_ASSIGN_OR_RETURN(const std::string archive,
                         MakeArchive(std::move(image), prefix));
@@ -104,7 +105,7 @@ absl::Status WriteLibrary(Module module, std::string_view entry,
     WEFT_ASSIGN_OR_RETURN(
         linked, LinkSharedLibrary(
                     archive, {architecture, prefix, file.filename().native(),
-                              options.target == Target::kOpenCl}));
+                              has_device_code}));
   }
   const std::string header = CHeaderFor(interface, prefix);
   return WriteFilesAtomically(

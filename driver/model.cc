@@ -9,7 +9,7 @@
 #include "absl/strings/str_join.h"
 #include "analysis/expanded_size.h"
 #include "analysis/verifier.h"
-#include "backends/llvm/machine_code.h"
+#include "driver/backends.h"
 #include "driver/cache/cache.h"
 #include "driver/cache/digest.h"
 #include "driver/cache/sealed_image.h"
@@ -18,7 +18,6 @@
 #include "driver/interface.h"
 #include "driver/load.h"
 #include "driver/model_format.h"
-#include "driver/opencl_target.h"
 #include "interp/interpreter.h"
 #include "runtime/cancellation.h"
 #include "runtime/library/open_library.h"
@@ -61,11 +60,7 @@ absl::StatusOr<std::shared_ptr<const Model>> Shared(
 
 absl::StatusOr<std::string> RecipeOf(const ModelSource& source,
                                      const CompileOptions& options) {
-  WEFT_ASSIGN_OR_RETURN(std::string recipe, FingerprintCpu(options.cpu));
-  if (options.target == Target::kOpenCl) {
-    WEFT_ASSIGN_OR_RETURN(const std::string device, FingerprintDevice(options));
-    recipe += device;
-  }
+  WEFT_ASSIGN_OR_RETURN(std::string recipe, BackendFor(options)->Fingerprint());
   absl::StrAppend(&recipe, "\n", options.strict_fp, options.optimize,
                   source.entry.size(), ":", source.entry);
   for (const auto& [name, size] : source.dims)

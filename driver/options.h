@@ -8,20 +8,12 @@
 #include <string>
 #include <string_view>
 
+#include "backends/opencl/options.h"
 #include "driver/pipeline.h"
 #include "interp/options.h"
 #include "transforms/pass_manager.h"
 
 namespace weft {
-
-struct OpenClOptions {
-  // A position in the list of devices, or a part of a name. Empty for the first
-  // that is no CPU, or else the first.
-  std::string device = {};
-  bool forces_gpu_schedule = false;
-  // In a work-group, if the device allows as many.
-  int64_t most_items = 1024;
-};
 
 struct CompileOptions {
   Target target = Target::kCpu;

@@ -8,7 +8,8 @@ namespace weft {
 // evaluation, and what lies between them is never held for all weights at once.
 std::string PassesTo(Stage stage, bool optimize,
                      std::optional<GroupLimits> groups) {
-  std::string passes = "decompose-ops";
+  std::string passes =
+      optimize ? "recognize-ops, decompose-ops" : "decompose-ops";
   if (optimize)
     passes +=
         ", canonicalize-graph, cse, fold-small-constants, fold-scales, "

@@ -7,17 +7,12 @@
 #include <optional>
 #include <string>
 
+#include "backends/stage.h"
+#include "target/group_limits.h"
+
 namespace weft {
 
 enum class Target : uint8_t { kInterp, kCpu, kOpenCl };
-enum class Stage : uint8_t { kGraph, kLoops, kCfg, kLlvm, kAsm, kOpenCl };
-
-// What a work-group of an OpenCL device may use. With one work-item, kernels
-// get the schedules of a CPU.
-struct GroupLimits {
-  int64_t items = 1;
-  int64_t local_bytes = 0;
-};
 
 // The passes that take a module to `stage`, in the form that `--passes` reads:
 // for the CPU, or with `groups` for OpenCL, whose kernels stay structured.

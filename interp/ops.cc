@@ -5,9 +5,9 @@
 #include "absl/strings/str_cat.h"
 #include "interp/activation.h"
 #include "interp/fault.h"
+#include "ir/block_builder.h"
 #include "ir/kernel_ops.h"
 #include "ir/op.h"
-#include "ir/rewrite.h"
 #include "ir/text/op_kernel.h"
 #include "ir/type_lattice.h"
 
@@ -84,12 +84,11 @@ Datum Activation::EvaluateElements(const OpCall& call, const TensorType& type) {
 }
 
 Datum Activation::EvaluateComposition(const OpCall& call) {
-  std::vector<Var> steps;
-  const Frame::Region region(frame_);
-  // A rewrite meets operands before their users, and a shared call only once.
-  return Evaluate(Rewrite(call.op().compose(call), [&](Call step) -> Expr {
-    return steps.emplace_back(Hold(step));
-  }));
+  // Normal form binds a shared call once.
+  BlockBuilder builder;
+  const Expr result =
+      ValueOrFail(builder.Atomize(call.op().compose(call)), call.span());
+  return Evaluate(Block(builder.Close(), result));
 }
 
 Datum Activation::EvaluateByKernel(const Call& call) {

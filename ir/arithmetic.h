@@ -38,6 +38,7 @@ Expr Comparison(CompareOp op, Expr a, Expr b);
 Expr And(Expr a, Expr b);
 Expr Or(Expr a, Expr b);
 Expr Not(Expr value);
+inline Expr Abs(Expr value) { return Unary(UnaryOp::kAbs, std::move(value)); }
 // A `Select`, or one arm if the condition is a constant.
 Expr Choose(Expr condition, Expr if_true, Expr if_false);
 

@@ -29,7 +29,8 @@ enum class OperandKind : uint8_t {
 struct OperandSpec {
   std::string_view name;
   OperandKind kind = OperandKind::kTensor;
-  // Optional operands come last. A repeated one comes last, and once or more.
+  // Optional operands come last. A repeated one comes last, and once or more
+  // unless it follows an optional one.
   Arity arity = Arity::kOne;
 };
 
@@ -99,6 +100,21 @@ enum class OpPattern : uint8_t {
 // that is the producer's own expression, so call it once for each value needed.
 using ReadElement = absl::FunctionRef<Expr(size_t arg, List<Expr> indices)>;
 
+// Where an op such as `concat` inserts whole operands into its result. Whatever
+// computes such an operand can store it straight there.
+struct Insertions {
+  struct Box {
+    std::vector<Expr> origin;
+    std::vector<Expr> extents;
+  };
+
+  // One for each of the call's first operands.
+  std::vector<Box> operands;
+  // The rest of the result. It holds `filler`, a tensor of rank 0, or else 0.
+  std::vector<Box> border;
+  Expr filler;
+};
+
 struct OpDefinition {
   std::string_view name;
   std::string_view summary;
@@ -113,8 +129,8 @@ struct OpDefinition {
   // scalar operand, and any operand's dimensions, directly.
   std::function<Expr(const OpCall&, List<Expr> indices, ReadElement read)>
       element = nullptr;
-  // The result as nested calls of other ops. A subexpression that is shared is
-  // computed once.
+  // The result as a block or a nest of calls of other ops, in which a shared
+  // subexpression is computed once. `Composite` in ops/formula.h makes it.
   std::function<Expr(const OpCall&)> compose = nullptr;
   // The text of one kernel, for an op whose elements depend on each other. It
   // takes the operands, which are all tensors, and then the result.
@@ -136,7 +152,16 @@ struct OpDefinition {
   // It is a reduction that reads each element once, so computing its operand
   // on the way repeats no work.
   bool reads_once = false;
+  // It is not elementwise, but broadcasts its operand as those ops do.
+  bool broadcasts = false;
+  // Gives nothing for a call that does more than insert its operands.
+  std::function<std::optional<Insertions>(const OpCall&)> insertions = nullptr;
 };
+
+inline std::optional<Insertions> InsertionsOf(const Call& call) {
+  return call.op()->insertions ? call.op()->insertions(OpCall(call))
+                               : std::nullopt;
+}
 
 // The op's preconditions that are not known to hold, at the call's place.
 std::vector<Assert> PreconditionsOf(const OpCall& call);

@@ -83,9 +83,9 @@ std::string Names(const std::vector<Spec>& specs) {
 }
 
 absl::Status CheckOperands(const OpDefinition& op, List<Expr> args) {
-  const auto required = static_cast<size_t>(std::ranges::count_if(
-      op.operands,
-      [](const OperandSpec& s) { return s.arity != Arity::kMaybe; }));
+  const auto required = static_cast<size_t>(
+      std::ranges::find(op.operands, Arity::kMaybe, &OperandSpec::arity) -
+      op.operands.begin());
   const bool repeats =
       !op.operands.empty() && op.operands.back().arity == Arity::kMany;
   if (args.size() < required ||

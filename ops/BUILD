@@ -1,4 +1,4 @@
-# The tensor ops, and the pieces that their definitions share.
+# The tensor ops, the formula language, and the pieces that element rules share.
 
 load("//third_party:cc.bzl", "cc_library", "cc_test")
 
@@ -15,6 +15,7 @@ cc_library(
     deps = [
         "//ops/nn",
         "//ops/primitive",
+        "//ops/quantized",
     ],
 )
 
@@ -25,7 +26,6 @@ cc_library(
     deps = [
         "//ir:arithmetic",
         "//ir:nodes",
-        "//ir:type_inference",
         "//runtime/numbers:arithmetic",
         "//third_party:absl",
     ],
@@ -59,4 +59,103 @@ cc_test(
         "//third_party:absl",
         "//third_party:gtest_main",
     ],
+)
+
+cc_library(
+    name = "dims",
+    srcs = ["formula/dims.cc"],
+    hdrs = ["dims.h"],
+    deps = [
+        ":builder",
+        ":errors",
+        ":type_rules",
+        "//ir:arithmetic",
+        "//ir:nodes",
+        "//ir:type_lattice",
+    ],
+)
+
+cc_library(
+    name = "array",
+    srcs = [
+        "formula/array.cc",
+        "formula/array_layout.cc",
+        "formula/array_matching.cc",
+    ],
+    hdrs = ["array.h"],
+    deps = [
+        ":builder",
+        ":dims",
+        ":elements",
+        ":errors",
+        ":known_values",
+        ":type_rules",
+        "//ir:nodes",
+        "//ir:op",
+        "//ir:type_inference",
+        "//ir:walk",
+        "//ir/algebra:polynomial",
+        "//ir/text:printer",
+    ],
+)
+
+cc_library(
+    name = "formula",
+    srcs = ["formula/formula.cc"],
+    hdrs = ["formula.h"],
+    deps = [
+        ":array",
+        ":builder",
+        ":dims",
+        ":errors",
+        ":known_values",
+        "//ir:op",
+        "//ir/text:printer",
+        "//runtime:check",
+        "//third_party:absl",
+    ],
+)
+
+cc_library(
+    name = "builder",
+    srcs = ["formula/builder.cc"],
+    hdrs = ["formula/builder.h"],
+    deps = [
+        ":errors",
+        "//analysis:facts",
+        "//ir:arithmetic",
+        "//ir:block_builder",
+        "//ir:nodes",
+        "//ir:rewrite",
+        "//ir:structural",
+        "//ir:type_inference",
+        "//ir:type_lattice",
+        "//ir:walk",
+        "//ir/algebra:polynomial",
+        "//runtime:check",
+        "//third_party:absl",
+    ],
+)
+
+cc_library(
+    name = "known_values",
+    srcs = ["formula/known_values.cc"],
+    hdrs = ["formula/known_values.h"],
+    deps = [
+        ":builder",
+        ":errors",
+        "//ir:arithmetic",
+        "//ir:nodes",
+        "//ir:op",
+        "//ir:substitute",
+        "//ir:type_inference",
+        "//ir:type_lattice",
+        "//runtime/numbers:arithmetic",
+    ],
+)
+
+cc_library(
+    name = "errors",
+    hdrs = ["formula/errors.h"],
+    deps = ["//third_party:absl"],
 )

@@ -4,7 +4,6 @@
 #include <utility>
 
 #include "ir/arithmetic.h"
-#include "ir/type_inference.h"
 #include "runtime/numbers/arithmetic.h"
 
 namespace weft {
@@ -56,12 +55,6 @@ Constant ScalarTensor(DType dtype, double value) {
   Tensor tensor = Tensor::Wrap(dtype, {}, storage.get(), storage);
   tensor.Set(0, ApplyCast(DType::kF64, dtype, {.f = value}));
   return Constant(std::move(tensor));
-}
-
-Expr CastTensor(DType dtype, Expr tensor) {
-  if (tensor.dtype() == dtype) return tensor;
-  return CallOp("cast", {std::move(tensor)},
-                {{"to", TypeValue(ScalarType(dtype))}});
 }
 
 }  // namespace weft

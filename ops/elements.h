@@ -1,4 +1,4 @@
-// The pieces from which several op families build their definitions.
+// The pieces from which several op families build their element rules.
 
 #ifndef WEFT_OPS_ELEMENTS_H_
 #define WEFT_OPS_ELEMENTS_H_
@@ -35,9 +35,6 @@ Expr Fold(BinaryOp op, List<Axis> axes, Expr source, Expr condition = Expr());
 
 // A constant tensor of rank 0.
 Constant ScalarTensor(DType dtype, double value);
-// A call that converts `tensor`, unless it has that dtype already.
-Expr CastTensor(DType dtype, Expr tensor);
-
 }  // namespace weft
 
 #endif  // WEFT_OPS_ELEMENTS_H_

@@ -6,5 +6,24 @@ package(default_visibility = ["//:from_target"])
 
 cc_library(
     name = "target",
+    srcs = ["target.cc"],
     hdrs = ["target.h"],
+    deps = ["//runtime/system:processor"],
+)
+
+cc_library(
+    name = "instructions",
+    srcs = ["instructions.cc"],
+    hdrs = ["instructions.h"],
+    deps = [
+        ":target",
+        "//ir:arithmetic",
+        "//ir:nodes",
+        "//ir:structural",
+    ],
+)
+
+cc_library(
+    name = "group_limits",
+    hdrs = ["group_limits.h"],
 )

@@ -6,6 +6,7 @@ package(default_visibility = ["//:from_transforms"])
 
 cc_library(
     name = "pass",
+    srcs = ["pass.cc"],
     hdrs = ["pass.h"],
     deps = [
         "//ir:module",
@@ -50,6 +51,7 @@ cc_library(
         "//transforms/graph:fold_scales",
         "//transforms/graph:inline_calls",
         "//transforms/graph:lift_functions",
+        "//transforms/graph/recognize:recognize_ops",
         "//transforms/loop:check_parallel",
         "//transforms/loop:distribute",
         "//transforms/loop:forward_stores",

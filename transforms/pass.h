@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <functional>
 #include <map>
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -16,9 +17,14 @@
 #include "absl/status/statusor.h"
 #include "ir/module.h"
 #include "runtime/value.h"
-#include "target/target.h"
 
 namespace weft {
+
+// It is in target/target.h, which only the passes that read it include.
+struct TargetDescription;
+
+// A typical core with AVX2.
+std::shared_ptr<const TargetDescription> TypicalTarget();
 
 // Runs a function of the module that takes no arguments.
 using Evaluator =
@@ -27,7 +33,7 @@ using Evaluator =
 struct PassContext {
   // Turns off every float freedom.
   bool strict_fp = false;
-  TargetDescription target = {};
+  std::shared_ptr<const TargetDescription> target = TypicalTarget();
   // Evaluates constants that are too large to interpret. It may be absent.
   Evaluator compiled_evaluator = nullptr;
   // Takes what a pass did, or why it declined. It may be absent.

@@ -16,6 +16,7 @@
 #include "transforms/graph/fold_scales.h"
 #include "transforms/graph/inline_calls.h"
 #include "transforms/graph/lift_functions.h"
+#include "transforms/graph/recognize/recognize_ops.h"
 #include "transforms/loop/check_parallel.h"
 #include "transforms/loop/distribute.h"
 #include "transforms/loop/forward_stores.h"
@@ -153,6 +154,9 @@ std::vector<Pass>& Registry() {
        SimplifyWith({SingleIterationPattern()})},
       {"raise-loops", "Find the parallel loops and reductions in written loops",
        OnKernels(RaiseLoops)},
+      {"recognize-ops",
+       "Rebuild attention, norms and rotary embeddings from their parts",
+       OnFunctions(Level::kGraph, RecognizeOps)},
       {"schedule", "Tile, pack, vectorise and thread nests of parallel loops",
        OnFunctions(Level::kKernel, Schedule)},
       {"schedule-grid",

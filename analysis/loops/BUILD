@@ -1,4 +1,4 @@
-load("//third_party:cc.bzl", "cc_library")
+load("//third_party:cc.bzl", "cc_library", "cc_test")
 
 package(default_visibility = ["//:from_analysis"])
 
@@ -93,5 +93,55 @@ cc_library(
         ":surroundings",
         "//ir:arithmetic",
         "//third_party:absl",
+    ],
+)
+
+cc_library(
+    name = "loop",
+    hdrs = ["loop.h"],
+    deps = [
+        "//ir:arithmetic",
+        "//ir:nodes",
+    ],
+)
+
+cc_library(
+    name = "contraction",
+    srcs = ["contraction.cc"],
+    hdrs = ["contraction.h"],
+    deps = [
+        ":loop",
+        "//ir:arithmetic",
+        "//ir:nodes",
+        "//ir:substitute",
+        "//ir:type_lattice",
+        "//ir:walk",
+        "//third_party:absl",
+    ],
+)
+
+cc_library(
+    name = "reduction_nest",
+    srcs = ["reduction_nest.cc"],
+    hdrs = ["reduction_nest.h"],
+    deps = [
+        ":contraction",
+        ":loop",
+        "//ir:nodes",
+        "//ir:rewrite",
+        "//ir:walk",
+    ],
+)
+
+cc_test(
+    name = "contraction_test",
+    size = "small",
+    srcs = ["contraction_test.cc"],
+    deps = [
+        ":reduction_nest",
+        "//ir:test_support",
+        "//ir/text:printer",
+        "//third_party:absl",
+        "//third_party:gtest_main",
     ],
 )

@@ -122,9 +122,8 @@ Disjunction IntegerSet::WhereOrdered(const Expr& a, const Expr& b,
 }
 
 bool IntegerSet::MayWrap(const Expr& expr) const {
-  if (data_ != IndexData::kMayWrap || expr.children().empty()) return false;
-  const Facts::Summary summary = facts_->Summarize(expr);
-  return expr.Is<Unary>() ? summary.is_data : summary.may_wrap;
+  return data_ == IndexData::kMayWrap && !expr.children().empty() &&
+         facts_->MayOverflow(expr);
 }
 
 Linear IntegerSet::LinearOf(const Expr& expr) {

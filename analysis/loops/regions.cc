@@ -68,10 +68,9 @@ Expr BoundOnPath(Expr index, List<Enclosure> path, Toward toward,
   }
   // It is evaluated even where no access is made.
   const bool may_overflow = Any(index, [&](const Expr& part) {
-    const Facts::Summary summary = around.facts().Summarize(part);
     const int64_t number = AsInt(part).value_or(0);
     return number < -kHuge || number > kHuge ||
-           (part.Is<Unary>() ? summary.is_data : summary.may_wrap);
+           around.facts().MayOverflow(part);
   });
   return may_overflow || around.HasInvented(index) ? Expr() : index;
 }

@@ -130,8 +130,10 @@ class Surroundings {
 };
 
 // Whether evaluating `node` evaluates all of this slot. A later axis of a
-// reduction waits for a point of the earlier ones.
+// reduction waits for a point of the earlier ones, and a jump may pass any
+// block.
 inline bool IsAlwaysEvaluated(const Node& node, size_t slot) {
+  if (node.Is<Cfg>()) return false;
   if (node.Is<Reduce>() && slot == Reduce::axes_slot)
     return node.As<Reduce>().axes().size() <= 1;
   return node.info().slots[slot].role != Role::kRegion ||

@@ -101,6 +101,8 @@ cc_library(
         "//ir/functors:scoped_map",
         "//runtime:externs",
         "//runtime/machine:kernel_context",
+        "//target",
+        "//target:instructions",
         "//third_party:absl",
         "//third_party:llvm",
     ],
@@ -219,5 +221,18 @@ cc_library(
         "//ir:nodes",
         "//ir:stack",
         "//third_party:absl",
+    ],
+)
+
+cc_library(
+    name = "cpu_backend",
+    srcs = ["cpu_backend.cc"],
+    hdrs = ["cpu_backend.h"],
+    visibility = ["//:from_backends"],
+    deps = [
+        ":jit",
+        ":machine_code",
+        "//backends:backend",
+        "//runtime:status_macros",
     ],
 )

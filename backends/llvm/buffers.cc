@@ -44,9 +44,9 @@ std::optional<int64_t> ConstantByteSize(const Buffer& buffer) {
   return bytes.ok() ? std::optional(*bytes) : std::nullopt;
 }
 
-// Where the lanes of an access are, as an Operand whose stride counts elements.
+// Where the lanes of an access are, as an Emitted whose stride counts elements.
 // Each subscript takes a step of its own, so that loop-invariant ones hoist.
-Operand Locate(FunctionBuilder& b, const Access& access, bool in_range) {
+Emitted Locate(FunctionBuilder& b, const Access& access, bool in_range) {
   const Buffer& buffer = access.buffer;
   llvm::Type* element = MemoryType(b, buffer.dtype);
   const auto flags = in_range ? llvm::GEPNoWrapFlags::inBounds()
@@ -60,7 +60,7 @@ Operand Locate(FunctionBuilder& b, const Access& access, bool in_range) {
   Value* stride = b.getInt64(0);
   Value* offsets = nullptr;
   for (size_t i = 0; i < pitches.size(); ++i) {
-    const Operand& subscript = access.subscripts[i];
+    const Emitted& subscript = access.subscripts[i];
     if (subscript.value->getType()->isVectorTy()) {
       Value* part = b.CreateMul(subscript.value,
                                 b.CreateVectorSplat(access.lanes, pitches[i]));
@@ -81,7 +81,7 @@ Operand Locate(FunctionBuilder& b, const Access& access, bool in_range) {
 }
 
 // A vector of pointers.
-Value* EachAddress(FunctionBuilder& b, DType dtype, const Operand& place) {
+Value* EachAddress(FunctionBuilder& b, DType dtype, const Emitted& place) {
   if (place.stride == nullptr) return place.value;
   return b.CreateGEP(
       MemoryType(b, dtype), place.value,
@@ -136,7 +136,7 @@ bool IsConstant(const Value* value, int64_t expected) {
   return constant != nullptr && constant->getSExtValue() == expected;
 }
 
-Value* Materialize(FunctionBuilder& b, const Operand& operand) {
+Value* Materialize(FunctionBuilder& b, const Emitted& operand) {
   if (operand.stride == nullptr) return operand.value;
   Value* first = b.CreateVectorSplat(operand.lanes, operand.value);
   if (IsConstant(operand.stride, 0)) return first;
@@ -235,7 +235,7 @@ Value* EmitLoad(FunctionBuilder& b, const Access& access) {
   const DType dtype = access.buffer.dtype;
   const llvm::Align alignment(ByteWidth(dtype));
   const bool masked = access.predicate != nullptr;
-  const Operand place = Locate(b, access, !masked);
+  const Emitted place = Locate(b, access, !masked);
   const bool is_uniform = !masked && IsConstant(place.stride, 0);
   const bool is_contiguous = access.lanes == 1 || IsConstant(place.stride, 1);
 
@@ -276,7 +276,7 @@ void EmitStore(FunctionBuilder& b, const Access& access, Value* value) {
   RequireElements(b, access);
   const DType dtype = access.buffer.dtype;
   const llvm::Align alignment(ByteWidth(dtype));
-  const Operand place = Locate(b, access, access.predicate == nullptr);
+  const Emitted place = Locate(b, access, access.predicate == nullptr);
   value = ToMemory(b, dtype, value);
   llvm::Instruction* store = nullptr;
   if (access.lanes > 1 && !IsConstant(place.stride, 1)) {
@@ -316,7 +316,7 @@ void EmitPrefetch(FunctionBuilder& b, const Access& access) {
                      b.getInt32(kData)});
 }
 
-void EmitRangeCheck(FunctionBuilder& b, const Operand& index, Value* extent,
+void EmitRangeCheck(FunctionBuilder& b, const Emitted& index, Value* extent,
                     Value* predicate) {
   // To an unsigned comparison, a negative index is too large.
   const auto at_least_zero = [&](Value* x) {

@@ -15,13 +15,13 @@ namespace weft::llvm_backend {
 // The value of an expression. A vector of evenly spaced `index` values is kept
 // as its first lane and its stride, so that an access can tell it is
 // contiguous.
-struct Operand {
+struct Emitted {
   llvm::Value* value = nullptr;
   llvm::Value* stride = nullptr;  // Null if `value` is the whole value.
   int lanes = 1;                  // Goes with `stride`.
 };
 
-llvm::Value* Materialize(FunctionBuilder& b, const Operand& operand);
+llvm::Value* Materialize(FunctionBuilder& b, const Emitted& operand);
 bool IsConstant(const llvm::Value* value, int64_t expected);
 
 struct Buffer {
@@ -56,7 +56,7 @@ llvm::Value* Overlap(FunctionBuilder& b, const Buffer& x, const Buffer& y);
 // The elements that a load or a store touches.
 struct Access {
   const Buffer& buffer;
-  llvm::SmallVector<Operand, 4> subscripts;
+  llvm::SmallVector<Emitted, 4> subscripts;
   int lanes = 1;
   llvm::Value* predicate = nullptr;  // Null if every lane is active.
 };
@@ -65,7 +65,7 @@ llvm::Value* EmitLoad(FunctionBuilder& b, const Access& access);
 void EmitStore(FunctionBuilder& b, const Access& access, llvm::Value* value);
 void EmitPrefetch(FunctionBuilder& b, const Access& access);
 // The check of a `Checked` node. `predicate` may be null.
-void EmitRangeCheck(FunctionBuilder& b, const Operand& index,
+void EmitRangeCheck(FunctionBuilder& b, const Emitted& index,
                     llvm::Value* extent, llvm::Value* predicate);
 
 }  // namespace weft::llvm_backend

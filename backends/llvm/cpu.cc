@@ -49,14 +49,12 @@ std::optional<InstructionSet> InstructionsOf(const std::string& architecture,
 }
 
 Cpu Described(InstructionSet set, std::string_view tuning) {
-  const auto has = [&](const char* extension) {
-    return std::ranges::count(set.extensions, extension) > 0;
-  };
-  const TargetDescription description = {
-      .vector_bytes = has("avx512f") ? 64 : (has("avx") ? 32 : 16),
-      .vector_registers =
-          has("avx512f") || set.architecture == "aarch64" ? 32 : 16};
-  return {std::move(set), std::string(tuning), description};
+  TargetDescription description = TargetDescription::Of(set);
+  // No generated code uses these, so a compiled library must not demand them.
+  std::erase_if(set.extensions, [](std::string_view extension) {
+    return extension.starts_with("amx") || extension.ends_with("bf16");
+  });
+  return {std::move(set), std::string(tuning), std::move(description)};
 }
 
 void ReadCacheSize(int sysconf_name, int64_t& bytes) {

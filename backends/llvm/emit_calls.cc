@@ -244,7 +244,7 @@ llvm::Value* FunctionEmitter::CallExtern(const Extern& callee, const Call& call,
   return ReadSlots(call.type(), result);
 }
 
-Operand FunctionEmitter::EmitExpr(const Call& call) {
+Emitted FunctionEmitter::EmitExpr(const Call& call) {
   std::vector<Binding> args;
   for (const Expr& arg : call.args()) {
     if (arg.type().Is<TensorType>()) {

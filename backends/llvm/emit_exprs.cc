@@ -6,6 +6,7 @@
 #include "backends/llvm/operators.h"
 #include "ir/match.h"
 #include "ir/stack.h"
+#include "ir/walk.h"
 
 namespace weft::llvm_backend {
 namespace {
@@ -14,26 +15,26 @@ namespace {
 constexpr int64_t kMaxTupleSize = 4096;
 
 // The result of `x op y`, if it is evenly spaced because they are.
-std::optional<Operand> CombineRamps(FunctionBuilder& b, BinaryOp op, Operand x,
-                                    Operand y) {
+std::optional<Emitted> CombineRamps(FunctionBuilder& b, BinaryOp op, Emitted x,
+                                    Emitted y) {
   if (x.stride == nullptr || y.stride == nullptr) return std::nullopt;
   const auto apply = [&](llvm::Value* lhs, llvm::Value* rhs) {
     return EmitBinary(b, op, DType::kIndex, lhs, rhs, /*strict_fp=*/true);
   };
   if (IsConstant(x.stride, 0) && IsConstant(y.stride, 0)) {
-    return Operand{apply(x.value, y.value), x.stride, x.lanes};
+    return Emitted{apply(x.value, y.value), x.stride, x.lanes};
   }
   if (op == BinaryOp::kAdd || op == BinaryOp::kSub) {
-    return Operand{apply(x.value, y.value), apply(x.stride, y.stride), x.lanes};
+    return Emitted{apply(x.value, y.value), apply(x.stride, y.stride), x.lanes};
   }
   if (IsConstant(x.stride, 0)) std::swap(x, y);
   if (op != BinaryOp::kMul || !IsConstant(y.stride, 0)) return std::nullopt;
-  return Operand{apply(x.value, y.value), apply(x.stride, y.value), x.lanes};
+  return Emitted{apply(x.value, y.value), apply(x.stride, y.value), x.lanes};
 }
 
 }  // namespace
 
-Operand FunctionEmitter::Emit(const Expr& expr) {
+Emitted FunctionEmitter::Emit(const Expr& expr) {
   const bool is_shared = !expr.children().empty() && !expr.unique();
   if (is_shared) {
     if (const auto known = memo_.pure.find(expr.address());
@@ -53,9 +54,9 @@ Operand FunctionEmitter::Emit(const Expr& expr) {
   const Span outer = b_.span();
   // A variable's span is where it was defined.
   if (expr.span().known() && !expr.Is<Var>()) b_.set_span(expr.span());
-  const Operand result = WithStack([&] {
+  const Emitted result = WithStack([&] {
     return Dispatch(expr,
-                    [&](const auto& e) -> Operand { return EmitExpr(e); });
+                    [&](const auto& e) -> Emitted { return EmitExpr(e); });
   });
   b_.set_span(outer);
   if (is_shared && calls == calls_) {
@@ -103,41 +104,74 @@ llvm::Type* FunctionEmitter::TypeOf(const Type& type) {
   return llvm::StructType::get(b_.getContext(), items);
 }
 
-Operand FunctionEmitter::EmitExpr(const Var& var) {
+Emitted FunctionEmitter::EmitExpr(const Var& var) {
   if (var.type().Is<TensorType>()) RefuseKind(var.type());
   return Lookup(var).operand;
 }
 
-Operand FunctionEmitter::EmitExpr(const IntConst& constant) {
+Emitted FunctionEmitter::EmitExpr(const IntConst& constant) {
   return {llvm::ConstantInt::get(TypeOf(constant.type()), constant.value(),
                                  IsSigned(constant.dtype()))};
 }
 
-Operand FunctionEmitter::EmitExpr(const FloatConst& constant) {
+Emitted FunctionEmitter::EmitExpr(const FloatConst& constant) {
   return {llvm::ConstantFP::get(TypeOf(constant.type()), constant.value())};
 }
 
-Operand FunctionEmitter::EmitExpr(const Unary& unary) {
+Emitted FunctionEmitter::EmitExpr(const Unary& unary) {
   return {EmitUnary(b_, unary.op(), unary.dtype(), ValueOf(unary.value()),
                     state_.strict_fp)};
 }
 
-Operand FunctionEmitter::EmitExpr(const Binary& binary) {
-  const Operand lhs = Emit(binary.lhs());
-  const Operand rhs = Emit(binary.rhs());
+llvm::Value* FunctionEmitter::EmitDot(const Add& sum) {
+  for (const DotInstruction& dot : state_.dots) {
+    const auto words = dot.WordsOf(sum.rhs());
+    // The meaning evaluates each word several times, which a call would show.
+    if (!words || Contains<Call>(sum.rhs())) continue;
+    const auto narrow = [&](const Expr& word) {
+      llvm::Value* value = ValueOf(word);
+      if (word.lanes() == 1) value = b_.CreateVectorSplat(dot.lanes, value);
+      return b_.CreateBitCast(
+          value, RegisterType(b_, dot.first, dot.lanes * dot.group()));
+    };
+    llvm::Value* const running = ValueOf(sum.lhs());
+    llvm::Value* const first = narrow(words->first);
+    llvm::Value* const second = narrow(words->second);
+    const llvm::Intrinsic::ID id =
+        llvm::Intrinsic::lookupIntrinsicID(dot.llvm_intrinsic);
+    llvm::SmallVector<llvm::Type*, 2> overloads;
+    if (llvm::Intrinsic::isOverloaded(id))
+      overloads = {running->getType(), first->getType()};
+    llvm::Function* const intrinsic = llvm::Intrinsic::getOrInsertDeclaration(
+        b_.function()->getParent(), id, overloads);
+    if (intrinsic->arg_size() == 2)
+      return b_.CreateAdd(running, b_.CreateCall(intrinsic, {first, second}));
+    llvm::Type* const wanted = intrinsic->getArg(1)->getType();
+    return b_.CreateCall(intrinsic, {running, b_.CreateBitCast(first, wanted),
+                                     b_.CreateBitCast(second, wanted)});
+  }
+  return nullptr;
+}
+
+Emitted FunctionEmitter::EmitExpr(const Binary& binary) {
+  if (binary.Is<Add>()) {
+    if (llvm::Value* const dot = EmitDot(binary.As<Add>())) return {dot};
+  }
+  const Emitted lhs = Emit(binary.lhs());
+  const Emitted rhs = Emit(binary.rhs());
   if (const auto ramp = CombineRamps(b_, binary.op(), lhs, rhs)) return *ramp;
   llvm::Value* x = Materialize(b_, lhs);
   return {EmitBinary(b_, binary.op(), binary.dtype(), x, Materialize(b_, rhs),
                      state_.strict_fp)};
 }
 
-Operand FunctionEmitter::EmitExpr(const Compare& compare) {
+Emitted FunctionEmitter::EmitExpr(const Compare& compare) {
   llvm::Value* lhs = ValueOf(compare.lhs());
   return {EmitCompare(b_, compare.op(), compare.lhs().dtype(), lhs,
                       ValueOf(compare.rhs()))};
 }
 
-Operand FunctionEmitter::EmitExpr(const Logical& logical) {
+Emitted FunctionEmitter::EmitExpr(const Logical& logical) {
   if (logical.lanes() == 1) RefuseKind(logical);
   llvm::Value* lhs = ValueOf(logical.lhs());
   llvm::Value* rhs = ValueOf(logical.rhs());
@@ -145,40 +179,40 @@ Operand FunctionEmitter::EmitExpr(const Logical& logical) {
                                           : b_.CreateOr(lhs, rhs)};
 }
 
-Operand FunctionEmitter::EmitExpr(const Cast& cast) {
+Emitted FunctionEmitter::EmitExpr(const Cast& cast) {
   return {
       EmitCast(b_, cast.value().dtype(), cast.dtype(), ValueOf(cast.value()))};
 }
 
-Operand FunctionEmitter::EmitExpr(const Select& select) {
+Emitted FunctionEmitter::EmitExpr(const Select& select) {
   llvm::Value* condition = ValueOf(select.condition());
   llvm::Value* if_true = ValueOf(select.if_true());
   return {b_.CreateSelect(condition, if_true, ValueOf(select.if_false()))};
 }
 
-Operand FunctionEmitter::EmitExpr(const Load& load) {
+Emitted FunctionEmitter::EmitExpr(const Load& load) {
   Access access = AccessOf(load.buffer(), load.indices());
   access.predicate = ValueOf(load.predicate());
   ++reads_;
   return {EmitLoad(b_, access)};
 }
 
-Operand FunctionEmitter::EmitExpr(const Checked& checked) {
-  const Operand index = Emit(checked.index());
+Emitted FunctionEmitter::EmitExpr(const Checked& checked) {
+  const Emitted index = Emit(checked.index());
   llvm::Value* extent = ValueOf(checked.extent());
   EmitRangeCheck(b_, index, extent, ValueOf(checked.predicate()));
   return index;
 }
 
-Operand FunctionEmitter::EmitExpr(const Ramp& ramp) {
-  const Operand operand = {ValueOf(ramp.base()), ValueOf(ramp.stride()),
+Emitted FunctionEmitter::EmitExpr(const Ramp& ramp) {
+  const Emitted operand = {ValueOf(ramp.base()), ValueOf(ramp.stride()),
                            ramp.lanes()};
   if (ramp.lanes() == 1) return {operand.value};
   return ramp.dtype() == DType::kIndex ? operand
-                                       : Operand{Materialize(b_, operand)};
+                                       : Emitted{Materialize(b_, operand)};
 }
 
-Operand FunctionEmitter::EmitExpr(const Broadcast& broadcast) {
+Emitted FunctionEmitter::EmitExpr(const Broadcast& broadcast) {
   llvm::Value* value = ValueOf(broadcast.value());
   if (broadcast.lanes() == 1) return {value};
   if (broadcast.dtype() == DType::kIndex) {
@@ -187,7 +221,7 @@ Operand FunctionEmitter::EmitExpr(const Broadcast& broadcast) {
   return {b_.CreateVectorSplat(broadcast.lanes(), value)};
 }
 
-Operand FunctionEmitter::EmitExpr(const Shuffle& shuffle) {
+Emitted FunctionEmitter::EmitExpr(const Shuffle& shuffle) {
   LlvmValues sources;
   // The source and the lane of each position in the concatenation.
   std::vector<std::pair<llvm::Value*, int>> positions;
@@ -220,7 +254,7 @@ Operand FunctionEmitter::EmitExpr(const Shuffle& shuffle) {
   return {result};
 }
 
-Operand FunctionEmitter::EmitExpr(const Tuple& tuple) {
+Emitted FunctionEmitter::EmitExpr(const Tuple& tuple) {
   llvm::Value* result = llvm::Constant::getNullValue(TypeOf(tuple.type()));
   for (unsigned i = 0; i < tuple.items().size(); ++i) {
     result = b_.CreateInsertValue(result, ValueOf(tuple.items()[i]), i);
@@ -228,7 +262,7 @@ Operand FunctionEmitter::EmitExpr(const Tuple& tuple) {
   return {result};
 }
 
-Operand FunctionEmitter::EmitExpr(const TupleItem& item) {
+Emitted FunctionEmitter::EmitExpr(const TupleItem& item) {
   return {b_.CreateExtractValue(ValueOf(item.tuple()), item.index())};
 }
 

@@ -51,11 +51,13 @@ KernelDirectory::KernelDirectory(const Module& module) {
 }
 
 absl::Status EmitKernel(const Module::Entry& kernel,
-                        const KernelDirectory& directory, bool strict_fp,
+                        const KernelDirectory& directory,
+                        const TargetDescription& target, bool strict_fp,
                         llvm::Module& output) {
   const KernelDirectory::Kernel& listed = directory.Get(kernel.name);
   KernelState state = {.directory = directory,
                        .kernel = kernel.function,
+                       .dots = DotInstructionsOf(target),
                        .strict_fp = strict_fp,
                        .stack_budget = listed.is_called_by_kernel
                                            ? kCalleeStackBudget
@@ -102,7 +104,7 @@ void FunctionEmitter::RefuseKind(const Node& node) const {
                                   : ": it was not lowered to a flat CFG")};
 }
 
-void FunctionEmitter::Bind(const Var& var, const Operand& operand) {
+void FunctionEmitter::Bind(const Var& var, const Emitted& operand) {
   if (llvm::isa<llvm::Instruction>(operand.value) &&
       !operand.value->hasName()) {
     operand.value->setName(SafeName(var.name()));

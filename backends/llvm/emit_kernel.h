@@ -9,6 +9,7 @@
 #include "absl/container/flat_hash_map.h"
 #include "absl/status/status.h"
 #include "ir/module.h"
+#include "target/target.h"
 
 namespace llvm {
 class Module;
@@ -36,7 +37,8 @@ class KernelDirectory {
 // Defines the kernel in `output`, as a KernelFunction. After an error, `output`
 // is unusable.
 absl::Status EmitKernel(const Module::Entry& kernel,
-                        const KernelDirectory& directory, bool strict_fp,
+                        const KernelDirectory& directory,
+                        const TargetDescription& target, bool strict_fp,
                         llvm::Module& output);
 
 }  // namespace weft::llvm_backend

@@ -20,6 +20,7 @@
 #include "backends/llvm/function_builder.h"
 #include "ir/functors/scoped_map.h"
 #include "ir/nodes.h"
+#include "target/instructions.h"
 
 namespace weft::llvm_backend {
 
@@ -27,6 +28,7 @@ namespace weft::llvm_backend {
 struct KernelState {
   const KernelDirectory& directory;
   const Function& kernel;
+  std::vector<DotInstruction> dots;
   bool strict_fp;
   // The most that each function's buffers may take on the stack.
   int64_t stack_budget;
@@ -56,13 +58,13 @@ class FunctionEmitter {
  private:
   // A variable's value, or its buffer.
   struct Binding {
-    Operand operand = {};
+    Emitted operand = {};
     const Buffer* buffer = nullptr;
   };
   // The shared expressions that the current block has evaluated.
   struct Memo {
-    absl::flat_hash_map<const void*, Operand> pure;
-    absl::flat_hash_map<const void*, Operand> until_write;
+    absl::flat_hash_map<const void*, Emitted> pure;
+    absl::flat_hash_map<const void*, Emitted> until_write;
   };
   struct Target {
     llvm::BasicBlock* block = nullptr;
@@ -94,29 +96,31 @@ class FunctionEmitter {
   void Finish();
 
   // Expressions.
-  Operand Emit(const Expr& expr);
+  Emitted Emit(const Expr& expr);
   llvm::Value* ValueOf(const Expr& expr);  // Null for null.
   LlvmValues DimsOf(const Var& buffer);
   Access AccessOf(const Expr& buffer, List<Expr> indices);
   llvm::Type* TypeOf(const Type& type);
-  Operand EmitExpr(const Expr& expr) { RefuseKind(expr); }
-  Operand EmitExpr(const Var& var);
-  Operand EmitExpr(const IntConst& constant);
-  Operand EmitExpr(const FloatConst& constant);
-  Operand EmitExpr(const Unary& unary);
-  Operand EmitExpr(const Binary& binary);
-  Operand EmitExpr(const Compare& compare);
-  Operand EmitExpr(const Logical& logical);
-  Operand EmitExpr(const Cast& cast);
-  Operand EmitExpr(const Select& select);
-  Operand EmitExpr(const Load& load);
-  Operand EmitExpr(const Checked& checked);
-  Operand EmitExpr(const Ramp& ramp);
-  Operand EmitExpr(const Broadcast& broadcast);
-  Operand EmitExpr(const Shuffle& shuffle);
-  Operand EmitExpr(const Tuple& tuple);
-  Operand EmitExpr(const TupleItem& item);
-  Operand EmitExpr(const Call& call);
+  // Null unless `sum` adds the meaning of one of the target's dot instructions.
+  llvm::Value* EmitDot(const Add& sum);
+  Emitted EmitExpr(const Expr& expr) { RefuseKind(expr); }
+  Emitted EmitExpr(const Var& var);
+  Emitted EmitExpr(const IntConst& constant);
+  Emitted EmitExpr(const FloatConst& constant);
+  Emitted EmitExpr(const Unary& unary);
+  Emitted EmitExpr(const Binary& binary);
+  Emitted EmitExpr(const Compare& compare);
+  Emitted EmitExpr(const Logical& logical);
+  Emitted EmitExpr(const Cast& cast);
+  Emitted EmitExpr(const Select& select);
+  Emitted EmitExpr(const Load& load);
+  Emitted EmitExpr(const Checked& checked);
+  Emitted EmitExpr(const Ramp& ramp);
+  Emitted EmitExpr(const Broadcast& broadcast);
+  Emitted EmitExpr(const Shuffle& shuffle);
+  Emitted EmitExpr(const Tuple& tuple);
+  Emitted EmitExpr(const TupleItem& item);
+  Emitted EmitExpr(const Call& call);
 
   // Calls. `ReadSlots` and `WriteSlots` advance `slot` past the value.
   void BindParameters();
@@ -132,7 +136,7 @@ class FunctionEmitter {
                           List<Binding> args);
 
   // Variables.
-  void Bind(const Var& var, const Operand& operand);
+  void Bind(const Var& var, const Emitted& operand);
   void BindBuffer(const Var& var, Buffer buffer);
   Binding Lookup(const Var& var);
   const Buffer& BufferOf(const Expr& expr);

@@ -70,6 +70,7 @@ std::string Finish(llvm::Module& module, const CodeGenerator& generator,
 // The caller has `kBaseStackBytes` of stack.
 absl::StatusOr<std::string> Translate(List<Module::Entry> kernels,
                                       const KernelDirectory& directory,
+                                      const TargetDescription& target,
                                       bool strict_fp,
                                       const CodeGenerator& generator,
                                       Output output) {
@@ -77,7 +78,8 @@ absl::StatusOr<std::string> Translate(List<Module::Entry> kernels,
   context.setDiscardValueNames(output == Output::kObject);
   const std::unique_ptr<llvm::Module> module = generator.NewModule(context);
   for (const Module::Entry& kernel : kernels) {
-    WEFT_RETURN_IF_ERROR(EmitKernel(kernel, directory, strict_fp, *module));
+    WEFT_RETURN_IF_ERROR(
+        EmitKernel(kernel, directory, target, strict_fp, *module));
   }
   size_t largest = 0;
   for (const llvm::Function& function : *module)
@@ -101,9 +103,9 @@ absl::StatusOr<std::string> EmitText(const Module& module,
   absl::StatusOr<std::string> text;
   WEFT_RETURN_IF_ERROR(CallWithStackRoom(kBaseStackBytes, [&] {
     WEFT_RETURN_IF_ERROR(CheckMemoryFor(0));
-    text =
-        Translate(KernelsOf(module), KernelDirectory(module), options.strict_fp,
-                  CodeGenerator(cpu, options.optimize), output);
+    text = Translate(KernelsOf(module), KernelDirectory(module),
+                     cpu.description, options.strict_fp,
+                     CodeGenerator(cpu, options.optimize), output);
     return absl::OkStatus();
   }));
   return text;
@@ -124,7 +126,8 @@ absl::StatusOr<std::vector<std::string>> CompileObjects(
         const CodeGenerator generator(cpu, options.optimize);
         for (size_t i = next++; i < results.size(); i = next++) {
           results[i] = Translate(kernels.subspan(i * group, group), directory,
-                                 options.strict_fp, generator, Output::kObject);
+                                 cpu.description, options.strict_fp, generator,
+                                 Output::kObject);
         }
         return absl::OkStatus();
       }));

@@ -90,3 +90,26 @@ cc_library(
         "//third_party:absl",
     ],
 )
+
+cc_library(
+    name = "options",
+    hdrs = ["options.h"],
+    visibility = ["//:from_backends"],
+)
+
+cc_library(
+    name = "opencl_backend",
+    srcs = ["opencl_backend.cc"],
+    hdrs = ["opencl_backend.h"],
+    visibility = ["//:from_backends"],
+    deps = [
+        ":emit",
+        ":options",
+        "//backends:backend",
+        "//ir:walk",
+        "//runtime:status_macros",
+        "//runtime/opencl:build",
+        "//runtime/opencl:launcher",
+        "//third_party:absl",
+    ],
+)

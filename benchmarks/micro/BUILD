@@ -102,9 +102,9 @@ cc_binary(
     srcs = ["back_ends_benchmark.cc"],
     data = ["//examples:digits"],
     deps = [
+        "//driver:backends",
         "//driver:compile",
         "//driver:load",
-        "//driver:opencl_target",
         "//runtime:status_macros",
         "//third_party:benchmark",
         "//transforms:registry",

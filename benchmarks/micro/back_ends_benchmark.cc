@@ -8,9 +8,9 @@
 #include <string>
 
 #include "benchmark/benchmark.h"
+#include "driver/backends.h"
 #include "driver/compile.h"
 #include "driver/load.h"
-#include "driver/opencl_target.h"
 #include "runtime/status_macros.h"
 #include "transforms/registry.h"
 
@@ -26,7 +26,7 @@ absl::Status Lower(Module& module, const CompileOptions& options) {
 
 absl::Status Generate(const Module& lowered, const CompileOptions& options) {
   return options.target == Target::kOpenCl
-             ? EmitOpenCl(lowered, options).status()
+             ? BackendFor(options)->Print(lowered, Stage::kOpenCl).status()
              : internal::CompileKernelLibrary(lowered, options).status();
 }
 

@@ -33,7 +33,11 @@ class Side:
     environment: dict[str, str] = dataclasses.field(default_factory=dict)
     flags: tuple[str, ...] = ()
     figures: dict[str, float] = dataclasses.field(default_factory=dict)  # For every report.
-    cpu: str | None = None  # What Weft compiles for, if not the host.
+
+    @property
+    def cpu(self) -> str | None:
+        """What Weft compiles for, if not the host."""
+        return self.flags[self.flags.index("--cpu") + 1] if "--cpu" in self.flags else None
 
     def compiled(self, workload: Workload) -> "Side":
         start = time.perf_counter()
@@ -102,7 +106,7 @@ def _input_flags(workload: Workload) -> list[str]:
 
 def weft(executable: Path, workload: Workload, cpu: str | None = None) -> Side:
     flags = ("--target", "opencl", "--device", "0") if workload.is_opencl else ()
-    return Side(WEFT, (str(executable),), flags=(*flags, "--cpu", cpu) if cpu else flags, cpu=cpu)
+    return Side(WEFT, (str(executable),), flags=(*flags, "--cpu", cpu) if cpu else flags)
 
 
 def peers(workload: Workload) -> list[Side]:

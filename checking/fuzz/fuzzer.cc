@@ -85,6 +85,7 @@ constexpr std::array kGraphPasses = {
     "inline",
     "lift-functions",
     "decompose-ops",
+    "recognize-ops",
     "decompose-ops, fold-small-constants, fold-scales",
     "choose-layout",
     "fold-constants",
@@ -148,6 +149,7 @@ Case RandomCase(Dice& dice) {
   } else if (kind == 16) {
     made.text = RandomTransformer(dice);
     made.recipes = NetworkRecipes(dice);
+    if (dice.OneIn(2)) made.passes.emplace_back("recognize-ops");
     made.passes.emplace_back("decompose-ops, fuse-ops, lower-ops, fuse-rows");
     if (dice.OneIn(2)) made.passes.emplace_back("raise-loops, schedule");
   } else {

@@ -15,8 +15,7 @@ using absl::StrAppend;
 using absl::StrCat;
 using absl::Substitute;
 
-// A matrix.
-struct Operand {
+struct Matrix {
   std::string text;
   std::string rows;
   std::string columns;
@@ -48,21 +47,21 @@ class GraphWriter {
                    TypeOf(values_[2]));
     std::string body = Bindings(2);
     body += Bindings(2);
-    const Operand first = dice_.Pick(values_);
-    const Operand last = values_.back();
+    const Matrix first = dice_.Pick(values_);
+    const Matrix last = values_.back();
     return Substitute(
         "$0func @main($1) -> ($2[?, ?], $2[?, ?]) {\n$3return ($4, $5)\n}\n",
         text, params, dtype_, body, first.text, last.text);
   }
 
  private:
-  std::string TypeOf(const Operand& value) const {
+  std::string TypeOf(const Matrix& value) const {
     return Substitute("$0[$1, $2]", dtype_, value.rows, value.columns);
   }
 
-  Operand Like(const Operand& model) {
-    std::vector<Operand> alike = {model};
-    for (const Operand& value : values_) {
+  Matrix Like(const Matrix& model) {
+    std::vector<Matrix> alike = {model};
+    for (const Matrix& value : values_) {
       if (value.rows == model.rows && value.columns == model.columns) {
         alike.push_back(value);
       }
@@ -74,7 +73,7 @@ class GraphWriter {
     return Substitute("const $0[] $1", dtype_, dice_.Pick({0, 1, 1, 2, -3}));
   }
 
-  Operand Elementwise(const Operand& x) {
+  Matrix Elementwise(const Matrix& x) {
     const std::string y = Like(x).text;
     const std::string constant = Constant();
     const char* const form = dice_.Pick(
@@ -86,8 +85,8 @@ class GraphWriter {
     return {Substitute(form, x.text, y, constant, dtype_), x.rows, x.columns};
   }
 
-  Operand Operation() {
-    const Operand x = dice_.OneIn(2) ? values_.back() : dice_.Pick(values_);
+  Matrix Operation() {
+    const Matrix x = dice_.OneIn(2) ? values_.back() : dice_.Pick(values_);
     switch (dice_.Below(14)) {
       case 0:
         return {Substitute("transpose($0, order = [1, 0])", x.text), x.columns,
@@ -108,7 +107,7 @@ class GraphWriter {
                        x.text),
             x.rows, x.columns};
       case 5:
-        for (const Operand& y : values_) {
+        for (const Matrix& y : values_) {
           if (y.rows == x.columns) {
             return {Substitute("matmul($0, $1)", x.text, y.text), x.rows,
                     y.columns};
@@ -125,7 +124,7 @@ class GraphWriter {
     return Elementwise(x);
   }
 
-  std::string Define(Operand value, bool is_local = false) {
+  std::string Define(Matrix value, bool is_local = false) {
     value.text = StrCat("t", ++names_);
     value.is_local = is_local;
     values_.push_back(value);
@@ -135,17 +134,17 @@ class GraphWriter {
   std::string Dataflow() {
     std::string text = "dataflow {\n";
     for (int left = dice_.Between(1, 5); left > 0; --left) {
-      const Operand value = Operation();
+      const Matrix value = Operation();
       const bool is_local = left > 1 && !dice_.OneIn(4);
       StrAppend(&text, is_local ? "let " : "output ", Define(value, is_local),
                 " = ", value.text, "\n");
     }
-    std::erase_if(values_, [](const Operand& value) { return value.is_local; });
+    std::erase_if(values_, [](const Matrix& value) { return value.is_local; });
     return text + "}\n";
   }
 
   // Bindings, and then a value like `model`.
-  std::pair<std::string, std::string> Region(const Operand& model, int depth) {
+  std::pair<std::string, std::string> Region(const Matrix& model, int depth) {
     const size_t mark = values_.size();
     std::string bindings = Bindings(depth - 1);
     std::string result = Elementwise(Like(model)).text;
@@ -154,7 +153,7 @@ class GraphWriter {
   }
 
   std::string Binding(int depth) {
-    const Operand x = dice_.Pick(values_);
+    const Matrix x = dice_.Pick(values_);
     const std::string fresh = StrCat("u", ++names_);
     switch (dice_.Below(depth > 0 ? 12 : 10)) {
       case 0:
@@ -168,7 +167,7 @@ class GraphWriter {
             fresh, x.text, y, Define(x));
       }
       case 4: {
-        const Operand cast = {"", dice_.OneIn(2) ? fresh : x.rows, x.columns};
+        const Matrix cast = {"", dice_.OneIn(2) ? fresh : x.rows, x.columns};
         return Substitute("match_cast $0: $1 = $2\n", Define(cast),
                           TypeOf(cast), x.text);
       }
@@ -190,7 +189,7 @@ class GraphWriter {
             fresh, TypeOf(x), body, result, Define(x), x.text);
       }
       default: {
-        const Operand value = Operation();
+        const Matrix value = Operation();
         return Substitute("let $0 = $1\n", Define(value), value.text);
       }
     }
@@ -206,7 +205,7 @@ class GraphWriter {
 
   Dice& dice_;
   std::string dtype_;
-  std::vector<Operand> values_;
+  std::vector<Matrix> values_;
   bool can_call_ = false;
   int names_ = 0;
 };

@@ -65,7 +65,6 @@ Expr Real(const Expr& like, double value) {
   return Number(ScalarType(DType::kF64, like.lanes()), value);
 }
 Expr Wide(const Expr& x) { return CastTo(DType::kF64, x); }
-Expr Abs(const Expr& x) { return Unary(UnaryOp::kAbs, x); }
 Expr IsFinite(const Expr& x) { return Lt(Abs(x), HUGE_VAL); }
 Expr IsNan(const Expr& x) { return Ne(x, x); }
 Expr IsWhole(const Expr& x) { return Eq(Unary(UnaryOp::kFloor, x), x); }

@@ -76,7 +76,6 @@ FloatFormat FormatOf(DType dtype);
 // These give an `f64` or a `bool` for each lane of their operands.
 Expr Real(const Expr& like, double value);
 Expr Wide(const Expr& x);
-Expr Abs(const Expr& x);
 Expr IsFinite(const Expr& x);
 Expr IsNan(const Expr& x);
 Expr IsWhole(const Expr& x);

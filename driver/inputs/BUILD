@@ -46,6 +46,7 @@ cc_library(
     hdrs = ["literal.h"],
     deps = [
         "//ir:span",
+        "//ir/text:literals",
         "//runtime:dtype",
         "//runtime:status_macros",
         "//third_party:absl",
@@ -60,6 +61,7 @@ cc_library(
         ":literal",
         "//driver:symbol_bindings",
         "//ir:nodes",
+        "//ir/text:literals",
         "//runtime:status_macros",
         "//runtime:value",
         "//runtime:value_text",

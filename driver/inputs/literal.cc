@@ -3,7 +3,7 @@
 #include <utility>
 
 #include "absl/strings/ascii.h"
-#include "absl/strings/escaping.h"
+#include "ir/text/literals.h"
 #include "runtime/status_macros.h"
 
 namespace weft {
@@ -50,25 +50,14 @@ absl::StatusOr<std::string> LiteralReader::ReadName() {
 }
 
 absl::StatusOr<std::string> LiteralReader::ReadQuoted(char quote) {
-  constexpr std::string_view kEscapes = "nrt\\\"`";
-  constexpr std::string_view kMeanings = "\n\r\t\\\"`";
   const Span opening = start_.Advanced(at_ - 1);
-  std::string text;
-  while (at_ < text_.size()) {
-    const char next = text_[at_++];
-    if (next == quote) return text;
-    const std::string_view rest = text_.substr(at_);
-    if (next != '\\' || rest.empty()) {
-      text += next;
-    } else if (kEscapes.find(rest[0]) != std::string_view::npos) {
-      text += kMeanings[kEscapes.find(text_[at_++])];
-    } else if (rest.size() >= 3 && rest[0] == 'x' &&
-               absl::ascii_isxdigit(rest[1]) && absl::ascii_isxdigit(rest[2])) {
-      text += absl::HexStringToBytes(rest.substr(1, 2));
-      at_ += 3;
-    } else {
-      return ErrorAt(start_.Advanced(at_ - 1), "unknown escape");
-    }
+  for (const size_t begin = at_; at_ < text_.size();) {
+    if (text_[at_] == quote)
+      return text::Unescaped(text_.substr(begin, at_++ - begin));
+    const size_t length =
+        text_[at_] == '\\' ? text::EscapeLength(text_.substr(at_)) : 1;
+    if (length == 0) return ErrorAt(start_.Advanced(at_), text::kUnknownEscape);
+    at_ += length;
   }
   return ErrorAt(opening, "this quote is not closed");
 }

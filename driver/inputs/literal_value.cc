@@ -9,7 +9,7 @@
 #include <variant>
 
 #include "absl/strings/ascii.h"
-#include "absl/strings/numbers.h"
+#include "ir/text/literals.h"
 #include "runtime/status_macros.h"
 #include "runtime/value_text.h"
 
@@ -30,46 +30,16 @@ bool IsIntegerWord(std::string_view word) {
   return !word.empty() && std::ranges::all_of(word, absl::ascii_isdigit);
 }
 
-absl::Status DoesNotFit(const Literal& word, DType dtype) {
-  return ErrorAt(word.span, word.text, " does not fit in ", DTypeName(dtype));
-}
-
-absl::StatusOr<Scalar> FloatOf(const Literal& word, DType dtype) {
-  double value = 0;
-  if (!absl::SimpleAtod(word.text, &value)) {
-    return ErrorAt(word.span, "`", word.text, "` is not a number");
-  }
-  value = RoundToFloat(dtype, value);
-  if (std::isinf(value) && !word.text.ends_with("inf")) {
-    return DoesNotFit(word, dtype);
-  }
-  return Scalar{.f = value};
-}
-
-absl::StatusOr<Scalar> IntegerOf(const Literal& word, DType dtype) {
-  const std::string& text = word.text;
-  if (dtype == DType::kBool && IsBoolWord(text)) {
-    return Scalar{.i = text == "true" ? 1 : 0};
-  }
-  if (!IsIntegerWord(text)) {
-    return ErrorAt(word.span, "`", text, "` is not a value of ",
-                   DTypeName(dtype));
-  }
-  const bool is_negative = text.starts_with('-');
-  uint64_t size = 0;
-  const auto parsed = std::from_chars(text.data() + (is_negative ? 1 : 0),
-                                      text.data() + text.size(), size);
-  const int bits = BitWidth(dtype) - (IsSigned(dtype) ? 1 : 0);
-  const uint64_t highest = std::numeric_limits<uint64_t>::max() >> (64 - bits);
-  const uint64_t lowest = IsSigned(dtype) ? highest + 1 : 0;
-  if (parsed.ec != std::errc() || size > (is_negative ? lowest : highest)) {
-    return DoesNotFit(word, dtype);
-  }
-  return Scalar{.i = static_cast<int64_t>(is_negative ? -size : size)};
-}
-
 absl::StatusOr<Scalar> ScalarOf(const Literal& word, DType dtype) {
-  return IsFloat(dtype) ? FloatOf(word, dtype) : IntegerOf(word, dtype);
+  std::string_view digits = word.text;
+  if (dtype == DType::kBool && IsBoolWord(digits))
+    return Scalar{.i = digits == "true" ? 1 : 0};
+  const bool is_negative = digits.starts_with('-');
+  if (is_negative || digits.starts_with('+')) digits.remove_prefix(1);
+  const absl::StatusOr<Scalar> value =
+      text::NumberAs(dtype, digits, is_negative);
+  if (!value.ok()) return Locate(value.status(), word.span);
+  return value;
 }
 
 // The words of a number or a nested list, in row-major order.

@@ -12,15 +12,15 @@ cc_library(
     deps = [
         ":errors",
         ":given_constants",
-        ":graph_builder",
         ":graph_importer",
-        ":known_values",
         ":model",
         ":node_importer",
         "//frontends/onnx/ops",
         "//ir:module",
         "//ir/text:printer",
         "//ops",
+        "//ops:builder",
+        "//ops:known_values",
         "//ops:type_rules",
         "//runtime:status_macros",
         "//runtime:tensor",
@@ -73,7 +73,10 @@ cc_library(
 cc_library(
     name = "errors",
     hdrs = ["errors.h"],
-    deps = ["//third_party:absl"],
+    deps = [
+        "//ops:errors",
+        "//third_party:absl",
+    ],
 )
 
 cc_library(
@@ -101,23 +104,6 @@ cc_library(
 )
 
 cc_library(
-    name = "known_values",
-    srcs = ["known_values.cc"],
-    hdrs = ["known_values.h"],
-    deps = [
-        ":errors",
-        ":graph_builder",
-        "//ir:arithmetic",
-        "//ir:nodes",
-        "//ir:op",
-        "//ir:substitute",
-        "//ir:type_inference",
-        "//ir:type_lattice",
-        "//runtime/numbers:arithmetic",
-    ],
-)
-
-cc_library(
     name = "model",
     srcs = ["model.cc"],
     hdrs = ["model.h"],
@@ -140,12 +126,12 @@ cc_library(
     srcs = ["node_importer.cc"],
     hdrs = ["node_importer.h"],
     deps = [
-        ":array",
         ":errors",
-        ":known_values",
+        ":language",
         ":model",
         ":tensor_proto",
         "//ir/text:printer",
+        "//ops:known_values",
         "//ops:type_rules",
         "//runtime:check",
         "//third_party:absl",
@@ -170,76 +156,18 @@ cc_test(
 )
 
 cc_library(
-    name = "graph_builder",
-    srcs = ["graph_builder.cc"],
-    hdrs = ["graph_builder.h"],
-    deps = [
-        ":errors",
-        "//analysis:facts",
-        "//ir:arithmetic",
-        "//ir:nodes",
-        "//ir:rewrite",
-        "//ir:structural",
-        "//ir:type_inference",
-        "//ir:type_lattice",
-        "//ir:walk",
-        "//ir/algebra:polynomial",
-        "//runtime:check",
-        "//third_party:absl",
-    ],
-)
-
-cc_library(
-    name = "dims",
-    srcs = ["dims.cc"],
-    hdrs = ["dims.h"],
-    deps = [
-        ":errors",
-        ":graph_builder",
-        "//ir:arithmetic",
-        "//ir:nodes",
-        "//ir:type_lattice",
-        "//ops:type_rules",
-    ],
-)
-
-cc_library(
-    name = "array",
-    srcs = [
-        "array.cc",
-        "array_layout.cc",
-        "array_matching.cc",
-    ],
-    hdrs = ["array.h"],
-    deps = [
-        ":dims",
-        ":errors",
-        ":graph_builder",
-        ":known_values",
-        "//ir:nodes",
-        "//ir:op",
-        "//ir:type_inference",
-        "//ir:walk",
-        "//ir/algebra:polynomial",
-        "//ir/text:printer",
-        "//ops:elements",
-        "//ops:type_rules",
-    ],
-)
-
-cc_library(
     name = "control_flow",
     srcs = ["control_flow.cc"],
     hdrs = ["control_flow.h"],
     deps = [
-        ":array",
         ":errors",
-        ":graph_builder",
-        ":known_values",
+        ":language",
         "//ir:type_inference",
         "//ir:type_lattice",
         "//ir/algebra:polynomial",
         "//ir/text:printer",
+        "//ops:builder",
+        "//ops:known_values",
         "//third_party:absl",
     ],
 )
@@ -249,11 +177,20 @@ cc_library(
     srcs = ["graph_importer.cc"],
     hdrs = ["graph_importer.h"],
     deps = [
-        ":array",
         ":errors",
-        ":graph_builder",
+        ":language",
         ":model",
         ":node_importer",
+        "//ops:builder",
         "//third_party:absl",
+    ],
+)
+
+cc_library(
+    name = "language",
+    hdrs = ["language.h"],
+    deps = [
+        "//ops:array",
+        "//ops:dims",
     ],
 )

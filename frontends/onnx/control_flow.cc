@@ -5,12 +5,12 @@
 #include <vector>
 
 #include "frontends/onnx/errors.h"
-#include "frontends/onnx/graph_builder.h"
-#include "frontends/onnx/known_values.h"
 #include "ir/algebra/polynomial.h"
 #include "ir/text/printer.h"
 #include "ir/type_inference.h"
 #include "ir/type_lattice.h"
+#include "ops/formula/builder.h"
+#include "ops/formula/known_values.h"
 
 namespace weft::onnx_import {
 namespace {
@@ -22,17 +22,17 @@ struct Arm {
 };
 
 Arm Trace(absl::FunctionRef<Arrays()> build) {
-  GraphBuilder::Scope scope;
+  formula::Builder::Scope scope;
   std::vector<Expr> results;
   for (const Array& result : build())
-    results.push_back(Materialized(result.expr()));
+    results.push_back(formula::Materialized(result.expr()));
   return {scope.Take(), std::move(results)};
 }
 
 // Fails as `failure` says, unless `condition` holds.
 void FailUnless(const Expr& condition,
-                const GraphBuilder::SureToFail& failure) {
-  GraphBuilder& builder = GraphBuilder::Current();
+                const formula::Builder::SureToFail& failure) {
+  formula::Builder& builder = formula::Builder::Current();
   const Span span = builder.span();
   builder.set_span(failure.span);
   builder.Require(condition, failure.message);
@@ -44,7 +44,7 @@ std::optional<Arm> TraceIf(const Expr& condition,
                            absl::FunctionRef<Arrays()> build) {
   try {
     return Trace(build);
-  } catch (const GraphBuilder::SureToFail& failure) {
+  } catch (const formula::Builder::SureToFail& failure) {
     FailUnless(Not(condition), failure);
     return std::nullopt;
   }
@@ -52,7 +52,7 @@ std::optional<Arm> TraceIf(const Expr& condition,
 
 // The items of a tuple, with a symbol for each dimension that is unknown.
 Arrays Unpack(Expr tuple) {
-  GraphBuilder& builder = GraphBuilder::Current();
+  formula::Builder& builder = formula::Builder::Current();
   const Var all = builder.Bind(std::move(tuple));
   Arrays items;
   for (size_t i = 0; i < all.type().As<TupleType>().items().size(); ++i) {
@@ -102,10 +102,10 @@ class LoopBuilder {
     Function function;
     try {
       while (!function) function = TryFunction();
-    } catch (const GraphBuilder::SureToFail& failure) {
+    } catch (const formula::Builder::SureToFail& failure) {
       FailUnless(Bool(false), failure);
     }
-    const Var run = GraphBuilder::Current().Bind(function);
+    const Var run = formula::Builder::Current().Bind(function);
     const Arrays all = Branch(
         Gt(count, 0), [&] { return Call(run, 0, count, initial_); },
         [&] { return WithoutSteps(); });
@@ -125,8 +125,8 @@ class LoopBuilder {
 
   // Null if a dimension of the state turned out to vary.
   Function TryFunction() {
-    GraphBuilder& builder = GraphBuilder::Current();
-    GraphBuilder::Scope scope;
+    formula::Builder& builder = formula::Builder::Current();
+    formula::Builder::Scope scope;
     const Var first = builder.NewExtent("first");
     const Var count = IndexVar("count");
     std::vector<Var> params = {first, count};
@@ -170,7 +170,7 @@ class LoopBuilder {
   }
 
   // Sets the types of the results, and says whether the state kept its own.
-  bool Settle(List<Expr> results, const GraphBuilder::Scope& scope) {
+  bool Settle(List<Expr> results, const formula::Builder::Scope& scope) {
     bool is_settled = true;
     result_types_.clear();
     for (size_t i = 0; i < results.size(); ++i) {
@@ -225,7 +225,8 @@ class LoopBuilder {
   static Arrays Call(const Var& function, const Dim& first, const Dim& count,
                      const Arrays& state) {
     std::vector<Expr> args = {first, count};
-    for (const Array& value : state) args.push_back(Materialized(value.expr()));
+    for (const Array& value : state)
+      args.push_back(formula::Materialized(value.expr()));
     return Unpack(Check(MakeCall(Level::kGraph, function, args)));
   }
 

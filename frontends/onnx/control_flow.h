@@ -4,7 +4,7 @@
 #define WEFT_FRONTENDS_ONNX_CONTROL_FLOW_H_
 
 #include "absl/functional/function_ref.h"
-#include "frontends/onnx/array.h"
+#include "frontends/onnx/language.h"
 
 namespace weft::onnx_import {
 

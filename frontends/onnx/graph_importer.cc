@@ -6,8 +6,8 @@
 #include "absl/cleanup/cleanup.h"
 #include "absl/strings/str_join.h"
 #include "frontends/onnx/errors.h"
-#include "frontends/onnx/graph_builder.h"
 #include "frontends/onnx/node_importer.h"
+#include "ops/formula/builder.h"
 
 namespace weft::onnx_import {
 namespace {
@@ -105,7 +105,7 @@ void GraphImporter::Define(Scope& scope, const std::string& name,
                            const std::optional<Array>& value) {
   if (!scope.values.try_emplace(name, value).second)
     Fail("the value ", Quote(name), " is defined twice");
-  if (value && *value) GraphBuilder::Current().Name(value->expr(), name);
+  if (value && *value) formula::Builder::Current().Name(value->expr(), name);
 }
 
 std::optional<Array> GraphImporter::ValueNamed(const Scope& scope,
@@ -190,7 +190,7 @@ void GraphImporter::ImportBody(Scope& scope) {
         scope.place, "node ",
         node.name.empty() ? absl::StrCat("#", i) : Quote(node.name), " (",
         Escape(node.op_type), ")");
-    GraphBuilder::Current().set_span(Span::Named(place));
+    formula::Builder::Current().set_span(Span::Named(place));
     Try(place, [&] {
       const Arrays outputs = ImportNode(
           scope, WithAttributesOfCall(node, scope.attributes), place);
@@ -262,7 +262,7 @@ Arrays GraphImporter::CallFunction(const Scope& caller,
 }
 
 Arrays GraphImporter::ImportNested(Scope scope, const Arrays& args) {
-  GraphBuilder& builder = GraphBuilder::Current();
+  formula::Builder& builder = formula::Builder::Current();
   ++depth_;
   const absl::Cleanup leave = [&, span = builder.span()] {
     --depth_;

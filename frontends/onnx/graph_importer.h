@@ -15,7 +15,7 @@
 #include "absl/container/flat_hash_set.h"
 #include "absl/functional/function_ref.h"
 #include "absl/status/status.h"
-#include "frontends/onnx/array.h"
+#include "frontends/onnx/language.h"
 #include "frontends/onnx/model.h"
 
 namespace weft::onnx_import {

@@ -9,12 +9,12 @@
 #include "absl/strings/str_join.h"
 #include "frontends/onnx/errors.h"
 #include "frontends/onnx/given_constants.h"
-#include "frontends/onnx/graph_builder.h"
 #include "frontends/onnx/graph_importer.h"
-#include "frontends/onnx/known_values.h"
 #include "frontends/onnx/model.h"
 #include "frontends/onnx/node_importer.h"
 #include "ir/text/printer.h"
+#include "ops/formula/builder.h"
+#include "ops/formula/known_values.h"
 #include "ops/type_rules.h"
 #include "runtime/status_macros.h"
 
@@ -38,7 +38,8 @@ class MainImporter {
       const ModelPort& port = graph_.outputs[i];
       importer_.Try("output " + Quote(port.name),
                     [&] { CheckOutput(port, outputs[i]); });
-      if (outputs[i]) results.push_back(Materialized(outputs[i].expr()));
+      if (outputs[i])
+        results.push_back(formula::Materialized(outputs[i].expr()));
       names.push_back(String(port.name));
     }
     WEFT_RETURN_IF_ERROR(importer_.status());
@@ -134,7 +135,7 @@ class MainImporter {
 
   const ModelGraph& graph_;
   const std::map<std::string, int64_t>& fixed_;
-  GraphBuilder builder_;
+  formula::Builder builder_;
   GraphImporter importer_;
   absl::flat_hash_set<std::string> named_dimensions_;
   std::map<std::string, Expr> symbols_;

@@ -5,8 +5,8 @@
 
 #include "absl/strings/str_join.h"
 #include "frontends/onnx/decode_tensor.h"
-#include "frontends/onnx/known_values.h"
 #include "ir/text/printer.h"
+#include "ops/formula/known_values.h"
 #include "ops/type_rules.h"
 #include "runtime/check.h"
 
@@ -124,7 +124,7 @@ Dims NodeImporter::ListInput(size_t index, std::string_view what) {
     Unsupported(node_.op_type, " whose ", what,
                 " has a length that is known only at run time");
   // Only a list with an entry for each output is longer than one of pads.
-  if (*length > std::max(kMaxKnownElements, std::ssize(outputs_)))
+  if (*length > std::max(formula::kMaxKnownElements, std::ssize(outputs_)))
     Fail("the ", what, " cannot have ", *length, " entries");
   Dims values;
   for (int64_t i = 0; i < *length; ++i) values.emplace_back(input.Element(i));

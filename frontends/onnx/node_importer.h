@@ -17,8 +17,8 @@
 #include <vector>
 
 #include "absl/functional/function_ref.h"
-#include "frontends/onnx/array.h"
 #include "frontends/onnx/errors.h"
+#include "frontends/onnx/language.h"
 #include "frontends/onnx/model.h"
 
 namespace weft::onnx_import {

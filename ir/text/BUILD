@@ -76,6 +76,7 @@ cc_library(
     ],
     visibility = ["//visibility:private"],
     deps = [
+        ":literals",
         ":spelling",
         "//ir:span",
         "//runtime/system:file",
@@ -104,6 +105,7 @@ cc_library(
     hdrs = ["parser.h"],
     deps = [
         ":lexer",
+        ":literals",
         ":nearest_name",
         ":payload_text",
         ":spelling",
@@ -168,6 +170,17 @@ cc_library(
         "//ir:module",
         "//ir:rewrite",
         "//ir:walk",
+        "//third_party:absl",
+    ],
+)
+
+cc_library(
+    name = "literals",
+    srcs = ["literals.cc"],
+    hdrs = ["literals.h"],
+    deps = [
+        "//runtime:dtype",
+        "//runtime:scalar",
         "//third_party:absl",
     ],
 )

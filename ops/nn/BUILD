@@ -11,15 +11,18 @@ cc_library(
         exclude = ["window.cc"],
     ),
     deps = [
+        ":interpolation",
+        ":moments",
         ":window",
         "//ir:arithmetic",
         "//ir:op",
-        "//ir:type_inference",
         "//ir/algebra:polynomial",
         "//ir/text:printer",
         "//ops:elements",
+        "//ops:formula",
         "//ops:type_rules",
         "//runtime:status_macros",
+        "//third_party:absl",
     ],
     alwayslink = True,
 )
@@ -39,4 +42,16 @@ cc_library(
         "//runtime:status_macros",
         "//third_party:absl",
     ],
+)
+
+cc_library(
+    name = "interpolation",
+    hdrs = ["interpolation.h"],
+    deps = ["//ops:array"],
+)
+
+cc_library(
+    name = "moments",
+    hdrs = ["moments.h"],
+    deps = ["//ops:array"],
 )

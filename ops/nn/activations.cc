@@ -44,7 +44,6 @@ AttributeSpec Parameter(std::string_view name, double default_value) {
 }
 
 Expr Neg(Expr x) { return Unary(UnaryOp::kNeg, std::move(x)); }
-Expr Abs(Expr x) { return Unary(UnaryOp::kAbs, std::move(x)); }
 Expr Exp(Expr x) { return Unary(UnaryOp::kExp, std::move(x)); }
 Expr Expm1(Expr x) { return Unary(UnaryOp::kExpm1, std::move(x)); }
 Expr Clamp(const Expr& x, double low, double high) {

@@ -1,58 +1,18 @@
-// Ops that normalise: softmax, batch norm and local response normalisation.
+// The ops that normalise by a mean and a variance, or by their neighbours.
 
 #include <vector>
 
 #include "ir/algebra/polynomial.h"
 #include "ir/arithmetic.h"
 #include "ir/op.h"
-#include "ir/type_inference.h"
 #include "ops/elements.h"
+#include "ops/formula.h"
+#include "ops/nn/moments.h"
 #include "ops/type_rules.h"
 #include "runtime/status_macros.h"
 
-namespace weft {
+namespace weft::formula {
 namespace {
-
-absl::StatusOr<Type> InferAlongAxis(const OpCall& call) {
-  WEFT_RETURN_IF_ERROR(CheckDomain(call.dtype(0), Domain::kFloats));
-  WEFT_RETURN_IF_ERROR(
-      ResolveAxis(call.Int("axis"), call.dims(0).size()).status());
-  return ResultType(call.dtype(0), call.dims(0));
-}
-
-Expr ReduceAlongAxis(std::string_view op, const OpCall& call, const Expr& x) {
-  const auto axis =
-      static_cast<int64_t>(*ResolveAxis(call.Int("axis"), call.dims(0).size()));
-  return CallOp(op, {x},
-                {{"axes", Shape::Of({axis})}, {"keep_dims", Bool(true)}});
-}
-
-// The operand less its maximum, so that no exponential overflows.
-Expr Shifted(const OpCall& call) {
-  const Expr x = CastTensor(WorkingDType(call.dtype(0)), call.args()[0]);
-  return CallOp("sub", {x, ReduceAlongAxis("reduce_max", call, x)});
-}
-
-// The clamp changes no result, and makes the exponential cheaper.
-Expr Powers(const Expr& shifted) {
-  return CallOp("exp",
-                {CallOp("min", {shifted, ScalarTensor(shifted.dtype(), 1)})});
-}
-
-Expr ComposeSoftmax(const OpCall& call) {
-  const Expr powers = Powers(Shifted(call));
-  const Expr total = ReduceAlongAxis("reduce_sum", call, powers);
-  // The sum is at least 1, so its reciprocal is safe, and saves divisions.
-  return CastTensor(call.dtype(0),
-                    CallOp("mul", {powers, CallOp("reciprocal", {total})}));
-}
-
-Expr ComposeLogSoftmax(const OpCall& call) {
-  const Expr shifted = Shifted(call);
-  const Expr total = ReduceAlongAxis("reduce_sum", call, Powers(shifted));
-  return CastTensor(call.dtype(0),
-                    CallOp("sub", {shifted, CallOp("log", {total})}));
-}
 
 absl::StatusOr<Type> InferBatchNorm(const OpCall& call) {
   const List<Expr> x = call.dims(0);
@@ -71,24 +31,50 @@ absl::StatusOr<Type> InferBatchNorm(const OpCall& call) {
   return ResultType(call.dtype(0), x);
 }
 
-// x * s + t, where s and t are per channel: a form that folds into the weights
-// and the bias of a convolution.
-Expr ComposeBatchNorm(const OpCall& call) {
-  const DType dtype = WorkingDType(call.dtype(0));
-  const auto operand = [&](size_t arg) {
-    return CastTensor(dtype, call.args()[arg]);
-  };
-  std::vector<Expr> channel_dims(call.dims(0).size() - 1, Index(1));
-  channel_dims[0] = call.dims(0)[1];
-  const auto per_channel = [&](const Expr& values) {
-    return CallOp("reshape", {values, Shape(channel_dims)});
-  };
-  const Expr epsilon = ScalarTensor(dtype, call.Float("epsilon"));
-  const Expr deviation = CallOp("sqrt", {CallOp("add", {operand(4), epsilon})});
-  const Expr s = CallOp("div", {operand(1), deviation});
-  const Expr t = CallOp("sub", {operand(2), CallOp("mul", {operand(3), s})});
-  const Expr scaled = CallOp("mul", {operand(0), per_channel(s)});
-  return CastTensor(call.dtype(0), CallOp("add", {scaled, per_channel(t)}));
+// It is written as x * s + t, a form whose s folds into the weights of a
+// convolution.
+Array BatchNorm(const Arguments& call) {
+  const Array x = call[0].Widened();
+  const auto operand = [&](size_t arg) { return call[arg].Cast(x.dtype()); };
+  const Array s = operand(1) / (operand(4) + call.Float("epsilon")).Map("sqrt");
+  const Array t = operand(2) - (operand(3) * s);
+  const Array scaled = x * s.Along(1, x.rank());
+  return (scaled + t.Along(1, x.rank())).Cast(call.dtype(0));
+}
+
+// Exporters divide, or multiply by the reciprocal, and the two round apart.
+Array Normalized(const Arguments& call, const Array& x, const Array& variance) {
+  const Array deviation = (variance + call.Float("epsilon")).Map("sqrt");
+  const Array y =
+      call.Flag("divides") ? x / deviation : x * deviation.Map("reciprocal");
+  const Array scale = call[1];
+  if (!scale) return y.Cast(call.dtype(0));
+  const Array scaled = y.Cast(scale.OfFloats().dtype()) * scale;
+  return (call[2] ? scaled + call[2] : scaled).OfShape(x.dims());
+}
+
+Array LayerNorm(const Arguments& call) {
+  const Moments moments(call[0].Widened(), call.Ints("axes"));
+  return Normalized(call, moments.centered, moments.variance);
+}
+
+Array RmsNorm(const Arguments& call) {
+  const Array x = call[0].OfFloats().Widened();
+  return Normalized(call, x, (x * x).Reduce("mean", call.Ints("axes")));
+}
+
+OpDefinition Norm(std::string_view name, std::string_view summary,
+                  Formula formula) {
+  return Composite(
+      {.name = name,
+       .summary = summary,
+       .operands = {{"x"},
+                    {"scale", OperandKind::kTensor, Arity::kMaybe},
+                    {"bias", OperandKind::kTensor, Arity::kMaybe}},
+       .attributes = {{"axes", AttributeKind::kInts, Shape::Of({-1})},
+                      {"epsilon", AttributeKind::kFloat, Real(1e-5)},
+                      {"divides", AttributeKind::kBool, Bool(false)}}},
+      std::move(formula));
 }
 
 absl::StatusOr<Type> InferLrn(const OpCall& call) {
@@ -97,7 +83,10 @@ absl::StatusOr<Type> InferLrn(const OpCall& call) {
     return Refuse("size must be from 1 to ", kMaxWindowAttribute, ", but is ",
                   size);
   }
-  return InferAlongAxis(call);
+  WEFT_RETURN_IF_ERROR(CheckDomain(call.dtype(0), Domain::kFloats));
+  WEFT_RETURN_IF_ERROR(
+      ResolveAxis(call.Int("axis"), call.dims(0).size()).status());
+  return ResultType(call.dtype(0), call.dims(0));
 }
 
 Expr LrnElement(const OpCall& call, List<Expr> indices, ReadElement read) {
@@ -118,33 +107,22 @@ Expr LrnElement(const OpCall& call, List<Expr> indices, ReadElement read) {
   return CastTo(call.dtype(0), Widen(read(0, indices)) / divisor);
 }
 
-Expr Real(double value) { return FloatConst(DType::kF64, value); }
-
 const bool kRegistered = RegisterOps({
-    {.name = "softmax",
-     .summary = "exp(x) over its sum along an axis.",
-     .pattern = OpPattern::kComposite,
-     .operands = {{"x"}},
-     .attributes = {{"axis", AttributeKind::kInt, Index(-1)}},
-     .infer = InferAlongAxis,
-     .compose = ComposeSoftmax,
-     .permute = PermuteAxisAttribute},
-    {.name = "log_softmax",
-     .summary = "The logarithm of softmax, without its underflow.",
-     .pattern = OpPattern::kComposite,
-     .operands = {{"x"}},
-     .attributes = {{"axis", AttributeKind::kInt, Index(-1)}},
-     .infer = InferAlongAxis,
-     .compose = ComposeLogSoftmax,
-     .permute = PermuteAxisAttribute},
-    {.name = "batch_norm",
-     .summary = "(x - mean) / sqrt(variance + epsilon) * scale + bias, for "
-                "each channel of axis 1.",
-     .pattern = OpPattern::kComposite,
-     .operands = {{"x"}, {"scale"}, {"bias"}, {"mean"}, {"variance"}},
-     .attributes = {{"epsilon", AttributeKind::kFloat, Real(1e-5)}},
-     .infer = InferBatchNorm,
-     .compose = ComposeBatchNorm},
+    Norm(
+        "layer_norm",
+        "(x - mean) / sqrt(variance + epsilon) * scale + bias, over some axes.",
+        LayerNorm),
+    Norm("rms_norm",
+         "x / sqrt(mean(x * x) + epsilon) * scale + bias, over some axes.",
+         RmsNorm),
+    Composite(
+        {.name = "batch_norm",
+         .summary = "(x - mean) / sqrt(variance + epsilon) * scale + bias, for "
+                    "each channel of axis 1.",
+         .operands = {{"x"}, {"scale"}, {"bias"}, {"mean"}, {"variance"}},
+         .attributes = {{"epsilon", AttributeKind::kFloat, Real(1e-5)}},
+         .infer = InferBatchNorm},
+        BatchNorm),
     {.name = "lrn",
      .summary = "x / (bias + alpha * m) ^ beta, where m is the mean square of "
                 "`size` neighbours along an axis.",
@@ -161,4 +139,4 @@ const bool kRegistered = RegisterOps({
 });
 
 }  // namespace
-}  // namespace weft
+}  // namespace weft::formula

@@ -170,6 +170,37 @@ std::vector<Assert> PadPreconditions(const OpCall& call) {
   return checks;
 }
 
+// The border is cut into boxes: each axis in turn gives up its two slabs.
+std::optional<Insertions> PadInsertions(const OpCall& call) {
+  const std::vector<int64_t> pads = call.Ints("pads");
+  if (call.Text("mode") != "constant" ||
+      std::ranges::any_of(pads, [](int64_t pad) { return pad < 0; }))
+    return std::nullopt;
+  const List<Expr> inner = call.dims(0);
+  Insertions insertions;
+  Insertions::Box left = {std::vector<Expr>(inner.size(), Index(0)), {}};
+  for (size_t axis = 0; axis < inner.size(); ++axis) {
+    left.extents.push_back(CanonicalDimension(
+        inner[axis] + (pads[axis] + pads[inner.size() + axis])));
+  }
+  for (size_t axis = 0; axis < inner.size(); ++axis) {
+    const auto take_slab = [&](const Expr& start, int64_t thickness) {
+      if (thickness == 0) return;
+      Insertions::Box& slab = insertions.border.emplace_back(left);
+      slab.origin[axis] = start;
+      slab.extents[axis] = Index(thickness);
+    };
+    take_slab(Index(0), pads[axis]);
+    take_slab(CanonicalDimension(inner[axis] + pads[axis]),
+              pads[inner.size() + axis]);
+    left.origin[axis] = Index(pads[axis]);
+    left.extents[axis] = inner[axis];
+  }
+  insertions.operands = {left};
+  if (call.args().size() > 1) insertions.filler = call.args()[1];
+  return insertions;
+}
+
 const bool kRegistered = RegisterOps({
     {.name = "slice",
      .summary = "Picks start:end:step along each listed axis.",
@@ -192,7 +223,8 @@ const bool kRegistered = RegisterOps({
      .infer = InferPad,
      .element = PadElement,
      .permute = PermutePads,
-     .preconditions = PadPreconditions},
+     .preconditions = PadPreconditions,
+     .insertions = PadInsertions},
 });
 
 }  // namespace

@@ -138,6 +138,18 @@ Expr ConcatElement(const OpCall& call, List<Expr> indices, ReadElement read) {
                           : ReadSegment(segments, axis, indices, read);
 }
 
+Insertions ConcatInsertions(const OpCall& call) {
+  const size_t axis = *ResolveAxis(call.Int("axis"), call.dims(0).size());
+  Insertions insertions;
+  std::vector<Expr> origin(call.dims(0).size(), Index(0));
+  for (const Expr& operand : call.args()) {
+    const List<Expr> dims = DimsOf(operand);
+    insertions.operands.push_back({origin, {dims.begin(), dims.end()}});
+    origin[axis] = CanonicalDimension(origin[axis] + dims[axis]);
+  }
+  return insertions;
+}
+
 absl::StatusOr<Type> InferBroadcastTo(const OpCall& call) {
   WEFT_ASSIGN_OR_RETURN(const std::vector<Expr> dims,
                         BroadcastDims(call.dims(0), call.dims(1)));
@@ -200,7 +212,8 @@ const bool kRegistered = RegisterOps({
      .attributes = {{"axis", AttributeKind::kInt, Index(0)}},
      .infer = InferConcat,
      .element = ConcatElement,
-     .permute = PermuteAxisAttribute},
+     .permute = PermuteAxisAttribute,
+     .insertions = ConcatInsertions},
     {.name = "broadcast_to",
      .summary = "Repeats x along new leading axes and axes of extent 1.",
      .pattern = OpPattern::kInjective,
@@ -209,7 +222,8 @@ const bool kRegistered = RegisterOps({
      .element =
          [](const OpCall& call, List<Expr> indices, ReadElement read) {
            return read(0, BroadcastIndices(call.dims(0), indices));
-         }},
+         },
+     .broadcasts = true},
     {.name = "full",
      .summary = "A tensor filled with one value, given as a tensor of rank 0.",
      .pattern = OpPattern::kInjective,

@@ -20,6 +20,7 @@ namespace {
 constexpr unsigned kXmm = 0;
 constexpr unsigned kYmm = 0x06;
 constexpr unsigned kZmm = 0xE6;
+constexpr unsigned kTmm = 0x60000;
 
 // `__builtin_cpu_supports` will not do, since GCC 12's library reports nothing
 // for a vendor that it does not know, such as Hygon.
@@ -27,7 +28,10 @@ struct Cpuid {
   Cpuid() {
     unsigned unused = 0;
     __get_cpuid(1, &unused, &unused, &leaf1_ecx, &unused);
-    __get_cpuid_count(7, 0, &unused, &leaf7_ebx, &leaf7_ecx, &unused);
+    unsigned last_subleaf = 0;
+    __get_cpuid_count(7, 0, &last_subleaf, &leaf7_ebx, &leaf7_ecx, &leaf7_edx);
+    if (last_subleaf >= 1)
+      __get_cpuid_count(7, 1, &leaf7_1_eax, &unused, &unused, &unused);
     __get_cpuid(0x80000001, &unused, &unused, &extended_ecx, &unused);
     if ((leaf1_ecx & bit_OSXSAVE) != 0)
       asm volatile("xgetbv" : "=a"(xcr0), "=d"(unused) : "c"(0));
@@ -36,6 +40,8 @@ struct Cpuid {
   unsigned leaf1_ecx = 0;
   unsigned leaf7_ebx = 0;
   unsigned leaf7_ecx = 0;
+  unsigned leaf7_edx = 0;
+  unsigned leaf7_1_eax = 0;
   unsigned extended_ecx = 0;
   unsigned xcr0 = 0;
 };
@@ -59,9 +65,10 @@ InstructionSet HostInstructionSet() {
 #undef WEFT_ADD_IF_PRESENT
 #else
   InstructionSet host = {"aarch64", {}};
-  const unsigned long has = getauxval(AT_HWCAP);
-  if (has & HWCAP_ASIMDHP) host.extensions.emplace_back("fullfp16");
-  if (has & HWCAP_ASIMDDP) host.extensions.emplace_back("dotprod");
+#define WEFT_ADD_IF_PRESENT(name, word, bit) \
+  if ((getauxval(word) & (bit)) != 0) host.extensions.emplace_back(name);
+  WEFT_AARCH64_EXTENSIONS(WEFT_ADD_IF_PRESENT)
+#undef WEFT_ADD_IF_PRESENT
 #endif
   return host;
 }

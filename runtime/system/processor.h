@@ -40,10 +40,20 @@ namespace weft {
   X("avx512vl",    leaf7_ebx,    bit_AVX512VL,    kZmm) \
   X("avx512vbmi",  leaf7_ecx,    bit_AVX512VBMI,  kZmm) \
   X("avx512vbmi2", leaf7_ecx,    bit_AVX512VBMI2, kZmm) \
-  X("avx512vnni",  leaf7_ecx,    bit_AVX512VNNI,  kZmm)
-// clang-format on
-#define WEFT_AARCH64_EXTENSIONS(X) X("fullfp16") X("dotprod")
+  X("avx512vnni",  leaf7_ecx,    bit_AVX512VNNI,  kZmm) \
+  X("avx512bf16",  leaf7_1_eax,  bit_AVX512BF16,  kZmm) \
+  X("avxvnni",     leaf7_1_eax,  bit_AVXVNNI,     kYmm) \
+  X("amx-tile",    leaf7_edx,    bit_AMXTILE,     kTmm) \
+  X("amx-int8",    leaf7_edx,    bit_AMXINT8,     kTmm) \
+  X("amx-bf16",    leaf7_edx,    bit_AMXBF16,     kTmm)
 
+// An AArch64 row has the word of the auxiliary vector, and its bit there.
+#define WEFT_AARCH64_EXTENSIONS(X)        \
+  X("fullfp16", AT_HWCAP,  HWCAP_ASIMDHP) \
+  X("dotprod",  AT_HWCAP,  HWCAP_ASIMDDP) \
+  X("i8mm",     AT_HWCAP2, HWCAP2_I8MM)   \
+  X("bf16",     AT_HWCAP2, HWCAP2_BF16)
+// clang-format on
 struct InstructionSet {
   std::string architecture;  // "x86_64" or "aarch64".
   std::vector<std::string> extensions;

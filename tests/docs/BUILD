@@ -22,6 +22,7 @@ cc_test(
         "//ir:type_inference",
         "//ir:visitor",
         "//ir/text:printer",
+        "//ops:formula",
         "//runtime:status_macros",
         "//runtime/system:file",
         "//third_party:gtest_main",

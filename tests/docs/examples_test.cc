@@ -21,6 +21,7 @@
 #include "ir/text/printer.h"
 #include "ir/type_inference.h"
 #include "ir/visitor.h"
+#include "ops/formula.h"
 #include "runtime/status_macros.h"
 #include "runtime/system/file.h"
 #include "transforms/pass_manager.h"
@@ -193,3 +194,32 @@ TEST(ManualTest, HasNoExampleThatIsNotHere) {
 
 }  // namespace
 }  // namespace weft
+
+namespace weft::formula {
+namespace {
+
+Array L2Normalize(const Arguments& call) {
+  const Array x = call[0].OfFloats().Widened();
+  const Array length = (x * x).Reduce("sum", {call.Int("axis")}).Map("sqrt");
+  return (x / Maximum(length, 1e-12)).Cast(call.dtype(0));
+}
+
+const bool kRegistered = RegisterOps({
+    Composite({.name = "l2_normalize",
+               .summary = "x over its length along an axis.",
+               .operands = {{"x"}},
+               .attributes = {{"axis", AttributeKind::kInt, Index(-1)}}},
+              L2Normalize),
+});
+
+TEST(ManualTest, AnOpInOneFile) {
+  const auto model = Compile(
+      ParseOrDie(
+          "func @f() -> f32[2] { return l2_normalize(const f32[2] [3, 4]) }"),
+      "f", {});
+  ASSERT_EQ(model.status(), absl::OkStatus());
+  EXPECT_NEAR(std::get<Tensor>(*(*model)->Run({})).Get(1).f, 0.8, 1e-6);
+}
+
+}  // namespace
+}  // namespace weft::formula

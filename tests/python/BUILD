@@ -21,6 +21,7 @@ DATA = {
     ],
     "onnxruntime_test": [],
     "passes_test": ["//examples/python"],
+    "products_test": [],
     "reload_test": [],
     "start_test": ["//examples:digits"],
     "validation_test": [],

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <memory>
 #include <numeric>
 #include <random>
 #include <string>
@@ -20,6 +21,7 @@
 #include "ir/test_support.h"
 #include "ir/text/printer.h"
 #include "runtime/numbers/compare.h"
+#include "target/target.h"
 #include "transforms/registry.h"
 
 namespace weft {
@@ -29,7 +31,7 @@ using testing::HasSubstr;
 using Dims = std::vector<int64_t>;
 
 // AVX2, AVX-512, and caches so small that every kind of blocking happens.
-constexpr TargetDescription kTargets[] = {
+const TargetDescription kTargets[] = {
     {},
     {.vector_bytes = 64, .vector_registers = 32},
     {.vector_bytes = 16,
@@ -112,7 +114,7 @@ class ScheduleTest : public testing::Test {
       SCOPED_TRACE(groups ? groups->items : target.vector_bytes);
       Module scheduled = module;
       PassContext context;
-      context.target = target;
+      context.target = std::make_shared<const TargetDescription>(target);
       context.strict_fp = strict_fp_;
       PipelineOptions options;
       options.verify_each = true;

@@ -33,6 +33,7 @@ cc_test(
         "//ir:rewrite",
         "//ir:type_inference",
         "//ir:walk",
+        "//ir/text:printer",
         "//ops:elements",
         "//third_party:absl",
         "//third_party:gtest_main",

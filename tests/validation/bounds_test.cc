@@ -14,6 +14,7 @@
 #include "ir/arithmetic.h"
 #include "ir/op.h"
 #include "ir/rewrite.h"
+#include "ir/text/printer.h"
 #include "ir/type_inference.h"
 #include "ir/walk.h"
 #include "ops/elements.h"
@@ -155,19 +156,19 @@ TEST(BoundsTest, StaySharpThroughThirtyLayers) {
     options.max_steps = 10'000;
     return Verdict(module, options);
   };
-  const auto scaling = [](std::string_view weights, double factor) {
+  const auto scaling = [](std::string_view type_of_weights, double factor) {
     return WithFault("decompose-ops", [=](Call call) -> Expr {
       if (AsCallOf(call, "matmul") == nullptr ||
-          call.args()[1].As<Var>().name() != weights)
+          Print(call.args()[1].type()) != type_of_weights)
         return call;
       return CallOp("mul", {call, ScalarTensor(DType::kF32, factor)});
     });
   };
   EXPECT_EQ(verdict(OfCompiling()), "");
-  EXPECT_EQ(verdict(scaling("last", 1.002)), "faulty");
-  EXPECT_EQ(verdict(scaling("first", 1.02)), "faulty");
+  EXPECT_EQ(verdict(scaling("f32[64, 7]", 1.002)), "faulty");
+  EXPECT_EQ(verdict(scaling("f32[9, 64]", 1.02)), "faulty");
   // This one may be too small to convict of, but must not pass.
-  EXPECT_NE(verdict(scaling("first", 1.002)), "");
+  EXPECT_NE(verdict(scaling("f32[9, 64]", 1.002)), "");
 }
 
 TEST(BoundsTest, ThatSayNothingAreInconclusive) {

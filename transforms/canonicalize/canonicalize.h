@@ -1,5 +1,8 @@
 // The cheap, local clean-ups of all three levels. Unlike `simplify`, these use
-// nothing that loops and branches guarantee.
+// nothing that loops and branches guarantee:
+//
+//   let y = x           =>  out[i] = x
+//   out[i] = y * 1 + 0
 
 #ifndef WEFT_TRANSFORMS_CANONICALIZE_CANONICALIZE_H_
 #define WEFT_TRANSFORMS_CANONICALIZE_CANONICALIZE_H_

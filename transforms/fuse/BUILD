@@ -9,6 +9,7 @@ cc_library(
     srcs = ["fuse_ops.cc"],
     hdrs = ["fuse_ops.h"],
     deps = [
+        ":rematerialize",
         "//analysis:uses",
         "//ir:graph_mutator",
         "//ir:module",
@@ -18,7 +19,6 @@ cc_library(
         "//ir/algebra:polynomial",
         "//runtime:status_macros",
         "//third_party:absl",
-        "//transforms/graph:embedding",
         "//transforms/graph:outline",
     ],
 )
@@ -28,6 +28,7 @@ cc_library(
     srcs = ["fuse_rows.cc"],
     hdrs = ["fuse_rows.h"],
     deps = [
+        ":producer",
         ":row_stage",
         "//analysis:uses",
         "//ir:arithmetic",
@@ -42,7 +43,6 @@ cc_library(
         "//third_party:absl",
         "//transforms/graph:dead_code",
         "//transforms/graph:outline",
-        "//transforms/loop/primitives:buffers",
     ],
 )
 
@@ -51,6 +51,8 @@ cc_library(
     srcs = ["row_stage.cc"],
     hdrs = ["row_stage.h"],
     deps = [
+        "//analysis/loops:contraction",
+        "//analysis/loops:loop",
         "//ir:arithmetic",
         "//ir:module",
         "//ir:op",
@@ -87,17 +89,47 @@ cc_library(
     srcs = ["fuse_slices.cc"],
     hdrs = ["fuse_slices.h"],
     deps = [
+        ":producer",
         "//analysis/loops:accesses",
         "//analysis/loops:regions",
         "//ir:arithmetic",
-        "//ir:structural",
         "//ir:substitute",
         "//ir:walk",
         "//ir/algebra:polynomial",
         "//third_party:absl",
         "//transforms/loop/primitives:band",
-        "//transforms/loop/primitives:buffers",
         "//transforms/loop/primitives:site",
         "//transforms/loop/primitives:subscript_checks",
+    ],
+)
+
+cc_library(
+    name = "rematerialize",
+    srcs = ["rematerialize.cc"],
+    hdrs = ["rematerialize.h"],
+    deps = [
+        "//ir:arithmetic",
+        "//ir:nodes",
+        "//ir:op",
+        "//ir:rewrite",
+        "//ir:walk",
+        "//third_party:absl",
+        "//transforms/graph:dead_code",
+    ],
+)
+
+cc_library(
+    name = "producer",
+    srcs = ["producer.cc"],
+    hdrs = ["producer.h"],
+    deps = [
+        "//analysis:facts",
+        "//ir:arithmetic",
+        "//ir:structural",
+        "//ir:substitute",
+        "//ir:walk",
+        "//ir/algebra:polynomial",
+        "//transforms/loop/primitives:buffers",
+        "//transforms/loop/primitives:loop_nest",
     ],
 )

@@ -1,4 +1,9 @@
-// Fuses loops that touch the same data.
+// Fuses loops that touch the same data:
+//
+//   for i in 0..n { a[i] = x[i] + 1 }  =>  for i in 0..n {
+//   for i in 0..n { b[i] = a[i] * 2 }        a[i] = x[i] + 1
+//                                            b[i] = a[i] * 2
+//                                          }
 
 #ifndef WEFT_TRANSFORMS_FUSE_FUSE_LOOPS_H_
 #define WEFT_TRANSFORMS_FUSE_FUSE_LOOPS_H_

@@ -15,7 +15,7 @@
 #include "ir/rewrite.h"
 #include "ir/type_inference.h"
 #include "runtime/status_macros.h"
-#include "transforms/graph/embedding.h"
+#include "transforms/fuse/rematerialize.h"
 #include "transforms/graph/outline.h"
 
 namespace weft {
@@ -50,7 +50,7 @@ struct Group {
 // What the users of one variable, seen so far, would make of it.
 struct Demand {
   size_t group = 0;
-  // A group has a loop nest for each part of an embedding, and else one.
+  // A group has a loop nest for each operand that it inserts, or else one.
   size_t nest = 0;
   int uses = 0;
   // Every user wants it at the subscripts that the nest runs over.
@@ -64,8 +64,12 @@ struct Demand {
 
 class Fuser {
  public:
-  Fuser(const Function& function, PrivateFunctions& functions)
-      : uses_(function), constants_(function), functions_(functions) {}
+  Fuser(const Function& function, absl::flat_hash_set<Expr> masks,
+        PrivateFunctions& functions)
+      : uses_(function),
+        constants_(function),
+        masks_(std::move(masks)),
+        functions_(functions) {}
 
   Stmt Fuse(Seq seq) {
     std::vector<Stmt> stmts(seq.stmts().begin(), seq.stmts().end());
@@ -105,17 +109,19 @@ class Fuser {
         groups.push_back(
             {.members = {}, .is_constant = constants_.Contains(var)});
       }
+      own.is_aligned &= !masks_.contains(var);
       groups[own.group].members.push_back(i);
       groups[own.group].operands += call->args().size();
       if (pattern == OpPattern::kReduction) has_reduction[own.nest] = true;
-      const std::optional<Embedding> embedding =
-          own.is_stored ? Embedding::Of(*call) : std::nullopt;
+      const std::optional<Insertions> insertions =
+          own.is_stored ? InsertionsOf(*call) : std::nullopt;
       for (size_t a = 0; a < call->args().size(); ++a) {
         const Expr& arg = call->args()[a];
-        if (embedding && a < embedding->parts.size()) {
+        if (insertions && a < insertions->operands.size()) {
           RecordUse(demands[arg], new_nest(own.group));
         } else if (arg.type().Is<TensorType>()) {
           Record(demands[arg], arg, *call, own);
+          demands[arg].is_blocked |= masks_.contains(var);
         }
       }
     }
@@ -133,9 +139,8 @@ class Fuser {
                      const Demand& of_user) {
     const OpPattern pattern = user.op()->pattern;
     const bool is_elementwise = pattern == OpPattern::kElementwise;
-    const bool broadcasts =
-        (is_elementwise || user.op()->name == "broadcast_to") &&
-        !SameDimensions(DimsOf(arg), DimsOf(user));
+    const bool broadcasts = (is_elementwise || user.op()->broadcasts) &&
+                            !SameDimensions(DimsOf(arg), DimsOf(user));
     // A gather repeats its subscripts, and a fused table might never use them.
     const bool picks_rows = user.op()->takes_subscripts && !is_elementwise;
     const bool rereads =
@@ -149,12 +154,13 @@ class Fuser {
   }
 
   bool CanJoin(const Var& var, const Demand& demand, const Group& group) const {
+    if (group.members.size() >= kMaxOps || group.operands >= kMaxOperands)
+      return false;
+    if (masks_.contains(var)) return true;
     // A constant stays out of other groups, to be folded.
     if (demand.is_blocked || demand.uses != uses_.Of(var) ||
-        group.members.size() >= kMaxOps || group.operands >= kMaxOperands ||
-        group.is_constant != constants_.Contains(var)) {
+        group.is_constant != constants_.Contains(var))
       return false;
-    }
     return demand.is_aligned ||
            (demand.uses == 1 && demand.reindexings < kMaxReindexings);
   }
@@ -177,6 +183,8 @@ class Fuser {
 
   UseCounts uses_;
   ConstantValues constants_;
+  // These are fused into their users even where that repeats their work.
+  absl::flat_hash_set<Expr> masks_;
   PrivateFunctions& functions_;
 };
 
@@ -196,7 +204,8 @@ absl::Status FuseOps(Module& module) {
     }
     WEFT_ASSIGN_OR_RETURN(Function function,
                           Normalized(std::move(module.function(i))));
-    Fuser fuser(function, functions);
+    absl::flat_hash_set<Expr> masks = RematerializeMasks(function);
+    Fuser fuser(function, std::move(masks), functions);
     RewriteInPlace(function,
                    [&](Seq seq) { return fuser.Fuse(std::move(seq)); });
     module.function(i) = std::move(function);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <optional>
+#include <ranges>
 #include <utility>
 #include <vector>
 
@@ -15,10 +16,10 @@
 #include "ir/substitute.h"
 #include "ir/type_inference.h"
 #include "ir/walk.h"
+#include "transforms/fuse/producer.h"
 #include "transforms/fuse/row_stage.h"
 #include "transforms/graph/dead_code.h"
 #include "transforms/graph/outline.h"
-#include "transforms/loop/primitives/buffers.h"
 
 namespace weft {
 namespace {
@@ -29,7 +30,7 @@ constexpr int64_t kRowsPerProduct = 24;
 // Enough for the processor to overlap the folds of different rows.
 constexpr int64_t kRowsPerStatistic = 4;
 
-// Last first.
+// The stages that are to become one kernel, with the last one first.
 struct Chain {
   bool Has(RowStage::Kind kind) const {
     return std::ranges::count(stages, kind, &RowStage::kind) > 0;
@@ -54,17 +55,22 @@ class ChainBuilder {
  public:
   explicit ChainBuilder(const Chain& chain)
       : stages_(chain.stages.rbegin(), chain.stages.rend()),
-        dims_(stages_.back().dims()),
-        out_("out", stages_.back().result.type(), VarKind::kMutable),
-        row_axis_(dims_.size() - 2) {
-    while (row_axis_ > 0 && AsInt(dims_[row_axis_]) == 1) --row_axis_;
+        out_("out", stages_.back().result.type(), VarKind::kMutable) {
+    const List<Expr> dims = stages_.back().dims();
+    size_t row_axis = dims.size() - 2;
+    while (row_axis > 0 && AsInt(dims[row_axis]) == 1) --row_axis;
     const int64_t most = chain.Has(RowStage::Kind::kProduct)
                              ? kRowsPerProduct
                              : kRowsPerStatistic;
-    rows_ =
-        std::clamp<int64_t>(AsInt(dims_[row_axis_]).value_or(most), 1, most);
-    for (size_t axis = 0; axis <= row_axis_; ++axis)
-      outer_.push_back(IndexVar(axis == row_axis_ ? "block" : "batch"));
+    for (size_t axis = 0; axis < row_axis; ++axis) {
+      blocks_.push_back({IndexVar("batch"), dims[axis]});
+      region_.push_back({blocks_.back().var, Index(1), 1});
+    }
+    const int64_t rows =
+        std::clamp<int64_t>(AsInt(dims[row_axis]).value_or(most), 1, most);
+    blocks_.push_back({IndexVar("block"), CeilDiv(dims[row_axis], rows)});
+    const Expr first = blocks_.back().var * rows;
+    region_.push_back({first, Min(rows, dims[row_axis] - first), rows});
   }
 
   const Var& out() const { return out_; }
@@ -72,73 +78,53 @@ class ChainBuilder {
   Stmt Build() {
     std::vector<Stmt> stmts;
     for (size_t i = 0; i < stages_.size(); ++i) {
-      if (i + 1 < stages_.size()) GiveBuffer(i, stmts);
-      stmts.push_back(NestOf(stages_[i]));
+      const Producer producer(LoopNest(stages_[i].loops, stages_[i].body),
+                              stages_[i].result, Facts());
+      if (i + 1 < stages_.size())
+        AddWindow(i, producer.WindowOn(region_), stmts);
+      Stmt nest = producer.Within(region_).Build();
+      for (const BufferWindow& window : windows_)
+        nest = window.Redirect(std::move(nest));
+      // The schedule takes each stage as a nest, even one of a single element.
+      stmts.push_back(nest.Is<For>() ? nest
+                                     : For(IndexVar("row"), Index(1), nest,
+                                           ForKind::kParallel));
     }
-    Stmt nest = Sequence(stmts);
-    for (size_t axis = row_axis_ + 1; axis-- > 0;) {
-      nest = For(outer_[axis],
-                 axis == row_axis_ ? CeilDiv(dims_[axis], rows_) : dims_[axis],
-                 std::move(nest), ForKind::kParallel);
-    }
+    Stmt nest = Substitute(Sequence(stmts), stages_.back().result, out_);
+    for (const Loop& loop : std::views::reverse(blocks_))
+      nest = For(loop.var, loop.extent, std::move(nest), ForKind::kParallel);
     return nest;
   }
 
  private:
   // A map overwrites an operand that nothing reads later.
-  void GiveBuffer(size_t position, std::vector<Stmt>& stmts) {
+  void AddWindow(size_t position, BufferWindow window,
+                 std::vector<Stmt>& stmts) {
     const RowStage& stage = stages_[position];
-    for (const auto& [value, buffer] : buffers_) {
-      const auto reads = [&](const RowStage& each) {
-        return Uses(each.body, value);
-      };
-      if (reads(stage) && stage.ReadsOwnElementOf(value) &&
-          std::ranges::none_of(List<RowStage>(stages_).subspan(position + 1),
-                               reads)) {
-        buffers_.emplace_back(stage.result, Var(buffer));
-        return;
-      }
+    const auto dead =
+        std::ranges::find_if(windows_, [&](const BufferWindow& earlier) {
+          const auto reads = [&](const RowStage& each) {
+            return Uses(each.body, earlier.buffer);
+          };
+          return reads(stage) && stage.ReadsOwnElementOf(earlier.buffer) &&
+                 std::ranges::none_of(
+                     List<RowStage>(stages_).subspan(position + 1), reads);
+        });
+    if (dead != windows_.end()) {
+      window.storage = dead->storage;
+    } else {
+      window.storage = Var("rows", window.storage.type(), VarKind::kMutable);
+      stmts.push_back(Alloc(window.storage));
     }
-    const Var buffer(
-        "rows",
-        TensorType(stage.result.dtype(), {Index(rows_), stage.dims().back()}),
-        VarKind::kMutable);
-    buffers_.emplace_back(stage.result, buffer);
-    stmts.push_back(Alloc(buffer));
-  }
-
-  Stmt NestOf(const RowStage& stage) const {
-    const Var row = IndexVar("row");
-    const Expr first = outer_.back() * rows_;
-    std::vector<Replacement> replacements = {{stages_.back().result, out_}};
-    for (size_t axis = 0; axis <= row_axis_; ++axis) {
-      if (stage.indices[axis].Is<Var>())
-        replacements.emplace_back(
-            stage.indices[axis].As<Var>(),
-            axis == row_axis_ ? first + row : Expr(outer_[axis]));
-    }
-    Stmt nest = stage.body;
-    for (const auto& [value, buffer] : buffers_) {
-      nest = RedirectAccesses(std::move(nest), value, buffer,
-                              [&](List<Expr> indices) {
-                                return std::vector<Expr>{row, indices.back()};
-                              });
-    }
-    nest = Substitute(std::move(nest), replacements);
-    if (const auto* column = stage.indices.back().TryAs<Var>())
-      nest = For(*column, stage.dims().back(), std::move(nest),
-                 ForKind::kParallel);
-    return For(row, Min(rows_, dims_[row_axis_] - first), std::move(nest),
-               ForKind::kParallel);
+    windows_.push_back(std::move(window));
   }
 
   std::vector<RowStage> stages_;
-  List<Expr> dims_;
   Var out_;
-  size_t row_axis_;
-  int64_t rows_ = 1;
-  std::vector<Var> outer_;
-  std::vector<std::pair<Var, Var>> buffers_;  // For each value but the last.
+  // One iteration of these loops computes this region of every stage.
+  std::vector<Loop> blocks_;
+  Region region_;
+  std::vector<BufferWindow> windows_;  // For each stage but the last.
 };
 
 class RowFuser {
@@ -170,7 +156,7 @@ class RowFuser {
   std::vector<Chain> FindChains(List<Stmt> stmts) const {
     struct Demand {
       size_t chain = 0;
-      int uses = 0;  // By that chain, along its rows.
+      int uses = 0;  // How often that chain reads the value along its own rows.
     };
     std::vector<Chain> chains;
     absl::flat_hash_map<Expr, Demand> demands;

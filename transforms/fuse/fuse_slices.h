@@ -1,5 +1,11 @@
 // Moves the producer of a local buffer into its consumer, where it computes
-// only the slice that is about to be read.
+// only the slice that is about to be read:
+//
+//   alloc t: f32[n, m]              =>  for i {
+//   for i, j { t[i, j] = f(i, j) }        alloc t: f32[1, m]
+//   for i { use(t[i, ..]) }               for j { t[0, j] = f(i, j) }
+//                                         use(t[0, ..])
+//                                       }
 
 #ifndef WEFT_TRANSFORMS_FUSE_FUSE_SLICES_H_
 #define WEFT_TRANSFORMS_FUSE_FUSE_SLICES_H_

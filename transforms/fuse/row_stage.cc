@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "analysis/loops/contraction.h"
 #include "ir/algebra/polynomial.h"
 #include "ir/arithmetic.h"
 #include "ir/op.h"
@@ -17,8 +18,9 @@ namespace {
 // A block reads the whole matrix, which must stay in the cache for the next.
 constexpr int64_t kMostThinExtent = 256;
 
-std::optional<RowStage::Kind> KindOf(const Function& kernel, const Stmt& body,
-                                     const Store& store) {
+std::optional<RowStage::Kind> KindOf(const Function& kernel,
+                                     const std::vector<Loop>& loops,
+                                     const Stmt& body, const Store& store) {
   const Expr& column = store.indices().back();
   std::vector<Reduce> reductions;
   Walk<Sharing::kDag>(
@@ -39,9 +41,9 @@ std::optional<RowStage::Kind> KindOf(const Function& kernel, const Stmt& body,
   const auto is_thin = [](const Expr& extent) {
     return AsInt(extent).value_or(INT64_MAX) <= kMostThinExtent;
   };
-  const auto* product = reduce.source().TryAs<Mul>();
-  if (product == nullptr || Uses(product->lhs(), column.As<Var>()) ||
-      Any(product->rhs(),
+  const std::optional<Contraction> product = Contraction::Of(loops, reduce);
+  if (!product || Uses(product->a.value, column.As<Var>()) ||
+      Any(product->b.value,
           [&](const Load& load) {
             return IsConstantParameter(kernel, load.buffer());
           }) ||
@@ -101,10 +103,14 @@ std::optional<RowStage> RowStage::Of(const Stmt& stmt, const Module& module) {
       return std::nullopt;
     ++loop;
   }
-  const std::optional<Kind> kind = KindOf(kernel, body, *store);
-  if (!kind || loop != loops.end()) return std::nullopt;
+  if (loop != loops.end()) return std::nullopt;
+  std::vector<Loop> own_loops;
+  for (const For& each : loops)
+    own_loops.push_back({each.var(), each.end(), ForKind::kParallel});
+  const std::optional<Kind> kind = KindOf(kernel, own_loops, body, *store);
+  if (!kind) return std::nullopt;
 
-  RowStage stage = {*kind, stmt.As<Let>().var(), {}, {}, {}};
+  RowStage stage = {*kind, stmt.As<Let>().var(), {}, {}, {}, {}};
   std::vector<Expr> args(call->args().begin(), call->args().end());
   args.back() = stage.result;
   for (Expr& arg : args) {
@@ -114,8 +120,11 @@ std::optional<RowStage> RowStage::Of(const Stmt& stmt, const Module& module) {
   std::optional<std::vector<Replacement>> replacements =
       BindParameters(kernel, args);
   if (!replacements) return std::nullopt;
-  for (const For& each : loops)
-    replacements->emplace_back(each.var(), each.var().Fresh());
+  for (const Loop& each : own_loops) {
+    stage.loops.push_back(
+        {each.var.Fresh(), Substitute(each.extent, *replacements), each.kind});
+    replacements->emplace_back(each.var, stage.loops.back().var);
+  }
   stage.body = Instantiate(body, *replacements);
   const List<Expr> indices =
       StatementsOf(stage.body).back().As<Store>().indices();

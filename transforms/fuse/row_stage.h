@@ -7,6 +7,7 @@
 #include <optional>
 #include <vector>
 
+#include "analysis/loops/loop.h"
 #include "ir/module.h"
 
 namespace weft {
@@ -29,6 +30,7 @@ struct RowStage {
 
   Kind kind = Kind::kMap;
   Var result;
+  std::vector<Loop> loops;
   // For each axis, a variable, or 0 if its extent is 1.
   std::vector<Expr> indices;
   // Stores that element of `result`. It is in the caller's terms, but for

@@ -48,7 +48,7 @@ cc_library(
         "//ops",
         "//third_party:absl",
         "//transforms:pass",
-        "//transforms/schedule/cpu/winograd:winograd_size",
+        "//transforms/schedule/cpu/winograd:convolution",
     ],
 )
 
@@ -70,6 +70,7 @@ cc_library(
     srcs = ["fold_constants.cc"],
     hdrs = ["fold_constants.h"],
     deps = [
+        ":outline",
         "//interp:interpreter",
         "//ir:graph_mutator",
         "//ir:module",
@@ -184,17 +185,5 @@ cc_library(
         "//ir:type_inference",
         "//ir:walk",
         "//third_party:absl",
-    ],
-)
-
-cc_library(
-    name = "embedding",
-    srcs = ["embedding.cc"],
-    hdrs = ["embedding.h"],
-    deps = [
-        "//ir:arithmetic",
-        "//ir:nodes",
-        "//ir:op",
-        "//ir/algebra:polynomial",
     ],
 )

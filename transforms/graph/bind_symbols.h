@@ -1,4 +1,6 @@
-// Fixes shape symbols of an entry, so that its kernels get static shapes.
+// Fixes shape symbols of an entry, so that its kernels get static shapes:
+//
+//   func @f(x: f32[batch, 8])  =>  func @f(x: f32[1, 8])
 
 #ifndef WEFT_TRANSFORMS_GRAPH_BIND_SYMBOLS_H_
 #define WEFT_TRANSFORMS_GRAPH_BIND_SYMBOLS_H_

@@ -12,7 +12,7 @@
 #include "ir/op.h"
 #include "ir/type_inference.h"
 #include "ir/walk.h"
-#include "transforms/schedule/cpu/winograd/winograd_size.h"
+#include "transforms/schedule/cpu/winograd/convolution.h"
 
 namespace weft {
 namespace {
@@ -58,7 +58,7 @@ class LayoutChooser : public GraphMutator<LayoutChooser> {
     const size_t rank = type->rank();
     Expr converted;
     if (op->name == "conv") {
-      converted = Convolution(call, rank);
+      converted = ConvertConv(call, rank);
     } else if (IsShuffleOfConverted(call, rank)) {
       converted = Transposed(call, ToChannelsLast(rank));
     } else if (std::ranges::any_of(call.args(), [&](const Expr& arg) {
@@ -109,35 +109,41 @@ class LayoutChooser : public GraphMutator<LayoutChooser> {
     return Emit(Transposed(full, ToChannelsLast(rank)), "channels_last");
   }
 
-  // That method copies its input anyway, and pads it on the way.
-  bool SuitsWinograd(const Call& call) const {
-    const OpCall conv(call);
-    const List<Expr> weights = conv.dims(1);
-    const List<Expr> result = DimsOf(call);
-    const auto all_ones = [&](std::string_view name) {
-      return std::ranges::all_of(conv.Ints(name),
-                                 [](int64_t each) { return each == 1; });
+  // Asks about the nest that `lower-ops` will make of `conv`.
+  bool WillUseWinograd(const Call& conv) const {
+    Facts facts;
+    std::vector<Var> buffers;
+    for (const Expr& arg : conv.args())
+      facts.LearnShapes(buffers.emplace_back("operand", arg.type()).type());
+    std::vector<Loop> loops;
+    std::vector<Expr> indices;
+    for (const Expr& dim : DimsOf(conv))
+      indices.push_back(AsInt(dim) == 1
+                            ? Expr(Index(0))
+                            : loops.emplace_back(Loop{IndexVar("i"), dim}).var);
+    const Expr element = conv.op()->element(
+        OpCall(conv), indices,
+        [&](size_t arg, List<Expr> at) { return Load(buffers[arg], at); });
+    const std::optional<ReductionNest> nest =
+        ReductionNest::Of(std::move(loops), Evaluate(element));
+    const auto is_constant = [&](const Expr& buffer) {
+      return buffer == buffers[1] && constants_.Contains(conv.args()[1]);
     };
-    return weights.size() == 4 && AsInt(weights[2]) == 3 &&
-           AsInt(weights[3]) == 3 && call.dtype() == DType::kF32 &&
-           conv.Int("groups") == 1 && all_ones("strides") &&
-           all_ones("dilations") && constants_.Contains(call.args()[1]) &&
-           ChooseWinogradTile(
-               {result[0], result[2], result[3], weights[1], weights[0]},
-               context_) > 0;
+    return nest && ChooseWinograd(*nest, is_constant, facts, context_);
   }
 
-  Expr Convolution(const Call& call, size_t rank) {
+  Expr ConvertConv(const Call& call, size_t rank) {
     const OpCall conv(call);
     if (conv.Flag("channels_last")) return {};
     Expr input = Converted(call.args()[0], rank);
-    if (SuitsWinograd(call)) {
-      return CallOp("conv", {input, call.args()[1]},
-                    call.attributes().With("channels_last", Bool(true)).all());
-    }
     const std::vector<int64_t> pads =
         conv.Find("pads") ? conv.Ints("pads") : std::vector<int64_t>();
     if (std::ranges::any_of(pads, [](int64_t pad) { return pad != 0; })) {
+      const Call padding =
+          CallOp("conv", {input, call.args()[1]},
+                 call.attributes().With("channels_last", Bool(true)).all());
+      // Winograd's method copies its input anyway, and pads it on the way.
+      if (WillUseWinograd(padding)) return padding;
       std::vector<int64_t> all_axes(2 * rank, 0);
       for (size_t axis = 0; axis + 2 < rank; ++axis) {
         all_axes[1 + axis] = pads[axis];

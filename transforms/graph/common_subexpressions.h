@@ -1,4 +1,8 @@
-// Computes each pure value once, where its first computation is still in scope.
+// Computes each pure value once, where its first computation is still in scope:
+//
+//   let a = exp(x)  =>  let a = exp(x)
+//   let b = exp(x)      return a + a
+//   return a + b
 
 #ifndef WEFT_TRANSFORMS_GRAPH_COMMON_SUBEXPRESSIONS_H_
 #define WEFT_TRANSFORMS_GRAPH_COMMON_SUBEXPRESSIONS_H_

@@ -1,5 +1,8 @@
 // Removes bindings whose values nobody needs, and private functions that nobody
-// calls.
+// calls:
+//
+//   let unused = exp(x)  =>  return relu(x)
+//   return relu(x)
 
 #ifndef WEFT_TRANSFORMS_GRAPH_DEAD_CODE_H_
 #define WEFT_TRANSFORMS_GRAPH_DEAD_CODE_H_

@@ -25,18 +25,37 @@ Expr ConcatInStages(const Call& call) {
                                            : Expr(whole);
 }
 
-Expr Decompose(Call call) {
-  if (AsCallOf(call, "concat") != nullptr &&
-      call.args().size() > kMaxConcatOperands) {
-    return ConcatInStages(call);
+class Decomposer : public GraphMutator<Decomposer> {
+ public:
+  Expr Leave(Call call) {
+    if (AsCallOf(call, "concat") != nullptr &&
+        call.args().size() > kMaxConcatOperands) {
+      return ConcatInStages(call);
+    }
+    if (call.op() == nullptr || !call.op()->compose) return call;
+    Expr composition = call.op()->compose(OpCall(call));
+    if (!composition.Is<Block>())
+      return DecomposeNested(std::move(composition));
+    if (builder().in_dataflow()) {
+      RewriteInPlace(composition, [](const Definition& definition) {
+        const Var& var = definition.var();
+        return var.type().Is<ScalarType>()
+                   ? var
+                   : WithSpan(Var(var.name(), var.type(), VarKind::kDataflow),
+                              var.span());
+      });
+    }
+    for (const Stmt& stmt : StatementsOf(composition.As<Block>().body()))
+      builder().Append(DecomposeNested(stmt));
+    return DecomposeNested(composition.As<Block>().result());
   }
-  if (call.op() == nullptr || !call.op()->compose) return call;
-  return Rewrite(call.op()->compose(OpCall(call)),
-                 [](Call part) { return Decompose(std::move(part)); });
-}
 
-struct Decomposer : GraphMutator<Decomposer> {
-  static Expr Leave(Call call) { return Decompose(std::move(call)); }
+ private:
+  template <class T>
+  T DecomposeNested(T code) {
+    return Rewrite(std::move(code),
+                   [&](Call part) { return Leave(std::move(part)); });
+  }
 };
 
 }  // namespace

@@ -13,6 +13,7 @@
 #include "ir/type_inference.h"
 #include "ir/walk.h"
 #include "runtime/status_macros.h"
+#include "transforms/graph/outline.h"
 
 namespace weft {
 namespace {
@@ -87,8 +88,10 @@ class Candidates {
     for (const Expr& arg : call->args()) {
       if (!arg.Is<Call>()) consumed += ElementCount(arg.type()).value_or(0);
     }
-    // A kernel may be one that prepares weights for Winograd's method.
-    if (*produced > ((op != nullptr ? 2 : 5) * consumed) + kFreeGrowth ||
+    const bool packs =
+        global != nullptr &&
+        module.Find(global->name())->attributes().Find(kPacksAttribute);
+    if ((!packs && *produced > (2 * consumed) + kFreeGrowth) ||
         *produced > kMostGrowth * (LiteralsBehind(*call) + kFreeGrowth)) {
       return std::nullopt;
     }

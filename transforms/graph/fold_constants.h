@@ -1,6 +1,10 @@
 // Evaluates, at compile time, the ops and generated kernels whose operands are
 // constants. Small ones are interpreted; the rest are compiled together and run
-// once.
+// once:
+//
+//   matmul(x, transpose(const f32[1, 2] [[1, 2]]))
+//   =>
+//   matmul(x, const f32[2, 1] [[1], [2]])
 
 #ifndef WEFT_TRANSFORMS_GRAPH_FOLD_CONSTANTS_H_
 #define WEFT_TRANSFORMS_GRAPH_FOLD_CONSTANTS_H_

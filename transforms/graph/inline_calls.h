@@ -1,4 +1,7 @@
-// Replaces calls of the module's functions by their bodies.
+// Replaces calls of the module's functions by their bodies:
+//
+//   func @twice(x) { return x + x }  =>  let y = a + a
+//   let y = @twice(a)
 
 #ifndef WEFT_TRANSFORMS_GRAPH_INLINE_CALLS_H_
 #define WEFT_TRANSFORMS_GRAPH_INLINE_CALLS_H_

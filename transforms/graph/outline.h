@@ -19,6 +19,10 @@ namespace weft {
 // On a generated kernel: the positions of the parameters whose arguments are
 // constants. A hint to the schedule, which may then rearrange them for free.
 inline constexpr std::string_view kConstantsAttribute = "constants";
+// On a kernel that a schedule wants run at compile time, however it grows its
+// operand.
+inline constexpr std::string_view kPacksAttribute = "packs";
+
 bool IsConstantParameter(const Function& kernel, const Expr& buffer);
 // `attributes`, with one more such position.
 Attributes WithConstantParameter(const Attributes& attributes, size_t position);

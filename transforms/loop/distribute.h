@@ -1,4 +1,7 @@
-// Splits a loop over several statements into a loop for each.
+// Splits a loop over several statements into a loop for each:
+//
+//   for i { a[i] = 0; b[i] = 1 }  =>  for i { a[i] = 0 }
+//                                     for i { b[i] = 1 }
 
 #ifndef WEFT_TRANSFORMS_LOOP_DISTRIBUTE_H_
 #define WEFT_TRANSFORMS_LOOP_DISTRIBUTE_H_

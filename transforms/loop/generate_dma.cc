@@ -13,6 +13,7 @@
 #include "ir/type_lattice.h"
 #include "ir/walk.h"
 #include "runtime/status_macros.h"
+#include "target/target.h"
 #include "transforms/loop/primitives/band.h"
 #include "transforms/loop/primitives/buffers.h"
 #include "transforms/loop/primitives/subscript_checks.h"
@@ -269,7 +270,7 @@ absl::StatusOr<Stmt> GenerateDma(const Stmt& body, Site& site,
                                  const PassOptions& options) {
   WEFT_ASSIGN_OR_RETURN(
       const int64_t capacity,
-      NumberOption(options, "capacity", site.context().target.l1_bytes, 0,
+      NumberOption(options, "capacity", site.context().target->l1_bytes, 0,
                    INT64_MAX));
   WEFT_ASSIGN_OR_RETURN(const int64_t doubles,
                         NumberOption(options, "double_buffer", 0, 0, 1));

@@ -1,5 +1,11 @@
 // Copies the regions that a nest uses into fast memory, and back if it writes
-// them.
+// them:
+//
+//   for i, j { y[i] += a[i, j] }  =>  for i {
+//                                       alloc near: f32[1, m]
+//                                       copy a[i, ..] to near, and wait
+//                                       for j { y[i] += near[0, j] }
+//                                     }
 
 #ifndef WEFT_TRANSFORMS_LOOP_GENERATE_DMA_H_
 #define WEFT_TRANSFORMS_LOOP_GENERATE_DMA_H_

@@ -61,8 +61,6 @@ class Hoister : public Mutator<Hoister> {
         IsInvariant(node)) {
       if (Expr moved = Move(node.As<Expr>())) return moved;
     }
-    // Any block may be passed by.
-    has_stopped_ |= node.Is<Cfg>();
     for (size_t slot = 0; slot < node.info().slots.size(); ++slot) {
       const bool outer = std::exchange(
           is_certain_, is_certain_ && IsAlwaysEvaluated(node, slot));
@@ -71,7 +69,7 @@ class Hoister : public Mutator<Hoister> {
     }
     // What follows these may count on them, or may not run.
     has_stopped_ |= node.Is<Assert>() || node.Is<Return>() || node.Is<Call>() ||
-                    node.Is<While>();
+                    node.Is<While>() || node.Is<Cfg>();
     // A let that has moved can make its users invariant.
     if (node.Is<Expr>() && IsWorthMoving(node.As<Expr>()) &&
         IsInvariant(node)) {

@@ -1,4 +1,7 @@
-// Computes before a loop what is the same in all its iterations.
+// Computes before a loop what is the same in all its iterations:
+//
+//   for i { y[i] = x[i] * (a + b) }  =>  let t = a + b
+//                                        for i { y[i] = x[i] * t }
 
 #ifndef WEFT_TRANSFORMS_LOOP_HOIST_H_
 #define WEFT_TRANSFORMS_LOOP_HOIST_H_

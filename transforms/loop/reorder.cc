@@ -8,6 +8,7 @@
 #include "analysis/loops/regions.h"
 #include "ir/arithmetic.h"
 #include "runtime/status_macros.h"
+#include "target/target.h"
 #include "transforms/loop/primitives/band.h"
 #include "transforms/loop/primitives/legality.h"
 #include "transforms/loop/primitives/strides.h"
@@ -45,7 +46,7 @@ std::vector<int64_t> SizesForCache(const Band& band, Site& site) {
         CollectAccesses(LoopNest(tile, band.nest().body()).Build(), site),
         site);
     if (!bytes) return std::vector<int64_t>(band.depth(), 32);
-    if (*bytes <= site.context().target.l1_bytes) break;
+    if (*bytes <= site.context().target->l1_bytes) break;
   }
   return std::vector<int64_t>(band.depth(), side);
 }

@@ -1,4 +1,10 @@
-// The passes that run the iterations of a band in another order.
+// The passes that run the iterations of a band in another order:
+//
+//   for i in 0..64 {              =>  for io in 0..16, jo in 0..8 {
+//     for j in 0..64 { f(i, j) }        for i in 0..4, j in 0..8 {
+//   }                                     f(io * 4 + i, jo * 8 + j)
+//                                       }
+//                                     }
 
 #ifndef WEFT_TRANSFORMS_LOOP_REORDER_H_
 #define WEFT_TRANSFORMS_LOOP_REORDER_H_

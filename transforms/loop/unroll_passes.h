@@ -1,4 +1,7 @@
-// The passes that replace a loop by copies of its body.
+// The passes that replace a loop by copies of its body:
+//
+//   for i in 0..2 { y[i] = 0 }  =>  y[0] = 0
+//                                   y[1] = 0
 
 #ifndef WEFT_TRANSFORMS_LOOP_UNROLL_PASSES_H_
 #define WEFT_TRANSFORMS_LOOP_UNROLL_PASSES_H_

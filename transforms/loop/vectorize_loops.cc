@@ -7,11 +7,13 @@
 
 #include "absl/container/flat_hash_set.h"
 #include "absl/strings/str_join.h"
+#include "analysis/loops/reduction_nest.h"
 #include "ir/arithmetic.h"
 #include "ir/rewrite.h"
 #include "ir/substitute.h"
 #include "ir/walk.h"
 #include "runtime/status_macros.h"
+#include "target/target.h"
 #include "transforms/loop/primitives/accumulation.h"
 #include "transforms/loop/primitives/band.h"
 #include "transforms/loop/primitives/legality.h"
@@ -115,12 +117,12 @@ bool MayOverflowInIdleLanes(const For& nest, Facts& facts) {
   absl::flat_hash_set<Node> risky;
   RewriteWithFacts(nest, facts, [&](Node node) {
     if (node.Is<Expr>() && node.As<Expr>().type().IsScalar(DType::kIndex)) {
-      const Facts::Summary summary = facts.Summarize(node.As<Expr>());
       // What a condition proves does not hold in the lanes that it turns off.
-      const bool can_grow =
-          node.Is<Unary>() || (has_branches && node.Is<Binary>() &&
-                               node.As<Binary>().op() < BinaryOp::kMin);
-      if (summary.may_wrap || (can_grow && summary.is_data)) risky.insert(node);
+      const bool can_grow = has_branches && node.Is<Binary>() &&
+                            node.As<Binary>().op() < BinaryOp::kMin;
+      if (facts.MayOverflow(node.As<Expr>()) ||
+          (can_grow && facts.IsData(node.As<Expr>())))
+        risky.insert(node);
     }
     return node;
   });
@@ -147,16 +149,15 @@ Stmt WithReductionsAsLoops(const Stmt& body, Site& site) {
   return site.MapStatements(body, [&](const Stmt& stmt) {
     const bool is_simple =
         stmt.Is<Let>() || stmt.Is<Store>() || stmt.Is<Return>();
-    const std::optional<Stmt> bound = is_simple && !Contains<Call>(stmt)
-                                          ? BindReductionFirst(stmt)
-                                          : std::nullopt;
+    const std::optional<ReductionNest> bound =
+        is_simple && !Contains<Call>(stmt) ? ReductionNest::Of({}, stmt)
+                                           : std::nullopt;
     if (!bound)
       return site.MapBodies(stmt, [&](const Stmt& inner) {
         return WithReductionsAsLoops(inner, site);
       });
-    const List<Stmt> stmts = StatementsOf(*bound);
-    return Sequence(
-        {LowerReduction(stmts[0].As<Let>()), Sequence(stmts.subspan(1))});
+    const LoweredReduction lowered(bound->Binding());
+    return Sequence({lowered.With(lowered.loops), bound->epilogue});
   });
 }
 
@@ -246,7 +247,7 @@ absl::StatusOr<Stmt> VectorizeLoops(const Stmt& body, Site& site,
                                     const PassOptions& options) {
   WEFT_ASSIGN_OR_RETURN(std::vector<int64_t> widths,
                         ListOption(options, "width", 1, kMaxLanes));
-  if (widths.empty()) widths = {site.context().target.vector_bytes / 4};
+  if (widths.empty()) widths = {site.context().target->vector_bytes / 4};
   int64_t lanes = 1;
   for (const int64_t width : widths)
     lanes = std::min<int64_t>(lanes * width, kMaxLanes + 1);

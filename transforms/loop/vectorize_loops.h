@@ -1,4 +1,10 @@
-// Vectorises written loops where their dependences allow it.
+// Vectorises written loops where their dependences allow it:
+//
+//   for i in 0..64 { y[i] = x[i] * 2 }
+//   =>
+//   for io in 0..8 {
+//     y[ramp(io * 8, 1, 8)] = x[ramp(io * 8, 1, 8)] * broadcast(2, 8)
+//   }
 
 #ifndef WEFT_TRANSFORMS_LOOP_VECTORIZE_LOOPS_H_
 #define WEFT_TRANSFORMS_LOOP_VECTORIZE_LOOPS_H_

@@ -82,7 +82,6 @@ cc_library(
         "//transforms/fuse:fuse_ops",
         "//transforms/graph:dead_code",
         "//transforms/graph:decompose_ops",
-        "//transforms/graph:embedding",
         "//transforms/graph:outline",
     ],
 )

@@ -1,5 +1,9 @@
 // Makes a kernel safe to compile: each subscript is proved in range, or
-// checked.
+// checked:
+//
+//   for i in 0..n { y[i] = x[at[i]] }
+//   =>
+//   for i in 0..n { y[i] = x[checked(at[i], m)] }
 
 #ifndef WEFT_TRANSFORMS_LOWER_CHECK_BOUNDS_H_
 #define WEFT_TRANSFORMS_LOWER_CHECK_BOUNDS_H_

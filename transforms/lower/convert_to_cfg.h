@@ -1,4 +1,9 @@
-// Lowers a kernel's structured control flow to blocks with arguments.
+// Lowers a kernel's structured control flow to blocks with arguments:
+//
+//   for i in 0..n { f(i) }  =>  goto head(0)
+//                               head(i): if i < n goto body else exit
+//                               body: f(i); goto head(i + 1)
+//                               exit: return
 
 #ifndef WEFT_TRANSFORMS_LOWER_CONVERT_TO_CFG_H_
 #define WEFT_TRANSFORMS_LOWER_CONVERT_TO_CFG_H_

@@ -1,4 +1,7 @@
-// Lowers windows on tensors to plain storage.
+// Lowers windows on tensors to plain storage:
+//
+//   realize t over 5..9 { t[i] = 0 }  =>  alloc t: f32[4]
+//                                         t[i - 5] = 0
 
 #ifndef WEFT_TRANSFORMS_LOWER_FLATTEN_STORAGE_H_
 #define WEFT_TRANSFORMS_LOWER_FLATTEN_STORAGE_H_

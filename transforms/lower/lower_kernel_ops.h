@@ -1,4 +1,9 @@
-// Replaces the ops of ir/kernel_ops.h by loads and stores.
+// Replaces the ops of ir/kernel_ops.h by loads and stores:
+//
+//   a transfer of 8 lanes from x[i..], padded with 0
+//   =>
+//   let inside = ramp(i, 1, 8) < broadcast(n, 8)
+//   select(inside, x[ramp(i, 1, 8) where inside], broadcast(0, 8))
 
 #ifndef WEFT_TRANSFORMS_LOWER_LOWER_KERNEL_OPS_H_
 #define WEFT_TRANSFORMS_LOWER_LOWER_KERNEL_OPS_H_

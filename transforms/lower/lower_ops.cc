@@ -24,7 +24,6 @@
 #include "transforms/fuse/fuse_ops.h"
 #include "transforms/graph/dead_code.h"
 #include "transforms/graph/decompose_ops.h"
-#include "transforms/graph/embedding.h"
 #include "transforms/graph/outline.h"
 
 namespace weft {
@@ -50,21 +49,21 @@ class NestBuilder {
     const Box whole = {std::vector<Expr>(dims.size(), Index(0)),
                        {dims.begin(), dims.end()}};
     const Call& root = calls_.at(result_.var());
-    if (calls_.size() > 1 && Embedding::Of(root))
+    if (calls_.size() > 1 && InsertionsOf(root))
       return Fill(whole, result_.var());
     return Nest(whole, [&] { return Compute(root, indices_); });
   }
 
  private:
-  using Box = Embedding::Box;
+  using Box = Insertions::Box;
 
-  // An embedding has a nest for each part, which may hold a reduction.
+  // Each inserted operand gets a nest of its own, which may hold a reduction.
   Stmt Fill(const Box& box, const Expr& tensor) {
     const auto producer = calls_.find(tensor);
-    const std::optional<Embedding> embedding =
-        producer != calls_.end() ? Embedding::Of(producer->second)
+    const std::optional<Insertions> insertions =
+        producer != calls_.end() ? InsertionsOf(producer->second)
                                  : std::nullopt;
-    if (!embedding)
+    if (!insertions)
       return Nest(box, [&] { return Read(tensor, indices_, result_.span()); });
     const auto placed = [&](Box part) {
       for (size_t d = 0; d < part.origin.size(); ++d)
@@ -72,15 +71,16 @@ class NestBuilder {
       return part;
     };
     std::vector<Stmt> nests;
-    for (size_t i = 0; i < embedding->parts.size(); ++i) {
+    for (size_t i = 0; i < insertions->operands.size(); ++i) {
       nests.push_back(WithStack([&] {
-        return Fill(placed(embedding->parts[i]), producer->second.args()[i]);
+        return Fill(placed(insertions->operands[i]),
+                    producer->second.args()[i]);
       }));
     }
-    for (const Box& slab : embedding->border) {
+    for (const Box& slab : insertions->border) {
       nests.push_back(Nest(placed(slab), [&] {
-        return embedding->filler ? Read(embedding->filler, {}, result_.span())
-                                 : Number(ScalarType(tensor.dtype()), 0);
+        return insertions->filler ? Read(insertions->filler, {}, result_.span())
+                                  : Number(ScalarType(tensor.dtype()), 0);
       }));
     }
     return Sequence(nests);

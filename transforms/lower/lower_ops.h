@@ -1,5 +1,10 @@
 // Replaces each call of an op, or of a fused group, by a call of a kernel that
-// is generated from the ops' definitions. Equal kernels are generated once.
+// is generated from the ops' definitions. Equal kernels are generated once:
+//
+//   let y = relu(x)  =>  let y = @relu(x, empty(f32[n]))
+//                        kernel @relu(x: f32[n], out: mut f32[n]) {
+//                          for i in 0..n parallel { out[i] = max(x[i], 0) }
+//                        }
 
 #ifndef WEFT_TRANSFORMS_LOWER_LOWER_OPS_H_
 #define WEFT_TRANSFORMS_LOWER_LOWER_OPS_H_

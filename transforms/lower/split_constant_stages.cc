@@ -94,8 +94,10 @@ std::optional<Stages> Split(const std::string& name, const Function& kernel,
     params[place] = Var(staged.name(), staged.type());
     return Stages{
         stage.param, place,
-        functions.Add("pack", Level::kKernel, {input, staged}, VoidType(),
-                      stage.fill.body()),
+        functions.Add(
+            "pack", Level::kKernel, {input, staged}, VoidType(),
+            stage.fill.body(),
+            Attributes().With(std::string(kPacksAttribute), Bool(true))),
         functions.Add(name, Level::kKernel, params, kernel.result(),
                       Substitute(rest, staged, params[place]),
                       WithConstantParameter(kernel.attributes(), place))};

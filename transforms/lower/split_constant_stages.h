@@ -1,5 +1,8 @@
 // Moves the packing of constant operands out of the kernels, into calls of
-// their own that constant folding then evaluates.
+// their own that constant folding then evaluates:
+//
+//   let y = @matmul(x, $w)  =>  let packed = @pack($w)
+//                               let y = @matmul_1(x, packed)
 
 #ifndef WEFT_TRANSFORMS_LOWER_SPLIT_CONSTANT_STAGES_H_
 #define WEFT_TRANSFORMS_LOWER_SPLIT_CONSTANT_STAGES_H_

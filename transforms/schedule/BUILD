@@ -1,6 +1,6 @@
 # Chooses how each kernel's loops run on a target.
 
-load("//third_party:cc.bzl", "cc_library")
+load("//third_party:cc.bzl", "cc_library", "cc_test")
 
 package(default_visibility = ["//:from_transforms"])
 
@@ -16,6 +16,7 @@ cc_library(
         "//ir:rewrite",
         "//ir:type_lattice",
         "//ir:walk",
+        "//target",
         "//third_party:absl",
         "//transforms:pass",
         "//transforms/graph:outline",
@@ -44,7 +45,6 @@ cc_library(
         "//transforms/loop:vectorize_loops",
         "//transforms/loop/primitives:band",
         "//transforms/loop/primitives:loop_nest",
-        "//transforms/loop/primitives:reductions",
         "//transforms/loop/primitives:strides",
         "//transforms/loop/primitives:unroll",
         "//transforms/schedule/cpu:map_schedule",
@@ -87,5 +87,25 @@ cc_library(
         "//transforms/loop/primitives:band",
         "//transforms/loop/primitives:loop_nest",
         "//transforms/loop/primitives:site",
+    ],
+)
+
+cc_library(
+    name = "plan",
+    srcs = ["plan.cc"],
+    hdrs = ["plan.h"],
+    deps = [
+        "//third_party:absl",
+        "//transforms/loop/primitives:blocked_sums",
+    ],
+)
+
+cc_test(
+    name = "plan_test",
+    size = "small",
+    srcs = ["plan_test.cc"],
+    deps = [
+        ":plan",
+        "//third_party:gtest_main",
     ],
 )

@@ -1,6 +1,12 @@
 // Finds in written loops the form that schedules take: a nest of `parallel`
 // loops that stores one element, with a `reduce` for the loops that accumulate
-// it.
+// it:
+//
+//   for k, i, j { c[i, j] = c[i, j] + a[i, k] * b[k, j] }
+//   =>
+//   for i parallel, j parallel {
+//     c[i, j] = reduce(k, init = c[i, j]) { a[i, k] * b[k, j] }
+//   }
 
 #ifndef WEFT_TRANSFORMS_SCHEDULE_RAISE_LOOPS_H_
 #define WEFT_TRANSFORMS_SCHEDULE_RAISE_LOOPS_H_

@@ -11,7 +11,6 @@
 #include "ir/walk.h"
 #include "transforms/loop/primitives/band.h"
 #include "transforms/loop/primitives/loop_nest.h"
-#include "transforms/loop/primitives/reductions.h"
 #include "transforms/loop/primitives/strides.h"
 #include "transforms/loop/primitives/unroll.h"
 #include "transforms/loop/vectorize_loops.h"
@@ -81,13 +80,15 @@ Stmt ScheduleNest(const Stmt& root, Scheduler& scheduler) {
   scheduler.Simplify(nest);
   if (EstimateTrips(nest.loops(), 1) == 0) return Nop();
   if (scheduler.HasDataBounds(nest, root)) return {};
-  std::optional<Stmt> body = BindReductionFirst(nest.body());
-  if (!body) return ScheduleMap(std::move(nest), scheduler);
-  nest.set_body(*std::move(body));
+  std::optional<ReductionNest> reduction =
+      ReductionNest::Of(nest.loops(), nest.body());
+  if (!reduction) return ScheduleMap(std::move(nest), scheduler);
   const Facts::Scope scope(scheduler.facts());
   const Expr is_entered = DropClampsOfExtents(nest, scheduler.facts());
-  Stmt loops = ScheduleByWinograd(nest, scheduler);
-  if (!loops) loops = ScheduleReduction(std::move(nest), scheduler);
+  if (AsInt(is_entered) != 1)
+    reduction = ReductionNest::Of(nest.loops(), nest.body());
+  Stmt loops = ScheduleByWinograd(*reduction, scheduler);
+  if (!loops) loops = ScheduleReduction(*reduction, scheduler);
   return AsInt(is_entered) == 1 ? loops : If(is_entered, loops);
 }
 

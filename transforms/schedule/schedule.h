@@ -1,4 +1,6 @@
 // Chooses how a kernel's loops run, from their access pattern and the target.
+// Each schedule shows its loops in its own header: start from
+// cpu/map_schedule.h and cpu/reduction_schedule.h.
 
 #ifndef WEFT_TRANSFORMS_SCHEDULE_SCHEDULE_H_
 #define WEFT_TRANSFORMS_SCHEDULE_SCHEDULE_H_

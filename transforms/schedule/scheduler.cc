@@ -66,7 +66,7 @@ int64_t Scheduler::EstimateElements(List<Loop> loops) const {
       loops, outer_ ? kTypicalExtent : kTypicalExtent * kTypicalExtent);
 }
 
-int Scheduler::LanesFor(const Stmt& body) const {
+int Scheduler::LanesFor(const Node& body) const {
   // Narrower values are mostly computed on as 32 bits.
   int widest = 4;
   Walk<Sharing::kDag>(body, [&](const Var& var) {
@@ -99,10 +99,13 @@ void Scheduler::Simplify(LoopNest& nest) {
   nest = LoopNest(std::move(loops), SimplifyIndices(nest.body(), facts()));
 }
 
-void Scheduler::Parallelize(LoopNest& nest, size_t available,
-                            int64_t operations) const {
-  if (outer_) operations /= 4;
-  if (EstimateTrips(blocks_, 2) > 1) operations = 0;
+bool Scheduler::IsWorthThreads(int64_t operations) const {
+  // The threads already share the blocks. In a loop, they would wake each time.
+  return EstimateTrips(blocks_, 2) <= 1 &&
+         (outer_ ? operations / 4 : operations) >= kLeastParallelOperations;
+}
+
+void Scheduler::ShareAmongThreads(LoopNest& nest, size_t available) {
   std::vector<Var> outer;
   for (const Loop& loop : std::vector(nest.loops())) {
     const List<Loop> chosen = List<Loop>(nest.loops()).first(outer.size());
@@ -113,7 +116,7 @@ void Scheduler::Parallelize(LoopNest& nest, size_t available,
       nest.set_kind(loop.var, ForKind::kSerial);
     }
   }
-  if (operations >= kLeastParallelOperations && !outer.empty()) {
+  if (!outer.empty()) {
     nest.set_kind(nest.Fuse(outer), ForKind::kParallel);
   }
 }

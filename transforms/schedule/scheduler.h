@@ -10,6 +10,7 @@
 #include "absl/functional/function_ref.h"
 #include "analysis/facts.h"
 #include "ir/nodes.h"
+#include "target/target.h"
 #include "transforms/loop/primitives/loop_nest.h"
 #include "transforms/loop/primitives/site.h"
 #include "transforms/pass.h"
@@ -24,7 +25,7 @@ class Scheduler {
   Scheduler(const Function& kernel, Site& site);
 
   const PassContext& context() const { return site_.context(); }
-  const TargetDescription& target() const { return context().target; }
+  const TargetDescription& target() const { return *context().target; }
   bool is_generated() const { return is_generated_; }
   Site& site() { return site_; }
   Facts& facts() { return site_.facts(); }
@@ -39,8 +40,14 @@ class Scheduler {
   // How many elements `loops` cover, for deciding whether to wake the threads.
   // Outside any loop, a symbolic extent is taken to be large.
   int64_t EstimateElements(List<Loop> loops) const;
+  // Whether a tensor of this size is likely to have left the second-level cache
+  // by the time that a nest gets to it.
+  bool IsWorthPrefetching(int64_t elements, DType dtype) const {
+    return elements > target().l2_bytes / 2 / ByteWidth(dtype);
+  }
+
   // How many of the widest values that `body` loads or stores fill a vector.
-  int LanesFor(const Stmt& body) const;
+  int LanesFor(const Node& body) const;
 
   // Whether the bound of a reduction in `nest` uses data from outside `root`,
   // which it was opened from.
@@ -48,10 +55,17 @@ class Scheduler {
 
   // Simplifies the extents, and the body under them.
   void Simplify(LoopNest& nest);
+  // Whether that many vector operations repay the waking of the threads.
+  bool IsWorthThreads(int64_t operations) const;
+
   // Makes one parallel loop of as many of the first `available` loops as it
-  // takes to give the threads even shares, if `operations` is worth their
-  // waking. Every other parallel loop becomes serial.
-  void Parallelize(LoopNest& nest, size_t available, int64_t operations) const;
+  // takes to give the threads even shares. Every other loop becomes serial.
+  static void ShareAmongThreads(LoopNest& nest, size_t available);
+
+  // The same, if `operations` is worth it. Otherwise all loops become serial.
+  void Parallelize(LoopNest& nest, size_t available, int64_t operations) const {
+    ShareAmongThreads(nest, IsWorthThreads(operations) ? available : 0);
+  }
 
   // Runs what `schedule` gives once for each iteration of `blocks`. The threads
   // share the blocks if there are several, and otherwise the nests in the one.

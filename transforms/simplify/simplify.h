@@ -1,5 +1,9 @@
 // The simplifier: proved rules, and patterns for what rules cannot say, applied
-// with what is known at each place. docs/simplifier.md describes it.
+// with what is known at each place. docs/simplifier.md describes it:
+//
+//   for i in 0..8 { if i < 10 { y[(j * 8 + i) % 8] = 0 } }
+//   =>
+//   for i in 0..8 { y[i] = 0 }
 
 #ifndef WEFT_TRANSFORMS_SIMPLIFY_SIMPLIFY_H_
 #define WEFT_TRANSFORMS_SIMPLIFY_SIMPLIFY_H_

@@ -1,6 +1,8 @@
 // The clean-up after a schedule. It multiplies subscripts out, even where that
 // is longer, so that split and fused loop variables collapse again and constant
-// offsets show. It drops the tests on them that are decided.
+// offsets show. It drops the tests on them that are decided:
+//
+//   x[floordiv(i, 8) * 8 + floormod(i, 8)]  =>  x[i]
 
 #ifndef WEFT_TRANSFORMS_SIMPLIFY_SIMPLIFY_INDICES_H_
 #define WEFT_TRANSFORMS_SIMPLIFY_SIMPLIFY_INDICES_H_

@@ -15,8 +15,6 @@ cc_library(
     ),
     visibility = ["//frontends/onnx:__pkg__"],
     deps = [
-        ":interpolation",
-        ":log_softmax",
         ":subscripts",
         ":windows",
         "//frontends/onnx:control_flow",
@@ -25,7 +23,11 @@ cc_library(
         "//ir:free_variables",
         "//ir:type_lattice",
         "//ir/algebra:polynomial",
+        "//ops:elements",
         "//ops:type_rules",
+        "//ops/nn:interpolation",
+        "//ops/nn:moments",
+        "//ops/quantized:zero_points",
         "//third_party:absl",
     ],
     alwayslink = True,
@@ -36,8 +38,8 @@ cc_library(
     srcs = ["subscripts.cc"],
     hdrs = ["subscripts.h"],
     deps = [
-        "//frontends/onnx:array",
         "//frontends/onnx:errors",
+        "//frontends/onnx:language",
     ],
 )
 
@@ -49,21 +51,5 @@ cc_library(
         "//frontends/onnx:node_importer",
         "//ops:type_rules",
         "//ops/nn:window",
-    ],
-)
-
-cc_library(
-    name = "interpolation",
-    hdrs = ["interpolation.h"],
-    deps = [
-        "//frontends/onnx:array",
-    ],
-)
-
-cc_library(
-    name = "log_softmax",
-    hdrs = ["log_softmax.h"],
-    deps = [
-        "//frontends/onnx:array",
     ],
 )

@@ -1,14 +1,18 @@
 // Attention, linear attention and rotary embedding.
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <optional>
+#include <string>
 #include <string_view>
+#include <vector>
 
 #include "frontends/onnx/control_flow.h"
 #include "frontends/onnx/node_importer.h"
 #include "frontends/onnx/ops/subscripts.h"
 #include "ir/algebra/polynomial.h"
+#include "ops/elements.h"
 
 namespace weft::onnx_import {
 namespace {
@@ -56,39 +60,13 @@ Array ScaleFor(const Array& queries, std::optional<double> given) {
                      .Map("reciprocal");
 }
 
-// Which keys each query attends to, and what is added to their scores. Either
-// may be null. They broadcast to [batch, heads, queries, keys].
-struct Mask {
-  Array allows;
-  Array bias;
-  // Whether it may leave a query without any key.
-  bool may_be_full = false;
-
-  void Restrict(const Array& more) { allows = allows ? allows & more : more; }
-
-  Array Applied(const Array& scores) const {
-    const Array biased = bias ? scores + bias : scores;
-    return allows ? Where(allows, biased, -INFINITY) : biased;
-  }
-
-  // The softmax of a row that is wholly masked is NaN, and is defined as 0.
-  Array WithFullRowsZero(const Array& rows) const {
-    if (!may_be_full) return rows;
-    Mask open = *this;
-    if (bias) open.Restrict(NotEqual(bias, -INFINITY));
-    return Where(open.allows.Reduce("max", {-1}), rows, 0);
-  }
-};
-
-// Adds the input `attn_mask`, which since opset 24 may lack the last keys.
-void AddGivenMask(NodeImporter& node, const Array& scores, Mask& mask) {
-  Array given = node.OptionalInput(3);
-  if (!given) return;
+// The input `attn_mask`, which since opset 24 may lack the last keys.
+Array GivenMask(NodeImporter& node, const Array& queries, const Dim& keys) {
+  Array given = node.Input(3);
   const bool is_bool = given.dtype() == DType::kBool;
-  if (!is_bool) given = given.Cast(scores.dtype());
+  if (!is_bool) given = given.Cast(WorkingDType(queries.dtype()));
   if (given.rank() > 0) {
     const Dim length = given.dim(-1);
-    const Dim keys = scores.dim(3);
     Require(Le(length, Max(keys, node.Since(24) ? 0 : 1)),
             "the mask is longer than the keys");
     const Expr broadcasts = And(Bool(!node.Since(24)), Eq(length, 1));
@@ -99,88 +77,84 @@ void AddGivenMask(NodeImporter& node, const Array& scores, Mask& mask) {
   // The other axes stay 1 where they are, so that each row is searched once.
   Dims dims =
       Join({Dims(std::max<int64_t>(4 - given.rank(), 0), 1), given.dims()});
-  for (size_t d = 0; d < 4; ++d) {
-    if (d == 3 || AsInt(dims[d]) != 1)
-      dims[d] = scores.dim(static_cast<int64_t>(d));
+  for (int64_t d = 0; d < 3; ++d) {
+    if (AsInt(dims[d]) != 1) dims[d] = queries.dim(d);
   }
-  dims.resize(4);
-  (is_bool ? mask.allows : mask.bias) = given.BroadcastTo(dims);
-  mask.may_be_full = true;
+  return given.BroadcastTo({dims[0], dims[1], dims[2], keys});
 }
 
-// How far a query may look to one side, or nothing if there is no bound.
-std::optional<int64_t> WindowSize(NodeImporter& node, std::string_view name) {
+// Gives whether there is a bound on that side.
+bool AddWindow(NodeImporter& node, const char* side,
+               std::vector<Attribute>& attributes) {
+  const std::string name = absl::StrCat(side, "_size");
   const int64_t size = node.Since(25) ? node.Int(name, -1) : -1;
   if (size < -1) Fail(name, " must be -1 or more, but is ", size);
-  return size < 0 ? std::nullopt : std::optional(size);
-}
-
-// `lengths` are those of the sequences without their padding, or null. `offset`
-// is the position of the first query among the keys.
-Mask MaskOf(NodeImporter& node, const Array& scores, const Array& lengths,
-            const Array& offset) {
-  Mask mask;
-  AddGivenMask(node, scores, mask);
-  const Array keys = Array::Iota(scores.dim(3));
-  const std::optional<int64_t> left = WindowSize(node, "left_window_size");
-  std::optional<int64_t> right = WindowSize(node, "right_window_size");
-  if (node.Flag("is_causal")) right = 0;
-  if (left || right) {
-    const Array queries = Array::Iota(scores.dim(2)).Unsqueeze(1) + offset;
-    if (left) mask.Restrict(queries - keys <= Index(*left));
-    if (right) mask.Restrict(keys - queries <= Index(*right));
-  }
-  if (lengths) mask.Restrict(keys < lengths);
-  mask.may_be_full |= left || lengths;
-  return mask;
+  if (size >= 0) attributes.emplace_back(side, Index(size));
+  return size >= 0;
 }
 
 void ImportAttention(NodeImporter& node) {
-  const Array queries = HeadsOf(node, 0, "q_num_heads");
+  Array queries = HeadsOf(node, 0, "q_num_heads");
   Array keys = HeadsOf(node, 1, "kv_num_heads");
   Array values = HeadsOf(node, 2, "kv_num_heads");
-  Dim past = 0;
+  const DType dtype = queries.dtype();
+  Array offset;
   if (node.OptionalInput(4) || node.OptionalInput(5)) {
-    past = node.Input(4).dim(2);
+    offset = Array::Of(node.Input(4).dim(2));
     keys = Concat({node.Input(4), keys}, 2);
     values = Concat({node.Input(5), values}, 2);
   }
-  const DType dtype = queries.dtype();
+  node.SetOutput(keys, 1);
+  node.SetOutput(values, 2);
+  if (node.TypeAttribute("softmax_precision", dtype) == DType::kF64)
+    queries = queries.Cast(DType::kF64);
+
+  // The scale comes before the product, which might otherwise overflow.
+  std::vector<Attribute> attributes = {{"scale", Real(1)}};
   const Array scale = ScaleFor(queries, node.Find<double>("scale"));
-  const Array wide = queries.Widened();
-  const Array product = GroupedProduct(wide * scale.Cast(wide.dtype()),
-                                       keys.Widened().Transpose({0, 1, 3, 2}));
-  const double cap = node.Float("softcap", 0);
-  const Array capped = cap > 0 ? (product / cap).Map("tanh") * cap : product;
-  const Array lengths =
-      node.Since(24) && node.OptionalInput(6)
-          ? node.Input(6).OfShape({product.dim(0)}).Along(0, 4)
-          : Array();
-  const Mask mask =
-      MaskOf(node, capped, lengths,
-             lengths && !node.OptionalInput(4) ? lengths - product.dim(2)
-                                               : Array::Of(past));
-  const Array masked = mask.Applied(capped);
-  const bool needs_f64 =
-      node.TypeAttribute("softmax_precision", dtype) == DType::kF64;
-  const Array weights = (needs_f64 ? masked.Cast(DType::kF64) : masked)
-                            .Map("softmax")
-                            .Cast(wide.dtype());
-  Array read = values.Cast(wide.dtype());
-  // The padding of a cache may hold anything, and a weight of 0 keeps a NaN.
-  if (lengths)
-    read = Where(Array::Iota(read.dim(2)).Unsqueeze(1) < lengths, read, 0);
-  const Array y =
-      mask.WithFullRowsZero(GroupedProduct(weights, read)).Cast(dtype);
-  node.SetOutputs({node.Input(0).rank() == 3 ? JoinHeads(y) : y, keys, values});
-  const Arrays stages = {product, capped, masked, weights};
+  if (const auto* known = scale.expr().TryAs<Constant>()) {
+    attributes.emplace_back("query_scale", Real(known->tensor().Get(0).f));
+  } else {
+    queries = queries.Widened() * scale.Cast(WorkingDType(queries.dtype()));
+  }
+  if (const double cap = node.Float("softcap", 0); cap > 0)
+    attributes.emplace_back("softcap", Real(cap));
+  const bool is_causal = node.Flag("is_causal");
+  if (is_causal) attributes.emplace_back("causal", Bool(true));
+  const bool has_left = AddWindow(node, "left_window", attributes);
+  const bool has_right = AddWindow(node, "right_window", attributes);
+
+  Arrays masks;
+  if (node.OptionalInput(3))
+    masks.push_back(GivenMask(node, queries, keys.dim(2)));
+  if (node.Since(24) && node.OptionalInput(6)) {
+    const Array lengths = node.Input(6).OfShape({queries.dim(0)}).Along(0, 4);
+    masks.push_back(Array::Iota(keys.dim(2)) < lengths);
+    if (!offset) offset = lengths - queries.dim(2);
+    // The padding of a cache may hold anything, and a weight of 0 keeps a NaN.
+    values =
+        Where(Array::Iota(values.dim(2)).Unsqueeze(1) < lengths, values, 0);
+  }
+  attributes.emplace_back("zero_masked_rows", Bool(!masks.empty() || has_left));
+  Arrays operands = {queries, keys, values};
+  operands.insert(operands.end(), masks.begin(), masks.end());
+  if (offset && (is_causal || has_left || has_right)) {
+    std::string roles;
+    for (const Array& mask : masks)
+      roles += mask.dtype() == DType::kBool ? "mask, " : "bias, ";
+    attributes.emplace_back("roles", String(roles + "offset"));
+    operands.push_back(offset);
+  }
+  const Array y = Apply("attention", operands, attributes).Cast(dtype);
+  node.SetOutput(node.Input(0).rank() == 3 ? JoinHeads(y) : y);
+
+  constexpr std::array kStages = {"product", "capped", "masked", "weights"};
   const int64_t stage = node.Int("qk_matmul_output_mode", 0);
-  if (stage < 0 || stage >= std::ssize(stages))
+  if (stage < 0 || stage >= std::ssize(kStages))
     Fail("there is no qk_matmul_output_mode ", stage);
   if (!node.HasOutput(3)) return;
-  const Array shown =
-      stage == 3 ? mask.WithFullRowsZero(weights) : stages[stage];
-  node.SetOutput(shown.Cast(dtype), 3);
+  attributes.emplace_back("stage", String(kStages[stage]));
+  node.SetOutput(Apply("attention", operands, attributes).Cast(dtype), 3);
 }
 
 // Each head of [batch, heads, tokens, width], `times` times in a row.
@@ -256,37 +230,21 @@ void ImportLinearAttention(NodeImporter& node) {
 }
 
 void ImportRotaryEmbedding(NodeImporter& node) {
-  const Array x = HeadsOf(node, 0, "num_heads").Widened();
-  const int64_t stated = node.Int("rotary_embedding_dim", 0);
-  const Dim rotated = stated != 0 ? Dim(stated) : x.dim(3);
-  Require(And(Eq(FloorMod(rotated, 2), 0),
-              And(Ge(rotated, 0), Le(rotated, x.dim(3)))),
-          "the rotated width must be even, and fit in a head");
-  const Dim half = FloorDiv(rotated, 2);
+  const Array x = HeadsOf(node, 0, "num_heads");
+  std::vector<Attribute> attributes = {
+      {"interleaved", Bool(node.Flag("interleaved"))}};
+  const int64_t width = node.Int("rotary_embedding_dim", 0);
+  if (width != 0) attributes.emplace_back("width", Index(width));
+  const Dim half = FloorDiv(width != 0 ? Dim(width) : x.dim(3), 2);
   const auto table = [&](size_t input) {
     Array values = node.Input(input);
     if (const Array positions = node.OptionalInput(3))
       values = values.Gather(WrapIndex(positions, values.dim(0)));
     return values.OfRank(3, "the angles")
         .OfShape({values.dim(0), values.dim(1), half})
-        .Widened()
         .Unsqueeze(1);
   };
-  const Array cosines = table(1);
-  const Array sines = table(2);
-  const bool is_interleaved = node.Flag("interleaved");
-  const Array a = x.Slice(3, 0, half, is_interleaved ? 2 : 1);
-  const Array b =
-      is_interleaved ? x.Slice(3, 1, half, 2) : x.Slice(3, half, half);
-  const Array real = (cosines * a) - (sines * b);
-  const Array imaginary = (sines * a) + (cosines * b);
-  const int64_t pair_axis = is_interleaved ? 4 : 3;
-  const Array pairs = Concat(
-      {real.Unsqueeze(pair_axis), imaginary.Unsqueeze(pair_axis)}, pair_axis);
-  const Array y = Concat({pairs.Reshape(Join({x.dims(0, 3), {rotated}})),
-                          x.Slice(3, rotated, x.dim(3) - rotated)},
-                         3)
-                      .Cast(node.Input(0).dtype());
+  const Array y = Apply("rotary", {x, table(1), table(2)}, attributes);
   node.SetOutput(node.Input(0).rank() == 3 ? JoinHeads(y) : y);
 }
 

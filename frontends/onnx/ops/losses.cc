@@ -4,7 +4,6 @@
 #include <string_view>
 
 #include "frontends/onnx/node_importer.h"
-#include "frontends/onnx/ops/log_softmax.h"
 #include "frontends/onnx/ops/subscripts.h"
 
 namespace weft::onnx_import {
@@ -41,7 +40,8 @@ void ImportNegativeLogLikelihoodLoss(NodeImporter& node) {
 
 void ImportSoftmaxCrossEntropyLoss(NodeImporter& node) {
   const Array scores = node.Input(0);
-  const Array logs = LogSoftmax(scores.Widened(), 1);
+  const Array logs =
+      Apply("log_softmax", {scores.Widened()}, {{"axis", Index(1)}});
   node.SetOutputs({NegativeLogLikelihood(node, logs).Cast(scores.dtype()),
                    logs.Cast(scores.dtype())});
 }

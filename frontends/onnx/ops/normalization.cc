@@ -3,10 +3,12 @@
 #include <string_view>
 
 #include "frontends/onnx/node_importer.h"
-#include "frontends/onnx/ops/log_softmax.h"
+#include "ops/nn/moments.h"
 
 namespace weft::onnx_import {
 namespace {
+
+using formula::Moments;
 
 // Before opset 13, `axis` and all the axes after it count as one.
 template <class Formula>
@@ -27,6 +29,10 @@ Array Softmax(const Array& x, int64_t axis) {
   return Apply("softmax", {x}, {{"axis", Index(axis)}});
 }
 
+Array LogSoftmax(const Array& x, int64_t axis) {
+  return Apply("log_softmax", {x}, {{"axis", Index(axis)}});
+}
+
 Array Hardmax(const Array& x, int64_t axis) {
   const Array positions = Array::Iota(x.dim(axis)).Along(axis, x.rank());
   const Array is_greatest = Equal(x, x.Reduce("max", {axis})) | NotEqual(x, x);
@@ -35,31 +41,18 @@ Array Hardmax(const Array& x, int64_t axis) {
       .Cast(x.dtype());
 }
 
-struct Moments {
-  Moments(const Array& x, const Ints& axes)
-      : mean(x.OfFloats().Reduce("mean", axes)),
-        centered(x - mean),
-        variance((centered * centered).Reduce("mean", axes)) {}
-
-  Array mean;
-  Array centered;
-  Array variance;
-};
-
-Array InverseDeviation(NodeImporter& node, const Array& variance) {
-  return (variance + node.Float("epsilon", 1e-5)).Map("sqrt").Map("reciprocal");
-}
-
-// Statistics are never kept in fewer bits than the input has, or than 32.
+// Weft's norms keep their statistics in 32 bits, unless the input has more.
 Array Stashed(NodeImporter& node, const Array& x) {
-  return node.TypeAttribute("stash_type", DType::kF32) == DType::kF64
-             ? x.Cast(DType::kF64)
-             : x.Widened();
+  const bool needs_f64 =
+      node.TypeAttribute("stash_type", DType::kF32) == DType::kF64;
+  return needs_f64 ? x.OfFloats().Cast(DType::kF64) : x;
 }
 
-Array Standardized(NodeImporter& node, const Array& x, const Ints& axes) {
-  const Moments moments(x, axes);
-  return moments.centered * InverseDeviation(node, moments.variance);
+Array Norm(std::string_view op, NodeImporter& node, Arrays operands,
+           const Ints& axes) {
+  return Apply(op, std::move(operands),
+               {{"axes", Shape::Of(axes)},
+                {"epsilon", Real(node.Float("epsilon", 1e-5))}});
 }
 
 // With inputs 1 and 2, which have a value for each position of axis 1.
@@ -116,8 +109,8 @@ void ImportBatchNormalization(NodeImporter& node) {
 
 void ImportInstanceNormalization(NodeImporter& node) {
   const Array x = node.Input(0);
-  node.SetOutput(ScaledAndShifted(
-                     node, Standardized(node, x.Widened(), Count(2, x.rank())))
+  node.SetOutput(ScaledAndShifted(node, Norm("layer_norm", node, {x.Widened()},
+                                             Count(2, x.rank())))
                      .Cast(x.dtype()));
 }
 
@@ -127,10 +120,10 @@ void ImportGroupNormalization(NodeImporter& node) {
   const int64_t groups = node.Positive("num_groups");
   Require(Eq(FloorMod(x.dim(1), groups), 0),
           "the groups do not divide the channels");
-  const Array wide = node.Since(21) ? Stashed(node, x) : x.Widened();
+  const Array wide = (node.Since(21) ? Stashed(node, x) : x).Widened();
   const Array grouped = wide.Reshape(
       {x.dim(0), groups, FloorDiv(x.dim(1), groups) * Product(x.dims(2))});
-  const Array y = Standardized(node, grouped, {2});
+  const Array y = Norm("layer_norm", node, {grouped}, {2});
   node.SetOutput(
       ScaledAndShifted(node, node.Since(21) ? y.Reshape(x.dims()) : y)
           .Reshape(x.dims())
@@ -143,21 +136,23 @@ Ints TrailingAxes(NodeImporter& node, const Array& x) {
 
 void ImportLayerNormalization(NodeImporter& node) {
   const Array x = node.Input(0);
-  const Moments moments(Stashed(node, x), TrailingAxes(node, x));
-  const Array inverse = InverseDeviation(node, moments.variance);
-  Array y = (moments.centered * inverse).Cast(x.dtype()) * node.Input(1);
-  if (const Array bias = node.OptionalInput(2)) y = y + bias;
+  const Ints axes = TrailingAxes(node, x);
+  Arrays operands = {Stashed(node, x), node.Input(1)};
+  if (const Array bias = node.OptionalInput(2)) operands.push_back(bias);
+  node.SetOutput(Norm("layer_norm", node, operands, axes));
+  if (!node.HasOutput(1) && !node.HasOutput(2)) return;
+  const Moments moments(operands[0], axes);
   const DType stash = node.TypeAttribute("stash_type", DType::kF32);
-  node.SetOutputs(
-      {y.OfShape(x.dims()), moments.mean.Cast(stash), inverse.Cast(stash)});
+  const Array deviation =
+      (moments.variance + node.Float("epsilon", 1e-5)).Map("sqrt");
+  node.SetOutput(moments.mean.Cast(stash), 1);
+  node.SetOutput(deviation.Map("reciprocal").Cast(stash), 2);
 }
 
 void ImportRmsNormalization(NodeImporter& node) {
-  const Array x = Stashed(node, node.Input(0).OfFloats());
-  const Array scale = node.Input(1);
-  const Array y =
-      x * InverseDeviation(node, (x * x).Reduce("mean", TrailingAxes(node, x)));
-  node.SetOutput((y.Cast(scale.dtype()) * scale).OfShape(x.dims()));
+  const Array x = node.Input(0);
+  node.SetOutput(Norm("rms_norm", node, {Stashed(node, x), node.Input(1)},
+                      TrailingAxes(node, x)));
 }
 
 void ImportMeanVarianceNormalization(NodeImporter& node) {

@@ -1,67 +1,50 @@
 // Linear quantisation, and the products of quantised tensors.
 
+#include <string_view>
+#include <utility>
+#include <vector>
+
 #include "frontends/onnx/node_importer.h"
 #include "frontends/onnx/ops/windows.h"
+#include "ops/quantized/zero_points.h"
 
 namespace weft::onnx_import {
 namespace {
 
-// A cast from floats saturates. `zero` may be null.
-Array Quantize(const Array& steps, const Array& zero, DType dtype) {
-  if (!IsInteger(dtype)) Fail("cannot quantise to ", DTypeName(dtype));
-  const Array whole = steps.Widened().Map("round");
-  return (zero ? whole + zero.Cast(whole.dtype()) : whole).Cast(dtype);
-}
+using formula::Centered;
+using formula::PerAxis;
 
-Array Centered(const Array& x, const Array& zero) {
-  if (!IsInteger(x.dtype()))
-    Fail("expected integers, but got ", DTypeName(x.dtype()));
-  return zero ? x.Cast(DType::kI32) - zero.Cast(DType::kI32)
-              : x.Cast(DType::kI32);
-}
-
-// One value, or one for each position of an axis.
-Array PerAxis(const Array& values, int64_t axis, int64_t rank) {
-  if (!values || values.rank() != 1) return values;
-  return AsInt(values.size()) == 1 ? values.Reshape({})
-                                   : values.Along(axis, rank);
-}
-
-// A scale or a zero point, ready to broadcast with `x`.
-Array Spread(NodeImporter& node, const Array& values, const Array& x) {
-  const int64_t axis = node.Since(13) ? node.Int("axis", 1) : 1;
-  const int64_t block = node.Since(21) ? node.Int("block_size", 0) : 0;
-  if (block < 0) Fail("block_size is negative");
-  if (!values || block == 0) return PerAxis(values, axis, x.rank());
-  return values.OfRank(x.rank(), "a blocked scale")
-      .Gather(Array::Iota(x.dim(axis)) / Index(block), axis);
+// Calls `quantize` or `dequantize`, with the zero point in input 2.
+Array Convert(std::string_view op, NodeImporter& node, const Array& scale,
+              DType to) {
+  Arrays operands = {node.Input(0), scale};
+  if (const Array zero = node.OptionalInput(2)) operands.push_back(zero);
+  std::vector<Attribute> attributes = {
+      {"axis", Index(node.Since(13) ? node.Int("axis", 1) : 1)},
+      {"to", TypeValue(ScalarType(to))}};
+  if (const int64_t block = node.Since(21) ? node.Int("block_size", 0) : 0;
+      block != 0)
+    attributes.emplace_back("block_size", Index(block));
+  return Apply(op, std::move(operands), attributes);
 }
 
 void ImportQuantizeLinear(NodeImporter& node) {
-  const Array x = node.Input(0);
-  const Array scale = Spread(node, node.Input(1), x);
-  const Array zero = Spread(node, node.OptionalInput(2), x);
+  const Array scale = node.Input(1);
+  const Array zero = node.OptionalInput(2);
   DType dtype = zero ? zero.dtype() : DType::kU8;
   if (node.Since(19)) node.Flag("saturate");  // Only for the 8-bit floats.
   if (node.Since(21)) dtype = node.TypeAttribute("output_dtype", dtype);
-  if (zero && zero.dtype() != dtype)
-    Fail("output_dtype is not the type of the zero point");
   DType precision = IsFloat(scale.dtype()) ? scale.dtype() : DType::kF64;
   if (node.Since(23)) precision = node.TypeAttribute("precision", precision);
-  const Array steps = x.Cast(precision) / scale.Cast(precision).OfFloats();
-  node.SetOutput(Quantize(steps, zero, dtype).OfShape(x.dims()));
+  node.SetOutput(Convert("quantize", node, scale.Cast(precision), dtype));
 }
 
 void ImportDequantizeLinear(NodeImporter& node) {
-  const Array x = node.Input(0);
-  const Array scale = Spread(node, node.Input(1).OfFloats(), x);
-  const DType dtype = node.Since(23)
-                          ? node.TypeAttribute("output_dtype", scale.dtype())
-                          : scale.dtype();
-  const Array steps =
-      Centered(x, Spread(node, node.OptionalInput(2), x)).Cast(DType::kF32);
-  node.SetOutput(
-      (steps * scale.Cast(DType::kF32)).Cast(dtype).OfShape(x.dims()));
+  const Array scale = node.Input(1);
+  node.SetOutput(Convert("dequantize", node, scale,
+                         node.Since(23)
+                             ? node.TypeAttribute("output_dtype", scale.dtype())
+                             : scale.dtype()));
 }
 
 void ImportDynamicQuantizeLinear(NodeImporter& node) {
@@ -69,8 +52,8 @@ void ImportDynamicQuantizeLinear(NodeImporter& node) {
   const Array low = Minimum(x.ReduceAll("min"), 0);
   const Array range = Maximum(x.ReduceAll("max"), 0) - low;
   const Array scale = Where(Equal(range, 0), 1, range / 255);
-  const Array zero = Quantize(-low / scale, {}, DType::kU8);
-  node.SetOutputs({Quantize(x / scale, zero, DType::kU8), scale, zero});
+  const Array zero = Apply("quantize", {-low, scale});
+  node.SetOutputs({Apply("quantize", {x, scale, zero}), scale, zero});
 }
 
 // A vector has a value for each row of `a`, or each column of `b`.
@@ -93,9 +76,9 @@ Array Requantize(NodeImporter& node, const Array& sum, const Array& a_scale,
   // The product of two usual scales is too small for an `f16`.
   const Array ratio =
       (a_scale.Widened() * b_scale.Widened()) / node.ScalarInput(6).Widened();
-  const Array zero = node.ScalarInput(7);
-  return Quantize(sum.Cast(DType::kF32) * ratio.Cast(DType::kF32), zero,
-                  zero.dtype());
+  const Array steps = sum.Cast(DType::kF32) * ratio.Cast(DType::kF32);
+  return Apply("quantize",
+               {steps, Array::Of(1.0, DType::kF32), node.ScalarInput(7)});
 }
 
 void ImportMatMulInteger(NodeImporter& node) {

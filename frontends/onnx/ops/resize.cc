@@ -1,205 +1,62 @@
-// Resize and Upsample, an axis at a time.
+// Resize and Upsample: the sizes and the scales that their inputs ask for.
 
-#include <cmath>
+#include <algorithm>
+#include <string>
 #include <string_view>
 #include <vector>
 
 #include "frontends/onnx/node_importer.h"
-#include "frontends/onnx/ops/interpolation.h"
 
 namespace weft::onnx_import {
 namespace {
 
-struct Method {
-  std::string_view mode = "nearest";
-  std::string_view coordinates = "asymmetric";
-  // Before opset 11 it is down when enlarging, and up when shrinking.
-  std::string_view rounding = "by scale";
-  Filter filter;
-  bool excludes_outside = false;
-  bool antialiases = false;
-  double extrapolation = 0;
-};
-
-// A quotient that is not yet rounded. Its parts are `i64` wherever they can be,
-// since a position that falls on a tie must stay there, and otherwise `f64`.
-struct Ratio {
-  Array above;
-  Array below;
-
-  Array As(DType dtype) const { return above.Cast(dtype) / below.Cast(dtype); }
-};
-
-// What happens to one axis. The arrays have rank 0.
+// What happens to one axis.
 struct Stretch {
   int64_t axis;
   Dim length = {};
-  Ratio scale = {};
-  // The part to crop, as fractions in `f64`.
-  Array begin = {};
-  Array end = {};
+  // A quotient of two `i64`s where the scale has one, and otherwise of `f64`s.
+  struct {
+    Array above;
+    Array below;
+  } scale = {};
 };
 
-// Where each new position lies in an axis of `old_length`.
-Ratio Sources(const Method& method, const Stretch& stretch,
-              const Dim& old_length) {
-  const Array positions = Array::Iota(stretch.length);
-  const Dim last = old_length - 1;
-  const Dim steps = Max(stretch.length - 1, 1);
-  const Array is_single = Array::Of(stretch.length) <= 1;
-  if (method.coordinates == "align_corners")
-    return {positions * last, Array::Of(steps)};
-  if (method.coordinates == "tf_crop_and_resize") {
-    const Array x = Where(is_single, 0.5, positions.Cast(DType::kF64));
-    return {((stretch.begin * (steps - x)) + (stretch.end * x)) * last,
-            Array::Of(steps, DType::kF64)};
-  }
-  const auto& [above, below] = stretch.scale;
-  const Array x = positions.Cast(above.dtype());
-  if (method.coordinates == "asymmetric") return {x * below, above};
-  // The rest counts in half pixels.
-  const Array centers = ((x * 2) + 1) * below;
-  Array sources = centers - above;
-  if (method.coordinates == "tf_half_pixel_for_nn") {
-    sources = centers;
-  } else if (method.coordinates == "pytorch_half_pixel") {
-    sources = Where(is_single, 0, sources);
-  } else if (method.coordinates == "half_pixel_symmetric") {
-    sources = sources + (above * old_length) - (below * stretch.length);
-  }
-  return {sources, above * 2};
-}
-
-// A position as the pixel at or before it, and the way from there to the next.
-struct Position {
-  explicit Position(const Ratio& ratio) {
-    if (IsFloat(ratio.above.dtype())) {
-      const Array value = ratio.As(DType::kF64);
-      pixel = value.Map("floor").Cast(DType::kI64);
-      rest = {value - value.Map("floor"), Array::Of(1.0, DType::kF64)};
-    } else {
-      rest = {Remainder(ratio.above, ratio.below), ratio.below};
-      pixel = (ratio.above - rest.above) / ratio.below;
-    }
-  }
-
-  Array pixel;
-  Ratio rest;
-};
-
-// An `f32` scale stands for any number that rounds to it, such as a third. So a
-// position that misses a pixel or a tie by no more than that rounding is on it.
-Ratio Snapped(const Ratio& sources) {
-  if (!IsFloat(sources.above.dtype())) return sources;
-  const Array halves = sources.As(DType::kF64) * 2;
-  const Array whole = halves.Map("round");
-  const Array doubt = Minimum((halves.Map("abs") + 1) * 0x1p-24, 0x1p-10);
-  return {Where((halves - whole).Map("abs") <= doubt, whole, halves),
-          Array::Of(2.0, DType::kF64)};
-}
-
-Array NearestPixels(std::string_view rounding, const Ratio& sources,
-                    const Ratio& scale) {
-  const Position position(Snapped(sources));
-  const auto& [above, below] = position.rest;
-  if (rounding == "floor") return position.pixel;
-  Array goes_up = above > 0;
-  if (rounding == "round_prefer_floor") {
-    goes_up = above * 2 > below;
-  } else if (rounding == "round_prefer_ceil") {
-    goes_up = above * 2 >= below;
-  } else if (rounding == "by scale") {
-    goes_up = goes_up & (scale.above < scale.below);
-  }
-  return position.pixel + goes_up.Cast(DType::kI64);
-}
-
-Array Interpolate(const Method& method, const Array& x, const Stretch& stretch,
-                  const Position& sources) {
-  // Against aliasing, the filter is as much wider as the result is smaller.
-  Array narrowing = Array::Of(1.0, x.dtype());
-  if (method.antialiases) {
-    const Array scale = stretch.scale.As(x.dtype());
-    narrowing = Where((scale > 0) & (scale < 1), scale, 1);
-  }
-  const Dim radius =
-      Extent((static_cast<double>(method.filter.radius()) / narrowing)
-                 .Map("ceil")
-                 .Cast(DType::kI64)
-                 .Element());
-  const Array offsets = (Array::Iota(radius * 2) - (radius - 1)).Unsqueeze(1);
-  const Array taps = offsets + sources.pixel;
-  const auto& [above, below] = sources.rest;
-  const Ratio distances = {(offsets.Cast(below.dtype()) * below) - above,
-                           below};
-  Array weights = method.filter.Weight(distances.As(x.dtype()) * narrowing);
-  if (method.antialiases) {
-    // Rounding must not give weight to a tap at the very edge of the filter.
-    const double noise = x.dtype() == DType::kF64 ? 0x1p-50 : 0x1p-21;
-    weights = Where(weights.Map("abs") < noise, 0, weights);
-  }
-  const Dim last = x.dim(stretch.axis) - 1;
-  if (method.excludes_outside)
-    weights = Where((taps >= 0) & (taps <= last), weights, 0);
-  if (method.excludes_outside || method.antialiases)
-    weights = weights / weights.Reduce("sum", {0});
-  const Array positions = Clamp(taps, 0, last);
-  const auto term = [&](const Array& at, const Array& weight) {
-    const Array factor = weight.Reshape(
-        Join({weight.dims(), Dims(x.rank() - stretch.axis - 1, 1)}));
-    // A sample without weight must not pass on its infinity or NaN.
-    return Where(Equal(factor, 0), 0, x.Gather(at, stretch.axis) * factor);
-  };
-  if (method.antialiases)
-    return term(positions, weights)
-        .Reduce("sum", {stretch.axis}, /*keep_dims=*/false);
-  Array sum = term(positions.At(0, 0), weights.At(0, 0));
-  for (int64_t tap = 1; tap < 2 * method.filter.radius(); ++tap)
-    sum = sum + term(positions.At(0, tap), weights.At(0, tap));
-  return sum;
-}
-
-// Unless the mode is "nearest", `x` holds `f32` or `f64`.
-Array Resample(const Method& method, Array x,
-               const std::vector<Stretch>& stretches) {
-  const bool crops = method.coordinates == "tf_crop_and_resize";
-  Array is_outside;
+// The operand `scales` of Weft's `resize`.
+Array ScalesOf(const std::vector<Stretch>& stretches) {
+  const bool are_fractions = std::ranges::none_of(
+      stretches,
+      [](const Stretch& each) { return IsFloat(each.scale.above.dtype()); });
+  Arrays scales;
   for (const Stretch& stretch : stretches) {
-    const Ratio& scale = stretch.scale;
-    if (!crops && AsInt(Equal(scale.above, scale.below).Element()) == 1)
-      continue;
-    const Dim last = x.dim(stretch.axis) - 1;
-    const Ratio sources = Sources(method, stretch, x.dim(stretch.axis));
-    x = method.mode == "nearest"
-            ? x.Gather(Clamp(NearestPixels(method.rounding, sources, scale), 0,
-                             last),
-                       stretch.axis)
-            : Interpolate(method, x, stretch, Position(sources));
-    if (!crops) continue;
-    const Array leaves =
-        ((sources.above < 0) | (sources.above > sources.below * last))
-            .Along(stretch.axis, x.rank());
-    is_outside = is_outside ? is_outside | leaves : leaves;
+    const auto& [above, below] = stretch.scale;
+    const Array scale =
+        are_fractions ? Concat({above.Unsqueeze(0), below.Unsqueeze(0)}, 0)
+                      : above.Cast(DType::kF64) / below.Cast(DType::kF64);
+    scales.push_back(scale.Unsqueeze(0));
   }
-  return is_outside ? Where(is_outside, method.extrapolation, x) : x;
+  return Concat(scales, 0);
 }
 
-Array Resize(const Method& method, const Array& x,
-             const std::vector<Stretch>& stretches) {
-  const DType dtype = x.dtype();
-  if (method.mode == "nearest") return Resample(method, x, stretches);
-  if (IsFloat(dtype))
-    return Resample(method, x.Widened(), stretches).Cast(dtype);
-  const DType wide = BitWidth(dtype) < 32 ? DType::kF32 : DType::kF64;
-  const Array y = Resample(method, x.Cast(wide), stretches).Map("round");
-  if (BitWidth(dtype) < 64) return y.Cast(dtype);
-  // No float holds every 64-bit integer. Where the result is the nearest pixel
-  // as far as an `f64` can tell, that pixel has the missing bits.
-  Method picking = method;
-  picking.mode = "nearest";
-  picking.rounding = "round_prefer_floor";
-  const Array nearest = Resample(picking, x, stretches);
-  return Where(Equal(y, nearest.Cast(wide)), nearest, y.Cast(dtype));
+// Without `has_scales`, each scale is the new length over the old one. `region`
+// is null unless the image is cropped.
+Array Resize(const Array& x, std::vector<Stretch> stretches, bool has_scales,
+             const Array& region, std::vector<Attribute> attributes) {
+  std::erase_if(stretches, [&](const Stretch& each) {
+    return !region &&
+           AsInt(Equal(each.scale.above, each.scale.below).Element()) == 1;
+  });
+  if (stretches.empty()) return x;
+  Ints axes;
+  std::vector<Expr> sizes;
+  for (const Stretch& stretch : stretches) {
+    axes.push_back(stretch.axis);
+    sizes.push_back(stretch.length);
+  }
+  std::vector<Expr> args = {x.expr(), Shape(sizes)};
+  if (has_scales || region) args.push_back(ScalesOf(stretches).expr());
+  if (region) args.push_back(region.expr());
+  attributes.emplace_back("axes", Shape::Of(axes));
+  return CallOf("resize", args, attributes);
 }
 
 void StretchByScale(Stretch& stretch, const Dim& old_length,
@@ -269,9 +126,8 @@ std::vector<Stretch> StretchesOf(const Ints& axes, const Array& x,
 // Resize of opset 10 is the same op.
 void ImportUpsample(NodeImporter& node) {
   const Array x = node.Input(0);
-  const Method method = {
-      .mode = node.Choice("mode", {"nearest", "linear", "bilinear"}),
-      .filter = {}};
+  const bool is_nearest =
+      node.Choice("mode", {"nearest", "linear", "bilinear"}) == "nearest";
   Arrays scales = {Array::Of(0.0, DType::kF32).BroadcastTo({0})};
   if (node.Since(9)) {
     scales = {node.Input(1)};
@@ -284,26 +140,28 @@ void ImportUpsample(NodeImporter& node) {
     for (const double scale : listed)
       scales.push_back(Array::Of(scale, DType::kF32).Unsqueeze(0));
   }
-  node.SetOutput(
-      Resize(method, x, StretchesOf(Count(0, x.rank()), x, Concat(scales, 0))));
+  node.SetOutput(Resize(x,
+                        StretchesOf(Count(0, x.rank()), x, Concat(scales, 0)),
+                        /*has_scales=*/true, {},
+                        {{"mode", String(is_nearest ? "nearest" : "linear")},
+                         {"coordinates", String("asymmetric")},
+                         {"rounding", String("by_scale")}}));
 }
 
-Method ReadMethod(NodeImporter& node) {
-  const std::string_view mode =
-      node.Choice("mode", {"nearest", "linear", "cubic"});
-  return {.mode = mode,
-          .coordinates =
-              node.Choice("coordinate_transformation_mode",
-                          {"half_pixel", "half_pixel_symmetric",
-                           "pytorch_half_pixel", "align_corners", "asymmetric",
-                           "tf_half_pixel_for_nn", "tf_crop_and_resize"}),
-          .rounding = node.Choice(
-              "nearest_mode",
-              {"round_prefer_floor", "round_prefer_ceil", "floor", "ceil"}),
-          .filter = {mode == "cubic", node.Float("cubic_coeff_a", -0.75)},
-          .excludes_outside = node.Flag("exclude_outside"),
-          .antialiases = node.Since(18) && node.Flag("antialias"),
-          .extrapolation = node.Float("extrapolation_value", 0)};
+std::vector<Attribute> ReadMethod(NodeImporter& node,
+                                  std::string_view coordinates) {
+  const auto text = [](std::string_view choice) {
+    return String(std::string(choice));
+  };
+  return {{"mode", text(node.Choice("mode", {"nearest", "linear", "cubic"}))},
+          {"coordinates", text(coordinates)},
+          {"rounding", text(node.Choice("nearest_mode", {"round_prefer_floor",
+                                                         "round_prefer_ceil",
+                                                         "floor", "ceil"}))},
+          {"cubic_coefficient", Real(node.Float("cubic_coeff_a", -0.75))},
+          {"exclude_outside", Bool(node.Flag("exclude_outside"))},
+          {"antialias", Bool(node.Since(18) && node.Flag("antialias"))},
+          {"extrapolation", Real(node.Float("extrapolation_value", 0))}};
 }
 
 void ImportResize(NodeImporter& node) {
@@ -312,7 +170,11 @@ void ImportResize(NodeImporter& node) {
     return;
   }
   const Array x = node.Input(0);
-  const Method method = ReadMethod(node);
+  const std::string_view coordinates =
+      node.Choice("coordinate_transformation_mode",
+                  {"half_pixel", "half_pixel_symmetric", "pytorch_half_pixel",
+                   "align_corners", "asymmetric", "tf_half_pixel_for_nn",
+                   "tf_crop_and_resize"});
   // Exporters leave an input out by making it empty.
   const auto given = [&](size_t input) {
     return node.OptionalInput(input) && AsInt(node.Input(input).size()) != 0
@@ -336,14 +198,10 @@ void ImportResize(NodeImporter& node) {
     StretchToSizes(stretches, x, sizes, policy);
   }
   node.OptionalInput(1);
-  for (size_t i = 0;
-       method.coordinates == "tf_crop_and_resize" && i < axes.size(); ++i) {
-    const Array region =
-        node.Input(1).OfShape({2 * axes.size()}).Cast(DType::kF64);
-    stretches[i].begin = region.At(0, i);
-    stretches[i].end = region.At(0, axes.size() + i);
-  }
-  node.SetOutput(Resize(method, x, stretches));
+  const Array region =
+      coordinates == "tf_crop_and_resize" ? node.Input(1) : Array();
+  node.SetOutput(Resize(x, stretches, given(2) || policy != "stretch", region,
+                        ReadMethod(node, coordinates)));
 }
 
 const bool kRegistered =

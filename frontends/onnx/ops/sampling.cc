@@ -7,16 +7,16 @@
 #include <vector>
 
 #include "frontends/onnx/node_importer.h"
-#include "frontends/onnx/ops/interpolation.h"
 #include "frontends/onnx/ops/subscripts.h"
 #include "frontends/onnx/ops/windows.h"
+#include "ops/nn/interpolation.h"
 
 namespace weft::onnx_import {
 namespace {
 
 struct Sampler {
   bool is_nearest = false;
-  Filter filter = {};
+  formula::Filter filter = {};
   // What lies outside the image.
   std::string_view padding = "zeros";
   // Whether a reflection is about the outermost samples, or half a step beyond.

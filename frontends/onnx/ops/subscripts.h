@@ -6,7 +6,7 @@
 #include <cstdint>
 #include <string_view>
 
-#include "frontends/onnx/array.h"
+#include "frontends/onnx/language.h"
 
 namespace weft::onnx_import {
 

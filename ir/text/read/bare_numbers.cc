@@ -5,53 +5,13 @@
 #include <cmath>
 #include <limits>
 
-#include "absl/strings/charconv.h"
 #include "ir/stack.h"
+#include "ir/text/literals.h"
 #include "ir/text/read/parse_error.h"
 #include "ir/text/spelling.h"
 
 namespace weft::text {
 namespace {
-
-[[noreturn]] void FailToFit(const Literal& literal, DType dtype) {
-  Fail(literal.span, literal.is_negative ? "-" : "", literal.digits,
-       literal.is_float && !IsFloat(dtype) ? " is no integer, so it cannot be "
-                                           : " does not fit in ",
-       DTypeName(dtype));
-}
-
-double FloatValue(DType dtype, const Literal& literal) {
-  const std::string_view digits = literal.digits;
-  double magnitude = 0;
-  const bool out_of_range =
-      absl::from_chars(digits.data(), digits.data() + digits.size(), magnitude)
-          .ec != std::errc();
-  const double rounded = RoundToFloat(dtype, magnitude);
-  if (std::isnan(rounded)) return std::numeric_limits<double>::quiet_NaN();
-  if (IsDigit(digits[0]) &&
-      (std::isinf(rounded) || (out_of_range && magnitude > 1))) {
-    FailToFit(literal, dtype);
-  }
-  return literal.is_negative ? -rounded : rounded;
-}
-
-int64_t IntegerValue(DType dtype, const Literal& literal) {
-  const std::string_view digits = literal.digits;
-  uint64_t most = ~uint64_t{0} >> (64 - BitWidth(dtype));
-  if (IsSigned(dtype)) {
-    most = (most / 2) + (literal.is_negative ? 1 : 0);
-  } else if (literal.is_negative) {
-    most = 0;
-  }
-  uint64_t magnitude = 0;
-  if (literal.is_float ||
-      std::from_chars(digits.begin(), digits.end(), magnitude).ec !=
-          std::errc() ||
-      magnitude > most) {
-    FailToFit(literal, dtype);
-  }
-  return static_cast<int64_t>(literal.is_negative ? -magnitude : magnitude);
-}
 
 Expr BuildNumber(const Literal& literal, const Type& type) {
   const DType dtype = type.dtype();
@@ -86,29 +46,29 @@ void MatchLanes(Expr& a, Expr& b) {
 }  // namespace
 
 Scalar ValueAs(DType dtype, const Literal& literal) {
-  if (IsFloat(dtype)) return {.f = FloatValue(dtype, literal)};
-  return {.i = IntegerValue(dtype, literal)};
+  return ValueOrFail(NumberAs(dtype, literal.digits, literal.is_negative),
+                     literal.span);
 }
 
-Operand BareNumbers::Number(const Literal& literal) {
+MaybeBare BareNumbers::Number(const Literal& literal) {
   return Defer({.recipe = {Kind::kIntConst, literal.span},
                 .literal = literal,
                 .is_float = literal.is_float});
 }
 
-Operand BareNumbers::Combine(Recipe recipe) {
+MaybeBare BareNumbers::Combine(Recipe recipe) {
   auto& parts = recipe.parts;
   const bool is_tuple = recipe.kind == Kind::kTuple;
   if (!is_tuple && parts.size() == 2 &&
       parts[0].is_bare() != parts[1].is_bare()) {
     SettleTogether(parts[0], parts[1]);
   }
-  if (std::ranges::none_of(parts, &Operand::is_bare)) {
+  if (std::ranges::none_of(parts, &MaybeBare::is_bare)) {
     return WithSpan(Build(recipe, Type()), recipe.span);
   }
   Draft draft{.recipe = std::move(recipe), .is_tuple = is_tuple};
   draft.is_float = TakesOnlyFloats(draft.recipe);
-  for (const Operand& part : draft.recipe.parts) {
+  for (const MaybeBare& part : draft.recipe.parts) {
     if (!part.is_bare()) continue;
     draft.is_float |= drafts_[part.draft].is_float;
     draft.is_tuple |= drafts_[part.draft].is_tuple;
@@ -121,7 +81,7 @@ Operand BareNumbers::Combine(Recipe recipe) {
   return Defer(std::move(draft));
 }
 
-void BareNumbers::SettleTogether(Operand& a, Operand& b) {
+void BareNumbers::SettleTogether(MaybeBare& a, MaybeBare& b) {
   if (a.is_bare() && b.is_bare()) {
     const Draft& left = drafts_[a.draft];
     const Draft& right = drafts_[b.draft];
@@ -135,7 +95,8 @@ void BareNumbers::SettleTogether(Operand& a, Operand& b) {
   MatchLanes(a.expr, b.expr);
 }
 
-bool BareNumbers::TakesTypeFromCast(const Operand& operand, DType dtype) const {
+bool BareNumbers::TakesTypeFromCast(const MaybeBare& operand,
+                                    DType dtype) const {
   if (!operand.is_bare()) return false;
   const Draft& draft = drafts_[operand.draft];
   if (draft.is_tuple) return false;
@@ -143,8 +104,8 @@ bool BareNumbers::TakesTypeFromCast(const Operand& operand, DType dtype) const {
   return draft.recipe.kind == Kind::kIntConst && dtype != DType::kBool;
 }
 
-Operand BareNumbers::Defer(Draft draft) {
-  Operand operand;
+MaybeBare BareNumbers::Defer(Draft draft) {
+  MaybeBare operand;
   operand.draft = drafts_.size();
   drafts_.push_back(std::move(draft));
   return operand;

@@ -16,9 +16,9 @@
 namespace weft::text {
 
 // A finished expression, or else a draft. It is settled at most once.
-struct Operand {
-  Operand() = default;
-  Operand(Expr finished) : expr(std::move(finished)) {}
+struct MaybeBare {
+  MaybeBare() = default;
+  MaybeBare(Expr finished) : expr(std::move(finished)) {}
 
   bool is_bare() const { return !expr; }
 
@@ -46,23 +46,23 @@ class BareNumbers {
     uint16_t tag = 0;
     // The condition of a Select or a Conditional; the body of a Block.
     Node head = {};
-    absl::InlinedVector<Operand, 2> parts = {};
+    absl::InlinedVector<MaybeBare, 2> parts = {};
   };
 
-  Operand Number(const Literal& literal);
+  MaybeBare Number(const Literal& literal);
   // The node, or a draft of it if the parts leave its type open.
-  Operand Combine(Recipe recipe);
+  MaybeBare Combine(Recipe recipe);
 
   // Finishes `operand`, with the type `wanted` as far as numbers can have it.
-  Expr Settle(Operand operand, const Type& wanted = Type()) {
+  Expr Settle(MaybeBare operand, const Type& wanted = Type()) {
     return operand.is_bare() ? Finish(operand.draft, wanted)
                              : std::move(operand.expr);
   }
   // Finishes both, with one type if either is bare.
-  void SettleTogether(Operand& a, Operand& b);
+  void SettleTogether(MaybeBare& a, MaybeBare& b);
   // Whether a cast to `dtype` gives a bare `operand` that type, rather than
   // converting it.
-  bool TakesTypeFromCast(const Operand& operand, DType dtype) const;
+  bool TakesTypeFromCast(const MaybeBare& operand, DType dtype) const;
 
  private:
   struct Draft {
@@ -73,7 +73,7 @@ class BareNumbers {
     int lanes = 1;
   };
 
-  Operand Defer(Draft draft);
+  MaybeBare Defer(Draft draft);
   Expr Finish(size_t position, const Type& wanted);
   Expr Build(Recipe& recipe, const Type& type);
 

@@ -3,7 +3,7 @@
 #include <charconv>
 #include <cstring>
 
-#include "absl/strings/ascii.h"
+#include "ir/text/literals.h"
 #include "ir/text/read/parse_error.h"
 
 namespace weft::text {
@@ -24,32 +24,6 @@ const char* SkipWord(const char* at) {
   return at;
 }
 
-// The length of the escape that starts at this backslash, or 0 if it is none.
-size_t EscapeLength(const char* at) {
-  if (at[1] == 'x') {
-    return absl::ascii_isxdigit(at[2]) && absl::ascii_isxdigit(at[3]) ? 4 : 0;
-  }
-  return at[1] != '\0' && std::strchr("nrt\\\"`", at[1]) != nullptr ? 2 : 0;
-}
-
-char Unescape(const char* escape) {
-  switch (escape[1]) {
-    case 'n':
-      return '\n';
-    case 'r':
-      return '\r';
-    case 't':
-      return '\t';
-    case 'x': {
-      unsigned char byte = 0;
-      std::from_chars(escape + 2, escape + 4, byte, 16);
-      return static_cast<char>(byte);
-    }
-    default:
-      return escape[1];
-  }
-}
-
 }  // namespace
 
 std::string ValueOf(const Token& token) {
@@ -58,16 +32,7 @@ std::string ValueOf(const Token& token) {
     text.remove_prefix(1);
   }
   if (IsWordCharacter(text[0])) return std::string(text);
-  text = text.substr(1, text.size() - 2);
-  std::string value;
-  for (size_t at = text.find('\\'); at != std::string_view::npos;
-       at = text.find('\\')) {
-    value += text.substr(0, at);
-    value += Unescape(&text[at]);
-    text.remove_prefix(at + EscapeLength(&text[at]));
-  }
-  value += text;
-  return value;
+  return Unescaped(text.substr(1, text.size() - 2));
 }
 
 Token Lexer::Next() {
@@ -209,10 +174,8 @@ void Lexer::ScanQuoted() {
   while (true) {
     at_ += std::strcspn(at_, stops);
     if (*at_ != '\\') break;
-    const size_t length = EscapeLength(at_);
-    if (length == 0) {
-      Fail(SpanAt(at_), R"(unknown escape; there are \n \r \t \\ \" \` \xff)");
-    }
+    const size_t length = EscapeLength({at_, strnlen(at_, 4)});
+    if (length == 0) Fail(SpanAt(at_), kUnknownEscape);
     at_ += length;
   }
   if (*at_ != *start) {

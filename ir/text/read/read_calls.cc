@@ -9,7 +9,7 @@
 namespace weft::text {
 namespace {
 
-bool IsTensor(const Operand& operand) {
+bool IsTensor(const MaybeBare& operand) {
   return !operand.is_bare() && operand.expr.type().Is<TensorType>();
 }
 
@@ -37,7 +37,7 @@ bool TakesTensorAt(const OpDefinition& op, size_t position) {
 
 // The type for bare numbers among tensors: the elements of the last one, since
 // a condition comes first.
-Type ElementTypeAmong(List<Operand> operands) {
+Type ElementTypeAmong(List<MaybeBare> operands) {
   const auto last = std::find_if(operands.rbegin(), operands.rend(), IsTensor);
   return last == operands.rend() ? Type() : ScalarType(last->expr.dtype());
 }
@@ -91,7 +91,7 @@ Attributes Reader::ReadAttributes() {
 
 Reader::Exprs Reader::SettleArguments(Arguments& arguments, List<Var> params) {
   Exprs args;
-  for (Operand& operand : arguments.operands) {
+  for (MaybeBare& operand : arguments.operands) {
     args.push_back(numbers_.Settle(
         std::move(operand),
         args.size() < params.size() ? params[args.size()].type() : Type()));
@@ -127,7 +127,7 @@ Expr Reader::CallOp(const Token& name, Arguments arguments) {
   }
   const Type element = ElementTypeAmong(arguments.operands);
   Exprs args;
-  for (Operand& operand : arguments.operands) {
+  for (MaybeBare& operand : arguments.operands) {
     args.push_back(operand.is_bare() && TakesTensorAt(*op, args.size())
                        ? AsTensor(numbers_.Settle(std::move(operand), element))
                        : numbers_.Settle(std::move(operand)));
@@ -139,7 +139,7 @@ Expr Reader::CallOp(const Token& name, Arguments arguments) {
 }
 
 // Reads `name(…)`, where the name is no variable that can be called.
-Operand Reader::ReadNamedCall() {
+MaybeBare Reader::ReadNamedCall() {
   switch (token_.keyword) {
     case Keyword::kScalarType:
       return ReadCast();
@@ -167,8 +167,8 @@ Operand Reader::ReadNamedCall() {
 }
 
 // A Unary or a Binary, or with a tensor operand, the op of the same name.
-Operand Reader::ApplyOperator(Kind kind, uint16_t tag, Span span,
-                              Arguments arguments) {
+MaybeBare Reader::ApplyOperator(Kind kind, uint16_t tag, Span span,
+                                Arguments arguments) {
   const bool is_unary = kind == Kind::kUnary;
   const std::string_view name =
       is_unary ? kUnaryOpNames[tag] : kBinaryOpNames[tag];
@@ -190,7 +190,7 @@ Operand Reader::ApplyOperator(Kind kind, uint16_t tag, Span span,
     Fail(span, name, " takes ", is_unary ? "one operand" : "two operands");
   }
   BareNumbers::Recipe recipe{kind, span, tag};
-  for (Operand& operand : arguments.operands) {
+  for (MaybeBare& operand : arguments.operands) {
     recipe.parts.push_back(std::move(operand));
   }
   return numbers_.Combine(std::move(recipe));
@@ -200,7 +200,7 @@ Operand Reader::ApplyOperator(Kind kind, uint16_t tag, Span span,
   const Token name = Take();
   const ScalarType type = ScalarTypeNamed(name);
   Take();
-  Operand operand = ReadOperand();
+  MaybeBare operand = ReadOperand();
   Expect(TokenKind::kCloseParen, "`)`");
   Expr value =
       numbers_.TakesTypeFromCast(operand, type.dtype())
@@ -214,7 +214,7 @@ Operand Reader::ApplyOperator(Kind kind, uint16_t tag, Span span,
   return WithSpan(Broadcast(std::move(value), type.lanes()), name.span);
 }
 
-[[gnu::noinline]] Operand Reader::ReadSelect() {
+[[gnu::noinline]] MaybeBare Reader::ReadSelect() {
   BareNumbers::Recipe select{Kind::kSelect, Take().span};
   Arguments arguments = ReadArguments();
   if (arguments.operands.size() != 3 || arguments.attributes) {
@@ -227,7 +227,7 @@ Operand Reader::ApplyOperator(Kind kind, uint16_t tag, Span span,
 }
 
 // Reads `ramp(base, stride, lanes)` or `broadcast(value, lanes)`.
-[[gnu::noinline]] Operand Reader::ReadVector() {
+[[gnu::noinline]] MaybeBare Reader::ReadVector() {
   const bool is_ramp = token_.keyword == Keyword::kRamp;
   BareNumbers::Recipe vector{is_ramp ? Kind::kRamp : Kind::kBroadcast,
                              Take().span};
@@ -295,7 +295,7 @@ Operand Reader::ApplyOperator(Kind kind, uint16_t tag, Span span,
   }
   Expect("init");
   Expect(TokenKind::kAssign, "`=`");
-  Operand init = ReadOperand();
+  MaybeBare init = ReadOperand();
 
   std::optional<BinaryOp> op = BinaryOp::kAdd;
   Combiner combiner;
@@ -312,7 +312,7 @@ Operand Reader::ApplyOperator(Kind kind, uint16_t tag, Span span,
     }
   }
   Expect(TokenKind::kCloseParen, "`)`");
-  Operand source = ReadBracedValue(/*always_block=*/false);
+  MaybeBare source = ReadBracedValue(/*always_block=*/false);
   names_.Restore(outer);
   numbers_.SettleTogether(init, source);
   if (!combiner) {

@@ -38,18 +38,18 @@ Expr Reader::ReadExpr(const Type& wanted) {
   return numbers_.Settle(ReadOperand(), wanted);
 }
 
-Operand Reader::ReadOperand(Precedence least) {
-  Operand lhs = WithStack([&] { return ReadPrefixed(); });
+MaybeBare Reader::ReadOperand(Precedence least) {
+  MaybeBare lhs = WithStack([&] { return ReadPrefixed(); });
   while (InfixPrecedence(token_.kind) >= least) {
     const Token op = Take();
-    Operand rhs = ReadOperand(Tighter(InfixPrecedence(op.kind)));
+    MaybeBare rhs = ReadOperand(Tighter(InfixPrecedence(op.kind)));
     lhs = ApplyInfix(op, std::move(lhs), std::move(rhs));
   }
   return lhs;
 }
 
-[[gnu::noinline]] Operand Reader::ApplyInfix(const Token& op, Operand lhs,
-                                             Operand rhs) {
+[[gnu::noinline]] MaybeBare Reader::ApplyInfix(const Token& op, MaybeBare lhs,
+                                               MaybeBare rhs) {
   if (op.kind >= TokenKind::kPlus) {
     Arguments arguments;
     arguments.operands.push_back(std::move(lhs));
@@ -70,7 +70,7 @@ Operand Reader::ReadOperand(Precedence least) {
       op.span);
 }
 
-Operand Reader::ReadPrefixed() {
+MaybeBare Reader::ReadPrefixed() {
   const Span start = token_.span;
   if (At(TokenKind::kBang) || (At(TokenKind::kMinus) && !AtNumber())) {
     const UnaryOp op =
@@ -80,7 +80,7 @@ Operand Reader::ReadPrefixed() {
     return ApplyOperator(Kind::kUnary, static_cast<uint16_t>(op), start,
                          std::move(arguments));
   }
-  Operand operand = ReadPrimary();
+  MaybeBare operand = ReadPrimary();
   while (At(TokenKind::kOpenBracket) || At(TokenKind::kOpenParen) ||
          At(TokenKind::kItem)) {
     operand = ReadSuffix(std::move(operand), start);
@@ -88,7 +88,7 @@ Operand Reader::ReadPrefixed() {
   return operand;
 }
 
-[[gnu::noinline]] Operand Reader::ReadSuffix(Operand base, Span start) {
+[[gnu::noinline]] MaybeBare Reader::ReadSuffix(MaybeBare base, Span start) {
   Expr expr = numbers_.Settle(std::move(base));
   if (At(TokenKind::kOpenBracket)) return ReadLoad(std::move(expr), start);
   if (At(TokenKind::kOpenParen)) return ReadCall(std::move(expr), start);
@@ -100,7 +100,7 @@ Operand Reader::ReadPrefixed() {
   return WithSpan(TupleItem(std::move(expr), index), span);
 }
 
-Operand Reader::ReadPrimary() {
+MaybeBare Reader::ReadPrimary() {
   if (AtNumber()) return numbers_.Number(ReadLiteral());
   const Span span = token_.span;
   switch (token_.kind) {
@@ -125,7 +125,7 @@ Operand Reader::ReadPrimary() {
   }
 }
 
-[[gnu::noinline]] Operand Reader::ReadWord() {
+[[gnu::noinline]] MaybeBare Reader::ReadWord() {
   // A variable hides what is called by its name only if it can be called too.
   const bool is_called = next_.kind == TokenKind::kOpenParen;
   if (const Var* var = names_.Find(token_.text);
@@ -165,7 +165,7 @@ Operand Reader::ReadPrimary() {
     default:
       if (IsReserved(token_.keyword)) FailExpecting("an expression");
   }
-  return is_called ? ReadNamedCall() : Operand(ReadVariable());
+  return is_called ? ReadNamedCall() : MaybeBare(ReadVariable());
 }
 
 bool Reader::AtNumber() const {
@@ -180,7 +180,7 @@ Literal Reader::ReadLiteral() {
   return {number.text, number.kind != TokenKind::kInteger, is_negative, span};
 }
 
-Operand Reader::ReadParenthesized() {
+MaybeBare Reader::ReadParenthesized() {
   const Span span = Take().span;
   if (At(TokenKind::kLabel) && next_.kind == TokenKind::kAssign) {
     return ReadLabelled();
@@ -188,12 +188,12 @@ Operand Reader::ReadParenthesized() {
   if (Accept(TokenKind::kCloseParen)) {
     return WithSpan(Tuple(List<Expr>()), span);
   }
-  Operand first = ReadOperand();
+  MaybeBare first = ReadOperand();
   if (Accept(TokenKind::kCloseParen)) return first;
   return ReadTuple(std::move(first), span);
 }
 
-[[gnu::noinline]] Operand Reader::ReadTuple(Operand first, Span span) {
+[[gnu::noinline]] MaybeBare Reader::ReadTuple(MaybeBare first, Span span) {
   if (!Accept(TokenKind::kComma)) FailInList(TokenKind::kCloseParen);
   BareNumbers::Recipe tuple{Kind::kTuple, span};
   tuple.parts.push_back(std::move(first));
@@ -243,7 +243,7 @@ Load Reader::ReadLoad(Expr buffer, Span span) {
   return WithSpan(Load(std::move(buffer), indices, std::move(predicate)), span);
 }
 
-[[gnu::noinline]] Operand Reader::ReadConditional() {
+[[gnu::noinline]] MaybeBare Reader::ReadConditional() {
   BareNumbers::Recipe conditional{Kind::kConditional, Take().span};
   conditional.head = Chained([&] { return ReadExpr(); });
   conditional.parts.push_back(ReadBracedValue(/*always_block=*/false));
@@ -256,7 +256,7 @@ Load Reader::ReadLoad(Expr buffer, Span span) {
 
 // Reads statements and then a value, in braces. With no statements, the braces
 // of an `if` or a `reduce` make no node of their own.
-[[gnu::noinline]] Operand Reader::ReadBracedValue(bool always_block) {
+[[gnu::noinline]] MaybeBare Reader::ReadBracedValue(bool always_block) {
   BareNumbers::Recipe block{Kind::kBlock, token_.span};
   const size_t outer = names_.Mark();
   std::vector<Stmt> stmts;
@@ -269,7 +269,7 @@ Load Reader::ReadLoad(Expr buffer, Span span) {
       continue;
     }
     const Span start = token_.span;
-    Operand value = ReadOperand();
+    MaybeBare value = ReadOperand();
     if (At(TokenKind::kAssign)) {
       stmts.push_back(WithSpan(ReadStore(std::move(value)), start));
       NextStatement();

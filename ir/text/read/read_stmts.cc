@@ -107,7 +107,7 @@ Stmt Reader::ReadStatement(VarKind bound) {
 
 Stmt Reader::ReadAnyStatement(VarKind bound) {
   if (!AtStatement()) {
-    Operand operand = ReadOperand();
+    MaybeBare operand = ReadOperand();
     if (At(TokenKind::kAssign)) return ReadStore(std::move(operand));
     return Evaluate(numbers_.Settle(std::move(operand)));
   }
@@ -163,7 +163,7 @@ Stmt Reader::ReadAnyStatement(VarKind bound) {
 }
 
 // Reads `= value`, after a target that has been read as a load.
-[[gnu::noinline]] Stmt Reader::ReadStore(Operand target) {
+[[gnu::noinline]] Stmt Reader::ReadStore(MaybeBare target) {
   const Span span = Take().span;
   if (target.expr.Is<Var>()) {
     Fail(span,

@@ -37,7 +37,7 @@ class Reader {
   using Symbols = std::vector<Var>*;
 
   struct Arguments {
-    absl::InlinedVector<Operand, 4> operands;
+    absl::InlinedVector<MaybeBare, 4> operands;
     Attributes attributes;
   };
   struct Head {
@@ -112,22 +112,22 @@ class Reader {
 
   // read_exprs.cc
   Expr ReadExpr(const Type& wanted = Type());
-  Operand ReadOperand(Precedence least = Precedence::kOr);
-  Operand ApplyInfix(const Token& op, Operand lhs, Operand rhs);
-  Operand ReadPrefixed();
-  Operand ReadSuffix(Operand base, Span start);
-  Operand ReadPrimary();
-  Operand ReadWord();
+  MaybeBare ReadOperand(Precedence least = Precedence::kOr);
+  MaybeBare ApplyInfix(const Token& op, MaybeBare lhs, MaybeBare rhs);
+  MaybeBare ReadPrefixed();
+  MaybeBare ReadSuffix(MaybeBare base, Span start);
+  MaybeBare ReadPrimary();
+  MaybeBare ReadWord();
   bool AtNumber() const;
   Literal ReadLiteral();
-  Operand ReadParenthesized();
-  Operand ReadTuple(Operand first, Span span);
+  MaybeBare ReadParenthesized();
+  MaybeBare ReadTuple(MaybeBare first, Span span);
   Expr ReadLabelled();
   Exprs ReadIndexList();
   Expr ReadShape();
   Load ReadLoad(Expr buffer, Span span);
-  Operand ReadConditional();
-  Operand ReadBracedValue(bool always_block);
+  MaybeBare ReadConditional();
+  MaybeBare ReadBracedValue(bool always_block);
 
   // read_calls.cc
   Arguments ReadArguments();
@@ -135,12 +135,12 @@ class Reader {
   Exprs SettleArguments(Arguments& arguments, List<Var> params);
   Expr ReadCall(Expr callee, Span span);
   Expr CallOp(const Token& name, Arguments arguments);
-  Operand ReadNamedCall();
-  Operand ApplyOperator(Kind kind, uint16_t tag, Span span,
-                        Arguments arguments);
+  MaybeBare ReadNamedCall();
+  MaybeBare ApplyOperator(Kind kind, uint16_t tag, Span span,
+                          Arguments arguments);
   Expr ReadCast();
-  Operand ReadSelect();
-  Operand ReadVector();
+  MaybeBare ReadSelect();
+  MaybeBare ReadVector();
   Expr ReadShuffle();
   Expr ReadChecked();
   Expr ReadReduce();
@@ -166,7 +166,7 @@ class Reader {
   bool AtStatement() const;
   Stmt ReadStatement(VarKind bound = VarKind::kPlain);
   Stmt ReadAnyStatement(VarKind bound);
-  Stmt ReadStore(Operand target);
+  Stmt ReadStore(MaybeBare target);
   Stmt ReadLabelledStatement();
   std::pair<Var, Expr> ReadBinding(VarKind kind);
   Stmt ReadLet(VarKind kind);

@@ -99,6 +99,7 @@ cc_library(
     srcs = ["loop_nest.cc"],
     hdrs = ["loop_nest.h"],
     deps = [
+        "//analysis/loops:loop",
         "//ir:arithmetic",
         "//ir:nodes",
         "//ir:substitute",
@@ -145,7 +146,6 @@ cc_library(
         ":loop_nest",
         "//ir:arithmetic",
         "//ir:nodes",
-        "//ir:rewrite",
         "//ir:substitute",
         "//ir:walk",
     ],

@@ -162,7 +162,7 @@ bool Band::Open(const For& loop, Triangles triangles) {
   // An end far below the beginning would overflow their difference.
   const Expr extent = is_data && AsInt(begin) != 0
                           ? CeilDiv(Max(end, begin) - begin, step)
-                          : Max(CeilDiv(end - begin, step), 0);
+                          : ExtentOf(begin, end, step);
   const bool keeps_kind = !loop.is_independent() ||
                           std::ranges::all_of(loops, [](const Loop& outer) {
                             return outer.kind >= ForKind::kParallel;

@@ -34,13 +34,12 @@ Stmt CutInnermostLoop(Stmt loops, BlockAdder add_block) {
 
 }  // namespace
 
-SumOrder ChooseSumOrder(const Reduce& reduce, bool strict_fp) {
-  if (!IsLongSum(reduce)) return SumOrder::kPlain;
-  if (strict_fp) return SumOrder::kAsDefined;
-  return CountPoints(reduce.axes()).value_or(INT64_MAX) >
-                 MostRoundings(reduce.dtype())
-             ? SumOrder::kAnyBlocks
-             : SumOrder::kPlain;
+Summation ChooseSummation(const Reduce& reduce, bool strict_fp) {
+  if (!IsLongSum(reduce)) return {SumOrder::kPlain};
+  if (strict_fp) return {SumOrder::kAsDefined};
+  const bool is_long = CountPoints(reduce.axes()).value_or(INT64_MAX) >
+                       MostRoundings(reduce.dtype());
+  return {is_long ? SumOrder::kAnyBlocks : SumOrder::kPlain};
 }
 
 // The definition starts the first block from `init`, and the loops start the
@@ -69,7 +68,8 @@ Stmt AddBlock(const Load& partial, const Load& total, const Load& excess) {
 }
 
 Stmt AddInBlocks(std::vector<Loop> around, LoopNest steps,
-                 const Var& accumulator, SumOrder order, int64_t block_length) {
+                 const Var& accumulator, Summation summation) {
+  const SumOrder order = summation.order;
   const bool is_box = !Contains<For>(steps.body());
   std::vector<Loop> blocks;
   if (is_box && order == SumOrder::kAsDefined) {
@@ -77,7 +77,7 @@ Stmt AddInBlocks(std::vector<Loop> around, LoopNest steps,
     steps.Split(point, kSumBlock, Tail::kShorten);
     blocks = steps.TakeOuter(1);
   } else if (is_box) {
-    blocks = steps.TakeBlocks(block_length);
+    blocks = steps.TakeBlocks(summation.block);
   }
   const int64_t block_count = is_box ? EstimateTrips(around, INT64_MAX) *
                                            EstimateTrips(blocks, INT64_MAX)

@@ -34,8 +34,16 @@ enum class SumOrder : uint8_t {
   kAnyBlocks,
 };
 
-// The cheapest order that a schedule may give `reduce`.
-SumOrder ChooseSumOrder(const Reduce& reduce, bool strict_fp);
+struct Summation {
+  SumOrder order = SumOrder::kPlain;
+  // With `kAnyBlocks`, the most terms that a block of a box of loops has.
+  int64_t block = kSumBlock;
+
+  bool operator==(const Summation&) const = default;
+};
+
+// The cheapest one that a schedule may give `reduce`.
+Summation ChooseSummation(const Reduce& reduce, bool strict_fp);
 
 // Whether loops can follow `kAsDefined`, of which the `opened` outermost ones
 // make a `LoopNest`.
@@ -52,11 +60,8 @@ Stmt AddBlock(const Load& partial, const Load& total, const Load& excess);
 // The loops `around` and then `steps` add terms to `accumulator`, which has
 // rank 0. No block crosses an iteration of `around`, which must be empty for
 // `kAsDefined`. What stands inside those loops is one scope.
-// With `kAnyBlocks`, a box of loops has at most `block_length` terms in a
-// block.
 Stmt AddInBlocks(std::vector<Loop> around, LoopNest steps,
-                 const Var& accumulator, SumOrder order,
-                 int64_t block_length = kSumBlock);
+                 const Var& accumulator, Summation summation);
 
 }  // namespace weft
 

@@ -61,7 +61,7 @@ LoopNest LoopNest::Of(Stmt root, absl::FunctionRef<bool(const For&)> accept) {
     const For loop = root.As<For>();
     if (!accept(loop) || !IsFixedOnEntry(loop, loops)) break;
     loops.push_back({loop.var(),
-                     Max(CeilDiv(loop.end() - loop.begin(), loop.step()), 0),
+                     ExtentOf(loop.begin(), loop.end(), loop.step()),
                      loop.for_kind()});
     originals.emplace_back(loop.var(),
                            loop.begin() + (loop.var() * loop.step()));

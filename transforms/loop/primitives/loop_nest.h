@@ -11,16 +11,10 @@
 #include <vector>
 
 #include "absl/functional/function_ref.h"
+#include "analysis/loops/loop.h"
 #include "ir/nodes.h"
 
 namespace weft {
-
-// A loop over [0, extent), in steps of 1. The extent is not negative.
-struct Loop {
-  Var var;
-  Expr extent;
-  ForKind kind = ForKind::kSerial;
-};
 
 // What a split does when the factor does not divide the extent.
 enum class Tail : uint8_t {

@@ -4,7 +4,6 @@
 #include <vector>
 
 #include "ir/arithmetic.h"
-#include "ir/rewrite.h"
 #include "ir/substitute.h"
 #include "ir/walk.h"
 #include "transforms/loop/primitives/accumulation.h"
@@ -24,53 +23,23 @@ Reduce WithLastAxis(const Reduce& reduce, Expr init, const Axis& axis,
           Substitute(reduce.source(), original, position)};
 }
 
-// As `LowerReduction`, with a long sum in any blocks.
+// A long sum may take any blocks here.
 Stmt LowerInBlocks(const Let& let) {
-  const SumOrder order =
-      ChooseSumOrder(let.value().As<Reduce>(), /*strict_fp=*/false);
-  Stmt lowered = LowerReduction(let);
-  if (order == SumOrder::kPlain) return lowered;
-  std::vector<Stmt> stmts(StatementsOf(lowered).begin(),
-                          StatementsOf(lowered).end());
-  stmts[kStepsAt] =
-      AddInBlocks({}, LoopNest::Of(stmts[kStepsAt]),
-                  stmts[kAccumulatorAt].As<Alloc>().buffer(), order);
-  return Sequence(stmts);
+  const LoweredReduction lowered(let);
+  const Summation summation =
+      ChooseSummation(let.value().As<Reduce>(), /*strict_fp=*/false);
+  return lowered.With(summation.order == SumOrder::kPlain
+                          ? lowered.loops
+                          : AddInBlocks({}, LoopNest::Of(lowered.loops),
+                                        lowered.accumulator, summation));
 }
 
 }  // namespace
 
-std::optional<Stmt> BindReductionFirst(const Stmt& body) {
-  std::vector<Reduce> all;
-  Walk<Sharing::kDag>(body,
-                      [&](const Reduce& reduce) { all.push_back(reduce); });
-  if (all.size() != 1) return std::nullopt;
-  const Reduce& reduce = all[0];
-  const bool is_stuck = Any(body, [&](const Node& node) {
-    for (size_t i = 0; i < node.children().size(); ++i) {
-      const Role role = node.slot_of(i).role;
-      const Node& child = node.children()[i];
-      if (role == Role::kRegion && Contains<Reduce>(child)) return true;
-      if (role == Role::kDefinition && node.Is<Stmt>() &&
-          Uses(reduce, child.As<Var>()) &&
-          !Any(reduce, [&](const Definition& own) { return own == child; })) {
-        return true;
-      }
-    }
-    return false;
-  });
-  if (is_stuck || !reduce.type().Is<ScalarType>() || reduce.lanes() > 1)
-    return std::nullopt;
-  const Var total("total", reduce.type());
-  return Sequence({Let(total, reduce), Rewrite(body, Before{[&](const Reduce&) {
-                                                 return total;
-                                               }})});
-}
-
-Stmt LowerReduction(const Let& let) {
+LoweredReduction::LoweredReduction(const Let& let)
+    : accumulator("acc", TensorType(let.value().dtype(), {}),
+                  VarKind::kMutable) {
   const auto& reduce = let.value().As<Reduce>();
-  const Var accumulator("acc", TensorType(reduce.dtype(), {}),
-                        VarKind::kMutable);
   const Load running(accumulator, {});
   const Combiner& combiner = reduce.combiner();
   Stmt step;
@@ -86,12 +55,12 @@ Stmt LowerReduction(const Let& let) {
     const Axis& axis = reduce.axes()[i];
     step = For(axis.var(), axis.begin(), axis.end(), Index(1), std::move(step));
   }
-  if (reduce.axes().empty()) step = Scope(std::move(step));
-  return Sequence({Alloc(accumulator), Store(accumulator, {}, reduce.init()),
-                   step, Let(let.var(), running)});
+  start = Sequence({Alloc(accumulator), Store(accumulator, {}, reduce.init())});
+  loops = reduce.axes().empty() ? Scope(std::move(step)) : std::move(step);
+  finish = Let(let.var(), running);
 }
 
-Stmt DealReductionToLanes(const Let& let, int lanes) {
+Stmt RFactor(const Let& let, int lanes) {
   const auto& reduce = let.value().As<Reduce>();
   const std::optional<BinaryOp> op = reduce.combiner().AsOperator();
   WEFT_CHECK(op && !reduce.condition());

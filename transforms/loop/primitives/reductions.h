@@ -9,23 +9,32 @@
 
 namespace weft {
 
-// If `body` has exactly one reduction, which it always evaluates and which
-// needs nothing that `body` defines, returns `body` with a first statement that
-// binds it. `body` must not call anything, nor store to what the reduction
-// reads.
-std::optional<Stmt> BindReductionFirst(const Stmt& body);
+// `let x = reduce(...)`, over one scalar, as an accumulator and serial loops.
+struct LoweredReduction {
+  explicit LoweredReduction(const Let& let);
 
-// `let x = reduce(...)`, over one scalar, as an accumulator and serial loops:
-// the statements `alloc`, its first store, the loops, and `let x`. The loops
-// are a plain fold, so those of a long sum must go on to `AddInBlocks`.
-Stmt LowerReduction(const Let& let);
-inline constexpr size_t kAccumulatorAt = 0;
-inline constexpr size_t kStepsAt = 2;
+  // All the parts in order, with `new_loops` in place of `loops`.
+  Stmt With(const Stmt& new_loops) const {
+    return Sequence({start, new_loops, finish});
+  }
 
-// The same binding, with the last axis dealt out to `lanes` partial results in
-// a vectorized loop. That reorders the fold. It must be a sum, a product, a
-// minimum or a maximum with no condition, and `lanes` a power of two.
-Stmt DealReductionToLanes(const Let& let, int lanes);
+  Var accumulator;
+  // Allocates the accumulator, and stores its first value.
+  Stmt start;
+  // They are a plain fold, so those of a long sum must go on to `AddInBlocks`.
+  Stmt loops;
+  // Binds `x`.
+  Let finish;
+};
+
+// The same binding, with its last axis factored over `lanes` partial results:
+//
+//   for lane vectorized { partials[lane] = reduce(r) { x[r * lanes + lane] } }
+//   let total = the fold of the partials
+//
+// That reorders the fold. It must be a sum, a product, a minimum or a maximum
+// with no condition, and `lanes` a power of two.
+Stmt RFactor(const Let& let, int lanes);
 
 }  // namespace weft
 

@@ -57,16 +57,16 @@ cc_library(
     srcs = ["reduction_schedule.cc"],
     hdrs = ["reduction_schedule.h"],
     deps = [
+        ":regroup",
+        "//analysis/loops:reduction_nest",
         "//ir:arithmetic",
-        "//ir:nodes",
-        "//ir:type_lattice",
         "//ir:walk",
-        "//transforms/loop/primitives:accumulation",
-        "//transforms/loop/primitives:loop_nest",
+        "//transforms/loop/primitives:partition",
         "//transforms/loop/primitives:reductions",
-        "//transforms/loop/primitives:strides",
+        "//transforms/schedule:plan",
         "//transforms/schedule:scheduler",
-        "//transforms/schedule/cpu/tile:tiled_reduction",
+        "//transforms/schedule/cpu/tile:builder",
+        "//transforms/schedule/cpu/tile:chooser",
     ],
 )
 
@@ -83,5 +83,23 @@ cc_library(
         "//transforms/loop/primitives:strides",
         "//transforms/loop/primitives:unroll",
         "//transforms/schedule:scheduler",
+    ],
+)
+
+cc_library(
+    name = "regroup",
+    srcs = ["regroup.cc"],
+    hdrs = ["regroup.h"],
+    deps = [
+        "//analysis/loops:reduction_nest",
+        "//ir:arithmetic",
+        "//ir:substitute",
+        "//ir:walk",
+        "//ops:elements",
+        "//third_party:absl",
+        "//transforms/loop/primitives:accumulation",
+        "//transforms/loop/primitives:strides",
+        "//transforms/schedule:scheduler",
+        "//transforms/schedule/cpu/tile:chooser",
     ],
 )

@@ -49,12 +49,7 @@ Stmt ScheduleInterleavedMap(const LoopNest& nest, Scheduler& scheduler) {
   const Store store = StatementsOf(nest.body()).back().As<Store>();
   const std::vector<LoopNest> strands = Strands(nest, scheduler);
   if (lanes < 4 || EstimateTrips({along}, lanes) < lanes || store.predicate() ||
-      !IsStable(Shape(store.indices())) ||
-      Any(
-          nest.body(),
-          [&](const Definition& own) {
-            return Uses(Shape(store.indices()), own.var());
-          }) ||
+      !AreKnownBefore(store.indices(), nest.body()) ||
       StridesAlong(Load(store.buffer(), store.indices()), loops.back().var)
               .consecutive == 0 ||
       !std::ranges::all_of(strands, ReadsConsecutively))

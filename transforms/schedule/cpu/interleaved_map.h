@@ -1,5 +1,11 @@
 // The schedule for a map whose last loop is too short for a vector, such as one
-// over the colours of a pixel or the halves of a channel shuffle.
+// over the colours of a pixel or the halves of a channel shuffle:
+//
+//   for p, c in 0..3 { y[p, c] = x[c, p] }
+//   =>
+//   for p step 8 {
+//     y[p..p + 8, ..] = interleave(x[0, p..], x[1, p..], x[2, p..])
+//   }
 
 #ifndef WEFT_TRANSFORMS_SCHEDULE_CPU_INTERLEAVED_MAP_H_
 #define WEFT_TRANSFORMS_SCHEDULE_CPU_INTERLEAVED_MAP_H_

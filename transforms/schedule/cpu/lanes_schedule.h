@@ -1,5 +1,12 @@
 // Vectorises the innermost of some independent loops, and shares the others
-// among the threads.
+// among the threads:
+//
+//   for i, j in 0..20 { f(i, j) }
+//   =>
+//   for i parallel {
+//     for jo in 0..2 { f(i, ramp(jo * 8, 1, 8)) }
+//     f(i, ramp(16, 1, 4))
+//   }
 
 #ifndef WEFT_TRANSFORMS_SCHEDULE_CPU_LANES_SCHEDULE_H_
 #define WEFT_TRANSFORMS_SCHEDULE_CPU_LANES_SCHEDULE_H_

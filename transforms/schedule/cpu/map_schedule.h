@@ -1,4 +1,10 @@
-// The schedule for nests that compute each result from a few elements.
+// The schedule for nests that compute each result from a few elements:
+//
+//   for i in 0..n, j in 0..64 { y[i, j] = relu(x[i, j]) }
+//   =>
+//   for v in 0..n * 8 parallel {
+//     y[ramp(v * 8, 1, 8)] = relu(x[ramp(v * 8, 1, 8)])
+//   }
 
 #ifndef WEFT_TRANSFORMS_SCHEDULE_CPU_MAP_SCHEDULE_H_
 #define WEFT_TRANSFORMS_SCHEDULE_CPU_MAP_SCHEDULE_H_

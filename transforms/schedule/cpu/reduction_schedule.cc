@@ -1,92 +1,77 @@
 #include "transforms/schedule/cpu/reduction_schedule.h"
 
-#include <algorithm>
+#include <cstdint>
 #include <optional>
-#include <utility>
 
 #include "ir/arithmetic.h"
-#include "ir/type_lattice.h"
 #include "ir/walk.h"
-#include "transforms/loop/primitives/accumulation.h"
+#include "transforms/loop/primitives/partition.h"
 #include "transforms/loop/primitives/reductions.h"
-#include "transforms/loop/primitives/strides.h"
-#include "transforms/schedule/cpu/tile/tiled_reduction.h"
+#include "transforms/schedule/cpu/regroup.h"
+#include "transforms/schedule/cpu/tile/builder.h"
+#include "transforms/schedule/cpu/tile/chooser.h"
 
 namespace weft {
 namespace {
 
-const Let& BindingOf(const LoopNest& nest) {
-  return StatementsOf(nest.body())[0].As<Let>();
-}
-
 // Grouped convolution reads channel floordiv(c, n) * m + k. Splitting c by n
 // leaves a product in each group.
-void SplitAtDivisor(LoopNest& nest, Scheduler& scheduler) {
-  const Loop column = nest.loops().back();
+std::optional<ReductionNest> SplitAtDivisor(const ReductionNest& nest,
+                                            Scheduler& scheduler) {
+  if (nest.loops.empty()) return std::nullopt;
+  const Loop& column = nest.loops.back();
   std::optional<int64_t> divisor;
-  Walk(BindingOf(nest), [&](const Binary& binary) {
-    if (binary.op() == BinaryOp::kFloorDiv && binary.lhs() == column.var) {
+  Walk(nest.reduce, [&](const Binary& binary) {
+    if (binary.op() == BinaryOp::kFloorDiv && binary.lhs() == column.var)
       divisor = AsInt(binary.rhs());
-    }
   });
   const std::optional<int64_t> extent = AsInt(column.extent);
-  if (!divisor || !extent || *divisor < 2 || *extent % *divisor != 0) return;
-  nest.Split(column.var, *divisor, Tail::kGuard);
-  scheduler.Simplify(nest);
+  if (!divisor || !extent || *divisor < 2 || *extent % *divisor != 0)
+    return std::nullopt;
+  LoopNest split(nest.loops, nest.Body());
+  split.Split(column.var, *divisor, Tail::kGuard);
+  scheduler.Simplify(split);
+  return ReductionNest::Of(split.loops(), split.body());
 }
 
-// Whether the fold can be dealt out to lanes that read consecutive elements.
-bool RunsAlongLastAxis(const Reduce& reduce, int lanes,
-                       const PassContext& context) {
-  const std::optional<BinaryOp> op = reduce.combiner().AsOperator();
-  const bool can_reorder =
-      op && MayReorder(*op, reduce.dtype(), context.strict_fp);
-  if (!can_reorder || reduce.condition() || reduce.axes().empty() ||
-      lanes < 2) {
-    return false;
-  }
-  const Axis& last = reduce.axes().back();
-  const Strides strides = StridesAlong(reduce.source(), last.var());
-  return strides.consecutive > 0 && strides.scattered == 0 &&
-         IsDimension(last.begin()) && IsDimension(last.end()) &&
-         AsInt(last.end() - last.begin()).value_or(lanes) >= lanes;
-}
-
-Stmt ScheduleAlongLastAxis(LoopNest nest, int lanes, Scheduler& scheduler) {
-  const Let binding = BindingOf(nest);
-  const Axis& last = binding.value().As<Reduce>().axes().back();
-  const int64_t length =
-      AsInt(last.end() - last.begin()).value_or(kTypicalExtent);
-  // Several accumulators hide the latency of a step, if the run repays their
-  // sum.
-  const int64_t vectors = length / lanes;
-  const int width = lanes * (vectors >= 32 ? 4 : (vectors >= 8 ? 2 : 1));
-  nest.set_body(Sequence({DealReductionToLanes(binding, width),
-                          Sequence(StatementsOf(nest.body()).subspan(1))}));
-  scheduler.Parallelize(nest, nest.loops().size(),
-                        scheduler.EstimateElements(nest.loops()) *
-                            std::min<int64_t>(length / lanes, 1 << 20));
-  return scheduler.VectorizeMarked(scheduler.Flatten(nest.Build()));
+ReductionNest ColumnsOf(const ReductionNest& nest, const Expr& first,
+                        const Expr& count) {
+  const LoopNest piece =
+      PieceOf(LoopNest(nest.loops, nest.Body()), first, count);
+  return ReductionNest::Of(piece.loops(), piece.body()).value();
 }
 
 }  // namespace
 
-Stmt ScheduleReduction(LoopNest nest, Scheduler& scheduler) {
-  const int lanes = scheduler.LanesFor(nest.body());
-  if (!nest.loops().empty()) SplitAtDivisor(nest, scheduler);
-  const bool can_deal = RunsAlongLastAxis(BindingOf(nest).value().As<Reduce>(),
-                                          lanes, scheduler.context());
-  if (!nest.loops().empty()) {
-    TiledReduction tiled(nest, lanes, scheduler);
-    if (tiled.KeepsStrictOrder() &&
-        (!can_deal || tiled.HasConsecutiveColumns()))
-      return tiled.Build();
+Stmt ScheduleReduction(const ReductionNest& nest, Scheduler& scheduler) {
+  const auto schedule = [&](const ReductionNest& each) {
+    return FollowPlan(each, ChoosePlan(each, scheduler), scheduler);
+  };
+  const ReductionNest split = SplitAtDivisor(nest, scheduler).value_or(nest);
+  const Stmt regrouped = ScheduleRegrouped(split, scheduler, schedule);
+  return regrouped ? regrouped : schedule(split);
+}
+
+Stmt FollowPlan(const ReductionNest& nest, const Plan& plan,
+                Scheduler& scheduler) {
+  scheduler.context().Remark(nest.span(), PrintPlan(plan));
+  if (plan.tile_rows > 0) {
+    if (plan.peeled == 0) return BuildTiles(nest, plan, scheduler);
+    const Expr whole = nest.loops.back().extent - plan.peeled;
+    const ReductionNest rest = ColumnsOf(nest, whole, Index(plan.peeled));
+    return Sequence(
+        {Scope(FollowPlan(rest, ChooseTilePlan(rest, plan.summation, scheduler),
+                          scheduler)),
+         BuildTiles(ColumnsOf(nest, Index(0), whole), plan, scheduler)});
   }
-  if (can_deal) return ScheduleAlongLastAxis(std::move(nest), lanes, scheduler);
-  scheduler.Parallelize(
-      nest, nest.loops().size(),
-      scheduler.EstimateElements(nest.loops()) * kTypicalExtent);
-  return nest.Build();
+  const Stmt reduction =
+      plan.rfactor > 0 ? RFactor(nest.Binding(), static_cast<int>(plan.rfactor))
+                       : nest.Binding();
+  LoopNest loops(nest.loops, Sequence({reduction, nest.epilogue}));
+  Scheduler::ShareAmongThreads(loops, plan.threads ? nest.loops.size() : 0);
+  return plan.rfactor > 0
+             ? scheduler.VectorizeMarked(scheduler.Flatten(loops.Build()))
+             : loops.Build();
 }
 
 }  // namespace weft

@@ -59,8 +59,10 @@ Stmt PrefetchOfResult(const LoopNest& nest, const Scheduler& scheduler) {
   constexpr int64_t kLeadBytes = 128;
   const Store store = StatementsOf(nest.body()).back().As<Store>();
   const int64_t width = ByteWidth(store.buffer().dtype());
-  if (EstimateTrips(nest.loops(), kTypicalExtent) <=
-          scheduler.target().l2_bytes / 8 / width ||
+  // Such stores stall sooner than consecutive ones, so they count fourfold.
+  const int64_t elements =
+      std::min<int64_t>(EstimateTrips(nest.loops(), kTypicalExtent), INT32_MAX);
+  if (!scheduler.IsWorthPrefetching(4 * elements, store.buffer().dtype()) ||
       !AreKnownBefore(store.indices(), nest.body()))
     return Nop();
   const Var& across = nest.loops().back().var;

@@ -1,5 +1,12 @@
 // The schedule for a map that reads across rows. It turns square tiles in
-// registers, where a gather would load one element at a time.
+// registers, where a gather would load one element at a time:
+//
+//   for i, j { y[i, j] = x[j, i] }
+//   =>
+//   for i step 8, j step 8 {
+//     load 8 rows of x[j.., i..], and transpose them by shuffles
+//     store 8 rows of y[i.., j..]
+//   }
 
 #ifndef WEFT_TRANSFORMS_SCHEDULE_CPU_TRANSPOSED_MAP_H_
 #define WEFT_TRANSFORMS_SCHEDULE_CPU_TRANSPOSED_MAP_H_

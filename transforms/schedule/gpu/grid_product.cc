@@ -14,7 +14,6 @@
 #include "ir/walk.h"
 #include "transforms/loop/primitives/blocked_sums.h"
 #include "transforms/loop/primitives/buffers.h"
-#include "transforms/loop/primitives/reductions.h"
 #include "transforms/loop/primitives/strides.h"
 #include "transforms/loop/primitives/unroll.h"
 #include "transforms/schedule/grid.h"
@@ -64,44 +63,35 @@ struct Side {
 
 class ProductTiler {
  public:
-  ProductTiler(const LoopNest& nest, Scheduler& scheduler)
+  ProductTiler(const ReductionNest& nest, Scheduler& scheduler)
       : nest_(nest),
+        product_(*nest.contraction),
         scheduler_(scheduler),
-        binding_(StatementsOf(nest.body())[0].As<Let>()),
-        reduce_(binding_.value().As<Reduce>()),
-        order_(ChooseSumOrder(reduce_, scheduler.context().strict_fp)) {}
+        reduce_(nest.reduce),
+        order_(ChooseSummation(reduce_, scheduler.context().strict_fp).order),
+        batch_{product_.batch} {
+    LoopNest k(product_.reduction,
+               Evaluate(Tuple({product_.a.value, product_.b.value})));
+    scheduler.Simplify(k);
+    const List<Expr> operands =
+        k.body().As<Evaluate>().value().As<Tuple>().items();
+    steps_ = {k.loops()};
+    rows_ = {{product_.rows}, operands[0]};
+    columns_ = {{product_.columns}, operands[1]};
+  }
 
-  // Finds the sides, and says whether there are two.
-  bool Match() {
-    const auto* product = reduce_.source().TryAs<Mul>();
-    if (product == nullptr ||
-        reduce_.combiner().AsOperator() != BinaryOp::kAdd ||
-        reduce_.condition() || nest_.loops().empty())
-      return false;
-    LoopNest steps =
-        LoopNest::Of(StatementsOf(LowerReduction(binding_))[kStepsAt]);
-    if (steps.loops().size() != reduce_.axes().size() ||
-        steps.loops().empty() ||
-        (order_ == SumOrder::kAsDefined &&
-         !CanAddAsDefined(reduce_, steps.loops().size())))
-      return false;
-    scheduler_.Simplify(steps);
-    const auto* sum = steps.body().As<Store>().value().TryAs<Add>();
-    if (sum == nullptr || !sum->rhs().Is<Mul>()) return false;
-    steps_.loops = steps.loops();
-    rows_.factor = sum->rhs().As<Mul>().lhs();
-    columns_.factor = sum->rhs().As<Mul>().rhs();
-    is_swapped_ = Uses(rows_.factor, nest_.loops().back().var);
-    if (is_swapped_) std::swap(rows_.factor, columns_.factor);
-    for (const Loop& loop : nest_.loops()) {
-      if (Uses(Shape(steps_.Extents()), loop.var)) return false;
-      const bool in_rows = Uses(rows_.factor, loop.var);
-      (in_rows == Uses(columns_.factor, loop.var) ? batch_
-       : in_rows                                  ? rows_.range
-                                                  : columns_.range)
-          .loops.push_back(loop);
-    }
-    return std::min({rows_.range.estimate(), columns_.range.estimate(),
+  // A scale is applied to each term, so it must be the same throughout a tile.
+  bool Suits() const {
+    const auto varies = [&](const Contraction::Scale& scale) {
+      return std::ranges::any_of(nest_.loops, [&](const Loop& loop) {
+        return Uses(scale.value, loop.var);
+      });
+    };
+    return !product_.is_regrouped &&
+           std::ranges::none_of(product_.scales, varies) &&
+           (order_ != SumOrder::kAsDefined ||
+            CanAddAsDefined(reduce_, steps_.loops.size())) &&
+           std::min({rows_.range.estimate(), columns_.range.estimate(),
                      steps_.estimate()}) >= kLeastExtent;
   }
 
@@ -141,10 +131,9 @@ class ProductTiler {
     for (const Side* side : {&rows_, &columns_})
       groups.push_back(
           {side->block, CeilDiv(side->range.extent(), side->width())});
-    scheduler_.context().Remark(nest_.body().span(), "work-groups of ",
-                                rows_.width(), " by ", columns_.width(),
-                                ", with tiles of ", rows_.tile, " by ",
-                                columns_.tile);
+    scheduler_.context().Remark(nest_.span(), "work-groups of ", rows_.width(),
+                                " by ", columns_.width(), ", with tiles of ",
+                                rows_.tile, " by ", columns_.tile);
     const Stmt vectorized = scheduler_.VectorizeMarked(
         scheduler_.Flatten(OnWorkGroups(LoopNest(groups, group))));
     const Stmt unrolled = Rewrite(vectorized, [](For loop) -> Stmt {
@@ -300,27 +289,24 @@ class ProductTiler {
   Stmt Accumulate(const Var& sums, const Var& step) const {
     const Load a(rows_.staged, {step, RowInBlock()});
     const Load b(columns_.staged, {step, ColumnInBlock()});
-    return OverTile(
-        Set(sums, Add(In(sums), is_swapped_ ? Mul(b, a) : Mul(a, b))),
-        /*is_vector=*/true);
+    return OverTile(Set(sums, Add(In(sums), product_.Scaled(Mul(a, b)))),
+                    /*is_vector=*/true);
   }
 
   Stmt Finish() const {
     return OverResults(
-        Sequence({Let(binding_.var(), In(tile_)),
-                  Sequence(StatementsOf(nest_.body()).subspan(1))}));
+        Sequence({Let(nest_.result, In(tile_)), nest_.epilogue}));
   }
 
-  const LoopNest& nest_;
+  const ReductionNest& nest_;
+  const Contraction& product_;
   Scheduler& scheduler_;
-  const Let& binding_;
   const Reduce& reduce_;
   SumOrder order_;
   Range batch_;
   Range steps_;
   Side rows_;
   Side columns_;
-  bool is_swapped_ = false;
   // How many steps are staged in each round.
   int64_t depth_ = 16;
   Var tile_;
@@ -332,10 +318,11 @@ class ProductTiler {
 
 }  // namespace
 
-Stmt TileProduct(const LoopNest& nest, const GridLimits& limits,
+Stmt TileProduct(const ReductionNest& nest, const GridLimits& limits,
                  Scheduler& scheduler) {
+  if (!nest.contraction) return {};
   ProductTiler tiler(nest, scheduler);
-  return tiler.Match() && tiler.Fit(limits) ? tiler.Build() : Stmt();
+  return tiler.Suits() && tiler.Fit(limits) ? tiler.Build() : Stmt();
 }
 
 }  // namespace weft

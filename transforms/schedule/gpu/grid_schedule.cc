@@ -12,7 +12,6 @@
 #include "ir/walk.h"
 #include "runtime/status_macros.h"
 #include "transforms/loop/primitives/accumulation.h"
-#include "transforms/loop/primitives/reductions.h"
 #include "transforms/loop/primitives/strides.h"
 #include "transforms/schedule/gpu/grid_product.h"
 #include "transforms/schedule/grid.h"
@@ -42,11 +41,9 @@ Stmt ElementForEachItem(LoopNest nest, int64_t items, Scheduler& scheduler) {
 
 // Each work-item folds every so-manyth element of the last axis, and the group
 // then folds halves of those in local memory. Null if that does not apply.
-Stmt TreeForEachGroup(const LoopNest& nest, int64_t most_items,
+Stmt TreeForEachGroup(const ReductionNest& nest, int64_t most_items,
                       Scheduler& scheduler) {
-  const List<Stmt> body = StatementsOf(nest.body());
-  const Let& binding = body[0].As<Let>();
-  const Reduce& reduce = binding.value().As<Reduce>();
+  const Reduce& reduce = nest.reduce;
   const std::optional<BinaryOp> op = reduce.combiner().AsOperator();
   if (!op || !MayReorder(*op, reduce.dtype(), scheduler.context().strict_fp) ||
       reduce.condition() || reduce.axes().empty())
@@ -84,11 +81,10 @@ Stmt TreeForEachGroup(const LoopNest& nest, int64_t most_items,
                                      Load(partials, {item + half})))));
   }
   stmts.push_back(each_item(
-      1, Sequence({Let(binding.var(),
+      1, Sequence({Let(nest.result,
                        Binary(*op, reduce.init(), Load(partials, {Index(0)}))),
-                   Sequence(body.subspan(1))})));
-  return scheduler.Flatten(
-      OnWorkGroups(LoopNest(nest.loops(), Sequence(stmts))));
+                   nest.epilogue})));
+  return scheduler.Flatten(OnWorkGroups(LoopNest(nest.loops, Sequence(stmts))));
 }
 
 Stmt ScheduleNest(const Stmt& root, const GridLimits& limits,
@@ -100,12 +96,12 @@ Stmt ScheduleNest(const Stmt& root, const GridLimits& limits,
   scheduler.Simplify(nest);
   if (EstimateTrips(nest.loops(), 1) == 0) return Nop();
   const bool has_data_bounds = scheduler.HasDataBounds(nest, root);
-  if (const std::optional<Stmt> body = BindReductionFirst(nest.body());
-      body && !has_data_bounds) {
-    nest.set_body(*body);
-    if (Stmt tiled = TileProduct(nest, limits, scheduler)) return tiled;
+  if (const auto reduction = ReductionNest::Of(nest.loops(), nest.body());
+      reduction && !has_data_bounds) {
+    if (Stmt tiled = TileProduct(*reduction, limits, scheduler)) return tiled;
     if (Stmt tree = TreeForEachGroup(
-            nest, std::min(limits.items, limits.local_bytes / 8), scheduler))
+            *reduction, std::min(limits.items, limits.local_bytes / 8),
+            scheduler))
       return tree;
   }
   return nest.loops().empty()

@@ -1,4 +1,11 @@
-// The schedules for a GPU, of nests of parallel loops that store one element.
+// The schedules for a GPU, of nests of parallel loops that store one element:
+//
+//   for i { y[i] = reduce(k) { x[i, k] } }
+//   =>
+//   for i group_x {
+//     for item item_x { partial[item] = the sum of its share of k }
+//     add the partials in a tree, and store y[i]
+//   }
 
 #ifndef WEFT_TRANSFORMS_SCHEDULE_GPU_GRID_SCHEDULE_H_
 #define WEFT_TRANSFORMS_SCHEDULE_GPU_GRID_SCHEDULE_H_

@@ -1,51 +1,8 @@
 # Reductions in register tiles: the plan, its chooser and its builder.
 
-load("//third_party:cc.bzl", "cc_library")
+load("//third_party:cc.bzl", "cc_library", "cc_test")
 
 package(default_visibility = ["//:from_transforms"])
-
-cc_library(
-    name = "cache_blocks",
-    srcs = ["cache_blocks.cc"],
-    hdrs = ["cache_blocks.h"],
-    deps = [
-        ":product_nest",
-        "//ir:arithmetic",
-        "//ir:walk",
-        "//transforms/schedule:scheduler",
-    ],
-)
-
-cc_library(
-    name = "pack_factor",
-    srcs = ["pack_factor.cc"],
-    hdrs = ["pack_factor.h"],
-    deps = [
-        ":product_nest",
-        "//ir:arithmetic",
-        "//ir:rewrite",
-        "//ir:walk",
-        "//transforms/loop/primitives:buffers",
-        "//transforms/schedule:scheduler",
-        "//transforms/schedule/cpu:transposed_map",
-    ],
-)
-
-cc_library(
-    name = "product_nest",
-    srcs = ["product_nest.cc"],
-    hdrs = ["product_nest.h"],
-    deps = [
-        "//ir:arithmetic",
-        "//ir:walk",
-        "//transforms/loop/primitives:blocked_sums",
-        "//transforms/loop/primitives:buffers",
-        "//transforms/loop/primitives:loop_nest",
-        "//transforms/loop/primitives:reductions",
-        "//transforms/loop/primitives:strides",
-        "//transforms/schedule:scheduler",
-    ],
-)
 
 cc_library(
     name = "register_tile",
@@ -72,24 +29,103 @@ cc_library(
 )
 
 cc_library(
-    name = "tiled_reduction",
-    srcs = ["tiled_reduction.cc"],
-    hdrs = ["tiled_reduction.h"],
+    name = "axes",
+    srcs = ["axes.cc"],
+    hdrs = ["axes.h"],
     deps = [
-        ":cache_blocks",
-        ":pack_factor",
-        ":product_nest",
-        ":register_tile",
+        "//analysis/loops:reduction_nest",
+        "//ir:walk",
+        "//transforms/loop/primitives:loop_nest",
+        "//transforms/loop/primitives:reductions",
+    ],
+)
+
+cc_library(
+    name = "builder",
+    srcs = ["builder.cc"],
+    hdrs = ["builder.h"],
+    deps = [
+        ":axes",
+        ":packing",
+        ":prefetches",
         ":staged_epilogue",
+        "//analysis/loops:reduction_nest",
         "//ir:arithmetic",
-        "//ir:nodes",
         "//ir:rewrite",
         "//ir:substitute",
         "//ir:walk",
+        "//target:instructions",
+        "//transforms/loop/primitives:buffers",
         "//transforms/loop/primitives:jam",
-        "//transforms/loop/primitives:loop_nest",
-        "//transforms/loop/primitives:partition",
         "//transforms/loop/primitives:unroll",
+        "//transforms/schedule:plan",
         "//transforms/schedule:scheduler",
+    ],
+)
+
+cc_library(
+    name = "chooser",
+    srcs = ["chooser.cc"],
+    hdrs = ["chooser.h"],
+    deps = [
+        ":axes",
+        ":packing",
+        ":register_tile",
+        "//analysis/loops:reduction_nest",
+        "//ir:arithmetic",
+        "//ir:type_lattice",
+        "//ir:walk",
+        "//target:instructions",
+        "//transforms/loop/primitives:accumulation",
+        "//transforms/loop/primitives:strides",
+        "//transforms/schedule:plan",
+        "//transforms/schedule:scheduler",
+    ],
+)
+
+cc_library(
+    name = "packing",
+    srcs = ["packing.cc"],
+    hdrs = ["packing.h"],
+    deps = [
+        ":axes",
+        "//analysis/loops:reduction_nest",
+        "//ir:arithmetic",
+        "//ir:substitute",
+        "//ir:walk",
+        "//ir/algebra:polynomial",
+        "//transforms/loop/primitives:buffers",
+        "//transforms/schedule:scheduler",
+        "//transforms/schedule/cpu:map_schedule",
+        "//transforms/schedule/cpu:transposed_map",
+    ],
+)
+
+cc_library(
+    name = "prefetches",
+    srcs = ["prefetches.cc"],
+    hdrs = ["prefetches.h"],
+    deps = [
+        "//ir:arithmetic",
+        "//ir:walk",
+        "//transforms/loop/primitives:loop_nest",
+        "//transforms/schedule:scheduler",
+    ],
+)
+
+cc_test(
+    name = "chooser_test",
+    size = "small",
+    srcs = ["chooser_test.cc"],
+    deps = [
+        "//ir:test_support",
+        "//ir/text:printer",
+        "//ops",
+        "//target",
+        "//third_party:absl",
+        "//third_party:gtest_main",
+        "//transforms:pass_manager",
+        "//transforms:registry",
+        "//transforms/schedule:plan",
     ],
 )

@@ -9,13 +9,16 @@ cc_library(
     srcs = ["convolution.cc"],
     hdrs = ["convolution.h"],
     deps = [
+        "//analysis:facts",
+        "//analysis/loops:reduction_nest",
         "//ir:arithmetic",
         "//ir:nodes",
         "//ir:structural",
         "//ir:substitute",
         "//ir:walk",
-        "//transforms/loop/primitives:loop_nest",
-        "//transforms/schedule:scheduler",
+        "//target",
+        "//third_party:absl",
+        "//transforms:pass",
         "//transforms/simplify:simplify_indices",
     ],
 )
@@ -41,27 +44,16 @@ cc_library(
     deps = [
         ":convolution",
         ":winograd_guard",
-        ":winograd_size",
         ":winograd_transforms",
+        "//analysis/loops:reduction_nest",
         "//ir:arithmetic",
         "//ir:substitute",
         "//ops:elements",
-        "//transforms/loop/primitives:loop_nest",
         "//transforms/loop/primitives:reductions",
         "//transforms/schedule:scheduler",
         "//transforms/schedule/cpu:lanes_schedule",
         "//transforms/schedule/cpu:reduction_schedule",
-        "//transforms/schedule/cpu/tile:tiled_reduction",
-    ],
-)
-
-cc_library(
-    name = "winograd_size",
-    srcs = ["winograd_size.cc"],
-    hdrs = ["winograd_size.h"],
-    deps = [
-        "//ir:nodes",
-        "//transforms:pass",
+        "//transforms/schedule/cpu/tile:chooser",
     ],
 )
 

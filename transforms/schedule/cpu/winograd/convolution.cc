@@ -1,14 +1,82 @@
 #include "transforms/schedule/cpu/winograd/convolution.h"
 
 #include <algorithm>
+#include <cmath>
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <vector>
 
 #include "ir/arithmetic.h"
 #include "ir/structural.h"
 #include "ir/substitute.h"
 #include "ir/walk.h"
+#include "target/target.h"
 #include "transforms/simplify/simplify_indices.h"
 
 namespace weft {
+namespace {
+
+// With fewer channels, the transforms cost more than the products save.
+constexpr int64_t kLeastChannels = 16;
+// What one core can expect of main memory, which is where weights are.
+constexpr double kBytesPerCycle = 8;
+// For each vector of a transformed tile, whether of inputs or of results.
+constexpr double kTransformCycles = 3;
+// The weights grow, so a small gain is not worth having.
+constexpr double kLeastGain = 1.3;
+
+// The side that takes the fewest cycles, or 0 for the direct sum.
+int ChooseSide(const Convolution& conv, const TargetDescription& target) {
+  if (std::min(AsInt(conv.input.extent), AsInt(conv.output.extent)) <
+      kLeastChannels)
+    return 0;
+  const auto guess = [](const Expr& extent, int64_t otherwise) {
+    return static_cast<double>(AsInt(extent).value_or(otherwise));
+  };
+  const double inputs = guess(conv.input.extent, 0);
+  const double outputs = guess(conv.output.extent, 0);
+  const double lanes = target.vector_bytes / 4.0;
+  const auto tiles = [&](int side) {
+    return guess(conv.image.extent, 1) *
+           std::ceil(guess(conv.y.extent, 28) / side) *
+           std::ceil(guess(conv.x.extent, 28) / side);
+  };
+  const auto products = [&](double points, double rows) {
+    return points * inputs * outputs *
+           std::max(rows / lanes / 2, sizeof(float) / kBytesPerCycle);
+  };
+  int best = 0;
+  double least = products(9, tiles(1)) / kLeastGain;
+  for (const int side : {2, 4}) {
+    const double points = (side + 2) * (side + 2);
+    const double cycles =
+        products(points, tiles(side)) +
+        (points * tiles(side) * (inputs + outputs) / lanes * kTransformCycles);
+    if (cycles >= least) continue;
+    least = cycles;
+    best = side;
+  }
+  return best;
+}
+
+// Whether `sample` depends on y and dy only through their sum, and so for x.
+bool Slides(const Expr& sample, const Convolution& conv,
+            const ReductionNest& nest, Facts& facts) {
+  const Facts::Scope scope(facts);
+  for (const List<Loop> loops :
+       {List<Loop>(nest.loops), List<Loop>(nest.contraction->reduction)}) {
+    for (const Loop& loop : loops)
+      facts.LearnRange(loop.var, Index(0), loop.extent);
+  }
+  const Expr slid = Substitute(
+      conv.sample,
+      {{conv.y.var, conv.y.var + conv.dy}, {conv.x.var, conv.x.var + conv.dx}});
+  return StructuralEqual(SimplifyIndices(Evaluate(slid), facts),
+                         SimplifyIndices(Evaluate(sample), facts));
+}
+
+}  // namespace
 
 std::vector<Expr> Convolution::Taps() const {
   std::vector<Expr> taps;
@@ -19,66 +87,56 @@ std::vector<Expr> Convolution::Taps() const {
   return taps;
 }
 
-std::optional<Convolution> MatchConvolution(const LoopNest& nest,
-                                            Scheduler& scheduler) {
-  const List<Stmt> body = StatementsOf(nest.body());
-  const auto& reduce = body[0].As<Let>().value().As<Reduce>();
-  const List<Axis> axes = reduce.axes();
-  const auto* product = reduce.source().TryAs<Mul>();
-  std::vector<Loop> loops = nest.loops();
-  if (loops.size() == 3)
-    loops.insert(loops.begin(), {IndexVar("image"), Index(1)});
-  if (loops.size() != 4 || axes.size() != 3 || product == nullptr ||
-      reduce.dtype() != DType::kF32 || reduce.condition() ||
-      reduce.combiner().AsOperator() != BinaryOp::kAdd ||
-      Contains<Checked>(nest.body()) ||
-      std::ranges::any_of(
-          axes, [](const Axis& axis) { return AsInt(axis.begin()) != 0; }) ||
-      AsInt(axes[0].end()) != Convolution::kTaps ||
-      AsInt(axes[1].end()) != Convolution::kTaps) {
+std::optional<Convolution> ChooseWinograd(
+    const ReductionNest& nest,
+    absl::FunctionRef<bool(const Expr& buffer)> is_constant, Facts& facts,
+    const PassContext& context) {
+  if (context.strict_fp || !context.target->has_scratch_memory ||
+      !nest.contraction)
     return std::nullopt;
-  }
-  Convolution conv = {loops[0],
-                      loops[1],
-                      loops[2],
-                      loops[3],
-                      {axes[2].var(), axes[2].end()},
-                      axes[0].var(),
-                      axes[1].var(),
-                      Expr(),
-                      product->rhs(),
-                      body[0].As<Let>(),
-                      Sequence(body.subspan(1))};
-  conv.sample =
-      Substitute(product->lhs(), {{conv.dy, Index(0)}, {conv.dx, Index(0)}});
-  const Expr slid = Substitute(
-      conv.sample,
-      {{conv.y.var, conv.y.var + conv.dy}, {conv.x.var, conv.x.var + conv.dx}});
-  const auto simplified = [&](const Expr& sample) {
-    const Facts::Scope scope(scheduler.facts());
-    for (const Loop& loop : loops)
-      scheduler.facts().LearnRange(loop.var, Index(0), loop.extent);
-    for (const Axis& axis : axes)
-      scheduler.facts().LearnRange(axis.var(), Index(0), axis.end());
-    return SimplifyIndices(Evaluate(sample), scheduler.facts());
-  };
-  const auto* load = conv.weight.TryAs<Load>();
-  const auto is_of_weights = [&](const Expr& index) {
-    return index == conv.output.var || index == conv.input.var ||
-           index == conv.dy || index == conv.dx;
-  };
-  if (load == nullptr || load->predicate() ||
-      !scheduler.IsConstant(load->buffer()) ||
-      !std::ranges::all_of(load->indices(), is_of_weights) ||
-      Uses(conv.sample, conv.output.var) ||
-      Any(nest.body(),
-          [](const Load& read) {
-            return read.buffer().As<Var>().is_mutable();
-          }) ||
-      !StructuralEqual(simplified(slid), simplified(product->lhs()))) {
+  const Contraction& product = *nest.contraction;
+  std::vector<Loop> rows = product.rows;
+  if (rows.size() == 2)
+    rows.insert(rows.begin(), {IndexVar("image"), Index(1)});
+  const List<Loop> k = product.reduction;
+  if (product.accumulator != DType::kF32 || product.is_regrouped ||
+      !product.scales.empty() || !product.batch.empty() || rows.size() != 3 ||
+      product.columns.size() != 1 ||
+      product.columns[0].var != nest.loops.back().var || k.size() != 3 ||
+      AsInt(k[0].extent) != Convolution::kTaps ||
+      AsInt(k[1].extent) != Convolution::kTaps)
     return std::nullopt;
-  }
-  return conv;
+
+  Convolution conv = {
+      .image = rows[0],
+      .y = rows[1],
+      .x = rows[2],
+      .output = product.columns[0],
+      .input = k[2],
+      .dy = k[0].var,
+      .dx = k[1].var,
+      .sample = Substitute(product.a.value,
+                           {{k[0].var, Index(0)}, {k[1].var, Index(0)}}),
+      .weight = product.b.value,
+      .binding = nest.Binding(),
+      .epilogue = nest.epilogue};
+  conv.side = ChooseSide(conv, *context.target);
+  const auto* weight = conv.weight.TryAs<Load>();
+  const auto is_mutable = [](const Load& load) {
+    return load.buffer().As<Var>().is_mutable();
+  };
+  const bool suits =
+      conv.side > 0 && weight != nullptr && !weight->predicate() &&
+      is_constant(weight->buffer()) &&
+      std::ranges::all_of(weight->indices(),
+                          [&](const Expr& index) {
+                            return index == conv.output.var ||
+                                   index == conv.input.var ||
+                                   index == conv.dy || index == conv.dx;
+                          }) &&
+      !Contains<Checked>(nest.Body()) && !Any(nest.Body(), is_mutable) &&
+      Slides(product.a.value, conv, nest, facts);
+  return suits ? std::optional(conv) : std::nullopt;
 }
 
 }  // namespace weft

@@ -1,4 +1,5 @@
-// Recognises a 3x3 convolution with constant weights in a nest of loops.
+// Chooses Winograd's method for a contraction that is a 3x3 convolution with
+// constant weights. The schedule and `choose-layout` both ask this.
 
 #ifndef WEFT_TRANSFORMS_SCHEDULE_CPU_WINOGRAD_CONVOLUTION_H_
 #define WEFT_TRANSFORMS_SCHEDULE_CPU_WINOGRAD_CONVOLUTION_H_
@@ -6,9 +7,11 @@
 #include <optional>
 #include <vector>
 
+#include "absl/functional/function_ref.h"
+#include "analysis/facts.h"
+#include "analysis/loops/reduction_nest.h"
 #include "ir/nodes.h"
-#include "transforms/loop/primitives/loop_nest.h"
-#include "transforms/schedule/scheduler.h"
+#include "transforms/pass.h"
 
 namespace weft {
 
@@ -33,12 +36,15 @@ struct Convolution {
   Let binding;
   // It cannot fail, and it reads nothing that it stores.
   Stmt epilogue;
+  // The side of the square of results that one transformed tile gives: 2 or 4.
+  int side = 0;
 };
 
-// The loops are independent, and the body's first statement binds the
-// reduction.
-std::optional<Convolution> MatchConvolution(const LoopNest& nest,
-                                            Scheduler& scheduler);
+// Nothing if `nest` is no such convolution, or if the direct sum is cheaper.
+std::optional<Convolution> ChooseWinograd(
+    const ReductionNest& nest,
+    absl::FunctionRef<bool(const Expr& buffer)> is_constant, Facts& facts,
+    const PassContext& context);
 
 }  // namespace weft
 

@@ -29,8 +29,6 @@ constexpr double kMeanOverLeast = 2;
 // hardly a tile would pass.
 constexpr double kMostMeanOverFloor = 48;
 
-Expr Abs(Expr value) { return Unary(UnaryOp::kAbs, std::move(value)); }
-
 // `sum` is null at first.
 void Accumulate(Expr& sum, Expr term, std::vector<Stmt>& lets) {
   const Var var("guard", term.type());

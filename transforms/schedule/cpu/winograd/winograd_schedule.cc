@@ -11,10 +11,9 @@
 #include "transforms/loop/primitives/reductions.h"
 #include "transforms/schedule/cpu/lanes_schedule.h"
 #include "transforms/schedule/cpu/reduction_schedule.h"
-#include "transforms/schedule/cpu/tile/tiled_reduction.h"
+#include "transforms/schedule/cpu/tile/chooser.h"
 #include "transforms/schedule/cpu/winograd/convolution.h"
 #include "transforms/schedule/cpu/winograd/winograd_guard.h"
-#include "transforms/schedule/cpu/winograd/winograd_size.h"
 #include "transforms/schedule/cpu/winograd/winograd_transforms.h"
 
 namespace weft {
@@ -38,14 +37,14 @@ Var Bind(const char* name, Expr value, std::vector<Stmt>& stmts) {
 
 class WinogradBuilder {
  public:
-  WinogradBuilder(Convolution conv, int side, Scheduler& scheduler)
+  WinogradBuilder(Convolution conv, Scheduler& scheduler)
       : conv_(std::move(conv)),
         scheduler_(scheduler),
-        side_(side),
-        points_((side + 2) * (side + 2)),
+        side_(conv_.side),
+        points_((side_ + 2) * (side_ + 2)),
         planes_(points_ + 2),
-        grid_{conv_.image.extent, CeilDiv(conv_.y.extent, side),
-              CeilDiv(conv_.x.extent, side)},
+        grid_{conv_.image.extent, CeilDiv(conv_.y.extent, side_),
+              CeilDiv(conv_.x.extent, side_)},
         weights_(NewBuffer("weights", {conv_.output.extent, conv_.input.extent,
                                        Index(planes_)})),
         scales_(NewBuffer("scales", {conv_.output.extent})),
@@ -202,21 +201,23 @@ class WinogradBuilder {
 
   Stmt Multiply() {
     const Loop plane = {IndexVar("plane"), Index(planes_), ForKind::kParallel};
-    const Var total = conv_.binding.var().Fresh();
+    const ScalarType f32(DType::kF32);
     const Reduce sum(
-        Number(total.type(), 0), Combiner::Of(BinaryOp::kAdd, total.type()),
+        Number(f32, 0), Combiner::Of(BinaryOp::kAdd, f32),
         {Axis(conv_.input.var, Index(0), conv_.input.extent)},
         Load(samples_, {plane.var, Slot(conv_.input)}) *
             Load(weights_, {conv_.output.var, conv_.input.var, plane.var}));
-    LoopNest nest(
-        {plane, tile_, conv_.output},
-        Sequence({Let(total, sum),
-                  Store(products_, {plane.var, Slot(conv_.output)}, total)}));
+    LoopNest nest({plane, tile_, conv_.output},
+                  Store(products_, {plane.var, Slot(conv_.output)}, sum));
     scheduler_.Simplify(nest);
-    const int lanes = scheduler_.LanesFor(nest.body());
-    TiledReduction tiles(std::move(nest), lanes, scheduler_);
-    tiles.AddInBlocksOf(kWinogradSumBlock);
-    return tiles.Build();
+    const ReductionNest product =
+        ReductionNest::Of(nest.loops(), nest.body()).value();
+    const bool is_long = AsInt(conv_.input.extent) > kWinogradSumBlock;
+    const Summation summation =
+        is_long ? Summation{SumOrder::kAnyBlocks, kWinogradSumBlock}
+                : Summation();
+    return FollowPlan(product, ChooseTilePlan(product, summation, scheduler_),
+                      scheduler_);
   }
 
   // It stores every result, and notes which must be stored again.
@@ -264,9 +265,9 @@ class WinogradBuilder {
     const Let any(
         Var("any", ScalarType(DType::kU8)),
         Fold(BinaryOp::kMax, {flag}, Load(rejected_, {first + flag.var()})));
-    return Scope(Sequence(
-        {scheduler_.VectorizeMarked(DealReductionToLanes(any, /*lanes=*/16)),
-         If(Ne(any.var(), 0), std::move(then))}));
+    return Scope(
+        Sequence({scheduler_.VectorizeMarked(RFactor(any, /*lanes=*/16)),
+                  If(Ne(any.var(), 0), std::move(then))}));
   }
 
   // The direct sum takes this many outputs of a tile together.
@@ -298,9 +299,11 @@ class WinogradBuilder {
     const Expr tile = FlatIndex({image.var, row.var, column.var}, grid_);
     return scheduler_.InBlocks({panel, image, row, column}, INT32_MAX, [&] {
       scheduler_.Simplify(nest);
-      return IfAnyRejected((tile * conv_.output.extent) + first_output,
-                           output.extent,
-                           ScheduleReduction(std::move(nest), scheduler_));
+      return IfAnyRejected(
+          (tile * conv_.output.extent) + first_output, output.extent,
+          ScheduleReduction(
+              ReductionNest::Of(nest.loops(), nest.body()).value(),
+              scheduler_));
     });
   }
 
@@ -324,17 +327,14 @@ class WinogradBuilder {
 
 }  // namespace
 
-Stmt ScheduleByWinograd(const LoopNest& nest, Scheduler& scheduler) {
-  std::optional<Convolution> conv = MatchConvolution(nest, scheduler);
-  if (!conv || scheduler.outer()) return {};
-  const int side =
-      ChooseWinogradTile({conv->image.extent, conv->y.extent, conv->x.extent,
-                          conv->input.extent, conv->output.extent},
-                         scheduler.context());
-  if (side == 0) return {};
-  scheduler.context().Remark(conv->epilogue.span(), "Winograd's method, for ",
-                             side, " by ", side, " results");
-  return WinogradBuilder(*std::move(conv), side, scheduler).Build();
+Stmt ScheduleByWinograd(const ReductionNest& nest, Scheduler& scheduler) {
+  if (scheduler.outer()) return {};
+  std::optional<Convolution> conv = ChooseWinograd(
+      nest, [&](const Expr& buffer) { return scheduler.IsConstant(buffer); },
+      scheduler.facts(), scheduler.context());
+  if (!conv) return {};
+  scheduler.context().Remark(nest.span(), PrintPlan({.winograd = conv->side}));
+  return WinogradBuilder(*std::move(conv), scheduler).Build();
 }
 
 }  // namespace weft

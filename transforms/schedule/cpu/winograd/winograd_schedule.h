@@ -11,14 +11,13 @@
 #ifndef WEFT_TRANSFORMS_SCHEDULE_CPU_WINOGRAD_WINOGRAD_SCHEDULE_H_
 #define WEFT_TRANSFORMS_SCHEDULE_CPU_WINOGRAD_WINOGRAD_SCHEDULE_H_
 
-#include "transforms/loop/primitives/loop_nest.h"
+#include "analysis/loops/reduction_nest.h"
 #include "transforms/schedule/scheduler.h"
 
 namespace weft {
 
-// The loops are independent, and the body's first statement binds the
-// reduction. Null if it is no such sum, or is cheaper as it stands.
-Stmt ScheduleByWinograd(const LoopNest& nest, Scheduler& scheduler);
+// Null if `nest` is no such sum, or is cheaper as it stands.
+Stmt ScheduleByWinograd(const ReductionNest& nest, Scheduler& scheduler);
 
 }  // namespace weft
 

@@ -1,0 +1,254 @@
+#include "analysis/loops/contraction.h"
+
+#include <algorithm>
+#include <functional>
+#include <iterator>
+#include <optional>
+#include <ranges>
+#include <utility>
+#include <vector>
+
+#include "absl/functional/function_ref.h"
+#include "ir/arithmetic.h"
+#include "ir/substitute.h"
+#include "ir/type_lattice.h"
+#include "ir/walk.h"
+
+namespace weft {
+namespace {
+
+constexpr int kMostTermNodes = 1024;
+
+bool UsesAny(const Node& code, List<Loop> loops) {
+  return std::ranges::any_of(
+      loops, [&](const Loop& loop) { return Uses(code, loop.var); });
+}
+
+bool IsSmall(const Expr& expr) {
+  int nodes = 0;
+  return Walk(expr, [&](const Expr& /*part*/) {
+    return ++nodes > kMostTermNodes ? WalkStep::kStop : WalkStep::kContinue;
+  });
+}
+
+// Written loops often name their products. Null if the result is not small.
+Expr WithLetsInlined(Expr term) {
+  while (IsSmall(term) && term.Is<Block>() && !Contains<Checked>(term)) {
+    const Block block = term.As<Block>();
+    term = block.result();
+    for (const Stmt& let : std::views::reverse(StatementsOf(block.body()))) {
+      term = Substitute(std::move(term), let.As<Let>().var(),
+                        let.As<Let>().value());
+      if (!IsSmall(term)) return {};
+    }
+  }
+  return IsSmall(term) ? term : Expr();
+}
+
+// A sign moves through a product or a quotient with no rounding.
+Expr WithoutSigns(const Expr& term, bool& is_negated) {
+  if (const auto* unary = term.TryAs<Unary>();
+      unary != nullptr && unary->op() == UnaryOp::kNeg) {
+    is_negated = !is_negated;
+    return WithoutSigns(unary->value(), is_negated);
+  }
+  const auto* binary = term.TryAs<Binary>();
+  if (binary == nullptr ||
+      (!term.Is<Mul>() &&
+       (binary->op() != BinaryOp::kDiv || !IsFloat(term.dtype()))))
+    return term;
+  const Expr lhs = WithoutSigns(binary->lhs(), is_negated);
+  return Binary(binary->op(), lhs, WithoutSigns(binary->rhs(), is_negated));
+}
+
+// Writes `x * y / d` as `x * y * (1 / d)` wherever `must_part` says that the
+// quotient cannot be one operand.
+Expr WithDivisorsAsFactors(const Expr& term,
+                           absl::FunctionRef<bool(const Binary&)> must_part) {
+  const auto* binary = term.TryAs<Binary>();
+  if (binary == nullptr) return term;
+  if (binary->op() == BinaryOp::kDiv && IsFloat(term.dtype())) {
+    const Expr lhs = WithDivisorsAsFactors(binary->lhs(), must_part);
+    if (lhs.Is<Mul>() && must_part(*binary)) return Mul(lhs, 1 / binary->rhs());
+    return lhs == binary->lhs() ? term
+                                : Binary(BinaryOp::kDiv, lhs, binary->rhs());
+  }
+  if (!term.Is<Mul>()) return term;
+  const Expr lhs = WithDivisorsAsFactors(binary->lhs(), must_part);
+  const Expr rhs = WithDivisorsAsFactors(binary->rhs(), must_part);
+  return lhs == binary->lhs() && rhs == binary->rhs() ? term : Mul(lhs, rhs);
+}
+
+void CollectFactors(const Expr& term, std::vector<Expr>& factors) {
+  if (!term.Is<Mul>()) return factors.push_back(term);
+  CollectFactors(term.As<Mul>().lhs(), factors);
+  CollectFactors(term.As<Mul>().rhs(), factors);
+}
+
+std::vector<Expr> FactorsOf(const Expr& term) {
+  std::vector<Expr> factors;
+  CollectFactors(term, factors);
+  return factors;
+}
+
+// Takes the scales off the outside of `term`, for as long as a product of two
+// factors that move with the reduction is left. Gives that product, or null.
+Expr UnderScales(const Expr& term, Contraction& contraction) {
+  const auto* binary = term.TryAs<Binary>();
+  const bool divides = binary != nullptr && binary->op() == BinaryOp::kDiv &&
+                       IsFloat(term.dtype());
+  if (!divides && !term.Is<Mul>()) return {};
+  Expr rest = binary->lhs();
+  Expr scale = binary->rhs();
+  if (!divides && UsesAny(scale, contraction.reduction)) std::swap(rest, scale);
+  if (UsesAny(scale, contraction.reduction)) return divides ? Expr() : term;
+  const Expr product = UnderScales(rest, contraction);
+  if (product) contraction.scales.push_back({binary->op(), scale});
+  return product;
+}
+
+Contraction::Operand OperandOf(Expr value, List<Loop> reduction) {
+  Contraction::Operand operand = {value, Load(), FactorsOf(value)};
+  Walk(value, [&](const Expr& part) {
+    if (part.Is<Load>() &&
+        (!operand.stored || !UsesAny(operand.stored, reduction)))
+      operand.stored = part.As<Load>();
+    return part.Is<Load>() || part.Is<Conditional>() ? WalkStep::kSkip
+                                                     : WalkStep::kContinue;
+  });
+  return operand;
+}
+
+// Sorts the factors of a product into the two operands.
+class Sorter {
+ public:
+  Sorter(const Expr& product, List<Loop> loops, const Var& column,
+         List<Loop> reduction)
+      : factors_(FactorsOf(product)) {
+    std::vector<Expr> moving;
+    std::ranges::copy_if(
+        factors_, std::back_inserter(moving),
+        [&](const Expr& factor) { return UsesAny(factor, reduction); });
+    const auto has_columns = [&](const Expr& factor) {
+      return Uses(factor, column);
+    };
+    if (std::ranges::any_of(moving, has_columns) &&
+        !std::ranges::all_of(moving, has_columns)) {
+      std::ranges::copy_if(factors_, std::back_inserter(in_b_), has_columns);
+      std::erase_if(moving, std::not_fn(has_columns));
+    } else {
+      // As in a depthwise convolution, B is the factor with the fewest loops.
+      const auto rank = [&](const Expr& factor) {
+        return std::pair(!has_columns(factor),
+                         std::ranges::count_if(loops, [&](const Loop& loop) {
+                           return Uses(factor, loop.var);
+                         }));
+      };
+      const bool any_moves = moving.size() > 1 && has_columns(moving[0]);
+      moving = in_b_ = {std::ranges::min(
+          std::views::reverse(any_moves ? moving : factors_), {}, rank)};
+    }
+    std::ranges::copy_if(
+        loops, std::back_inserter(rows_),
+        [&](const Loop& loop) { return !Uses(Tuple(moving), loop.var); });
+  }
+
+  // Gives A and B as `product` has them, if it keeps them apart.
+  std::optional<std::pair<Expr, Expr>> AsWritten(const Mul& product) const {
+    for (const auto& [a, b] : {std::pair{product.lhs(), product.rhs()},
+                               {product.rhs(), product.lhs()}}) {
+      const auto belongs_in_b = [&](const Expr& factor) {
+        return BelongsInB(factor);
+      };
+      const bool is_square = a == b;
+      if (!UsesAny(b, rows_) &&
+          (is_square || std::ranges::none_of(FactorsOf(a), belongs_in_b)))
+        return {{a, b}};
+    }
+    return std::nullopt;
+  }
+
+  // A factor that could go either way joins B, which is packed anyway.
+  std::pair<Expr, Expr> Regrouped() const {
+    const bool has_rows = UsesAny(Tuple(factors_), rows_);
+    Expr a;
+    Expr b;
+    for (const Expr& factor : factors_) {
+      Expr& operand =
+          (has_rows ? UsesAny(factor, rows_) : !BelongsInB(factor)) ? a : b;
+      operand = operand ? Mul(operand, factor) : factor;
+    }
+    return {a, b};
+  }
+
+ private:
+  bool BelongsInB(const Expr& factor) const {
+    return std::ranges::count(in_b_, factor) > 0 && !UsesAny(factor, rows_);
+  }
+
+  std::vector<Expr> factors_;
+  std::vector<Expr> in_b_;
+  std::vector<Loop> rows_;
+};
+
+}  // namespace
+
+std::optional<Contraction> Contraction::Of(List<Loop> loops,
+                                           const Reduce& reduce) {
+  // Regrouping `index` arithmetic could make it overflow.
+  if (reduce.combiner().AsOperator() != BinaryOp::kAdd || reduce.condition() ||
+      reduce.axes().empty() || reduce.dtype() == DType::kIndex)
+    return std::nullopt;
+  Contraction contraction;
+  contraction.accumulator = reduce.dtype();
+  Expr term = reduce.source();
+  for (const Axis& axis : reduce.axes()) {
+    if (!IsDimension(axis.begin()) || !IsDimension(axis.end()) ||
+        UsesAny(axis, loops) || UsesAny(axis, contraction.reduction))
+      return std::nullopt;
+    contraction.reduction.push_back(
+        {axis.var(), ExtentOf(axis.begin(), axis.end(), Index(1))});
+    if (AsInt(axis.begin()) != 0)
+      term = Substitute(std::move(term), axis.var(), axis.begin() + axis.var());
+  }
+  if (!(term = WithLetsInlined(std::move(term)))) return std::nullopt;
+
+  bool is_negated = false;
+  const Expr exact = WithoutSigns(term, is_negated);
+  term = WithDivisorsAsFactors(exact, [&](const Binary& quotient) {
+    return UsesAny(quotient.rhs(), contraction.reduction) &&
+           std::ranges::all_of(loops, [&](const Loop& loop) {
+             return Uses(quotient.lhs(), loop.var) || !Uses(exact, loop.var);
+           });
+  });
+  Expr product = UnderScales(term, contraction);
+  if (!product) product = term;
+  const auto innermost =
+      std::find_if(loops.rbegin(), loops.rend(),
+                   [&](const Loop& loop) { return Uses(product, loop.var); });
+  if (!product.Is<Mul>() || innermost == loops.rend()) return std::nullopt;
+
+  const Sorter sorter(product, loops, innermost->var, contraction.reduction);
+  const auto written = sorter.AsWritten(product.As<Mul>());
+  const auto [a, b] = written ? *written : sorter.Regrouped();
+  if (!a || !b) return std::nullopt;
+  contraction.is_regrouped = !written || term != exact;
+  contraction.a = OperandOf(a, contraction.reduction);
+  contraction.b = OperandOf(b, contraction.reduction);
+  if (is_negated) contraction.b.value = Unary(UnaryOp::kNeg, b);
+  for (const Loop& loop : loops) {
+    (!Uses(b, loop.var)  ? contraction.rows
+     : Uses(a, loop.var) ? contraction.batch
+                         : contraction.columns)
+        .push_back(loop);
+  }
+  return contraction;
+}
+
+Expr Contraction::Scaled(Expr value) const {
+  for (const Scale& scale : scales)
+    value = Binary(scale.op, std::move(value), scale.value);
+  return value;
+}
+
+}  // namespace weft

@@ -1,0 +1,80 @@
+// Linear quantisation. A scale or a zero point is one number, one for each
+// position of an axis, or one for each block of positions along it.
+
+#include <cstdint>
+#include <string_view>
+#include <utility>
+
+#include "ir/text/printer.h"
+#include "ops/formula.h"
+#include "ops/quantized/zero_points.h"
+
+namespace weft::formula {
+namespace {
+
+// A scale or a zero point, ready to broadcast with the first operand.
+Array Spread(const Arguments& call, const Array& values) {
+  const Array x = call[0];
+  const int64_t axis = call.Int("axis");
+  const int64_t block = call.Int("block_size");
+  if (block < 0) Fail("block_size is negative");
+  if (!values || block == 0) return PerAxis(values, axis, x.rank());
+  return values.OfRank(x.rank(), "a blocked scale")
+      .Gather(Array::Iota(x.dim(axis)) / Index(block), axis);
+}
+
+DType ResultDType(const Arguments& call, DType otherwise) {
+  if (!call.Find("to")) return otherwise;
+  const Type to = call.TypeArgument("to");
+  if (!to.Is<ScalarType>() || to.lanes() != 1)
+    Fail("`to` must be a dtype, but is ", Print(to));
+  return to.dtype();
+}
+
+// The cast at the end saturates.
+Array Quantize(const Arguments& call) {
+  const Array scale = Spread(call, call[1].OfFloats());
+  const Array zero = Spread(call, call[2]);
+  const DType dtype = ResultDType(call, zero ? zero.dtype() : DType::kU8);
+  if (!IsInteger(dtype)) Fail("cannot quantise to ", DTypeName(dtype));
+  if (zero && zero.dtype() != dtype)
+    Fail("the zero point does not have the result's type");
+  const Array whole =
+      (call[0].Cast(scale.dtype()) / scale).Widened().Map("round");
+  return (zero ? whole + zero.Cast(whole.dtype()) : whole)
+      .Cast(dtype)
+      .OfShape(call[0].dims());
+}
+
+Array Dequantize(const Arguments& call) {
+  const Array scale = Spread(call, call[1].OfFloats());
+  const Array steps = Centered(call[0], Spread(call, call[2]));
+  const Array wide = scale.Widened();
+  return (steps.Cast(wide.dtype()) * wide)
+      .Cast(ResultDType(call, scale.dtype()))
+      .OfShape(call[0].dims());
+}
+
+OpDefinition Linear(std::string_view name, std::string_view summary,
+                    Formula formula) {
+  return Composite(
+      {.name = name,
+       .summary = summary,
+       .operands = {{"x"},
+                    {"scale"},
+                    {"zero_point", OperandKind::kTensor, Arity::kMaybe}},
+       .attributes = {{"axis", AttributeKind::kInt, Index(1)},
+                      {"block_size", AttributeKind::kInt, Index(0)},
+                      {.name = "to",
+                       .kind = AttributeKind::kType,
+                       .optional = true}}},
+      std::move(formula));
+}
+
+const bool kRegistered = RegisterOps({
+    Linear("quantize", "round(x / scale) + zero_point, saturated.", Quantize),
+    Linear("dequantize", "(x - zero_point) * scale.", Dequantize),
+});
+
+}  // namespace
+}  // namespace weft::formula

@@ -1,0 +1,328 @@
+#include "transforms/schedule/cpu/tile/chooser.h"
+
+#include <algorithm>
+#include <bit>
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+#include "ir/arithmetic.h"
+#include "ir/type_lattice.h"
+#include "ir/walk.h"
+#include "target/instructions.h"
+#include "transforms/loop/primitives/accumulation.h"
+#include "transforms/loop/primitives/strides.h"
+#include "transforms/schedule/cpu/tile/axes.h"
+#include "transforms/schedule/cpu/tile/packing.h"
+#include "transforms/schedule/cpu/tile/register_tile.h"
+
+namespace weft {
+namespace {
+
+constexpr int64_t kLeastTilesPerBlock = 8;
+constexpr int64_t kMostTilesPerBlock = 32;
+constexpr int64_t kMostRowsToSweep = 40;
+constexpr int64_t kMostStepsToSplitRows = 64;
+
+bool IsSymbolic(const Loop& loop) { return !loop.extent.Is<IntConst>(); }
+
+bool IsLoadOrCast(const Contraction::Operand& operand) {
+  const Expr& value = operand.value;
+  return (value.Is<Cast>() ? value.As<Cast>().value() : value).Is<Load>();
+}
+
+class TileChooser {
+ public:
+  TileChooser(const ReductionNest& nest, Summation summation,
+              Scheduler& scheduler)
+      : nest_(nest),
+        axes_(nest),
+        product_(axes_.product),
+        scheduler_(scheduler),
+        target_(scheduler.target()),
+        rows_(EstimateTrips(axes_.rows, kTypicalExtent)),
+        // A loop whose bounds vary, as along a sparse row, is still in the
+        // body.
+        steps_(EstimateTrips(axes_.k.loops(), kTypicalExtent) *
+               (Contains<For>(axes_.k.body()) ? kTypicalExtent : 1)),
+        column_(axes_.column) {
+    plan_.summation = summation;
+    plan_.lanes = WidestLanes();
+    plan_.threads = scheduler.IsWorthThreads(
+        scheduler.EstimateElements(nest.loops) *
+        std::min<int64_t>(steps_, 1 << 30) / plan_.lanes);
+    ChooseSources();
+  }
+
+  // Whether the tile's vectors can be loaded whole.
+  bool HasConsecutiveColumns() const {
+    const bool is_packed =
+        plan_.b == Source::kCopied || plan_.b == Source::kPanels;
+    return StridesAlong(
+               is_packed ? Node(product_->a.value) : Node(axes_.k.body()),
+               column_.var)
+               .scattered == 0;
+  }
+
+  // False for a strict sum whose defined order the tiles cannot follow.
+  bool KeepsStrictOrder() const {
+    return plan_.summation.order != SumOrder::kAsDefined ||
+           CanAddAsDefined(nest_.reduce, axes_.k.loops().size());
+  }
+
+  Plan Finish() {
+    ChooseLanes();
+    ChooseTile();
+    if (plan_.b == Source::kSwept) BlockForSweeps();
+    if (plan_.b == Source::kPanels && PanelsOutgrowCache()) BlockForStreaming();
+    // A tile across the rows of an image of symbolic size divides for each of
+    // its own rows, which a short reduction cannot repay.
+    const List<Loop> rows = axes_.rows;
+    plan_.splits_rows = steps_ <= kMostStepsToSplitRows && !plan_.prefetches &&
+                        plan_.b != Source::kSwept && rows.size() >= 2 &&
+                        std::ranges::all_of(rows.last(2), IsSymbolic);
+    return plan_;
+  }
+
+ private:
+  // What a product's epilogue reads once for each row takes no lane.
+  int64_t WidestLanes() const {
+    if (product_ == nullptr) return scheduler_.LanesFor(nest_.Body());
+    int64_t lanes =
+        std::max(1, target_.vector_bytes /
+                        std::max(4, ByteWidth(product_->accumulator)));
+    Walk<Sharing::kDag>(nest_.Body(), [&](const Node& node) {
+      if ((node.Is<Load>() || node.Is<Store>()) && Uses(node, column_.var))
+        lanes =
+            std::min<int64_t>(lanes, scheduler_.LanesFor(node.children()[0]));
+    });
+    return lanes;
+  }
+
+  // A length that is not known is more often a multiple of 32 than of 48.
+  int64_t Columns() const { return EstimateTrips({column_}, 256); }
+
+  bool CanCopy(const Contraction::Operand& operand) const {
+    return CanPack(operand.value, nest_, scheduler_);
+  }
+
+  void ChooseSources() {
+    if (product_ == nullptr) return;
+    if (ShouldSweep()) {
+      plan_.b = Source::kSwept;
+      return;
+    }
+    if ((rows_ < kLeastRowsToCopy &&
+         !IsConstant(product_->b.value, scheduler_)) ||
+        !CanCopy(product_->b))
+      return;
+    plan_.b = axes_.BroadcastsA() ? Source::kPanels : Source::kCopied;
+    if (plan_.b != Source::kPanels || Columns() < 2 * plan_.lanes) return;
+    // Arithmetic on A would be done again for each panel, on the units that the
+    // products need.
+    ChooseDot();
+    if ((!plan_.dot.empty() || !IsLoadOrCast(product_->a)) &&
+        CanCopy(product_->a)) {
+      plan_.a = Source::kCopied;
+    } else {
+      plan_.dot.clear();
+      plan_.swaps_dot = false;
+    }
+  }
+
+  // Few rows cannot repay a copy of an operand that is larger than the cache,
+  // and walking down its columns would touch a page at each step.
+  bool ShouldSweep() const {
+    const Contraction::Operand& b = product_->b;
+    const std::optional<int64_t> columns = AsInt(column_.extent);
+    return b.stored && axes_.BroadcastsA() && target_.has_scratch_memory &&
+           !IsConstant(b.value, scheduler_) && !Contains<Checked>(b.value) &&
+           axes_.k.loops().size() == 1 &&
+           plan_.summation.order != SumOrder::kAsDefined &&
+           rows_ <= kMostRowsToSweep && columns >= 16 * plan_.lanes &&
+           steps_ > 16 &&
+           steps_ * ByteWidth(b.stored.dtype()) > target_.l2_bytes / *columns &&
+           HasConsecutiveColumns();
+  }
+
+  // The cheapest instruction whose types hold every value of both operands.
+  void ChooseDot() {
+    if (product_->accumulator != DType::kI32 || !product_->scales.empty())
+      return;
+    const auto fits = [&](const Contraction::Operand& operand, DType dtype) {
+      return Interval::Of(dtype).Hull(scheduler_.facts().Bounds(
+                 operand.value)) == Interval::Of(dtype);
+    };
+    const int64_t depth =
+        EstimateTrips({product_->reduction.back()}, kTypicalExtent);
+    // A plain step costs a multiplication and an addition.
+    double least = static_cast<double>(depth);
+    for (const DotInstruction& dot : DotInstructionsOf(target_)) {
+      const int64_t words = (depth + dot.group() - 1) / dot.group();
+      const double cost = dot.cost * static_cast<double>(words);
+      const bool in_order =
+          fits(product_->a, dot.first) && fits(product_->b, dot.second);
+      const bool swapped =
+          fits(product_->b, dot.first) && fits(product_->a, dot.second);
+      if (dot.lanes != plan_.lanes || depth < dot.group() || cost >= least ||
+          (!in_order && !swapped))
+        continue;
+      least = cost;
+      plan_.dot = dot.name;
+      plan_.swaps_dot = !in_order;
+    }
+  }
+
+  void Peel(int64_t width) {
+    plan_.peeled = *AsInt(column_.extent) % width;
+    column_.extent = column_.extent - plan_.peeled;
+  }
+
+  // Panels are padded. Any other row ends in narrower vectors if its length is
+  // known, since a mask would slow every step.
+  void ChooseLanes() {
+    if (plan_.b == Source::kPanels || plan_.b == Source::kSwept) return;
+    if (!HasConsecutiveColumns() ||
+        (IsSymbolic(column_) && Columns() < plan_.lanes)) {
+      plan_.lanes = 1;
+    } else if (!IsSymbolic(column_)) {
+      plan_.lanes = static_cast<int64_t>(std::bit_floor<uint64_t>(
+          std::clamp<int64_t>(Columns(), 1, plan_.lanes)));
+      Peel(plan_.lanes);
+    }
+    plan_.masked = plan_.lanes > 1 && IsSymbolic(column_) &&
+                   AsInt(FloorMod(column_.extent, plan_.lanes)) != 0;
+  }
+
+  void ChooseTile() {
+    const bool is_padded = plan_.b == Source::kPanels;
+    int64_t vectors = !IsSymbolic(column_) || is_padded
+                          ? (Columns() + plan_.lanes - 1) / plan_.lanes
+                          : 1;
+    if (plan_.b == Source::kSwept) vectors = 4;
+    const RegisterTile tile =
+        ChooseRegisterTile(target_, rows_, vectors, /*must_divide=*/!is_padded);
+    plan_.tile_rows = tile.rows;
+    plan_.tile_columns = tile.vectors * plan_.lanes;
+  }
+
+  // The processor's own prefetcher follows a few long runs best. Taller tiles
+  // need more steps to repay their loads and stores, and have less room for
+  // columns.
+  void BlockForSweeps() {
+    Peel(plan_.tile_columns);
+    const bool is_flat = rows_ < 4;
+    plan_.k_block = is_flat ? 8 : 16;
+    plan_.m_block = kMostRowsToSweep;
+    // There are at least two sweeps, for the threads to share.
+    plan_.n_block = std::min((is_flat ? 2048 : 512) / plan_.tile_columns,
+                             (Columns() / plan_.tile_columns + 1) / 2);
+  }
+
+  // Whether the panels leave the second-level cache from one tile of rows to
+  // the next. Weights are used too briefly to be there at all, unless they are
+  // small.
+  bool PanelsOutgrowCache() const {
+    const bool is_constant = IsConstant(product_->b.value, scheduler_);
+    std::vector<Loop> loops = is_constant ? axes_.outer : std::vector<Loop>();
+    loops.push_back(column_);
+    const int64_t room = target_.l2_bytes / (is_constant ? 8 : 2);
+    return steps_ * EstimateTrips(loops, kTypicalExtent) >
+           room / (target_.vector_bytes / plan_.lanes);
+  }
+
+  // A block of A's rows stays in that cache, and each panel is fetched once for
+  // it. A K block of a panel takes a small share of the cache.
+  void BlockForStreaming() {
+    plan_.prefetches = true;
+    // A decoder's step has one row, and a whole tile could not keep up with
+    // memory.
+    plan_.single_row = scheduler_.blocks().empty() &&
+                       std::ranges::any_of(axes_.rows, IsSymbolic);
+    if (rows_ <= plan_.tile_rows) return;
+    const int64_t row_bytes = std::max<int64_t>(
+        1, std::min(steps_ * (target_.vector_bytes / plan_.lanes),
+                    BytesOfA() / rows_));
+    plan_.m_block =
+        std::clamp(target_.l2_bytes / 2 / (row_bytes * plan_.tile_rows),
+                   kLeastTilesPerBlock, kMostTilesPerBlock);
+    const int64_t most =
+        std::max<int64_t>(1, target_.l2_bytes / 5 /
+                                 (plan_.tile_vectors() * target_.vector_bytes));
+    // The blocks of the cache would not end where those of a strict sum must.
+    if (plan_.summation.order != SumOrder::kAsDefined &&
+        EstimateTrips(axes_.k.loops(), INT64_MAX) > most)
+      plan_.k_block = most;
+  }
+
+  // The rows of a convolution overlap, and take less room than their length.
+  int64_t BytesOfA() const {
+    constexpr int64_t kUnknown = int64_t{1} << 50;
+    const Load& stored = product_->a.stored;
+    const int64_t elements =
+        stored ? AsInt(Product(DimsOf(stored.buffer()))).value_or(kUnknown)
+               : kUnknown;
+    return std::min(elements, kUnknown) * ByteWidth(product_->accumulator);
+  }
+
+  const ReductionNest& nest_;
+  const TileAxes axes_;
+  const Contraction* const product_;
+  Scheduler& scheduler_;
+  const TargetDescription& target_;
+  // Estimates of the number of rows, and of steps in one reduction.
+  const int64_t rows_;
+  const int64_t steps_;
+  // The columns that are not peeled.
+  Loop column_;
+  Plan plan_;
+};
+
+// The length of the last axis, if its fold may be factored over lanes that read
+// consecutive elements.
+std::optional<int64_t> FactorableLength(const Reduce& reduce, int lanes,
+                                        bool strict_fp) {
+  const std::optional<BinaryOp> op = reduce.combiner().AsOperator();
+  if (!op || !MayReorder(*op, reduce.dtype(), strict_fp) ||
+      reduce.condition() || reduce.axes().empty() || lanes < 2)
+    return std::nullopt;
+  const Axis& last = reduce.axes().back();
+  const Strides strides = StridesAlong(reduce.source(), last.var());
+  if (strides.consecutive == 0 || strides.scattered > 0 ||
+      !IsDimension(last.begin()) || !IsDimension(last.end()))
+    return std::nullopt;
+  const int64_t length =
+      AsInt(last.end() - last.begin()).value_or(kTypicalExtent);
+  return length >= lanes ? std::optional(length) : std::nullopt;
+}
+
+}  // namespace
+
+Plan ChoosePlan(const ReductionNest& nest, Scheduler& scheduler) {
+  const bool strict_fp = scheduler.context().strict_fp;
+  const int lanes = scheduler.LanesFor(nest.Body());
+  const std::optional<int64_t> length =
+      FactorableLength(nest.reduce, lanes, strict_fp);
+  if (!nest.loops.empty()) {
+    TileChooser tiles(nest, ChooseSummation(nest.reduce, strict_fp), scheduler);
+    if (tiles.KeepsStrictOrder() && (!length || tiles.HasConsecutiveColumns()))
+      return tiles.Finish();
+  }
+  const int64_t results = scheduler.EstimateElements(nest.loops);
+  if (!length)
+    return {.threads = scheduler.IsWorthThreads(results * kTypicalExtent)};
+  // Several accumulators hide the latency of a step, if the run repays their
+  // sum.
+  const int64_t vectors = *length / lanes;
+  return {
+      .rfactor = int64_t{lanes} * (vectors >= 32 ? 4 : (vectors >= 8 ? 2 : 1)),
+      .threads = scheduler.IsWorthThreads(results *
+                                          std::min<int64_t>(vectors, 1 << 20))};
+}
+
+Plan ChooseTilePlan(const ReductionNest& nest, Summation summation,
+                    Scheduler& scheduler) {
+  return TileChooser(nest, summation, scheduler).Finish();
+}
+
+}  // namespace weft

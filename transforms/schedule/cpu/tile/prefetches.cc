@@ -1,0 +1,84 @@
+#include "transforms/schedule/cpu/tile/prefetches.h"
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <utility>
+#include <vector>
+
+#include "ir/arithmetic.h"
+#include "ir/walk.h"
+
+namespace weft {
+namespace {
+
+constexpr int64_t kCacheLineBytes = 64;
+// About what main memory delivers while one fetch from it is under way.
+constexpr int64_t kPrefetchBytes = 4096;
+
+}  // namespace
+
+Stmt PrefetchOfPanels(const LoopNest& block, const Var& panels,
+                      const std::optional<Turn>& turn) {
+  std::vector<Expr> at;
+  Walk(block.body(), [&](const Load& load) {
+    if (load.buffer() == panels)
+      at.assign(load.indices().begin(), load.indices().end());
+  });
+  const auto prefetch = [&](Expr offset) {
+    at.back() = std::move(offset);
+    return Prefetch(panels, at);
+  };
+  const int64_t width = *AsInt(DimsOf(panels).back());
+  const int64_t element_bytes = ByteWidth(panels.dtype());
+  if (turn) {
+    Expr step = Index(0);
+    for (const Loop& loop : block.loops())
+      step = (step * EstimateTrips({loop}, kTypicalExtent)) + loop.var;
+    const int64_t length = EstimateTrips(block.loops(), kTypicalExtent);
+    // Fetching from a page that is not there takes a hundred cycles each time.
+    Expr is_last = Bool(true);
+    for (size_t i = 0; i + 1 < at.size(); ++i) {
+      if (std::ranges::none_of(block.loops(), [&](const Loop& loop) {
+            return Uses(at[i], loop.var);
+          }))
+        is_last = And(std::move(is_last), Eq(at[i] + 1, DimsOf(panels)[i]));
+    }
+    const auto unless_last = [&](const Expr& value) {
+      return Select(is_last, Index(0), value);
+    };
+    const Expr pace = Min(CeilDiv(Index(width), turn->count),
+                          kCacheLineBytes / element_bytes);
+    const Expr lead = (length * width) +
+                      FloorDiv(turn->place * (length * width), turn->count);
+    return prefetch(unless_last(lead) + (step * (unless_last(pace) - width)));
+  }
+  std::vector<Stmt> lines;
+  for (int64_t bytes = 0; bytes < width * element_bytes;
+       bytes += kCacheLineBytes)
+    lines.push_back(prefetch(Index((kPrefetchBytes + bytes) / element_bytes)));
+  return Sequence(lines);
+}
+
+Stmt WithEpiloguePrefetched(const Stmt& body, const Var& row,
+                            const Scheduler& scheduler) {
+  std::vector<Stmt> stmts;
+  const auto fetch = [&](const Expr& buffer, List<Expr> indices) {
+    const int64_t elements = AsInt(Product(DimsOf(buffer))).value_or(0);
+    if (scheduler.IsWorthPrefetching(elements, buffer.dtype()) &&
+        Uses(Shape(indices), row) && AreKnownBefore(indices, body))
+      stmts.push_back(Prefetch(buffer.As<Var>(), indices));
+  };
+  Walk<Sharing::kDag>(body, [&](const Node& node) {
+    if (const auto* load = node.TryAs<Load>())
+      fetch(load->buffer(), load->indices());
+    if (const auto* store = node.TryAs<Store>())
+      fetch(store->buffer(), store->indices());
+    return node.Is<For>() ? WalkStep::kSkip : WalkStep::kContinue;
+  });
+  stmts.push_back(body);
+  return Sequence(stmts);
+}
+
+}  // namespace weft

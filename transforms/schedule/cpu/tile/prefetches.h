@@ -1,0 +1,33 @@
+// The hints with which a register tile fetches what it will need next.
+
+#ifndef WEFT_TRANSFORMS_SCHEDULE_CPU_TILE_PREFETCHES_H_
+#define WEFT_TRANSFORMS_SCHEDULE_CPU_TILE_PREFETCHES_H_
+
+#include <optional>
+
+#include "transforms/loop/primitives/loop_nest.h"
+#include "transforms/schedule/scheduler.h"
+
+namespace weft {
+
+// A tile's place in its block, and the number of places.
+struct Turn {
+  Var place = IndexVar("turn");
+  Var count = IndexVar("turns");
+};
+
+// The hint for one step of `block`, which is a K block. The tiles of an M block
+// take turns to fetch the next K block of the panels, so main memory works for
+// as long as they do. A lone tile has no `turn`, and fetches just ahead of
+// itself.
+Stmt PrefetchOfPanels(const LoopNest& block, const Var& panels,
+                      const std::optional<Turn>& turn);
+
+// `body` computes one element, in flat subscripts. Before its reduction, this
+// fetches the lines of large tensors that its epilogue will need in `row`.
+Stmt WithEpiloguePrefetched(const Stmt& body, const Var& row,
+                            const Scheduler& scheduler);
+
+}  // namespace weft
+
+#endif  // WEFT_TRANSFORMS_SCHEDULE_CPU_TILE_PREFETCHES_H_

@@ -1,0 +1,78 @@
+// How a reduction is to run on a processor, as plain data. A chooser makes it,
+// `--remarks` prints it, and a builder turns it into loops:
+//
+//   plan(tile = [6, 16], lanes = 8, b = panels, m_block = 10, k_block = 1638)
+//
+// The printed form leaves out each field that has its default.
+
+#ifndef WEFT_TRANSFORMS_SCHEDULE_PLAN_H_
+#define WEFT_TRANSFORMS_SCHEDULE_PLAN_H_
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+#include "absl/status/statusor.h"
+#include "transforms/loop/primitives/blocked_sums.h"
+
+namespace weft {
+
+// Where a register tile reads an operand.
+enum class Source : uint8_t {
+  kInPlace,
+  // In place, a few of its rows at a time across all the columns.
+  kSwept,
+  // From a decoded copy, in the order in which the tiles read it.
+  kCopied,
+  // The same, cut into panels of one tile's width. The last one is padded.
+  kPanels,
+};
+
+// At most one of `winograd`, `rfactor` and `tile_rows` is set. With none, each
+// result is one scalar loop.
+struct Plan {
+  int64_t tile_vectors() const { return tile_columns / lanes; }
+
+  bool operator==(const Plan&) const = default;
+
+  // The side of the square of results that Winograd's method gives at once.
+  int64_t winograd = 0;
+  // How many partial results the last axis of the reduction is factored over.
+  int64_t rfactor = 0;
+  bool threads = false;
+
+  // The block of results that stays in registers. The rest is about that.
+  int64_t tile_rows = 0;
+  int64_t tile_columns = 0;
+  int64_t lanes = 1;
+  Source a = Source::kInPlace;
+  Source b = Source::kInPlace;
+  // A row of target/instructions.h, and whether A is its second operand.
+  std::string dot = {};
+  bool swaps_dot = false;
+  // A block has this many tiles down, tiles across, and steps of the reduction.
+  // Between two K blocks, the tiles wait in memory. 0 is the whole reduction.
+  int64_t m_block = 1;
+  int64_t n_block = 1;
+  int64_t k_block = 0;
+  // The tiles fetch the part of the panels that comes next.
+  bool prefetches = false;
+  Summation summation = {};
+  // So many columns at the end are left to another plan.
+  int64_t peeled = 0;
+  // The last vector of a row is masked.
+  bool masked = false;
+  // Tiles stay within the innermost row loop, and do not span the others.
+  bool splits_rows = false;
+  // A second version, with tiles of one row, runs if there is only one.
+  bool single_row = false;
+};
+
+std::string PrintPlan(const Plan& plan);
+
+// The reverse. It does not check that the plan suits any nest.
+absl::StatusOr<Plan> ParsePlan(std::string_view text);
+
+}  // namespace weft
+
+#endif  // WEFT_TRANSFORMS_SCHEDULE_PLAN_H_
