@@ -53,7 +53,7 @@ class TileBuilder {
         plan_(plan),
         scheduler_(scheduler),
         k_(axes_.k),
-        epilogue_(nest.epilogue),
+        epilogue_(Sequence({axes_.lowered.finish, nest.epilogue})),
         loops_(nest.loops) {}
 
   Stmt Build() {
@@ -192,7 +192,7 @@ class TileBuilder {
   Stmt Tiles(const Plan& plan) {
     const Turn turn;
     const KLoops k = BlockK(plan, turn);
-    LoopNest nest(loops_, Sequence({axes_.lowered.With(k.loops), epilogue_}));
+    LoopNest nest(loops_, Sequence({axes_.lowered.start, k.loops, epilogue_}));
     const Var row = JoinRows(nest);
 
     // A clamp must come before a mask, which goes around the whole body.

@@ -153,6 +153,14 @@ TEST(ChooserTest, ASumAlongRowsIsFactoredOverTheLanes) {
   EXPECT_EQ(ScheduleFor(sum, kAvx512).plans.at(0).rfactor, 64);
 }
 
+TEST(ChooserTest, AFunctionInTheEpilogueGoesOverTheWholeTileAtOnce) {
+  EXPECT_THAT(ScheduleFor("func @f(a: f32[60, 64], b: f32[64, 64]) -> f32[60, "
+                          "64] { return tanh(matmul(a, b)) }",
+                          kAvx2)
+                  .text,
+              HasSubstr("alloc stage: f32[6, 2, 8]"));
+}
+
 TEST(ChooserTest, WhatALargeEpilogueReadsIsPrefetched) {
   const auto residual = [](int rows) {
     return ScheduleFor(absl::StrCat("func @f(a: f32[", rows,
