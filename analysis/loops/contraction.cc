@@ -61,21 +61,20 @@ Expr WithoutSigns(const Expr& term, bool& is_negated) {
   return Binary(binary->op(), lhs, WithoutSigns(binary->rhs(), is_negated));
 }
 
-// Writes `x * y / d` as `x * y * (1 / d)` wherever `must_part` says that the
-// quotient cannot be one operand.
-Expr WithDivisorsAsFactors(const Expr& term,
-                           absl::FunctionRef<bool(const Binary&)> must_part) {
+// Takes out of a product each divisor that `must_leave` picks, and makes it a
+// scale.
+Expr WithoutDivisors(const Expr& term,
+                     absl::FunctionRef<bool(const Binary&)> must_leave,
+                     Contraction& contraction) {
   const auto* binary = term.TryAs<Binary>();
-  if (binary == nullptr) return term;
-  if (binary->op() == BinaryOp::kDiv && IsFloat(term.dtype())) {
-    const Expr lhs = WithDivisorsAsFactors(binary->lhs(), must_part);
-    if (lhs.Is<Mul>() && must_part(*binary)) return Mul(lhs, 1 / binary->rhs());
-    return lhs == binary->lhs() ? term
-                                : Binary(BinaryOp::kDiv, lhs, binary->rhs());
+  if (binary != nullptr && binary->op() == BinaryOp::kDiv &&
+      IsFloat(term.dtype()) && must_leave(*binary)) {
+    contraction.scales.push_back({BinaryOp::kDiv, binary->rhs()});
+    return WithoutDivisors(binary->lhs(), must_leave, contraction);
   }
   if (!term.Is<Mul>()) return term;
-  const Expr lhs = WithDivisorsAsFactors(binary->lhs(), must_part);
-  const Expr rhs = WithDivisorsAsFactors(binary->rhs(), must_part);
+  const Expr lhs = WithoutDivisors(binary->lhs(), must_leave, contraction);
+  const Expr rhs = WithoutDivisors(binary->rhs(), must_leave, contraction);
   return lhs == binary->lhs() && rhs == binary->rhs() ? term : Mul(lhs, rhs);
 }
 
@@ -214,15 +213,21 @@ std::optional<Contraction> Contraction::Of(List<Loop> loops,
   if (!(term = WithLetsInlined(std::move(term)))) return std::nullopt;
 
   bool is_negated = false;
-  const Expr exact = WithoutSigns(term, is_negated);
-  term = WithDivisorsAsFactors(exact, [&](const Binary& quotient) {
-    return UsesAny(quotient.rhs(), contraction.reduction) &&
-           std::ranges::all_of(loops, [&](const Loop& loop) {
-             return Uses(quotient.lhs(), loop.var) || !Uses(exact, loop.var);
-           });
-  });
-  Expr product = UnderScales(term, contraction);
-  if (!product) product = term;
+  term = WithoutSigns(term, is_negated);
+  Expr exact = UnderScales(term, contraction);
+  if (!exact) exact = term;
+  // A quotient that spans all the loops can be neither operand. One whose
+  // divisor moves with the reduction stays, since `b / d` may round where `a *
+  // b / d` does not.
+  const Expr product = WithoutDivisors(
+      exact,
+      [&](const Binary& quotient) {
+        return !UsesAny(quotient.rhs(), contraction.reduction) &&
+               std::ranges::all_of(loops, [&](const Loop& loop) {
+                 return Uses(quotient, loop.var) || !Uses(exact, loop.var);
+               });
+      },
+      contraction);
   const auto innermost =
       std::find_if(loops.rbegin(), loops.rend(),
                    [&](const Loop& loop) { return Uses(product, loop.var); });
@@ -232,7 +237,7 @@ std::optional<Contraction> Contraction::Of(List<Loop> loops,
   const auto written = sorter.AsWritten(product.As<Mul>());
   const auto [a, b] = written ? *written : sorter.Regrouped();
   if (!a || !b) return std::nullopt;
-  contraction.is_regrouped = !written || term != exact;
+  contraction.is_regrouped = !written || product != exact;
   contraction.a = OperandOf(a, contraction.reduction);
   contraction.b = OperandOf(b, contraction.reduction);
   if (is_negated) contraction.b.value = Unary(UnaryOp::kNeg, b);

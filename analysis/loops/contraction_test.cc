@@ -71,13 +71,14 @@ TEST(ContractionTest, SaysWhenItRegroups) {
             "|ni|j; a[i, k] * s[k]; b[k, j]; 0 scales");
   EXPECT_EQ(Describe("a[i, k] * b[k, j] * s[k]"),
             "|ni|j; a[i, k]; b[k, j] * s[k]; 0 scales; regrouped");
-  EXPECT_EQ(Describe("a[i, k] * b[k, j] / s[k]"),
-            "|ni|j; a[i, k]; b[k, j] * (1.0 / s[k]); 0 scales; regrouped");
+  EXPECT_EQ(Describe("a[i, k] * (b[k, j] / s[i])"),
+            "|ni|j; a[i, k]; b[k, j]; 1 scales; regrouped");
 }
 
 TEST(ContractionTest, LeavesOtherSums) {
-  for (const char* term : {"a[i, k]", "a[i, k] + b[k, j]",
-                           "abs(a[i, k] * b[k, j])", "a[i, k] / b[k, j]"})
+  for (const char* term :
+       {"a[i, k]", "a[i, k] + b[k, j]", "abs(a[i, k] * b[k, j])",
+        "a[i, k] / b[k, j]", "a[i, k] * b[k, j] / s[k]"})
     EXPECT_EQ(Describe(term), "none") << term;
 }
 

@@ -3,6 +3,7 @@
 // result. docs/ops.md describes them.
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <cstddef>
 #include <cstdint>
@@ -11,6 +12,7 @@
 #include <string_view>
 #include <vector>
 
+#include "absl/strings/str_join.h"
 #include "absl/strings/str_split.h"
 #include "ir/algebra/polynomial.h"
 #include "ops/formula.h"
@@ -71,30 +73,31 @@ class HeadGroups {
 // The scores on their way to the softmax, and which of them are not masked.
 class Scores {
  public:
-  explicit Scores(const Array& values) : values_(values) {}
+  Scores(const Array& values, const HeadGroups& groups)
+      : values_(values), groups_(groups) {}
 
   const Array& values() const { return values_; }
 
   void Modify(std::string_view role, const Array& operand, double fill) {
     if (role == "mask") return Keep(operand, fill);
-    const Array other = operand.OfFloats().Cast(values_.dtype());
+    const Array other = groups_.Split(operand.OfFloats()).Cast(values_.dtype());
     if (role == "bias") {
       values_ = values_ + other;
-      biases_.push_back(other);
+      biases_.push_back(operand);
     } else if (role == "factor") {
       values_ = values_ * other;
     } else if (role == "divisor") {
       values_ = values_ / other;
-    } else if (role == "floor") {
-      values_ = Maximum(values_, other);
     } else {
-      Fail("there is no role `", role,
-           "`; there are bias, mask, factor, divisor, floor and offset");
+      // A floor opens whatever was masked before it.
+      values_ = Maximum(values_, other);
+      masks_.clear();
+      biases_.clear();
     }
   }
 
   void Keep(const Array& mask, double fill = -INFINITY) {
-    values_ = Where(mask, values_, fill);
+    values_ = Where(groups_.Split(mask), values_, fill);
     if (fill == -INFINITY) masks_.push_back(mask);
   }
 
@@ -107,11 +110,15 @@ class Scores {
       open = open ? open & finite : finite;
     }
     if (!open) return rows;
-    return Where(open.rank() > 0 ? open.Reduce("max", {-1}) : open, rows, 0);
+    return Where(
+        open.rank() > 0 ? groups_.Split(open.Reduce("max", {-1})) : open, rows,
+        0);
   }
 
  private:
   Array values_;
+  const HeadGroups& groups_;
+  // These have their heads unsplit, since a reshape with two users is a copy.
   Arrays masks_;
   Arrays biases_;
 };
@@ -131,6 +138,13 @@ std::vector<std::string> RolesOf(const Arguments& call) {
   }
   if (kFirstModifier + roles.size() != call.args().size())
     Fail("`roles` must name one role for each operand after the values");
+  constexpr auto kRoles = std::to_array<std::string_view>(
+      {"bias", "mask", "factor", "divisor", "floor", "offset"});
+  for (const std::string& role : roles) {
+    if (std::ranges::count(kRoles, role) == 0)
+      Fail("there is no role `", role, "`; there are ",
+           absl::StrJoin(kRoles, ", "));
+  }
   return roles;
 }
 
@@ -186,6 +200,7 @@ Array Attention(const Arguments& call) {
   };
   const std::string_view stage = call.Choice(
       "stage", {"output", "product", "capped", "masked", "weights"});
+  const std::vector<std::string> roles = RolesOf(call);
   const Dim key_count = call[1].dim(-2);
 
   const Array queries =
@@ -203,13 +218,12 @@ Array Attention(const Arguments& call) {
   if (stage == "product") return finished(product, key_count);
 
   const double cap = call.Float("softcap");
-  Scores scores(cap != 0 ? (product / cap).Map("tanh") * cap : product);
+  Scores scores(cap != 0 ? (product / cap).Map("tanh") * cap : product, groups);
   if (stage == "capped") return finished(scores.values(), key_count);
 
-  const std::vector<std::string> roles = RolesOf(call);
   Array offset;
   for (size_t i = 0; i < roles.size(); ++i) {
-    const Array operand = groups.Split(call[kFirstModifier + i]);
+    const Array operand = call[kFirstModifier + i];
     if (roles[i] == "offset") {
       offset = operand;
     } else {

@@ -221,6 +221,8 @@ std::vector<Stretch> StretchesOf(const Arguments& call, const Method& method) {
     } else if (IsFloat(call.dtype(2))) {
       stretch.scale = {call[2].OfShape({count}).At(0, i).Cast(DType::kF64),
                        Array::Of(1.0, DType::kF64)};
+      Require(Or(Eq(sizes[i], 0), (stretch.scale.above > 0).Element()),
+              "a scale must be positive");
     } else {
       const Array fraction =
           call[2].OfShape({count, 2}).At(0, i).Cast(DType::kI64);

@@ -14,6 +14,7 @@ TERMS = {
     "-(a[i, k] * b[k, j]) / s[j]": lambda a, b, s: -(a * b) / s,
     "a[i, k] * b[k, j] * s[k]": lambda a, b, s: a * b * s[:, None],
     "a[i, k] * b[k, j] / s[k]": lambda a, b, s: a * b / s[:, None],
+    "a[i, k] * (b[k, j] / s[i])": lambda a, b, s: a * (b / s[:, None, None]),
     "s[i] * b[k, j] * a[i, k]": lambda a, b, s: s[:, None, None] * b * a,
 }
 # The sizes of a, b and s. With most of them, one grouping overflows or underflows and another not.
@@ -48,6 +49,19 @@ def test_each_result_is_the_sum_of_the_written_terms(term):
         expected = terms.sum(axis=1, dtype=np.float64).astype(np.float32)
         actual = model(a, b, s, np.zeros((37, 37), np.float32))
         np.testing.assert_allclose(actual, expected, rtol=1e-5, atol=1e-37, err_msg=str(sizes))
+
+
+@pytest.mark.parametrize("divisor", ["d[i]", "d[k]"])
+def test_exact_quotients_stay_exact(divisor):
+    model = weft.compile(
+        ir.parse(f"""kernel @main(a: f32[n, n], b: f32[n, n], d: f32[n], c: mut f32[n, n]) {{
+          for i in 0..n {{ for j in 0..n {{ for k in 0..n {{
+            c[i, j] = c[i, j] + a[i, k] * b[k, j] / {divisor}
+          }} }} }}
+        }}""")
+    )
+    ones = np.ones((16, 16), np.float32)
+    np.testing.assert_array_equal(model(41 * ones, ones, 41 * ones[0], 0 * ones), 16 * ones)
 
 
 def test_the_named_ops_can_be_called():

@@ -52,6 +52,15 @@ TEST(AttentionTest, ThatIsWrittenOutWithRepeatedHeadsIsTheSame) {
   EXPECT_THAT(loops, Not(HasSubstr("@broadcast_to")));
 }
 
+TEST(AttentionTest, WithGroupedHeadsDoesNotCopyItsBias) {
+  const std::string loops = *EmitStage(ParseOrDie(R"(
+    func @f(q: f32[8, 2000, 64], k: f32[2, 2000, 64], bias: f32[8, 2000, 2000]) -> f32[8, 2000, 64] {
+      return attention(q, k, k, bias)
+    })"),
+                                       Stage::kLoops, {});
+  EXPECT_THAT(loops, Not(HasSubstr("4, 2000, 2000]")));
+}
+
 TEST(AttentionTest, WhoseWeightsAreAResultHoldsThem) {
   EXPECT_THAT(
       LoopsOf(
