@@ -1,7 +1,8 @@
-"""Times Weft beside ONNX Runtime, OpenBLAS and clang, once their outputs agree."""
+"""Times Weft beside ONNX Runtime and other peers, once their outputs agree."""
 
 import argparse
 import collections
+import dataclasses
 import statistics
 import sys
 import tempfile
@@ -18,6 +19,8 @@ from benchmarks.results import ROOT, WEFT, BenchmarkError, Json, positive
 # An element may differ by these fractions of its own size and of the output's largest.
 OWN_TOLERANCE = 1e-3
 LARGEST_TOLERANCE = 1e-4
+# A narrow model may be this many times as far from its original as it is on the first peer.
+NARROW_TOLERANCE = 2
 
 
 def check_outputs(side: str, actual: peer.Arrays, expected: peer.Arrays) -> float:
@@ -42,6 +45,23 @@ def check_outputs(side: str, actual: peer.Arrays, expected: peer.Arrays) -> floa
                 f"{want[first]} ({len(wrong)} of {want.size} elements differ)"
             )
         worst = max(worst, float(used.max()))
+    return worst
+
+
+def check_narrow_outputs(
+    side: str, actual: peer.Arrays, expected: peer.Arrays, original: peer.Arrays
+) -> float:
+    """The same for a narrow model, where a last bit can round a value to another step."""
+    worst = 0.0
+    for name, exact in original.items():
+        allowed = NARROW_TOLERANCE * np.linalg.norm(expected[name] - exact)
+        used = float(np.linalg.norm(actual[name] - exact) / allowed)
+        if not used <= 1:
+            raise BenchmarkError(
+                f"{side} gave {name} {used * NARROW_TOLERANCE:.1f} times as far from that of the "
+                "model in f32 as the first peer did"
+            )
+        worst = max(worst, used)
     return worst
 
 
@@ -75,8 +95,13 @@ def measure(
     workload: Workload, contenders: list[Side], threads: int, rounds: int, seconds: float
 ) -> dict[str, Json]:
     outputs = {side.name: side.compute(workload, threads) for side in contenders}
-    expected = next(outputs[name] for name in outputs if name != WEFT)
-    used = {name: check_outputs(name, outputs[name], expected) for name in outputs}
+    first_peer = next(side for side in contenders if side.name != WEFT)
+    expected = outputs[first_peer.name]
+    if workload.original:
+        wide = first_peer.compute(dataclasses.replace(workload, model=workload.original), threads)
+        used = {name: check_narrow_outputs(name, outputs[name], expected, wide) for name in outputs}
+    else:
+        used = {name: check_outputs(name, outputs[name], expected) for name in outputs}
 
     reports: dict[str, list[Json]] = {side.name: [] for side in contenders}
     for number in range(rounds):
@@ -151,7 +176,7 @@ def thread_counts(text: str) -> list[int]:
 def parse_options() -> argparse.Namespace:
     parser = argparse.ArgumentParser(
         prog="./dev bench",
-        description="Times Weft beside ONNX Runtime, OpenBLAS and clang, once their outputs agree.",
+        description="Times Weft beside ONNX Runtime and other peers, once their outputs agree.",
         epilog="To time the IR itself, see ./dev bench --ir --help.",
         allow_abbrev=False,
     )

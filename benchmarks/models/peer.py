@@ -72,6 +72,22 @@ def _onnxruntime(model: Path, inputs: Arrays, threads: int) -> Peer:
     return Peer(onnxruntime.__version__, lambda: session.run_with_iobinding(binding), outputs)
 
 
+def _openvino(model: Path, inputs: Arrays, threads: int) -> Peer:
+    import openvino
+
+    # Left alone, it would compute an f32 model in bf16 where the processor can.
+    settings = {"INFERENCE_NUM_THREADS": threads, "INFERENCE_PRECISION_HINT": "f32"}
+    # Cores of a virtual machine may look like siblings, of which it would use only one.
+    settings |= {"PERFORMANCE_HINT": "LATENCY", "ENABLE_HYPER_THREADING": True}
+    compiled = openvino.Core().compile_model(model, "CPU", settings)
+    request = compiled.create_infer_request()
+    for name, array in inputs.items():
+        request.set_tensor(name, openvino.Tensor(array, shared_memory=True))
+    request.infer(share_outputs=True)
+    outputs = {port.any_name: request.get_tensor(port).data for port in compiled.outputs}
+    return Peer(openvino.__version__, lambda: request.infer(share_outputs=True), outputs)
+
+
 def _openblas(path: str, symbol_pattern: str, inputs: Arrays, threads: int) -> Peer:
     library = ctypes.CDLL(path)
     library[symbol_pattern.format("openblas_set_num_threads")](threads)
@@ -154,7 +170,7 @@ def _resident_megabytes() -> float:
 def main() -> None:
     openblas = find_openblas()
     parser = argparse.ArgumentParser(description="Runs or times one peer.")
-    peers = ["onnxruntime", "clang", "clblast", *openblas, *compilers.RUNTIMES]
+    peers = ["onnxruntime", "openvino", "clang", "clblast", *openblas, *compilers.RUNTIMES]
     parser.add_argument("peer", choices=peers)
     parser.add_argument("command", choices=["compile", "run", "bench"])
     parser.add_argument("model", type=Path, help="OpenBLAS ignores it, and multiplies a by b")
@@ -171,7 +187,7 @@ def main() -> None:
     if options.command == "compile":
         compilers.compile_model(options.peer, options.model, inputs, options.compiled)
         return
-    if options.peer == "onnxruntime":
+    if options.peer in ("onnxruntime", "openvino"):
         importlib.import_module(options.peer)
     elif options.peer in compilers.RUNTIMES:
         importlib.import_module(compilers.RUNTIMES[options.peer])
@@ -182,6 +198,8 @@ def main() -> None:
         peer = _openblas(*openblas[options.peer], inputs, options.threads)
     elif options.peer in compilers.RUNTIMES:
         peer = _compiled(options.peer, options.compiled, output_names, inputs, options.threads)
+    elif options.peer == "openvino":
+        peer = _openvino(options.model, inputs, options.threads)
     elif options.peer == "clblast":
         peer = _clblast(inputs)
     elif options.peer == "clang":

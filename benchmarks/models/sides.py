@@ -16,7 +16,7 @@ import numpy as np
 
 from benchmarks import host
 from benchmarks.models import compilers, kernels, peer
-from benchmarks.models.workloads import Workload
+from benchmarks.models.workloads import TIMED, Workload
 from benchmarks.results import WEFT, BenchmarkError
 
 ONNX_RUNTIME = "onnxruntime"
@@ -117,6 +117,9 @@ def peers(workload: Workload) -> list[Side]:
         return [Side("clblast", (*_PEER, "clblast"))]
     is_onnx = workload.model.suffix == ".onnx"
     sides = [Side(ONNX_RUNTIME, (*_PEER, ONNX_RUNTIME))] if is_onnx else []
+    if workload.name in TIMED:
+        # OpenVINO reports its use to Intel unless it finds itself in CI.
+        sides.append(Side("openvino", (*_PEER, "openvino"), {"CI": "true"}))
     if workload.is_matmul:
         core = _OPENBLAS_CORES.get(host.vector_extension() or "")
         environment = {"OPENBLAS_CORETYPE": core} if core else {}

@@ -11,7 +11,7 @@ import numpy as np
 import numpy.typing as npt
 import onnx
 
-from benchmarks.models import catalog, kernels, single_ops
+from benchmarks.models import catalog, kernels, narrow, single_ops
 
 MATMULS = single_ops.PRODUCTS | {"opencl-matmul-1024": single_ops.product(1024, 1024, 1024)}
 SMALL = MATMULS | single_ops.CONVOLUTIONS | single_ops.MEMORY_BOUND
@@ -34,9 +34,11 @@ _MAIN_SET: dict[str, tuple[str, catalog.Sizes]] = {
 TIMED: dict[str, tuple[str, catalog.Sizes]] = _MAIN_SET | {
     name: (name, {}) for name in catalog.MORE_MODELS
 }
+TIMED |= {name: TIMED[form.original] for name, form in narrow.WORKLOADS.items()}
 GROUPS = {
     "models": list(_MAIN_SET),
     "more-models": list(catalog.MORE_MODELS),
+    "narrow": list(narrow.WORKLOADS),
     "matmuls": list(single_ops.PRODUCTS),
     "convs": list(single_ops.CONVOLUTIONS),
     "ops": list(single_ops.MEMORY_BOUND),
@@ -53,6 +55,7 @@ class Workload:
     model: Path
     inputs: dict[str, Path]  # A .npy file for each input.
     flops: int | None = None
+    original: Path | None = None  # The model in f32, if this is a narrow form of it.
 
     @property
     def is_opencl(self) -> bool:
@@ -83,6 +86,9 @@ def prepare(name: str, folder: Path) -> Workload:
     if name in TIMED:
         real, sizes = TIMED[name]
         inputs = _save(catalog.find(real).make_inputs(sizes), folder)
+        if name in narrow.WORKLOADS:
+            original = catalog.cached_path(real)
+            return Workload(name, narrow.cached(name, real), inputs, original=original)
         return Workload(name, catalog.cached_path(real), inputs)
     small, model = SMALL[name], folder / f"{name}.onnx"
     onnx.save(small.build(), model)
