@@ -82,6 +82,9 @@ IntervalResult ApplyToIntervals(BinaryOp op, const Interval& a,
       return {{std::min(a.min, b.min), std::min(a.max, b.max)}};
     case BinaryOp::kMax:
       return {{std::max(a.min, b.min), std::max(a.max, b.max)}};
+    case BinaryOp::kBitAnd:
+      if (b.min >= 0) return {{0, b.max}};
+      break;
     default:
       break;
   }

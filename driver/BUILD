@@ -98,6 +98,7 @@ cc_library(
         "//transforms:pass_manager",
         "//transforms:registry",
         "//transforms/graph:dead_code",
+        "//transforms/graph/narrow:widen_floats",
     ],
 )
 

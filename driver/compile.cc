@@ -14,6 +14,7 @@
 #include "runtime/machine/gather_weights.h"
 #include "runtime/status_macros.h"
 #include "transforms/graph/dead_code.h"
+#include "transforms/graph/narrow/widen_floats.h"
 #include "transforms/registry.h"
 
 namespace weft {
@@ -146,6 +147,7 @@ absl::StatusOr<std::unique_ptr<Executable>> Compile(
     Module module, std::string_view entry, const CompileOptions& options) {
   if (options.target == Target::kInterp) {
     WEFT_RETURN_IF_ERROR(CheckHasEntry(module, entry));
+    WEFT_RETURN_IF_ERROR(WidenFloats(module, {.strict_fp = options.strict_fp}));
     return MakeInterpreter(std::move(module), std::string(entry),
                            options.interpreter);
   }

@@ -9,7 +9,8 @@ namespace weft {
 std::string PassesTo(Stage stage, bool optimize,
                      std::optional<GroupLimits> groups) {
   std::string passes =
-      optimize ? "recognize-ops, decompose-ops" : "decompose-ops";
+      optimize ? "widen-floats, use-integers, recognize-ops, decompose-ops"
+               : "widen-floats, decompose-ops";
   if (optimize)
     passes +=
         ", canonicalize-graph, cse, fold-small-constants, fold-scales, "

@@ -26,6 +26,7 @@ cc_library(
     deps = [
         "//ir:arithmetic",
         "//ir:nodes",
+        "//ir:op",
         "//runtime/numbers:arithmetic",
         "//third_party:absl",
     ],

@@ -115,7 +115,7 @@ Dims BroadcastShapes(const std::vector<Dims>& shapes);
 Dim Simpler(const Dim& a, const Dim& b);
 
 Array Concat(Arrays parts, int64_t axis);
-Array Matmul(Array a, Array b);
+Array Matmul(Array a, Array b, List<Attribute> attributes = {});
 
 // An array, or a number that takes its partner's dtype.
 class ArrayLike {

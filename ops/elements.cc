@@ -24,6 +24,12 @@ Expr Widen(Expr value) {
   return CastTo(working, std::move(value));
 }
 
+Expr Factor(const OpCall& call, Expr value) {
+  return call.Find("to")
+             ? CastTo(call.TypeArgument("to").dtype(), std::move(value))
+             : Widen(std::move(value));
+}
+
 std::vector<Expr> BroadcastIndices(List<Expr> dims, List<Expr> indices) {
   std::vector<Expr> own(indices.end() - dims.size(), indices.end());
   for (size_t d = 0; d < dims.size(); ++d) {

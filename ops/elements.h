@@ -8,6 +8,7 @@
 
 #include "absl/functional/function_ref.h"
 #include "ir/nodes.h"
+#include "ir/op.h"
 
 namespace weft {
 
@@ -19,6 +20,10 @@ Expr WithLet(std::string name, Expr value,
 // 16-bit floats, and otherwise `dtype`.
 DType WorkingDType(DType dtype);
 Expr Widen(Expr value);
+
+// An element of an operand of a matrix product or a convolution, in the dtype
+// of the sum.
+Expr Factor(const OpCall& call, Expr value);
 
 // Where a tensor of `dims` is read when it is broadcast to a result that is
 // written at `indices`.

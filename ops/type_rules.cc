@@ -74,6 +74,16 @@ absl::StatusOr<DType> CommonDType(const OpCall& call, Domain domain,
   return dtype;
 }
 
+absl::StatusOr<DType> ProductDType(const OpCall& call) {
+  if (!call.Find("to")) return CommonDType(call, Domain::kNumbers);
+  const Type to = call.TypeArgument("to");
+  if (!to.Is<ScalarType>() || to.lanes() != 1 || !IsInteger(to.dtype()))
+    return Refuse("`to` must be an integer dtype, but is ", Print(to));
+  for (const Expr& arg : call.args())
+    WEFT_RETURN_IF_ERROR(CheckDomain(arg.dtype(), Domain::kIntegers));
+  return to.dtype();
+}
+
 absl::Status CheckSameDimension(const Expr& a, const Expr& b,
                                 std::string_view what) {
   if (SameDimension(a, b)) return absl::OkStatus();

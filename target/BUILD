@@ -17,9 +17,12 @@ cc_library(
     hdrs = ["instructions.h"],
     deps = [
         ":target",
+        "//analysis:interval",
         "//ir:arithmetic",
         "//ir:nodes",
         "//ir:structural",
+        "//ir:walk",
+        "//ir/algebra:polynomial",
     ],
 )
 

@@ -1,11 +1,14 @@
 #include "target/instructions.h"
 
+#include <algorithm>
 #include <optional>
 #include <utility>
 #include <vector>
 
+#include "ir/algebra/polynomial.h"
 #include "ir/arithmetic.h"
 #include "ir/structural.h"
+#include "ir/walk.h"
 
 namespace weft {
 namespace {
@@ -18,6 +21,8 @@ constexpr DotInstruction kDotInstructions[] = {
   {"pmaddwd",  "x86_64",     kI16, kI16,  4,   1.0, "llvm.x86.sse2.pmadd.wd"},
   {"vpmaddwd", "avx2",       kI16, kI16,  8,   0.7, "llvm.x86.avx2.pmadd.wd"},
   {"vpmaddwd", "avx512bw",   kI16, kI16, 16,   1.0, "llvm.x86.avx512.pmaddw.d.512"},
+  {"vpmaddubsw", "avx2",     kU8,  kI8,   8,   1.0, "llvm.x86.avx2.pmadd.ub.sw", true},
+  {"vpmaddubsw", "avx512bw", kU8,  kI8,  16,   1.5, "llvm.x86.avx512.pmaddubs.w.512", true},
   {"vpdpwssd", "avxvnni",    kI16, kI16,  8,   0.5, "llvm.x86.avx512.vpdpwssd.256"},
   {"vpdpwssd", "avx512vnni", kI16, kI16, 16,   0.5, "llvm.x86.avx512.vpdpwssd.512"},
   {"vpdpbusd", "avxvnni",    kU8,  kI8,   8,   0.5, "llvm.x86.avx512.vpdpbusd.256"},
@@ -28,67 +33,93 @@ constexpr DotInstruction kDotInstructions[] = {
 };
 // clang-format on
 
-// Element `position` of those of type `dtype` that `word` holds.
-Expr ElementOf(const Expr& word, DType dtype, int position) {
-  const int shift = position * BitWidth(dtype);
-  return Cast(kI32, Cast(dtype, shift == 0 ? word
-                                           : Binary(BinaryOp::kShiftRight, word,
-                                                    IntConst(kI32, shift))));
+bool Holds(DType dtype, const Interval& values) {
+  return Interval::Of(dtype).Hull(values) == Interval::Of(dtype);
 }
 
-// Vectorising may put a broadcast around any part that all lanes share.
-const Expr& UnderBroadcast(const Expr& expr) {
-  return expr.Is<Broadcast>() ? expr.As<Broadcast>().value() : expr;
+// The load in one factor of a product, or null.
+Load LoadIn(const Expr& factor) {
+  const Expr& value =
+      factor.Is<Broadcast>() ? factor.As<Broadcast>().value() : factor;
+  const auto* load =
+      value.Is<Cast>() ? value.As<Cast>().value().TryAs<Load>() : nullptr;
+  return load != nullptr && IsInteger(load->dtype()) && !load->predicate() &&
+                 !load->indices().empty() && !Contains<Call>(*load) &&
+                 !Contains<Checked>(*load)
+             ? *load
+             : Load();
 }
 
-// The reverse of `ElementOf`, or null.
-Expr WordOf(const Expr& element, DType dtype, int position) {
-  Expr word = UnderBroadcast(element);
-  for (const DType cast : {kI32, dtype}) {
-    if (!word.Is<Cast>() || word.dtype() != cast) return {};
-    word = Expr(UnderBroadcast(word.As<Cast>().value()));
+// Whether each lane of `load` is `distance` elements after that of `first`, and
+// the lanes are `group` elements apart.
+bool Follows(const Load& load, const Load& first, int distance, int group) {
+  const size_t last = first.indices().size() - 1;
+  if (load.buffer() != first.buffer() || load.lanes() != first.lanes())
+    return false;
+  for (size_t axis = 0; axis < last; ++axis) {
+    if (load.indices()[axis].lanes() > 1 ||
+        !StructuralEqual(load.indices()[axis], first.indices()[axis]))
+      return false;
   }
-  if (word.dtype() != kI32) return {};
-  if (position == 0) return word;
-  const auto* shift = word.TryAs<BinaryOf<BinaryOp::kShiftRight>>();
-  return shift != nullptr && AsInt(UnderBroadcast(shift->rhs())) ==
-                                 position * BitWidth(dtype)
-             ? UnderBroadcast(shift->lhs())
-             : Expr();
+  const auto start = [&](const Expr& index) {
+    if (index.lanes() == 1) return index;
+    return index.Is<Ramp>() && AsInt(index.As<Ramp>().stride()) == group
+               ? index.As<Ramp>().base()
+               : Expr();
+  };
+  const Expr from = start(first.indices()[last]);
+  return from && SameDimension(start(load.indices()[last]), from + distance);
 }
 
 }  // namespace
 
-Expr DotInstruction::Meaning(const Expr& first_word,
-                             const Expr& second_word) const {
+bool DotInstruction::Suits(const Interval& firsts,
+                           const Interval& seconds) const {
+  if (!Holds(first, firsts) || !Holds(second, seconds)) return false;
+  const Interval product =
+      ApplyToIntervals(BinaryOp::kMul, firsts, seconds).interval;
+  return !saturates || Holds(kI16, {2 * product.min, 2 * product.max});
+}
+
+Expr DotInstruction::Meaning(List<Expr> products) const {
   Expr sum;
-  for (int i = 0; i < group(); ++i) {
-    const Mul product(ElementOf(first_word, first, i),
-                      ElementOf(second_word, second, i));
-    sum = sum ? Add(sum, product) : Expr(product);
+  for (size_t i = 0; i < products.size(); i += saturates ? 2 : 1) {
+    const Expr term =
+        saturates
+            ? Min(Max(Add(products[i], products[i + 1]), INT16_MIN), INT16_MAX)
+            : products[i];
+    sum = sum ? Add(sum, term) : term;
   }
   return sum;
 }
 
-std::optional<std::pair<Expr, Expr>> DotInstruction::WordsOf(
+std::optional<std::array<Load, 2>> DotInstruction::OperandsOf(
     const Expr& meaning) const {
-  if (meaning.type() != ScalarType(kI32, lanes)) return std::nullopt;
-  std::optional<std::pair<Expr, Expr>> words;
-  Expr rest = meaning;
-  for (int i = group(); i-- > 0;) {
-    if (i > 0 && !rest.Is<Add>()) return std::nullopt;
-    const Expr product = i > 0 ? rest.As<Add>().rhs() : rest;
-    if (i > 0) rest = Expr(rest.As<Add>().lhs());
-    if (!product.Is<Mul>()) return std::nullopt;
-    const Expr x = WordOf(product.As<Mul>().lhs(), first, i);
-    const Expr y = WordOf(product.As<Mul>().rhs(), second, i);
-    if (!x || !y ||
-        (words && (!StructuralEqual(x, words->first) ||
-                   !StructuralEqual(y, words->second))))
-      return std::nullopt;
-    words = {x, y};
+  if (meaning.type() != ScalarType(kI32, lanes) || !meaning.Is<Add>())
+    return std::nullopt;
+  std::vector<Expr> products;
+  int budget = 8 * group();
+  Walk(meaning, [&](const Expr& part) {
+    if (part.Is<Mul>()) products.push_back(part);
+    if (--budget < 0) return WalkStep::kStop;
+    return part.Is<Binary>() && !part.Is<Mul>() ? WalkStep::kContinue
+                                                : WalkStep::kSkip;
+  });
+  if (std::ssize(products) != group() ||
+      !StructuralEqual(Meaning(products), meaning))
+    return std::nullopt;
+  std::array<Load, 2> loads;
+  for (size_t side = 0; side < 2; ++side) {
+    for (int i = 0; i < group(); ++i) {
+      const Load load = LoadIn(products[i].children()[side].As<Expr>());
+      if (i == 0) loads[side] = load;
+      if (!load ||
+          !Holds(side == 0 ? first : second, Interval::Of(load.dtype())) ||
+          !Follows(load, loads[side], i, group()))
+        return std::nullopt;
+    }
   }
-  return words;
+  return loads;
 }
 
 List<DotInstruction> AllDotInstructions() { return kDotInstructions; }
@@ -100,6 +131,9 @@ std::vector<DotInstruction> DotInstructionsOf(const TargetDescription& target) {
         instruction.lanes * 4 == target.vector_bytes)
       found.push_back(instruction);
   }
+  std::ranges::sort(found, {}, [](const DotInstruction& dot) {
+    return std::pair(dot.cost, dot.name);
+  });
   return found;
 }
 

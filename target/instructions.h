@@ -5,26 +5,40 @@
 #ifndef WEFT_TARGET_INSTRUCTIONS_H_
 #define WEFT_TARGET_INSTRUCTIONS_H_
 
+#include <array>
 #include <optional>
 #include <string_view>
-#include <utility>
 #include <vector>
 
+#include "analysis/interval.h"
 #include "ir/nodes.h"
 #include "target/target.h"
 
 namespace weft {
 
-// In each 32-bit lane, it multiplies the narrow integers that two words hold,
-// and adds the products. All of that wraps, and nothing saturates.
+// In each 32-bit lane, it multiplies `group()` consecutive narrow integers of
+// one operand with those of the other, and adds the products. All of that
+// wraps.
 struct DotInstruction {
   int group() const { return 4 / ByteWidth(first); }
 
-  // What it adds to one lane's accumulator, given that lane's two `i32` words.
-  Expr Meaning(const Expr& first_word, const Expr& second_word) const;
+  // Whether it gives the exact sum for operands with these values.
+  bool Suits(const Interval& firsts, const Interval& seconds) const;
 
-  // The reverse, for a vector. A word that all lanes share comes as a scalar.
-  std::optional<std::pair<Expr, Expr>> WordsOf(const Expr& meaning) const;
+  // The same with no saturation. The back end makes that of two instructions
+  // that saturate, each with half of the first operand's elements.
+  DotInstruction Exact() const {
+    DotInstruction exact = *this;
+    exact.saturates = false;
+    return exact;
+  }
+
+  // What it adds to an accumulator, given the `i32` products.
+  Expr Meaning(List<Expr> products) const;
+  // The reverse, for a vector: the loads of each operand's first elements. A
+  // load that all lanes share is a scalar, and one may have a narrower dtype
+  // than the instruction takes.
+  std::optional<std::array<Load, 2>> OperandsOf(const Expr& meaning) const;
 
   std::string_view name;
   std::string_view feature;
@@ -34,11 +48,14 @@ struct DotInstruction {
   // Cycles for one vector, with its addition to the accumulator.
   double cost;
   std::string_view llvm_intrinsic;
+  // It adds pairs of products in 16 bits, where they saturate. A second
+  // instruction, the one on `i16`, then adds the pairs.
+  bool saturates = false;
 };
 
 List<DotInstruction> AllDotInstructions();
 
-// Those that `target` has, for its own width of vector.
+// Those that `target` has, for its own width of vector, the cheapest first.
 std::vector<DotInstruction> DotInstructionsOf(const TargetDescription& target);
 
 }  // namespace weft

@@ -51,6 +51,8 @@ cc_library(
         "//transforms/graph:fold_scales",
         "//transforms/graph:inline_calls",
         "//transforms/graph:lift_functions",
+        "//transforms/graph/narrow:use_integers",
+        "//transforms/graph/narrow:widen_floats",
         "//transforms/graph/recognize:recognize_ops",
         "//transforms/loop:check_parallel",
         "//transforms/loop:distribute",

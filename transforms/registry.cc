@@ -16,6 +16,8 @@
 #include "transforms/graph/fold_scales.h"
 #include "transforms/graph/inline_calls.h"
 #include "transforms/graph/lift_functions.h"
+#include "transforms/graph/narrow/use_integers.h"
+#include "transforms/graph/narrow/widen_floats.h"
 #include "transforms/graph/recognize/recognize_ops.h"
 #include "transforms/loop/check_parallel.h"
 #include "transforms/loop/distribute.h"
@@ -201,6 +203,11 @@ std::vector<Pass>& Registry() {
        "Unroll outer loops, and merge the copies of their inner loops",
        OnKernels(UnrollAndJamLoops),
        {"factor"}},
+      {"use-integers",
+       "Turn products of dequantised tensors into products of integers",
+       OnFunctions(Level::kGraph, UseIntegers)},
+      {"widen-floats", "Compute chains of ops on 16-bit floats in f32",
+       OnModule(WidenFloats)},
       {"vectorize",
        "Run loops in the lanes of vectors",
        OnKernels(VectorizeLoops),

@@ -6,7 +6,6 @@
 #include "backends/llvm/operators.h"
 #include "ir/match.h"
 #include "ir/stack.h"
-#include "ir/walk.h"
 
 namespace weft::llvm_backend {
 namespace {
@@ -123,32 +122,71 @@ Emitted FunctionEmitter::EmitExpr(const Unary& unary) {
                     state_.strict_fp)};
 }
 
+llvm::Value* FunctionEmitter::EmitDotOperand(const Load& first, DType dtype,
+                                             const DotInstruction& dot) {
+  Access access = AccessOf(first.buffer(), first.indices());
+  access.lanes *= dot.group();
+  access.subscripts.back() = {access.subscripts.back().value, b_.getInt64(1),
+                              access.lanes};
+  ++reads_;
+  llvm::Value* const elements =
+      EmitCast(b_, first.dtype(), dtype, EmitLoad(b_, access));
+  if (first.lanes() > 1) return elements;
+  return b_.CreateBitCast(
+      b_.CreateVectorSplat(dot.lanes,
+                           b_.CreateBitCast(elements, b_.getInt32Ty())),
+      RegisterType(b_, dtype, dot.lanes * dot.group()));
+}
+
 llvm::Value* FunctionEmitter::EmitDot(const Add& sum) {
-  for (const DotInstruction& dot : state_.dots) {
-    const auto words = dot.WordsOf(sum.rhs());
-    // The meaning evaluates each word several times, which a call would show.
-    if (!words || Contains<Call>(sum.rhs())) continue;
-    const auto narrow = [&](const Expr& word) {
-      llvm::Value* value = ValueOf(word);
-      if (word.lanes() == 1) value = b_.CreateVectorSplat(dot.lanes, value);
-      return b_.CreateBitCast(
-          value, RegisterType(b_, dot.first, dot.lanes * dot.group()));
-    };
-    llvm::Value* const running = ValueOf(sum.lhs());
-    llvm::Value* const first = narrow(words->first);
-    llvm::Value* const second = narrow(words->second);
+  const auto intrinsic_of = [&](const DotInstruction& dot) {
     const llvm::Intrinsic::ID id =
         llvm::Intrinsic::lookupIntrinsicID(dot.llvm_intrinsic);
     llvm::SmallVector<llvm::Type*, 2> overloads;
     if (llvm::Intrinsic::isOverloaded(id))
-      overloads = {running->getType(), first->getType()};
-    llvm::Function* const intrinsic = llvm::Intrinsic::getOrInsertDeclaration(
-        b_.function()->getParent(), id, overloads);
+      overloads = {TypeOf(sum.type()),
+                   RegisterType(b_, dot.first, dot.lanes * dot.group())};
+    return llvm::Intrinsic::getOrInsertDeclaration(b_.function()->getParent(),
+                                                   id, overloads);
+  };
+  // Some instructions take the accumulator, and others leave the addition to
+  // us.
+  const auto add = [&](const DotInstruction& dot, llvm::Value* running,
+                       llvm::Value* first,
+                       llvm::Value* second) -> llvm::Value* {
+    llvm::Function* const intrinsic = intrinsic_of(dot);
     if (intrinsic->arg_size() == 2)
       return b_.CreateAdd(running, b_.CreateCall(intrinsic, {first, second}));
     llvm::Type* const wanted = intrinsic->getArg(1)->getType();
     return b_.CreateCall(intrinsic, {running, b_.CreateBitCast(first, wanted),
                                      b_.CreateBitCast(second, wanted)});
+  };
+  for (const DotInstruction& dot : state_.dots) {
+    auto loads = dot.OperandsOf(sum.rhs());
+    const bool in_halves = !loads && dot.saturates;
+    if (in_halves) loads = dot.Exact().OperandsOf(sum.rhs());
+    if (!loads) continue;
+    llvm::Value* running = ValueOf(sum.lhs());
+    llvm::Value* const first = EmitDotOperand((*loads)[0], dot.first, dot);
+    llvm::Value* const second = EmitDotOperand((*loads)[1], dot.second, dot);
+    if (dot.saturates) {
+      llvm::Function* const intrinsic = intrinsic_of(dot);
+      llvm::Type* const pairs = intrinsic->getReturnType();
+      const DotInstruction& widening =
+          *std::ranges::find(state_.dots, DType::kI16, &DotInstruction::first);
+      for (const uint64_t mask : in_halves
+                                     ? std::vector<uint64_t>{0x00ff, 0xff00}
+                                     : std::vector<uint64_t>{0xffff}) {
+        llvm::Value* const kept =
+            b_.CreateBitCast(b_.CreateAnd(b_.CreateBitCast(first, pairs), mask),
+                             second->getType());
+        running =
+            add(widening, running, b_.CreateCall(intrinsic, {kept, second}),
+                llvm::ConstantInt::get(pairs, 1));
+      }
+      return running;
+    }
+    return add(dot, running, first, second);
   }
   return nullptr;
 }

@@ -1,5 +1,6 @@
 #include "backends/llvm/emit_kernel.h"
 
+#include <algorithm>
 #include <cstddef>
 #include <limits>
 #include <optional>
@@ -9,10 +10,12 @@
 #include "backends/llvm/function_emitter.h"
 #include "backends/llvm/lifetimes.h"
 #include "backends/llvm/long_loops.h"
+#include "backends/llvm/operators.h"
 #include "ir/match.h"
 #include "ir/stack.h"
 #include "ir/walk.h"
 #include "llvm/IR/ConstantRange.h"
+#include "llvm/IR/MDBuilder.h"
 #include "llvm/IR/Module.h"
 
 namespace weft::llvm_backend {
@@ -27,6 +30,22 @@ constexpr int64_t kStackBudget = int64_t{128} << 10;
 constexpr int64_t kCalleeStackBudget = int64_t{16} << 10;
 
 constexpr int64_t kMaxIterations = std::numeric_limits<int64_t>::max();
+
+// LLVM guesses that every loop runs about thirty times. It would then keep the
+// constants of a short, deep nest in registers, and spill a tile's sums for
+// them.
+llvm::MDNode* WeightsOfLoopTest(llvm::Value* condition) {
+  const auto* test = llvm::dyn_cast<llvm::ICmpInst>(condition);
+  if (test == nullptr || test->getPredicate() != llvm::CmpInst::ICMP_SLT ||
+      !llvm::isa<llvm::PHINode>(test->getOperand(0)))
+    return nullptr;
+  const auto* end = llvm::dyn_cast<llvm::ConstantInt>(test->getOperand(1));
+  if (end == nullptr || end->getSExtValue() < 1) return nullptr;
+  return llvm::MDBuilder(condition->getContext())
+      .createBranchWeights(static_cast<uint32_t>(
+                               std::min<int64_t>(end->getSExtValue(), 1 << 12)),
+                           1);
+}
 
 }  // namespace
 
@@ -55,6 +74,7 @@ absl::Status EmitKernel(const Module::Entry& kernel,
                         const TargetDescription& target, bool strict_fp,
                         llvm::Module& output) {
   const KernelDirectory::Kernel& listed = directory.Get(kernel.name);
+  if (target.Has("f16c") || target.Has("aarch64")) ConvertF16InHardware(output);
   KernelState state = {.directory = directory,
                        .kernel = kernel.function,
                        .dots = DotInstructionsOf(target),
@@ -289,7 +309,8 @@ void FunctionEmitter::EmitStmt(const Branch& branch) {
   };
   llvm::BasicBlock* if_true = edge(branch.if_true());
   llvm::BasicBlock* if_false = edge(branch.if_false());
-  b_.CreateCondBr(ValueOf(branch.condition()), if_true, if_false);
+  llvm::Value* const condition = ValueOf(branch.condition());
+  b_.CreateCondBr(condition, if_true, if_false, WeightsOfLoopTest(condition));
   for (const auto& [jump, block] : {std::pair(&branch.if_true(), if_true),
                                     std::pair(&branch.if_false(), if_false)}) {
     if (jump->args().empty()) continue;

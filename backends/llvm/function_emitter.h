@@ -103,6 +103,9 @@ class FunctionEmitter {
   llvm::Type* TypeOf(const Type& type);
   // Null unless `sum` adds the meaning of one of the target's dot instructions.
   llvm::Value* EmitDot(const Add& sum);
+  // One load of all the elements that follow `first`, as a vector of `dtype`.
+  llvm::Value* EmitDotOperand(const Load& first, DType dtype,
+                              const DotInstruction& dot);
   Emitted EmitExpr(const Expr& expr) { RefuseKind(expr); }
   Emitted EmitExpr(const Var& var);
   Emitted EmitExpr(const IntConst& constant);

@@ -66,10 +66,24 @@ Value* Defined(Builder& b, Value* x) {
   return llvm::isa<llvm::Constant>(x) ? x : b.CreateFreeze(x);
 }
 
+constexpr std::string_view kHardwareF16 = "weft.hardware_f16";
+
+// The type of `half` with the lanes of `x`, if the processor converts to it.
+llvm::Type* HardwareF16(Builder& b, const Value* x) {
+  return b.GetInsertBlock()->getModule()->getNamedMetadata(kHardwareF16) !=
+                 nullptr
+             ? WithLanes(b.getHalfTy(), LanesOf(x))
+             : nullptr;
+}
+
 // Rounds a `float` or a `double` to the nearest `f16` or `bf16`, once. LLVM's
-// own conversions call a library or flush subnormals, depending on the
-// processor.
+// own conversions call a library or flush subnormals, except for that of a
+// `float` to `f16` in hardware.
 Value* RoundToFloat16(Builder& b, DType dtype, Value* x) {
+  if (llvm::Type* const half = HardwareF16(b, x);
+      half != nullptr && dtype == DType::kF16 &&
+      x->getType()->getScalarType()->isFloatTy())
+    return b.CreateFPExt(b.CreateFPTrunc(x, half), x->getType());
   const int fraction_bits = dtype == DType::kF16 ? 10 : 7;
   const int max_exponent = dtype == DType::kF16 ? 15 : 127;
   const int dropped = x->getType()->getFPMantissaWidth() - 1 - fraction_bits;
@@ -320,6 +334,17 @@ Value* Saturate(Builder& b, DType to, Value* x) {
   const int bits = BitWidth(to);
   const bool is_signed = IsSigned(to);
   const double past_greatest = std::ldexp(1, is_signed ? bits - 1 : bits);
+  if (bits <= 16) {
+    // Floats hold both ends exactly, so two comparisons clamp. NaN fails them.
+    if (is_signed) x = b.CreateSelect(b.CreateFCmpORD(x, x), x, Float(x, 0));
+    Value* least = Float(x, is_signed ? -past_greatest : 0);
+    Value* most = Float(x, past_greatest - 1);
+    x = b.CreateSelect(b.CreateFCmpOGT(x, least), x, least);
+    x = b.CreateSelect(b.CreateFCmpOLT(x, most), x, most);
+    return b.CreateTrunc(
+        b.CreateFPToSI(x, WithLanes(b.getInt32Ty(), LanesOf(x))), type, "",
+        /*IsNUW=*/!is_signed, /*IsNSW=*/is_signed);
+  }
   Value* greatest = llvm::ConstantInt::get(
       type, is_signed ? llvm::APInt::getSignedMaxValue(bits)
                       : llvm::APInt::getMaxValue(bits));
@@ -333,6 +358,10 @@ Value* Saturate(Builder& b, DType to, Value* x) {
 }
 
 }  // namespace
+
+void ConvertF16InHardware(llvm::Module& module) {
+  module.getOrInsertNamedMetadata(kHardwareF16);
+}
 
 llvm::Type* RegisterType(Builder& b, DType dtype, int lanes) {
   if (!IsFloat(dtype)) return WithLanes(b.getIntNTy(BitWidth(dtype)), lanes);
@@ -350,6 +379,10 @@ Value* FromMemory(Builder& b, DType dtype, Value* stored) {
   if (dtype == DType::kBool) return b.CreateIsNotNull(stored);
   if (!IsFloat16(dtype)) return stored;
   const int lanes = LanesOf(stored);
+  if (llvm::Type* const half = HardwareF16(b, stored);
+      half != nullptr && dtype == DType::kF16)
+    return b.CreateFPExt(b.CreateBitCast(stored, half),
+                         RegisterType(b, dtype, lanes));
   Value* bits = b.CreateZExt(stored, WithLanes(b.getInt32Ty(), lanes));
   return dtype == DType::kF16 ? DecodeF16(b, bits)
                               : b.CreateBitCast(b.CreateShl(bits, 16),
@@ -362,6 +395,8 @@ Value* ToMemory(Builder& b, DType dtype, Value* value) {
     case DType::kBool:
       return b.CreateZExt(value, type);
     case DType::kF16:
+      if (llvm::Type* const half = HardwareF16(b, value))
+        return b.CreateBitCast(b.CreateFPTrunc(value, half), type);
       return b.CreateTrunc(EncodeF16(b, value), type);
     case DType::kBF16:
       return b.CreateTrunc(b.CreateLShr(BitsOf(b, value), 16), type);
@@ -462,8 +497,9 @@ Value* EmitCast(Builder& b, DType from, DType to, Value* x) {
   if (IsFloat(from)) {
     return IsFloat(to) ? RoundTo(b, to, x) : Saturate(b, to, Defined(b, x));
   }
-  llvm::Type* type =
-      RegisterType(b, IsFloat16(to) ? DType::kF64 : to, LanesOf(x));
+  // A 16-bit float is rounded once, from a type that holds the integer exactly.
+  const DType exact = BitWidth(from) <= 16 ? DType::kF32 : DType::kF64;
+  llvm::Type* type = RegisterType(b, IsFloat16(to) ? exact : to, LanesOf(x));
   if (!IsFloat(to)) return b.CreateIntCast(x, type, IsSigned(from));
   return RoundTo(
       b, to,

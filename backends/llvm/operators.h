@@ -9,11 +9,15 @@
 
 namespace llvm {
 class IRBuilderBase;
+class Module;
 class Type;
 class Value;
 }  // namespace llvm
 
 namespace weft::llvm_backend {
+
+// Says that the processor converts between `f16` and `f32`.
+void ConvertF16InHardware(llvm::Module& module);
 
 // In a register, `bool` is one bit, and `f16` and `bf16` are the `float` of the
 // same value. In memory they are a byte and their 16 bits.

@@ -251,5 +251,6 @@ cc_library(
         "//ir:walk",
         "//runtime:status_macros",
         "//third_party:absl",
+        "//transforms/graph/narrow:widen_floats",
     ],
 )

@@ -18,6 +18,7 @@
 #include "interp/interpreter.h"
 #include "ir/walk.h"
 #include "runtime/status_macros.h"
+#include "transforms/graph/narrow/widen_floats.h"
 
 namespace weft::validation {
 namespace {
@@ -398,7 +399,7 @@ absl::Status ValidateEntries(const Module& module, Builds& builds,
 
 namespace weft {
 
-absl::StatusOr<ValidationReport> Validate(const Module& module,
+absl::StatusOr<ValidationReport> Validate(const Module& given,
                                           const ValidationOptions& options) {
   WEFT_ASSIGN_OR_RETURN(const PassContext context,
                         MakePassContext(options.compile));
@@ -406,6 +407,10 @@ absl::StatusOr<ValidationReport> Validate(const Module& module,
       options.has_back_end && !runs.ok())
     return absl::InvalidArgumentError(absl::StrCat(
         "validating runs the code, and cannot here: ", runs.message()));
+  // Every target widens floats, the interpreter too. Beside the roundings of 16
+  // bits that this drops, no bound would see a fault of any later pass.
+  Module module = given;
+  if (options.has_back_end) WEFT_RETURN_IF_ERROR(WidenFloats(module, context));
   ValidationReport report;
   validation::Builds builds(module, options, context);
   WEFT_ASSIGN_OR_RETURN(const std::optional<validation::Fault> broken,

@@ -4,6 +4,7 @@
 #define WEFT_FRONTENDS_ONNX_DECODE_TENSOR_H_
 
 #include <cstdint>
+#include <optional>
 #include <string>
 
 #include "absl/status/statusor.h"
@@ -19,6 +20,9 @@ namespace weft::onnx_import {
 
 // `code` is a TensorProto.DataType. One that Weft lacks gives kUnimplemented.
 absl::StatusOr<DType> DecodeDType(int64_t code);
+
+// For the codes of int4 and uint4, the dtype of 8 bits that holds their values.
+std::optional<DType> FourBitsHeldIn(int64_t code);
 
 // These take the message's data.
 absl::StatusOr<Tensor> DecodeTensor(onnx::TensorProto& proto,

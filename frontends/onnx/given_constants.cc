@@ -27,9 +27,12 @@ absl::StatusOr<Tensor> Replacement(const Constants::value_type& constant,
 }
 
 absl::Status ReplaceWeights(const Constants& constants, ModelGraph& graph) {
-  for (auto& [name, tensor] : graph.initializers) {
+  for (auto& [name, tensor, four_bits] : graph.initializers) {
     const auto found = constants.find(name);
     if (found == constants.end()) continue;
+    if (four_bits)
+      return Lacking("replacing the initializer ", Quote(name),
+                     ", which holds integers of 4 bits");
     WEFT_ASSIGN_OR_RETURN(
         tensor, Replacement(*found, tensor.ok() ? &*tensor : nullptr));
   }

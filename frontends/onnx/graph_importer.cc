@@ -1,6 +1,7 @@
 #include "frontends/onnx/graph_importer.h"
 
 #include <algorithm>
+#include <array>
 #include <utility>
 
 #include "absl/cleanup/cleanup.h"
@@ -25,14 +26,16 @@ constexpr int64_t kMaxNestedNodes = 1'000'000;
 const OpImporter& ImporterFor(const ModelNode& node,
                               std::optional<int64_t> opset) {
   const std::string op = Escape(node.op_type);
-  if (!node.domain.empty())
+  const auto found = AllImporters().find(node.FullType());
+  if (!node.domain.empty()) {
+    if (found != AllImporters().end()) return found->second;
     Unsupported("the op ", op, " of the domain ", Quote(node.domain));
+  }
   if (!opset) Fail("the model states no opset for the standard domain");
   if (*opset > kNewestOpset)
     Unsupported("opset ", *opset, "; the newest is ", kNewestOpset);
   if (op.starts_with("Random") || op == "Bernoulli" || op == "Multinomial")
     Unsupported("the op ", op, ", which is random");
-  const auto found = AllImporters().find(node.op_type);
   if (found == AllImporters().end()) Unsupported("the op ", op);
   if (*opset < found->second.since)
     Unsupported("the op ", op, " before opset ", found->second.since);
@@ -53,6 +56,33 @@ ModelNode WithAttributesOfCall(ModelNode node,
     return found == given->end();
   });
   return node;
+}
+
+// The ops that know values of 4 bits, and those that only pass them on.
+constexpr auto kReadFourBits = std::to_array<std::string_view>(
+    {"Cast", "DequantizeLinear", "QuantizeLinear", "Shape", "Size",
+     "com.microsoft.GatherBlockQuantized"});
+constexpr auto kMoveFourBits =
+    std::to_array<std::string_view>({"Flatten", "Gather", "Identity", "Reshape",
+                                     "Squeeze", "Transpose", "Unsqueeze"});
+
+Array ValueOf(const ModelInitializer& initializer) {
+  const Tensor stored = Check(initializer.tensor);
+  const Ints shape = initializer.four_bits
+                         ? initializer.four_bits->shape
+                         : Ints(stored.shape().begin(), stored.shape().end());
+  if (shape.size() > kMaxRank) Unsupported("a rank over ", kMaxRank);
+  Array value = Array(Constant(stored));
+  if (!initializer.four_bits) return value;
+  const Dims dims = ToDims(shape);
+  const bool has_whole_rows = !shape.empty() && shape.back() % 2 == 0;
+  if (has_whole_rows)
+    value = value.Reshape(
+        Join({{dims.begin(), dims.end() - 1}, {shape.back() / 2}}));
+  value = Apply("unpack_bits", {value},
+                {{"signed", Bool(initializer.four_bits->is_signed)}});
+  return has_whole_rows ? value
+                        : value.Slice(0, 0, Product(dims)).Reshape(dims);
 }
 
 // The inputs that `count` arguments stand for. Before IR version 4 a graph had
@@ -146,6 +176,11 @@ Arrays GraphImporter::ImportMain(
   return outputs;
 }
 
+bool GraphImporter::Scope::HoldsFourBits(const std::string& name) const {
+  return values.contains(name) ? four_bits.contains(name)
+                               : outer != nullptr && outer->HoldsFourBits(name);
+}
+
 bool GraphImporter::Scope::Feeds(const ModelNode& node) const {
   return std::ranges::any_of(node.outputs, [&](const std::string& name) {
     return before_products.contains(name);
@@ -160,7 +195,7 @@ void GraphImporter::FindWhatFeedsProducts(Scope& scope) const {
   }
   for (size_t i = scope.graph.nodes.size(); i-- > 0;) {
     const ModelNode& node = scope.graph.nodes[i];
-    const auto importer = AllImporters().find(node.op_type);
+    const auto importer = AllImporters().find(node.FullType());
     const bool may_multiply =
         model_.functions.contains({node.domain, node.op_type, node.overload}) ||
         (importer != AllImporters().end() && importer->second.is_product());
@@ -178,9 +213,8 @@ void GraphImporter::ImportBody(Scope& scope) {
     // It is only the default of an input.
     if (given.contains(initializer.name)) continue;
     Try(scope.place + "initializer " + Quote(initializer.name), [&] {
-      if (Check(initializer.tensor).rank() > int{kMaxRank})
-        Unsupported("a rank over ", kMaxRank);
-      Define(scope, initializer.name, Array(Constant(*initializer.tensor)));
+      Define(scope, initializer.name, ValueOf(initializer));
+      if (initializer.four_bits) scope.four_bits.insert(initializer.name);
     });
     scope.values.try_emplace(initializer.name);
   }
@@ -215,8 +249,16 @@ Arrays GraphImporter::InputsOf(const Scope& scope,
   return inputs;
 }
 
-Arrays GraphImporter::ImportNode(const Scope& scope, const ModelNode& node,
+Arrays GraphImporter::ImportNode(Scope& scope, const ModelNode& node,
                                  const std::string& place) {
+  std::vector<bool> four_bits;
+  for (const std::string& name : node.inputs)
+    four_bits.push_back(scope.HoldsFourBits(name));
+  const bool takes_four_bits = std::ranges::count(four_bits, true) > 0;
+  const bool moves = std::ranges::count(kMoveFourBits, node.FullType()) > 0;
+  if (takes_four_bits && !moves &&
+      std::ranges::count(kReadFourBits, node.FullType()) == 0)
+    Unsupported("integers of 4 bits in ", Escape(node.op_type));
   const auto function =
       model_.functions.find({node.domain, node.op_type, node.overload});
   if (function != model_.functions.end())
@@ -231,9 +273,13 @@ Arrays GraphImporter::ImportNode(const Scope& scope, const ModelNode& node,
       Fail("an output of the subgraph is left out");
     return outputs;
   };
-  return NodeImporter(node, scope.opset.value_or(0), InputsOf(scope, node),
-                      import_graph, scope.Feeds(node))
-      .Run(importer);
+  NodeImporter one(node, scope.opset.value_or(0), InputsOf(scope, node),
+                   import_graph, scope.Feeds(node));
+  one.set_four_bits(std::move(four_bits));
+  const Arrays outputs = one.Run(importer);
+  if (one.gives_four_bits() || (takes_four_bits && moves))
+    scope.four_bits.insert(node.outputs.begin(), node.outputs.end());
+  return outputs;
 }
 
 Arrays GraphImporter::CallFunction(const Scope& caller,
@@ -283,6 +329,9 @@ Arrays GraphImporter::ImportNested(Scope scope, const Arrays& args) {
   for (const ModelPort& port : scope.graph.outputs) {
     const std::optional<Array> output = ValueNamed(scope, port.name);
     if (!output) AbandonQuietly();
+    if (scope.HoldsFourBits(port.name))
+      Unsupported(
+          "integers of 4 bits as the result of a subgraph or a function");
     outputs.push_back(*output);
   }
   return outputs;

@@ -48,6 +48,10 @@ class GraphImporter {
     // Empty where import failed; null for an argument that is left out.
     absl::flat_hash_map<std::string, std::optional<Array>> values = {};
 
+    // The values of int4 and uint4.
+    absl::flat_hash_set<std::string> four_bits = {};
+
+    bool HoldsFourBits(const std::string& name) const;
     // Whether a product depends on an output of `node`.
     bool Feeds(const ModelNode& node) const;
   };
@@ -58,7 +62,7 @@ class GraphImporter {
                                   const std::string& name) const;
   void FindWhatFeedsProducts(Scope& scope) const;
   void ImportBody(Scope& scope);
-  Arrays ImportNode(const Scope& scope, const ModelNode& node,
+  Arrays ImportNode(Scope& scope, const ModelNode& node,
                     const std::string& place);
   Arrays InputsOf(const Scope& scope, const ModelNode& node) const;
   Arrays CallFunction(const Scope& caller, const ModelFunction& function,

@@ -167,13 +167,27 @@ ModelNode ReadNode(onnx::NodeProto& proto, const ModelOrigin& origin) {
   return node;
 }
 
+ModelInitializer ReadInitializer(onnx::TensorProto& proto,
+                                 const ModelOrigin& origin) {
+  const std::optional<DType> holder = FourBitsHeldIn(proto.data_type());
+  if (!holder) return {proto.name(), DecodeTensor(proto, origin)};
+  const std::vector<int64_t> shape(proto.dims().begin(), proto.dims().end());
+  const absl::StatusOr<int64_t> count = CheckedByteSize(*holder, shape);
+  if (!count.ok()) return {proto.name(), count.status()};
+  proto.set_data_type(onnx::TensorProto::UINT8);
+  proto.clear_dims();
+  proto.add_dims((*count + 1) / 2);
+  return {
+      proto.name(), DecodeTensor(proto, origin), {{IsSigned(*holder), shape}}};
+}
+
 ModelGraph ReadGraph(onnx::GraphProto& proto, const ModelOrigin& origin) {
   ModelGraph graph;
   for (const auto& port : proto.input()) graph.inputs.push_back(ReadPort(port));
   for (const auto& port : proto.output())
     graph.outputs.push_back(ReadPort(port));
   for (onnx::TensorProto& dense : *proto.mutable_initializer())
-    graph.initializers.push_back({dense.name(), DecodeTensor(dense, origin)});
+    graph.initializers.push_back(ReadInitializer(dense, origin));
   for (onnx::SparseTensorProto& sparse : *proto.mutable_sparse_initializer())
     graph.initializers.push_back(
         {sparse.values().name(), DecodeTensor(sparse, origin)});

@@ -34,6 +34,11 @@ struct ModelAttribute {
 };
 
 struct ModelNode {
+  // Such as "Conv" or "com.microsoft.MatMulNBits".
+  std::string FullType() const {
+    return domain.empty() ? op_type : domain + "." + op_type;
+  }
+
   std::string name;
   std::string op_type;
   std::string domain;  // Empty for the standard one.
@@ -57,6 +62,14 @@ struct ModelPort {
 struct ModelInitializer {
   std::string name;
   absl::StatusOr<Tensor> tensor;
+
+  // If it is of int4 or uint4, `tensor` is a list of bytes with two values in
+  // each.
+  struct FourBits {
+    bool is_signed;
+    std::vector<int64_t> shape;
+  };
+  std::optional<FourBits> four_bits = std::nullopt;
 };
 
 struct ModelGraph {

@@ -26,8 +26,9 @@ namespace weft::onnx_import {
 class NodeImporter;
 
 struct OpImporter {
-  std::string_view op_type;
-  int since;  // The first opset whose rules `import` knows.
+  std::string_view
+      op_type;  // With its domain in front, if that is not the standard one.
+  int since;    // The first opset whose rules `import` knows.
   std::function<void(NodeImporter&)> import;
   std::string_view family = {};
 
@@ -72,6 +73,20 @@ class NodeImporter {
   std::optional<Dims> FindList(std::string_view name, int64_t opset,
                                size_t index);
   Dims RequiredList(std::string_view name, int64_t opset, size_t index);
+
+  // Weft holds the values of int4 and uint4 as `i8` and `u8`. Only the ops that
+  // graph_importer.cc lists are given such inputs.
+  bool HoldsFourBits(size_t input) const {
+    return input < four_bits_.size() && four_bits_[input];
+  }
+  void set_four_bits(std::vector<bool> inputs) {
+    four_bits_ = std::move(inputs);
+  }
+  void SetFourBitOutput(const Array& value) {
+    SetOutput(value);
+    gives_four_bits_ = true;
+  }
+  bool gives_four_bits() const { return gives_four_bits_; }
 
   // Attributes. T is one of the types of ModelAttribute::Value.
   template <class T>
@@ -126,6 +141,8 @@ class NodeImporter {
   Arrays outputs_;
   std::vector<bool> inputs_read_;
   std::vector<bool> attributes_read_;
+  std::vector<bool> four_bits_;
+  bool gives_four_bits_ = false;
 };
 
 }  // namespace weft::onnx_import

@@ -154,6 +154,13 @@ std::optional<int64_t> SparsePosition(const Tensor& indices, int64_t i,
 
 }  // namespace
 
+std::optional<DType> FourBitsHeldIn(int64_t code) {
+  if (code < 0 || code >= std::ssize(kElementTypes)) return std::nullopt;
+  if (kElementTypes[code].name == "int4") return DType::kI8;
+  if (kElementTypes[code].name == "uint4") return DType::kU8;
+  return std::nullopt;
+}
+
 absl::StatusOr<DType> DecodeDType(int64_t code) {
   if (code <= 0) return Invalid("the element type is undefined");
   if (code >= std::ssize(kElementTypes)) {

@@ -128,7 +128,7 @@ Array Concat(Arrays parts, int64_t axis) {
   return whole.OfShape(dims);
 }
 
-Array Matmul(Array a, Array b) {
+Array Matmul(Array a, Array b, List<Attribute> attributes) {
   if (a.rank() > 0 && b.rank() > 0) {
     const Dims batch = BroadcastShapes({a.dims(0, -2), b.dims(0, -2)});
     a = Stretched(a, batch, std::ssize(a.dims(0, -2)));
@@ -141,7 +141,7 @@ Array Matmul(Array a, Array b) {
     a = a.OfShape(left);
     b = b.OfShape(right);
   }
-  return Apply("matmul", {a, b});
+  return Apply("matmul", {a, b}, attributes);
 }
 
 }  // namespace weft::formula

@@ -22,7 +22,7 @@ std::optional<Polynomial> OutputsPerGroup(const OpCall& call) {
 }
 
 absl::StatusOr<Type> InferConv(const OpCall& call) {
-  WEFT_ASSIGN_OR_RETURN(const DType dtype, CommonDType(call, Domain::kNumbers));
+  WEFT_ASSIGN_OR_RETURN(const DType dtype, ProductDType(call));
   const List<Expr> x = call.dims(0);
   const List<Expr> w = call.dims(1);
   if (w.size() < 3) {
@@ -54,19 +54,19 @@ Expr ConvElement(const OpCall& call, List<Expr> indices, ReadElement read) {
     const Expr group = FloorDiv(output, OutputsPerGroup(call)->ToExpr());
     channel = (group * w[1]) + channel;
   }
-  Expr sample =
-      Widen(read(0, window.Arrange(indices[0], channel, taps.positions)));
+  Expr sample = Factor(
+      call, read(0, window.Arrange(indices[0], channel, taps.positions)));
   if (taps.inside) {
     sample = Conditional(taps.inside, sample, Number(sample.type(), 0));
   }
 
   std::vector<Expr> in_weights = {output, input.var()};
   for (const Axis& tap : taps.axes) in_weights.push_back(tap.var());
-  const Expr weight = Widen(read(1, in_weights));
+  const Expr weight = Factor(call, read(1, in_weights));
 
   // Channels come last, as they are contiguous in the layout that is fast.
   taps.axes.push_back(input);
-  return CastTo(call.dtype(0),
+  return CastTo(*ProductDType(call),
                 Fold(BinaryOp::kAdd, taps.axes, Mul(sample, weight)));
 }
 
@@ -80,8 +80,9 @@ const bool kRegistered = RegisterOps({
                 "with [O, C / groups, kernel...].",
      .pattern = OpPattern::kReduction,
      .operands = {{"x"}, {"w"}},
-     .attributes =
-         Window::AttributesAnd({{"groups", AttributeKind::kInt, Index(1)}}),
+     .attributes = Window::AttributesAnd(
+         {{"groups", AttributeKind::kInt, Index(1)},
+          {.name = "to", .kind = AttributeKind::kType, .optional = true}}),
      .infer = InferConv,
      .element = ConvElement,
      .preconditions = ConvPreconditions},

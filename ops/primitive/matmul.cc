@@ -17,7 +17,7 @@ List<Expr> BatchDims(List<Expr> dims) {
 }
 
 absl::StatusOr<Type> InferMatmul(const OpCall& call) {
-  WEFT_ASSIGN_OR_RETURN(const DType dtype, CommonDType(call, Domain::kNumbers));
+  WEFT_ASSIGN_OR_RETURN(const DType dtype, ProductDType(call));
   const List<Expr> a = call.dims(0);
   const List<Expr> b = call.dims(1);
   if (a.empty() || b.empty()) return Refuse("an operand has rank 0");
@@ -48,17 +48,19 @@ Expr MatmulElement(const OpCall& call, List<Expr> indices, ReadElement read) {
   in_b.push_back(k.var());
   if (b.size() > 1) in_b.push_back(indices.back());
 
-  const Expr lhs = Widen(read(0, in_a));
-  const Expr rhs = Widen(read(1, in_b));
-  return CastTo(call.dtype(0), Fold(BinaryOp::kAdd, {k}, Mul(lhs, rhs)));
+  const Expr lhs = Factor(call, read(0, in_a));
+  const Expr rhs = Factor(call, read(1, in_b));
+  return CastTo(*ProductDType(call), Fold(BinaryOp::kAdd, {k}, Mul(lhs, rhs)));
 }
 
 const bool kRegistered = RegisterOps({
     {.name = "matmul",
      .summary = "The matrix product. Leading axes broadcast, and an operand "
-                "of rank 1 is a vector.",
+                "of rank 1 is a vector. Integers are first converted to `to`.",
      .pattern = OpPattern::kReduction,
      .operands = {{"a"}, {"b"}},
+     .attributes =
+         {{.name = "to", .kind = AttributeKind::kType, .optional = true}},
      .infer = InferMatmul,
      .element = MatmulElement},
 });

@@ -11,6 +11,7 @@ cc_library(
         ":zero_points",
         "//ir/text:printer",
         "//ops:formula",
+        "//ops/nn:window",
     ],
     alwayslink = True,
 )

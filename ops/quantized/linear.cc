@@ -1,6 +1,7 @@
 // Linear quantisation. A scale or a zero point is one number, one for each
 // position of an axis, or one for each block of positions along it.
 
+#include <algorithm>
 #include <cstdint>
 #include <string_view>
 #include <utility>
@@ -19,8 +20,11 @@ Array Spread(const Arguments& call, const Array& values) {
   const int64_t block = call.Int("block_size");
   if (block < 0) Fail("block_size is negative");
   if (!values || block == 0) return PerAxis(values, axis, x.rank());
-  return values.OfRank(x.rank(), "a blocked scale")
-      .Gather(Array::Iota(x.dim(axis)) / Index(block), axis);
+  Require(Eq(CeilDiv(x.dim(axis), block),
+             values.OfRank(x.rank(), "a blocked scale").dim(axis)),
+          "there must be one scale for each block");
+  return CallOf("repeat", {values.expr(), Shape({x.dim(axis)})},
+                {{"axis", Index(axis)}, {"times", Index(block)}});
 }
 
 DType ResultDType(const Arguments& call, DType otherwise) {
@@ -48,7 +52,19 @@ Array Quantize(const Arguments& call) {
 
 Array Dequantize(const Arguments& call) {
   const Array scale = Spread(call, call[1].OfFloats());
-  const Array steps = Centered(call[0], Spread(call, call[2]));
+  const Array codes = call[0];
+  const Array zero = Spread(call, call[2]);
+  for (const Array& each : {codes, zero ? zero : codes}) {
+    if (!IsInteger(each.dtype()) || (zero && BitWidth(each.dtype()) > 32))
+      Fail("expected integers of up to 32 bits, but got ",
+           DTypeName(each.dtype()));
+  }
+  // The difference must not wrap.
+  const DType exact =
+      zero && std::max(BitWidth(codes.dtype()), BitWidth(zero.dtype())) > 16
+          ? DType::kI64
+          : DType::kI32;
+  const Array steps = zero ? codes.Cast(exact) - zero.Cast(exact) : codes;
   const Array wide = scale.Widened();
   return (steps.Cast(wide.dtype()) * wide)
       .Cast(ResultDType(call, scale.dtype()))

@@ -9,6 +9,7 @@ cc_library(
     srcs = ["fuse_ops.cc"],
     hdrs = ["fuse_ops.h"],
     deps = [
+        ":decoders",
         ":rematerialize",
         "//analysis:uses",
         "//ir:graph_mutator",
@@ -131,5 +132,20 @@ cc_library(
         "//ir/algebra:polynomial",
         "//transforms/loop/primitives:buffers",
         "//transforms/loop/primitives:loop_nest",
+    ],
+)
+
+cc_library(
+    name = "decoders",
+    srcs = ["decoders.cc"],
+    hdrs = ["decoders.h"],
+    deps = [
+        "//analysis:uses",
+        "//ir:nodes",
+        "//ir:op",
+        "//ir:rewrite",
+        "//third_party:absl",
+        "//transforms/graph:dead_code",
+        "//transforms/graph:stored_sizes",
     ],
 )

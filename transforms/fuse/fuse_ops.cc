@@ -15,6 +15,7 @@
 #include "ir/rewrite.h"
 #include "ir/type_inference.h"
 #include "runtime/status_macros.h"
+#include "transforms/fuse/decoders.h"
 #include "transforms/fuse/rematerialize.h"
 #include "transforms/graph/outline.h"
 
@@ -38,6 +39,33 @@ const Call* FusibleCall(const Stmt& stmt) {
   }
   const auto* type = let->var().type().TryAs<TensorType>();
   return type != nullptr && type->is_complete() ? call : nullptr;
+}
+
+// Maps each reduction to itself. It also maps to a reduction each narrower
+// value that follows from it, such as its quantised result. If the two cannot
+// both join a nest, then neither does, so that the narrow one is what gets
+// stored.
+absl::flat_hash_map<Expr, Expr> ReductionsToClaim(List<Stmt> stmts) {
+  absl::flat_hash_map<Expr, Expr> sources;
+  absl::flat_hash_map<Expr, Expr> claims;
+  for (const Stmt& stmt : stmts) {
+    const Call* const call = FusibleCall(stmt);
+    if (call == nullptr) continue;
+    const Var& var = stmt.As<Let>().var();
+    if (call->op()->pattern == OpPattern::kReduction)
+      sources[var] = claims[var] = var;
+    if (call->op()->pattern != OpPattern::kElementwise) continue;
+    for (const Expr& arg : call->args()) {
+      if (!sources.contains(arg) || !SameDimensions(DimsOf(arg), DimsOf(var)))
+        continue;
+      const Expr source = sources.at(arg);
+      sources[var] = source;
+      if (var.dtype() != DType::kBool &&
+          ByteWidth(var.dtype()) < ByteWidth(source.dtype()))
+        claims[var] = source;
+    }
+  }
+  return claims;
 }
 
 struct Group {
@@ -64,11 +92,11 @@ struct Demand {
 
 class Fuser {
  public:
-  Fuser(const Function& function, absl::flat_hash_set<Expr> masks,
+  Fuser(const Function& function, absl::flat_hash_set<Expr> copies,
         PrivateFunctions& functions)
       : uses_(function),
         constants_(function),
-        masks_(std::move(masks)),
+        copies_(std::move(copies)),
         functions_(functions) {}
 
   Stmt Fuse(Seq seq) {
@@ -90,29 +118,31 @@ class Fuser {
   // Goes backwards, so that all of a value's users are placed before it is.
   std::vector<Group> FindGroups(List<Stmt> stmts) const {
     std::vector<Group> groups;
-    std::vector<bool> has_reduction;  // For each nest.
+    // For each nest, the one reduction that it has or is to have.
+    std::vector<Expr> reductions;
     const auto new_nest = [&](size_t group) {
-      has_reduction.push_back(false);
-      return Demand{.group = group, .nest = has_reduction.size() - 1};
+      reductions.emplace_back();
+      return Demand{.group = group, .nest = reductions.size() - 1};
     };
+    const absl::flat_hash_map<Expr, Expr> claims = ReductionsToClaim(stmts);
     absl::flat_hash_map<Expr, Demand> demands;
     for (size_t i = stmts.size(); i-- > 0;) {
       const Call* const call = FusibleCall(stmts[i]);
       if (call == nullptr) continue;
       const Var& var = stmts[i].As<Let>().var();
-      const OpPattern pattern = call->op()->pattern;
       Demand own = demands[var];
+      const Expr claim = claims.contains(var) ? claims.at(var) : Expr();
       if (own.uses == 0 || !CanJoin(var, own, groups[own.group]) ||
-          (pattern == OpPattern::kReduction &&
-           (!own.is_aligned || has_reduction[own.nest]))) {
+          (claim && (!own.is_aligned || (reductions[own.nest] &&
+                                         reductions[own.nest] != claim)))) {
         own = new_nest(groups.size());
         groups.push_back(
             {.members = {}, .is_constant = constants_.Contains(var)});
       }
-      own.is_aligned &= !masks_.contains(var);
+      own.is_aligned &= !copies_.contains(var);
       groups[own.group].members.push_back(i);
       groups[own.group].operands += call->args().size();
-      if (pattern == OpPattern::kReduction) has_reduction[own.nest] = true;
+      if (claim) reductions[own.nest] = claim;
       const std::optional<Insertions> insertions =
           own.is_stored ? InsertionsOf(*call) : std::nullopt;
       for (size_t a = 0; a < call->args().size(); ++a) {
@@ -121,7 +151,7 @@ class Fuser {
           RecordUse(demands[arg], new_nest(own.group));
         } else if (arg.type().Is<TensorType>()) {
           Record(demands[arg], arg, *call, own);
-          demands[arg].is_blocked |= masks_.contains(var);
+          demands[arg].is_blocked |= copies_.contains(var);
         }
       }
     }
@@ -154,9 +184,9 @@ class Fuser {
   }
 
   bool CanJoin(const Var& var, const Demand& demand, const Group& group) const {
+    if (copies_.contains(var)) return group.members.size() < 2 * kMaxOps;
     if (group.members.size() >= kMaxOps || group.operands >= kMaxOperands)
       return false;
-    if (masks_.contains(var)) return true;
     // A constant stays out of other groups, to be folded.
     if (demand.is_blocked || demand.uses != uses_.Of(var) ||
         group.is_constant != constants_.Contains(var))
@@ -184,7 +214,7 @@ class Fuser {
   UseCounts uses_;
   ConstantValues constants_;
   // These are fused into their users even where that repeats their work.
-  absl::flat_hash_set<Expr> masks_;
+  absl::flat_hash_set<Expr> copies_;
   PrivateFunctions& functions_;
 };
 
@@ -204,8 +234,9 @@ absl::Status FuseOps(Module& module) {
     }
     WEFT_ASSIGN_OR_RETURN(Function function,
                           Normalized(std::move(module.function(i))));
-    absl::flat_hash_set<Expr> masks = RematerializeMasks(function);
-    Fuser fuser(function, std::move(masks), functions);
+    absl::flat_hash_set<Expr> copies = CopyDecoders(function);
+    copies.merge(RematerializeMasks(function, copies));
+    Fuser fuser(function, std::move(copies), functions);
     RewriteInPlace(function,
                    [&](Seq seq) { return fuser.Fuse(std::move(seq)); });
     module.function(i) = std::move(function);

@@ -44,6 +44,9 @@ bool IsLargeMatrix(const Expr& tensor) {
 
 class Rematerializer {
  public:
+  explicit Rematerializer(const absl::flat_hash_set<Expr>& taken)
+      : taken_(taken) {}
+
   absl::flat_hash_set<Expr> TakeCopies() { return std::move(copies_); }
 
   Stmt Run(Seq seq) {
@@ -53,7 +56,8 @@ class Rematerializer {
     for (Stmt stmt : seq.stmts()) {
       const auto* call =
           stmt.Is<Let>() ? stmt.As<Let>().value().TryAs<Call>() : nullptr;
-      if (call != nullptr && call->op() != nullptr && call->op()->element) {
+      if (call != nullptr && call->op() != nullptr && call->op()->element &&
+          !taken_.contains(stmt.As<Let>().var())) {
         if (const std::optional<int> ops = CountPositionalOps(*call)) {
           positional_[stmt.As<Let>().var()] = {stmt.As<Let>(), *ops};
         } else if (call->op()->pattern == OpPattern::kElementwise ||
@@ -127,14 +131,16 @@ class Rematerializer {
     return call;
   }
 
+  const absl::flat_hash_set<Expr>& taken_;
   absl::flat_hash_map<Expr, Positional> positional_;
   absl::flat_hash_set<Expr> copies_;
 };
 
 }  // namespace
 
-absl::flat_hash_set<Expr> RematerializeMasks(Function& function) {
-  Rematerializer rematerializer;
+absl::flat_hash_set<Expr> RematerializeMasks(
+    Function& function, const absl::flat_hash_set<Expr>& taken) {
+  Rematerializer rematerializer(taken);
   if (RewriteInPlace(function, [&](Seq seq) {
         return rematerializer.Run(std::move(seq));
       }))

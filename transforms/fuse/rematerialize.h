@@ -18,8 +18,10 @@
 namespace weft {
 
 // `function` is in A-normal form. Gives the variables of the copies, each of
-// which has one use, and is to be fused into it.
-absl::flat_hash_set<Expr> RematerializeMasks(Function& function);
+// which has one use, and is to be fused into it. It leaves the values in
+// `taken`.
+absl::flat_hash_set<Expr> RematerializeMasks(
+    Function& function, const absl::flat_hash_set<Expr>& taken);
 
 }  // namespace weft
 

@@ -39,6 +39,7 @@ cc_library(
     srcs = ["choose_layout.cc"],
     hdrs = ["choose_layout.h"],
     deps = [
+        ":stored_sizes",
         "//analysis:uses",
         "//ir:graph_mutator",
         "//ir:module",
@@ -71,6 +72,7 @@ cc_library(
     hdrs = ["fold_constants.h"],
     deps = [
         ":outline",
+        ":stored_sizes",
         "//interp:interpreter",
         "//ir:graph_mutator",
         "//ir:module",
@@ -183,6 +185,18 @@ cc_library(
         "//ir:substitute",
         "//ir:subtype",
         "//ir:type_inference",
+        "//ir:walk",
+        "//third_party:absl",
+    ],
+)
+
+cc_library(
+    name = "stored_sizes",
+    srcs = ["stored_sizes.cc"],
+    hdrs = ["stored_sizes.h"],
+    deps = [
+        "//ir:arithmetic",
+        "//ir:nodes",
         "//ir:walk",
         "//third_party:absl",
     ],

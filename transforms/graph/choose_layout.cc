@@ -12,6 +12,7 @@
 #include "ir/op.h"
 #include "ir/type_inference.h"
 #include "ir/walk.h"
+#include "transforms/graph/stored_sizes.h"
 #include "transforms/schedule/cpu/winograd/convolution.h"
 
 namespace weft {
@@ -46,8 +47,10 @@ class LayoutChooser : public GraphMutator<LayoutChooser> {
       : context_(context) {
     for (const auto& [name, function] : module.entries()) {
       if (!function.is_kernel())
-        Walk<Sharing::kDag>(function,
-                            [&](const Let& let) { constants_.Learn(let); });
+        Walk<Sharing::kDag>(function, [&](const Let& let) {
+          constants_.Learn(let);
+          sizes_.Learn(let);
+        });
     }
   }
 
@@ -127,7 +130,8 @@ class LayoutChooser : public GraphMutator<LayoutChooser> {
     const std::optional<ReductionNest> nest =
         ReductionNest::Of(std::move(loops), Evaluate(element));
     const auto is_constant = [&](const Expr& buffer) {
-      return buffer == buffers[1] && constants_.Contains(conv.args()[1]);
+      return buffer == buffers[1] && constants_.Contains(conv.args()[1]) &&
+             !sizes_.Widens(conv.args()[1]);
     };
     return nest && ChooseWinograd(*nest, is_constant, facts, context_);
   }
@@ -189,6 +193,7 @@ class LayoutChooser : public GraphMutator<LayoutChooser> {
 
   const PassContext& context_;
   ConstantValues constants_;
+  StoredSizes sizes_;
   // A model's own transposes, such as one from an image to tokens, are not
   // these.
   absl::flat_hash_set<Expr> converted_;

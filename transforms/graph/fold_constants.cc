@@ -14,6 +14,7 @@
 #include "ir/walk.h"
 #include "runtime/status_macros.h"
 #include "transforms/graph/outline.h"
+#include "transforms/graph/stored_sizes.h"
 
 namespace weft {
 namespace {
@@ -24,6 +25,10 @@ constexpr int64_t kSmallElements = 1 << 13;
 constexpr int64_t kFreeGrowth = 1 << 12;
 // A chain of ops may grow so far from the literals that it starts with.
 constexpr int64_t kMostGrowth = 8;
+
+// A schedule may widen this much, such as the filters of a depthwise
+// convolution.
+constexpr int64_t kFreeBytesToPack = 128 << 10;
 
 std::optional<int64_t> ElementCount(const Type& type) {
   const auto* tensor = type.TryAs<TensorType>();
@@ -37,7 +42,8 @@ std::optional<int64_t> ElementCount(const Type& type) {
 // The bindings of one function that can be folded, in order.
 class Candidates {
  public:
-  Candidates(const Module& module, const Function& function, bool small_only) {
+  Candidates(const Module& module, const Function& function, bool small_only)
+      : sizes_(function) {
     Walk<Sharing::kDag>(function, [&](const Constant& literal) {
       all_literals_ += literal.tensor().size();
     });
@@ -91,6 +97,9 @@ class Candidates {
     const bool packs =
         global != nullptr &&
         module.Find(global->name())->attributes().Find(kPacksAttribute);
+    if (sizes_.Widens(*call,
+                      packs ? kFreeBytesToPack : StoredSizes::kFreeBytes))
+      return std::nullopt;
     if ((!packs && *produced > (2 * consumed) + kFreeGrowth) ||
         *produced > kMostGrowth * (LiteralsBehind(*call) + kFreeGrowth)) {
       return std::nullopt;
@@ -98,6 +107,7 @@ class Candidates {
     return op != nullptr && consumed + *produced <= kSmallElements;
   }
 
+  StoredSizes sizes_;
   std::vector<Let> bindings_;
   // For each of their variables, `LiteralsBehind` its value.
   absl::flat_hash_map<Expr, int64_t> literals_;

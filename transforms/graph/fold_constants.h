@@ -15,7 +15,8 @@
 
 namespace weft {
 
-// A result far larger than its operands is not folded, nor is one that fails.
+// A result far larger than its operands is not folded, nor is one that fails,
+// nor one that widens weights: see stored_sizes.h.
 absl::Status FoldConstants(Module& module, const PassContext& context);
 // Folds only what needs no compiling.
 absl::Status FoldSmallConstants(Module& module, PassContext context);

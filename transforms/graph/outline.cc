@@ -1,6 +1,8 @@
 #include "transforms/graph/outline.h"
 
 #include <algorithm>
+#include <array>
+#include <cstdlib>
 #include <utility>
 
 #include "absl/container/flat_hash_set.h"
@@ -23,14 +25,43 @@ bool CanFailOnData(const Function& function) {
   });
 }
 
+bool IsListed(std::string_view attribute, const Function& kernel,
+              const Expr& buffer) {
+  return Any(kernel.attributes().Find(attribute), [&](const IntConst& at) {
+    return std::cmp_less(at.value(), kernel.params().size()) &&
+           kernel.params()[at.value()] == buffer;
+  });
+}
+
+// Pairs are drawn from a sample, since their order in a product is not known
+// here.
+bool IsMild(const Expr& value) {
+  constexpr int64_t kMostSamples = 1 << 14;
+  // Beyond this share, the slow form costs more than the fast one saves.
+  constexpr double kMostLargePairs = 0.008;
+  if (!value.Is<Constant>() || value.dtype() != DType::kI8) return false;
+  const Tensor& weights = value.As<Constant>().tensor();
+  const int64_t step = (weights.size() / kMostSamples) | 1;
+  std::array<double, 256> counts = {};
+  double samples = 0;
+  for (int64_t i = 0; i < weights.size(); i += step, ++samples)
+    ++counts[weights.data_as<int8_t>()[i] + 128];
+  double large = 0;
+  for (int a = -128; a < 128; ++a) {
+    for (int b = -128; b < 128; ++b)
+      large += std::abs(a + b) > 128 ? counts[a + 128] * counts[b + 128] : 0;
+  }
+  return large < kMostLargePairs * samples * samples;
+}
+
 }  // namespace
 
+bool IsMildParameter(const Function& kernel, const Expr& buffer) {
+  return IsListed(kMildAttribute, kernel, buffer);
+}
+
 bool IsConstantParameter(const Function& kernel, const Expr& buffer) {
-  return Any(kernel.attributes().Find(kConstantsAttribute),
-             [&](const IntConst& at) {
-               return std::cmp_less(at.value(), kernel.params().size()) &&
-                      kernel.params()[at.value()] == buffer;
-             });
+  return IsListed(kConstantsAttribute, kernel, buffer);
 }
 
 Attributes WithConstantParameter(const Attributes& attributes,
@@ -138,6 +169,7 @@ Call PrivateFunctions::CallToFill(
   const std::vector<Var> params = ParametersFor(Tuple(used));
   std::vector<Expr> args;
   Attributes attributes;
+  std::vector<int64_t> mild;
   for (const Var& param : params) {
     const auto operand = literals.find(param);
     if (param == out) {
@@ -147,7 +179,10 @@ Call PrivateFunctions::CallToFill(
     args.push_back(operand != literals.end() ? operand->second : Expr(param));
     if (constants.Contains(args.back()))
       attributes = WithConstantParameter(attributes, args.size() - 1);
+    if (IsMild(args.back())) mild.push_back(std::ssize(args) - 1);
   }
+  if (!mild.empty())
+    attributes = attributes.With(std::string(kMildAttribute), Shape::Of(mild));
   return Call(out.type(),
               Add(name, Level::kKernel, params, VoidType(), std::move(body),
                   attributes),

@@ -23,6 +23,12 @@ inline constexpr std::string_view kConstantsAttribute = "constants";
 // operand.
 inline constexpr std::string_view kPacksAttribute = "packs";
 
+// On a generated kernel: the positions of the parameters whose arguments are
+// constants of `i8`, of which two seldom add up to more than 128 in size. A
+// hint that an instruction which saturates will seldom need its slow form.
+inline constexpr std::string_view kMildAttribute = "mild";
+
+bool IsMildParameter(const Function& kernel, const Expr& buffer);
 bool IsConstantParameter(const Function& kernel, const Expr& buffer);
 // `attributes`, with one more such position.
 Attributes WithConstantParameter(const Attributes& attributes, size_t position);

@@ -18,8 +18,8 @@
 namespace weft {
 namespace {
 
-constexpr std::array<std::string_view, 4> NamesOf(Source /*any*/) {
-  return {"in_place", "swept", "copied", "panels"};
+constexpr std::array<std::string_view, 5> NamesOf(Source /*any*/) {
+  return {"in_place", "swept", "copied", "panels", "staged"};
 }
 constexpr std::array<std::string_view, 3> NamesOf(SumOrder /*any*/) {
   return {"plain", "as_defined", "blocks"};
@@ -39,6 +39,7 @@ void ForEachField(F visit, Plans&... plans) {
   visit("b", plans.b...);
   visit("dot", plans.dot...);
   visit("swaps_dot", plans.swaps_dot...);
+  visit("guards_dot", plans.guards_dot...);
   visit("m_block", plans.m_block...);
   visit("n_block", plans.n_block...);
   visit("k_block", plans.k_block...);

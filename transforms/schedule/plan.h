@@ -25,12 +25,18 @@ enum class Source : uint8_t {
   // From a decoded copy, in the order in which the tiles read it.
   kCopied,
   // The same, cut into panels of one tile's width. The last one is padded.
+  // Narrow weights are not decoded for this: the tile does that.
   kPanels,
+  // From panels that stay narrow. Each is decoded once for a block of rows.
+  kStaged,
 };
 
 // At most one of `winograd`, `rfactor` and `tile_rows` is set. With none, each
 // result is one scalar loop.
 struct Plan {
+  bool has_panels() const {
+    return b == Source::kPanels || b == Source::kStaged;
+  }
   int64_t tile_vectors() const { return tile_columns / lanes; }
 
   bool operator==(const Plan&) const = default;
@@ -50,6 +56,10 @@ struct Plan {
   // A row of target/instructions.h, and whether A is its second operand.
   std::string dot = {};
   bool swaps_dot = false;
+  // The instruction may saturate, so a step takes it only where its weights
+  // prove that it will not. Other steps take an exact form that costs twice as
+  // much.
+  bool guards_dot = false;
   // A block has this many tiles down, tiles across, and steps of the reduction.
   // Between two K blocks, the tiles wait in memory. 0 is the whole reduction.
   int64_t m_block = 1;

@@ -54,11 +54,16 @@ Scheduler::Scheduler(const Function& kernel, Site& site)
     if (!param.type().Is<TensorType>()) continue;
     buffers_.push_back(param);
     if (IsConstantParameter(kernel, param)) constants_.push_back(param);
+    if (IsMildParameter(kernel, param)) mild_.push_back(param);
   }
 }
 
 bool Scheduler::IsConstant(const Expr& buffer) const {
   return std::ranges::find(constants_, buffer) != constants_.end();
+}
+
+bool Scheduler::IsMild(const Expr& buffer) const {
+  return std::ranges::count(mild_, buffer) > 0;
 }
 
 int64_t Scheduler::EstimateElements(List<Loop> loops) const {
@@ -67,13 +72,19 @@ int64_t Scheduler::EstimateElements(List<Loop> loops) const {
 }
 
 int Scheduler::LanesFor(const Node& body) const {
-  // Narrower values are mostly computed on as 32 bits.
-  int widest = 4;
-  Walk<Sharing::kDag>(body, [&](const Var& var) {
-    if (var.type().Is<TensorType>()) {
-      widest = std::max(widest, ByteWidth(var.dtype()));
-    }
+  int widest = 1;
+  Walk<Sharing::kDag>(body, [&](const Expr& expr) {
+    if (expr.type().Is<TensorType>())
+      widest = std::max(widest, ByteWidth(expr.dtype()));
+    // Whatever is not a narrow integer is computed on as at least 32 bits.
+    if (expr.type().Is<ScalarType>() && expr.dtype() != DType::kIndex &&
+        (!IsInteger(expr.dtype()) || ByteWidth(expr.dtype()) > 2))
+      widest = std::max(widest, 4);
+    if (expr.Is<Cast>())
+      widest = std::max(
+          widest, expr.As<Cast>().value().dtype() == DType::kIndex ? 4 : 2);
   });
+  if (body.Is<Var>()) widest = std::max(widest, 4);
   return std::max(1, target().vector_bytes / widest);
 }
 

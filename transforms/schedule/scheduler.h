@@ -36,7 +36,11 @@ class Scheduler {
   // Whether `buffer` is a parameter that is always passed a constant, or is
   // made from one.
   bool IsConstant(const Expr& buffer) const;
+  // See `kMildAttribute`.
+  bool IsMild(const Expr& buffer) const;
   void AddConstant(Var buffer) { constants_.push_back(std::move(buffer)); }
+  // Makes `Flatten` treat a new buffer as it does the parameters.
+  void AddBuffer(Var buffer) { buffers_.push_back(std::move(buffer)); }
   // How many elements `loops` cover, for deciding whether to wake the threads.
   // Outside any loop, a symbolic extent is taken to be large.
   int64_t EstimateElements(List<Loop> loops) const;
@@ -89,6 +93,7 @@ class Scheduler {
   Var outer_;
   std::vector<Var> buffers_;
   std::vector<Var> constants_;
+  std::vector<Var> mild_;
   std::vector<Loop> blocks_;
   std::vector<Stmt> stages_;
 };

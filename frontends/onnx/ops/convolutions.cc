@@ -12,8 +12,12 @@ namespace weft::onnx_import {
 namespace {
 
 void ImportConv(NodeImporter& node) {
-  node.SetOutput(
-      Convolve(node, node.Input(0), node.Input(1), node.OptionalInput(2)));
+  const auto [x, weights, attributes] =
+      Convolution(node, node.Input(0), node.Input(1));
+  const Array bias = node.OptionalInput(2);
+  if (!bias) return node.SetOutput(Apply("conv", {x, weights}, attributes));
+  const Array sum = Apply("conv", {x.Widened(), weights.Widened()}, attributes);
+  node.SetOutput(WithChannelBias(sum, bias.Widened()).Cast(x.dtype()));
 }
 
 bool IsFiniteConstant(const Array& x) {

@@ -4,6 +4,7 @@
 #include <utility>
 #include <vector>
 
+#include "frontends/onnx/decode_tensor.h"
 #include "frontends/onnx/node_importer.h"
 #include "frontends/onnx/ops/windows.h"
 #include "ops/quantized/zero_points.h"
@@ -11,7 +12,6 @@
 namespace weft::onnx_import {
 namespace {
 
-using formula::Centered;
 using formula::PerAxis;
 
 // Calls `quantize` or `dequantize`, with the zero point in input 2.
@@ -33,10 +33,20 @@ void ImportQuantizeLinear(NodeImporter& node) {
   const Array zero = node.OptionalInput(2);
   DType dtype = zero ? zero.dtype() : DType::kU8;
   if (node.Since(19)) node.Flag("saturate");  // Only for the 8-bit floats.
-  if (node.Since(21)) dtype = node.TypeAttribute("output_dtype", dtype);
+  std::optional<DType> four_bits;
+  if (node.HoldsFourBits(2)) four_bits = dtype;
+  if (node.Since(21) && node.Int("output_dtype", 0) != 0) {
+    four_bits = FourBitsHeldIn(node.Int("output_dtype", 0));
+    if (zero && four_bits.has_value() != node.HoldsFourBits(2))
+      Fail("the zero point does not have the result's type");
+    dtype = four_bits ? *four_bits : node.TypeAttribute("output_dtype", dtype);
+  }
   DType precision = IsFloat(scale.dtype()) ? scale.dtype() : DType::kF64;
   if (node.Since(23)) precision = node.TypeAttribute("precision", precision);
-  node.SetOutput(Convert("quantize", node, scale.Cast(precision), dtype));
+  const Array codes = Convert("quantize", node, scale.Cast(precision), dtype);
+  if (!four_bits) return node.SetOutput(codes);
+  node.SetFourBitOutput(IsSigned(dtype) ? Clamp(codes, -8, 7)
+                                        : Minimum(codes, 15));
 }
 
 void ImportDequantizeLinear(NodeImporter& node) {
@@ -49,25 +59,36 @@ void ImportDequantizeLinear(NodeImporter& node) {
 
 void ImportDynamicQuantizeLinear(NodeImporter& node) {
   const Array x = node.Input(0).OfFloats();
-  const Array low = Minimum(x.ReduceAll("min"), 0);
-  const Array range = Maximum(x.ReduceAll("max"), 0) - low;
+  // Both ends are found for each row first, where `fuse-rows` makes one pass of
+  // them, which the threads share.
+  const Array rows = x.rank() < 2 ? x.Reshape({1, x.size()}) : x;
+  const Array ends = Where(Equal(Array::Iota(2), 0), rows.Reduce("min", {-1}),
+                           rows.Reduce("max", {-1}));
+  const Array low = Minimum(ends.Slice(-1, 0, 1).ReduceAll("min"), 0);
+  const Array range = Maximum(ends.Slice(-1, 1, 1).ReduceAll("max"), 0) - low;
   const Array scale = Where(Equal(range, 0), 1, range / 255);
   const Array zero = Apply("quantize", {-low, scale});
   node.SetOutputs({Apply("quantize", {x, scale, zero}), scale, zero});
 }
 
+Array OrZero(const Array& zero, const Array& codes) {
+  return zero ? zero : Array::Of(0.0, codes.dtype());
+}
+
 // A vector has a value for each row of `a`, or each column of `b`.
 Array IntegerProduct(const Array& a, const Array& a_zero, const Array& b,
                      const Array& b_zero) {
-  const Array left = Centered(a, PerAxis(a_zero, 0, 2));
-  return Matmul(left, Centered(b, b_zero));
+  return Apply("matmul_integer",
+               {a, b, OrZero(PerAxis(a_zero, 0, 2), a), OrZero(b_zero, b)});
 }
 
 Array IntegerConvolution(NodeImporter& node, const Array& x,
                          const Array& x_zero, const Array& w,
                          const Array& w_zero) {
-  const Array input = Centered(x, x_zero);
-  return Convolve(node, input, Centered(w, PerAxis(w_zero, 0, w.rank())), {});
+  const auto [input, weights, attributes] = Convolution(node, x, w, x_zero);
+  return Apply("conv_integer",
+               {input, weights, OrZero(x_zero, x), OrZero(w_zero, w)},
+               attributes);
 }
 
 // The last two inputs that the quantised products share are the result's.

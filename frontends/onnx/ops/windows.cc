@@ -92,23 +92,18 @@ Array InGroups(const Array& weights, int64_t groups) {
       Join({{FloorDiv(weights.dim(0), groups) * groups}, weights.dims(1)}));
 }
 
-Array Convolve(NodeImporter& node, const Array& x, const Array& given,
-               const Array& bias) {
+Convolution::Convolution(NodeImporter& node, const Array& x, const Array& w,
+                         const Array& border) {
   const int64_t groups = node.Positive("group", 1);
-  const Array weights = InGroups(given, groups);
+  weights = InGroups(w, groups);
   Window window(node, KernelOf(node, weights));
   window.PadAutomatically(node, x);
-  Array input = window.WithSymbolicPadsApplied(x, {});
+  input = window.WithSymbolicPadsApplied(x, border);
   if (!ToInts({x.dim(1), weights.dim(1)}))
     input = input.OfShape(
         Join({{x.dim(0), weights.dim(1) * groups}, input.dims(2)}));
-  std::vector<Attribute> attributes = window.Attributes();
+  attributes = window.Attributes();
   attributes.emplace_back("groups", Index(groups));
-  if (!bias) return Apply("conv", {input, weights}, attributes);
-  return WithChannelBias(
-             Apply("conv", {input.Widened(), weights.Widened()}, attributes),
-             bias.Widened())
-      .Cast(x.dtype());
 }
 
 Array WithChannelBias(const Array& y, const Array& bias) {

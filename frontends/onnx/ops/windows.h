@@ -43,9 +43,16 @@ Dims SpatialDims(const Array& x);
 Dims KernelOf(NodeImporter& node, const Array& weights);
 // `weights`, with a first dimension that plainly is a multiple of `groups`.
 Array InGroups(const Array& weights, int64_t groups);
-// As the node's attributes say. `bias` may be null.
-Array Convolve(NodeImporter& node, const Array& x, const Array& weights,
-               const Array& bias);
+// The operands and the attributes of Weft's op for the node's convolution.
+struct Convolution {
+  // `border` is what the input is padded with, and 0 if null.
+  Convolution(NodeImporter& node, const Array& x, const Array& w,
+              const Array& border = {});
+
+  Array input;
+  Array weights;
+  std::vector<Attribute> attributes;
+};
 Array WithChannelBias(const Array& y, const Array& bias);
 
 }  // namespace weft::onnx_import

@@ -14,8 +14,8 @@ namespace {
 class Jammer {
  public:
   Jammer(const For& loop, int64_t capacity,
-         absl::FunctionRef<bool(const Stmt&)> enter)
-      : loop_(loop), capacity_(capacity), enter_(enter) {}
+         absl::FunctionRef<bool(const Stmt&)> enter, const Var& steady)
+      : loop_(loop), capacity_(capacity), enter_(enter), steady_(steady) {}
 
   Stmt Sink(const Stmt& body) {
     std::vector<Stmt> stmts(StatementsOf(body).begin(),
@@ -46,7 +46,9 @@ class Jammer {
  private:
   bool IsInvariant(const Node& node) const {
     return !Any(node, [&](const Expr& part) {
-      return part == loop_.var() || part.Is<Load>() || part.Is<Call>();
+      return part == loop_.var() ||
+             (part.Is<Load>() && part.As<Load>().buffer() != steady_) ||
+             part.Is<Call>();
     });
   }
 
@@ -98,13 +100,14 @@ class Jammer {
   const For& loop_;
   int64_t capacity_;
   absl::FunctionRef<bool(const Stmt&)> enter_;
+  const Var& steady_;
 };
 
 }  // namespace
 
 Stmt Jam(const For& loop, int64_t capacity,
-         absl::FunctionRef<bool(const Stmt&)> enter) {
-  return Jammer(loop, capacity, enter).Sink(loop.body());
+         absl::FunctionRef<bool(const Stmt&)> enter, const Var& steady) {
+  return Jammer(loop, capacity, enter, steady).Sink(loop.body());
 }
 
 }  // namespace weft

@@ -15,9 +15,10 @@ namespace weft {
 // steps of 1, between one and `capacity` times. It is distributed over its
 // body, and goes inside each loop, branch and scope that it does not affect and
 // that `enter` accepts. Buffers that it passes get a leading dimension of
-// `capacity`.
+// `capacity`. It passes no load, unless that is of `steady`, which it must not
+// change.
 Stmt Jam(const For& loop, int64_t capacity,
-         absl::FunctionRef<bool(const Stmt&)> enter);
+         absl::FunctionRef<bool(const Stmt&)> enter, const Var& steady = Var());
 
 }  // namespace weft
 

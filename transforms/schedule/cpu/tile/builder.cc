@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <functional>
 #include <optional>
+#include <ranges>
 #include <utility>
 #include <vector>
 
@@ -15,6 +16,7 @@
 #include "target/instructions.h"
 #include "transforms/loop/primitives/buffers.h"
 #include "transforms/loop/primitives/jam.h"
+#include "transforms/loop/primitives/partition.h"
 #include "transforms/loop/primitives/unroll.h"
 #include "transforms/schedule/cpu/tile/axes.h"
 #include "transforms/schedule/cpu/tile/packing.h"
@@ -24,25 +26,24 @@
 namespace weft {
 namespace {
 
-// A word that holds the next `dot.group()` values of `operand` along `k`, each
-// as `dtype`. The variable of `k` now counts words. Zeros fill up the last one.
-Expr InWords(const Expr& operand, const Loop& k, const DotInstruction& dot,
-             DType dtype) {
-  const DType bits = ByteWidth(dtype) == 1 ? DType::kU8 : DType::kU16;
-  Expr word;
-  for (int i = 0; i < dot.group(); ++i) {
-    const Expr position = (k.var * dot.group()) + i;
-    Expr element =
-        Cast(DType::kI32, Cast(bits, Substitute(operand, k.var, position)));
-    if (i > 0 && AsInt(FloorMod(k.extent, dot.group())) != 0)
-      element = Conditional(Lt(position, k.extent), element,
-                            Number(element.type(), 0));
-    word = i == 0 ? element
-                  : Binary(BinaryOp::kBitOr, word,
-                           Binary(BinaryOp::kShiftLeft, element,
-                                  Number(element.type(), i * BitWidth(bits))));
+// `value` as `dtype`, which holds it.
+Expr WithoutDetour(const Expr& value, DType dtype) {
+  const auto* cast = value.TryAs<Cast>();
+  return CastTo(dtype, cast != nullptr && IsInteger(cast->value().dtype())
+                           ? cast->value()
+                           : value);
+}
+
+// An integer operand as the narrowest dtype that holds its values, and that
+// `wanted` holds in turn.
+Expr Narrowest(const Expr& operand, DType wanted, const Facts& facts) {
+  const Interval values = facts.Bounds(operand);
+  for (const DType dtype : {DType::kI8, DType::kU8}) {
+    if (ByteWidth(wanted) > 1 &&
+        Interval::Of(dtype).Hull(values) == Interval::Of(dtype))
+      wanted = dtype;
   }
-  return word;
+  return WithoutDetour(operand, wanted);
 }
 
 class TileBuilder {
@@ -62,23 +63,30 @@ class TileBuilder {
     if (plan_.lanes > 1 && !plan_.masked &&
         plan_.tile_rows * plan_.tile_vectors() > 1)
       epilogue_ = StageFunctions(epilogue_, scheduler_);
-    if (axes_.rows.size() > 1 && !plan_.splits_rows) NameRowExtents();
-    const Stmt prologue = Sequence(
+    const Facts::Scope scope(scheduler_.facts());
+    const Expr has_rows = axes_.rows.size() > 1 && !plan_.splits_rows
+                              ? PrepareToJoinRows()
+                              : Bool(true);
+    const Stmt tiles = plan_.single_row ? TilesForAnyCount() : Tiles(plan_);
+    return Sequence(
         {Sequence(copies_),
-         Sequence(std::vector<Stmt>(extents_.begin(), extents_.end()))});
-    if (!plan_.single_row) return Sequence({prologue, Tiles(plan_)});
+         Sequence(std::vector<Stmt>(extents_.begin(), extents_.end())),
+         AsInt(has_rows) == 1 ? tiles : If(has_rows, tiles)});
+  }
 
+ private:
+  Stmt TilesForAnyCount() {
     Plan single = plan_;
     single.tile_rows = single.m_block = 1;
     single.k_block = 0;
+    single.b = Source::kPanels;
     Expr rows = Index(1);
     for (const Loop& loop : loops_) {
       if (IsRow(loop)) rows = std::move(rows) * loop.extent;
     }
-    return Sequence({prologue, If(Eq(rows, 1), Tiles(single), Tiles(plan_))});
+    return If(Eq(rows, 1), Tiles(single), Tiles(plan_));
   }
 
- private:
   bool IsRow(const Loop& loop) const {
     return std::ranges::count(axes_.rows, loop.var, &Loop::var) > 0;
   }
@@ -96,46 +104,114 @@ class TileBuilder {
     const std::vector<DotInstruction> dots =
         DotInstructionsOf(scheduler_.target());
     const auto dot = std::ranges::find(dots, plan_.dot, &DotInstruction::name);
+    const int group = dot != dots.end() ? dot->group() : 1;
     if (dot != dots.end()) {
-      a = InWords(a, k.back(), *dot,
-                  plan_.swaps_dot ? dot->second : dot->first);
-      b = InWords(b, k.back(), *dot,
-                  plan_.swaps_dot ? dot->first : dot->second);
-      k.back().extent = CeilDiv(k.back().extent, dot->group());
+      if (plan_.a == Source::kCopied)
+        a = WithoutDetour(a, plan_.swaps_dot ? dot->second : dot->first);
+      b = Narrowest(b, plan_.swaps_dot ? dot->first : dot->second,
+                    scheduler_.facts());
     }
 
     const Packer packer(nest_, axes_, k, scheduler_);
     const auto use = [&](const PackedOperand& packed) {
       copies_.push_back(packed.prologue);
+      panels_ = packed.buffer;
       return packed.element;
     };
-    if (plan_.a == Source::kCopied) a = use(packer.CopyA(a));
-    if (plan_.b == Source::kCopied) b = use(packer.CopyB(b));
-    if (plan_.b == Source::kPanels) {
-      b = use(packer.CutBIntoPanels(b, plan_.tile_columns, position_));
-      panels_ = b.As<Load>().buffer().As<Var>();
+    const bool stays_narrow =
+        group == 1 && plan_.has_panels() &&
+        IsNarrowWeight(product.b, axes_.column.var, scheduler_);
+    Expr may_saturate;
+    if (plan_.guards_dot) {
+      may_saturate =
+          use(packer.MarkLargePairs(b, plan_.tile_columns, position_));
+      marks_ = panels_;
     }
+    if (plan_.a == Source::kCopied) a = use(packer.CopyA(a, group));
+    if (plan_.b == Source::kCopied) b = use(packer.CopyB(b));
+    if (plan_.has_panels())
+      b = use(
+          stays_narrow
+              ? packer.CutWeightsIntoPanels(b, plan_.tile_columns, position_)
+              : packer.CutBIntoPanels(b, plan_.tile_columns, group, position_));
 
+    if (dot == dots.end()) {
+      k_ = InBlocksOfWeights(LoopNest(k, Step(product.Scaled(Mul(a, b)))),
+                             stays_narrow ? b : Expr());
+      if (plan_.b == Source::kStaged) Stage(a, b, std::move(k));
+      return;
+    }
+    std::vector<Expr> products;
+    const Loop step = std::exchange(
+        k.back(), {IndexVar("group"), CeilDiv(k.back().extent, group)});
     if (plan_.swaps_dot) std::swap(a, b);
-    const Expr term =
-        dot != dots.end() ? dot->Meaning(a, b) : product.Scaled(Mul(a, b));
-    const Var& accumulator = axes_.lowered.accumulator;
-    k_ = LoopNest(std::move(k),
-                  Store(accumulator, {}, Add(Load(accumulator, {}), term)));
+    for (int i = 0; i < group; ++i)
+      products.push_back(
+          Substitute(Mul(CastTo(DType::kI32, a), CastTo(DType::kI32, b)),
+                     step.var, (k.back().var * group) + i));
+    Stmt body = Step(dot->Meaning(products));
+    if (may_saturate)
+      body = If(Not(Substitute(may_saturate, step.var, k.back().var * group)),
+                body, Step(dot->Exact().Meaning(products)));
+    k_ = LoopNest(std::move(k), std::move(body));
   }
 
-  // Fused subscripts recombine only if the extents are single terms.
-  void NameRowExtents() {
+  Stmt Step(const Expr& term) const {
+    const Var& accumulator = axes_.lowered.accumulator;
+    return Store(accumulator, {}, Add(Load(accumulator, {}), term));
+  }
+
+  // Splits the last loop where the scale of `weights` changes, and at each byte
+  // of codes. Then a scale is loaded once, and the shifts are constants.
+  static LoopNest InBlocksOfWeights(LoopNest k, const Expr& weights) {
+    if (!weights) return k;
+    const std::vector<int64_t> divisors =
+        DivisorsOf(weights, k.loops().back().var);
+    for (const int64_t divisor : std::views::reverse(divisors)) {
+      const Loop last = k.loops().back();
+      if (AsInt(last.extent) > divisor &&
+          AsInt(FloorMod(last.extent, divisor)) == 0)
+        k.set_kind(k.Split(last.var, divisor, Tail::kGuard).inner,
+                   divisor <= 4 ? ForKind::kUnrolled : ForKind::kSerial);
+    }
+    return k;
+  }
+
+  // Prepares the decoding of one panel into a buffer, and a step that reads
+  // that.
+  void Stage(const Expr& a, const Expr& b, std::vector<Loop> k) {
+    std::vector<Loop> order = k;
+    order.push_back({position_.column, Index(plan_.tile_columns)});
+    const Packing stage = Pack(b, order, "panel");
+    LoopNest row({order.back()}, stage.fill.body());
+    row.set_kind(position_.column, ForKind::kVectorized);
+    LoopNest fill = InBlocksOfWeights(LoopNest(k, Instantiate(row.Build())), b);
+    scheduler_.Simplify(fill);
+    decoding_ = Sequence(
+        {stage.storage,
+         Scope(Instantiate(scheduler_.VectorizeMarked(fill.Build())))});
+    staged_k_ = LoopNest(std::move(k),
+                         Step(axes_.product->Scaled(Mul(a, stage.element))));
+  }
+
+  // Fused subscripts recombine only if the extents are single, positive terms.
+  // This assumes that they are positive, and gives the test of it.
+  Expr PrepareToJoinRows() {
     Facts& facts = scheduler_.facts();
+    Expr has_rows = Bool(true);
     for (Loop& loop : loops_) {
-      if (!IsRow(loop) || loop.extent.Is<IntConst>() || loop.extent.Is<Var>() ||
+      if (!IsRow(loop) || loop.extent.Is<IntConst>() ||
           !scheduler_.blocks().empty())
         continue;
-      const Var name = IndexVar("extent");
-      facts.LearnShapes(TensorType(DType::kBool, {name}));
-      if (facts.ProveLess(Index(0), loop.extent)) facts.Assume(Gt(name, 0));
-      extents_.emplace_back(name, std::exchange(loop.extent, name));
+      if (!loop.extent.Is<Var>()) {
+        const Var name = IndexVar("extent");
+        facts.LearnShapes(TensorType(DType::kBool, {name}));
+        extents_.emplace_back(name, std::exchange(loop.extent, name));
+      }
+      facts.Assume(Gt(loop.extent, 0));
+      has_rows = And(std::move(has_rows), Gt(loop.extent, 0));
     }
+    return has_rows;
   }
 
   struct KLoops {
@@ -145,7 +221,7 @@ class TileBuilder {
   };
 
   KLoops BlockK(const Plan& plan, const Turn& turn) const {
-    LoopNest block = k_;
+    LoopNest block = plan.b == Source::kStaged ? *staged_k_ : k_;
     std::vector<Loop> blocks;
     if (plan.b == Source::kSwept) {
       block.Split(block.loops()[0].var, plan.k_block, Tail::kShorten);
@@ -153,7 +229,7 @@ class TileBuilder {
     } else if (plan.k_block > 0) {
       blocks = block.TakeBlocks(plan.k_block);
     }
-    if (plan.prefetches) {
+    if (plan.prefetches && plan.b != Source::kStaged) {
       const Stmt hint = PrefetchOfPanels(
           block, panels_,
           plan.m_block > 1 ? std::optional(turn) : std::nullopt);
@@ -196,7 +272,7 @@ class TileBuilder {
     const Var row = JoinRows(nest);
 
     // A clamp must come before a mask, which goes around the whole body.
-    const bool is_padded = plan.b == Source::kPanels;
+    const bool is_padded = plan.has_panels();
     LoopNest::Parts columns;
     if (is_padded)
       columns = nest.Split(axes_.column.var, plan.tile_columns, Tail::kClamp);
@@ -222,6 +298,13 @@ class TileBuilder {
     nest.set_kind(lane, ForKind::kVectorized);
     const size_t outer_loops =
         axes_.outer.size() + (plan.splits_rows ? axes_.rows.size() - 1 : 2);
+    if (plan.b == Source::kStaged) {
+      std::vector<Loop> outer = nest.TakeOuter(outer_loops);
+      Scheduler::ShareAmongThreads(nest, 0);
+      nest = LoopNest(std::move(outer),
+                      Sequence({Substitute(decoding_, position_.panel, n_block),
+                                nest.Build()}));
+    }
     Scheduler::ShareAmongThreads(nest, plan.threads ? outer_loops : 0);
 
     // The tile's loops sink into the reduction, and keep their order: a row at
@@ -245,7 +328,7 @@ class TileBuilder {
             return scheduler_.VectorizeMarked(std::move(loop));
           }
           if (is_in_tile(loop))
-            return Jam(loop, *TripCount(loop), std::not_fn(is_in_tile));
+            return Jam(loop, *TripCount(loop), std::not_fn(is_in_tile), marks_);
           if (k.spills && loop.var() == tile)
             return Jam(loop, tiles, is_k_block);
           if (k.spills && loop.var() == panel)
@@ -257,7 +340,8 @@ class TileBuilder {
     return Rewrite(
         WidenStagedFunctions(tiled, scheduler_), [&](For loop) -> Stmt {
           const bool unrolls =
-              is_in_tile(loop) && (!k.spills || !Contains<Let>(loop));
+              loop.for_kind() == ForKind::kUnrolled ||
+              (is_in_tile(loop) && (!k.spills || !Contains<Let>(loop)));
           return unrolls ? Unroll(std::move(loop)) : std::move(loop);
         });
   }
@@ -268,12 +352,16 @@ class TileBuilder {
   Scheduler& scheduler_;
   // The loops of the reduction, around one step of it.
   LoopNest k_;
+  // The same for a staged plan, and what decodes a panel for it.
+  std::optional<LoopNest> staged_k_;
+  Stmt decoding_;
   Stmt epilogue_;
   std::vector<Loop> loops_;
   // What stands before the tiles.
   std::vector<Stmt> copies_;
   std::vector<Let> extents_;
   Var panels_;
+  Var marks_;
   PanelPosition position_;
 };
 

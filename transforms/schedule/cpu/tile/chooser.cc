@@ -21,15 +21,12 @@ namespace {
 
 constexpr int64_t kLeastTilesPerBlock = 8;
 constexpr int64_t kMostTilesPerBlock = 32;
+// With fewer tiles than this, each decodes narrow weights for itself.
+constexpr int64_t kLeastTilesToStage = 2;
 constexpr int64_t kMostRowsToSweep = 40;
 constexpr int64_t kMostStepsToSplitRows = 64;
 
 bool IsSymbolic(const Loop& loop) { return !loop.extent.Is<IntConst>(); }
-
-bool IsLoadOrCast(const Contraction::Operand& operand) {
-  const Expr& value = operand.value;
-  return (value.Is<Cast>() ? value.As<Cast>().value() : value).Is<Load>();
-}
 
 class TileChooser {
  public:
@@ -74,12 +71,17 @@ class TileChooser {
     ChooseLanes();
     ChooseTile();
     if (plan_.b == Source::kSwept) BlockForSweeps();
-    if (plan_.b == Source::kPanels && PanelsOutgrowCache()) BlockForStreaming();
+    if (ShouldStage()) {
+      BlockForStaging();
+    } else if (plan_.b == Source::kPanels && PanelsOutgrowCache()) {
+      BlockForStreaming();
+    }
     // A tile across the rows of an image of symbolic size divides for each of
     // its own rows, which a short reduction cannot repay.
     const List<Loop> rows = axes_.rows;
     plan_.splits_rows = steps_ <= kMostStepsToSplitRows && !plan_.prefetches &&
-                        plan_.b != Source::kSwept && rows.size() >= 2 &&
+                        plan_.b != Source::kSwept &&
+                        plan_.b != Source::kStaged && rows.size() >= 2 &&
                         std::ranges::all_of(rows.last(2), IsSymbolic);
     return plan_;
   }
@@ -103,7 +105,7 @@ class TileChooser {
   int64_t Columns() const { return EstimateTrips({column_}, 256); }
 
   bool CanCopy(const Contraction::Operand& operand) const {
-    return CanPack(operand.value, nest_, scheduler_);
+    return CanPack(operand, nest_, scheduler_);
   }
 
   void ChooseSources() {
@@ -112,22 +114,41 @@ class TileChooser {
       plan_.b = Source::kSwept;
       return;
     }
-    if ((rows_ < kLeastRowsToCopy &&
-         !IsConstant(product_->b.value, scheduler_)) ||
-        !CanCopy(product_->b))
+    if ((rows_ < kLeastRowsToCopy && !HasWeights()) || !CanCopy(product_->b))
       return;
     plan_.b = axes_.BroadcastsA() ? Source::kPanels : Source::kCopied;
-    if (plan_.b != Source::kPanels || Columns() < 2 * plan_.lanes) return;
+    if (plan_.b != Source::kPanels) return;
+    ChooseDot();
     // Arithmetic on A would be done again for each panel, on the units that the
     // products need.
-    ChooseDot();
-    if ((!plan_.dot.empty() || !IsLoadOrCast(product_->a)) &&
-        CanCopy(product_->a)) {
-      plan_.a = Source::kCopied;
-    } else {
-      plan_.dot.clear();
-      plan_.swaps_dot = false;
+    const bool decodes_a =
+        !product_->a.value.Is<Load>() && Columns() >= 2 * plan_.lanes;
+    if (dot_ ? !CanReadInPlace(*dot_) : decodes_a) plan_.a = Source::kCopied;
+    if (plan_.a == Source::kCopied && !CanCopy(product_->a)) {
+      plan_.a = Source::kInPlace;
+      dot_.reset();
     }
+    if (dot_) plan_.dot = dot_->name;
+    plan_.swaps_dot &= dot_.has_value();
+    plan_.guards_dot &= dot_.has_value();
+  }
+
+  bool HasNarrowWeights() const {
+    return IsNarrowWeight(product_->b, column_.var, scheduler_);
+  }
+  bool HasWeights() const {
+    return IsConstant(product_->b.value, scheduler_) || HasNarrowWeights();
+  }
+
+  // Whether A is stored as `dot` takes it, in whole groups.
+  bool CanReadInPlace(const DotInstruction& dot) const {
+    const Expr& a = product_->a.value;
+    const Loop& k = product_->reduction.back();
+    return a.Is<Cast>() && a.As<Cast>().value().Is<Load>() &&
+           a.As<Cast>().value().dtype() ==
+               (plan_.swaps_dot ? dot.second : dot.first) &&
+           StridesAlong(a, k.var).consecutive == 1 &&
+           AsInt(FloorMod(k.extent, dot.group())) == 0;
   }
 
   // Few rows cannot repay a copy of an operand that is larger than the cache,
@@ -136,7 +157,7 @@ class TileChooser {
     const Contraction::Operand& b = product_->b;
     const std::optional<int64_t> columns = AsInt(column_.extent);
     return b.stored && axes_.BroadcastsA() && target_.has_scratch_memory &&
-           !IsConstant(b.value, scheduler_) && !Contains<Checked>(b.value) &&
+           !HasWeights() && !Contains<Checked>(b.value) &&
            axes_.k.loops().size() == 1 &&
            plan_.summation.order != SumOrder::kAsDefined &&
            rows_ <= kMostRowsToSweep && columns >= 16 * plan_.lanes &&
@@ -145,30 +166,30 @@ class TileChooser {
            HasConsecutiveColumns();
   }
 
-  // The cheapest instruction whose types hold every value of both operands.
+  // The cheapest instruction that is exact for every value of both operands.
   void ChooseDot() {
     if (product_->accumulator != DType::kI32 || !product_->scales.empty())
       return;
-    const auto fits = [&](const Contraction::Operand& operand, DType dtype) {
-      return Interval::Of(dtype).Hull(scheduler_.facts().Bounds(
-                 operand.value)) == Interval::Of(dtype);
-    };
+    const Interval a = scheduler_.facts().Bounds(product_->a.value);
+    const Interval b = scheduler_.facts().Bounds(product_->b.value);
     const int64_t depth =
         EstimateTrips({product_->reduction.back()}, kTypicalExtent);
     // A plain step costs a multiplication and an addition.
     double least = static_cast<double>(depth);
     for (const DotInstruction& dot : DotInstructionsOf(target_)) {
       const int64_t words = (depth + dot.group() - 1) / dot.group();
-      const double cost = dot.cost * static_cast<double>(words);
-      const bool in_order =
-          fits(product_->a, dot.first) && fits(product_->b, dot.second);
-      const bool swapped =
-          fits(product_->b, dot.first) && fits(product_->a, dot.second);
-      if (dot.lanes != plan_.lanes || depth < dot.group() || cost >= least ||
-          (!in_order && !swapped))
+      const bool needs_guard =
+          !dot.Suits(a, b) && dot.Exact().Suits(a, b) && product_->b.stored &&
+          scheduler_.IsMild(product_->b.stored.buffer()) && HasWeights();
+      const double cost =
+          dot.cost * static_cast<double>(words) * (needs_guard ? 1.2 : 1);
+      const bool in_order = needs_guard || dot.Suits(a, b);
+      if (dot.lanes != plan_.lanes || depth < 2 || cost >= least ||
+          (!in_order && !dot.Suits(b, a)))
         continue;
       least = cost;
-      plan_.dot = dot.name;
+      dot_ = dot;
+      plan_.guards_dot = needs_guard;
       plan_.swaps_dot = !in_order;
     }
   }
@@ -200,8 +221,13 @@ class TileChooser {
                           ? (Columns() + plan_.lanes - 1) / plan_.lanes
                           : 1;
     if (plan_.b == Source::kSwept) vectors = 4;
+    // Without an accumulating form, a product needs a register until it is
+    // added.
+    TargetDescription target = target_;
+    if (dot_ && dot_->cost > 0.5)
+      target.vector_registers -= dot_->saturates ? 2 : 1;
     const RegisterTile tile =
-        ChooseRegisterTile(target_, rows_, vectors, /*must_divide=*/!is_padded);
+        ChooseRegisterTile(target, rows_, vectors, /*must_divide=*/!is_padded);
     plan_.tile_rows = tile.rows;
     plan_.tile_columns = tile.vectors * plan_.lanes;
   }
@@ -223,12 +249,48 @@ class TileChooser {
   // the next. Weights are used too briefly to be there at all, unless they are
   // small.
   bool PanelsOutgrowCache() const {
-    const bool is_constant = IsConstant(product_->b.value, scheduler_);
+    const bool is_constant = HasWeights();
     std::vector<Loop> loops = is_constant ? axes_.outer : std::vector<Loop>();
     loops.push_back(column_);
     const int64_t room = target_.l2_bytes / (is_constant ? 8 : 2);
-    return steps_ * EstimateTrips(loops, kTypicalExtent) >
-           room / (target_.vector_bytes / plan_.lanes);
+    return steps_ * EstimateTrips(loops, kTypicalExtent) > room / WidthOfB();
+  }
+
+  // The bytes of one element, as the tiles read it.
+  int64_t WidthOfA() const {
+    return dot_ ? 4 / dot_->group() : target_.vector_bytes / plan_.lanes;
+  }
+  int64_t WidthOfB() const {
+    const bool is_narrow = (dot_ || HasNarrowWeights()) && product_->b.stored;
+    return is_narrow ? std::min<int64_t>(WidthOfA(),
+                                         ByteWidth(product_->b.stored.dtype()))
+                     : WidthOfA();
+  }
+
+  bool ShouldStage() const {
+    return plan_.b == Source::kPanels && !dot_ && target_.has_scratch_memory &&
+           rows_ > (kLeastTilesToStage - 1) * plan_.tile_rows &&
+           HasNarrowWeights() &&
+           std::ranges::none_of(product_->reduction, IsSymbolic);
+  }
+
+  // The more rows a block has, the less its decoding counts.
+  void BlockForStaging() {
+    plan_.b = Source::kStaged;
+    plan_.single_row = HasSymbolicRows();
+    plan_.m_block = std::max(TilesThatFitCache(), 3 * kLeastTilesPerBlock);
+  }
+
+  bool HasSymbolicRows() const {
+    return scheduler_.blocks().empty() &&
+           std::ranges::any_of(axes_.rows, IsSymbolic);
+  }
+
+  int64_t TilesThatFitCache() const {
+    const int64_t row_bytes = std::max<int64_t>(
+        1, std::min(steps_, ElementsOfA() / rows_) * WidthOfA());
+    return std::clamp(target_.l2_bytes / 2 / (row_bytes * plan_.tile_rows),
+                      kLeastTilesPerBlock, kMostTilesPerBlock);
   }
 
   // A block of A's rows stays in that cache, and each panel is fetched once for
@@ -237,32 +299,25 @@ class TileChooser {
     plan_.prefetches = true;
     // A decoder's step has one row, and a whole tile could not keep up with
     // memory.
-    plan_.single_row = scheduler_.blocks().empty() &&
-                       std::ranges::any_of(axes_.rows, IsSymbolic);
+    plan_.single_row = HasSymbolicRows();
     if (rows_ <= plan_.tile_rows) return;
-    const int64_t row_bytes = std::max<int64_t>(
-        1, std::min(steps_ * (target_.vector_bytes / plan_.lanes),
-                    BytesOfA() / rows_));
-    plan_.m_block =
-        std::clamp(target_.l2_bytes / 2 / (row_bytes * plan_.tile_rows),
-                   kLeastTilesPerBlock, kMostTilesPerBlock);
-    const int64_t most =
-        std::max<int64_t>(1, target_.l2_bytes / 5 /
-                                 (plan_.tile_vectors() * target_.vector_bytes));
+    plan_.m_block = TilesThatFitCache();
+    const int64_t most = std::max<int64_t>(
+        1, target_.l2_bytes / 5 / (plan_.tile_columns * WidthOfB()));
     // The blocks of the cache would not end where those of a strict sum must.
     if (plan_.summation.order != SumOrder::kAsDefined &&
         EstimateTrips(axes_.k.loops(), INT64_MAX) > most)
-      plan_.k_block = most;
+      plan_.k_block = std::max<int64_t>(1, most / (dot_ ? dot_->group() : 1));
   }
 
   // The rows of a convolution overlap, and take less room than their length.
-  int64_t BytesOfA() const {
+  int64_t ElementsOfA() const {
     constexpr int64_t kUnknown = int64_t{1} << 50;
     const Load& stored = product_->a.stored;
     const int64_t elements =
         stored ? AsInt(Product(DimsOf(stored.buffer()))).value_or(kUnknown)
                : kUnknown;
-    return std::min(elements, kUnknown) * ByteWidth(product_->accumulator);
+    return std::min(elements, kUnknown);
   }
 
   const ReductionNest& nest_;
@@ -275,6 +330,7 @@ class TileChooser {
   const int64_t steps_;
   // The columns that are not peeled.
   Loop column_;
+  std::optional<DotInstruction> dot_;
   Plan plan_;
 };
 

@@ -99,7 +99,8 @@ TEST(ChooserTest, ItsFactorsMayBeOrderedGroupedNegatedAndScaled) {
           "2.0 * a[i, k] * b[k, j]", "a[i, k] * (b[k, j] * 2.0)",
           "-(a[i, k] * b[k, j])", "a[i, k] * b[k, j] / 3.0",
           "s[i] * b[k, j] * a[i, k]", "a[i, k] * s[j] * b[k, j]",
-          "a[i, k] * b[k, j] * s[k]", "a[i, k] * b[k, j] / s[k]"})
+          "a[i, k] * b[k, j] * s[k]", "a[i, k] * b[k, j] / 3.0 * s[k]",
+          "a[i, k] * (b[k, j] / s[i])"})
       EXPECT_EQ(Outline(ScheduleFor(Loops(term), target).Tiles()), plain)
           << term;
   }

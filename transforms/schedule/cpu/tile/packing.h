@@ -21,15 +21,22 @@ namespace weft {
 // at compile time.
 bool IsConstant(const Expr& operand, const Scheduler& scheduler);
 
+// Whether B is decoded from constants, of which those that move with the
+// reduction are narrower than it is.
+bool IsNarrowWeight(const Contraction::Operand& b, const Var& column,
+                    const Scheduler& scheduler);
+
 // Whether the copy is safe, and no larger than what it is made from.
-bool CanPack(const Expr& operand, const ReductionNest& nest,
+bool CanPack(const Contraction::Operand& operand, const ReductionNest& nest,
              Scheduler& scheduler);
 
 struct PackedOperand {
   // Reads the operand back from the copy.
-  Load element;
+  Expr element;
   // Allocates and fills the copy. Null if that is done once for all blocks.
   Stmt prologue;
+  // The copy that the tiles stream through.
+  Var buffer;
 };
 
 // The place of a column in the panels, until the builder has loops for it.
@@ -45,16 +52,32 @@ class Packer {
          Scheduler& scheduler)
       : nest_(nest), axes_(axes), k_(k), scheduler_(scheduler) {}
 
-  PackedOperand CopyA(const Expr& a) const;
+  // The last loop of `k` is padded with zeros to a multiple of `group`.
+  PackedOperand CopyA(const Expr& a, int group) const;
   PackedOperand CopyB(const Expr& b) const;
-  PackedOperand CutBIntoPanels(const Expr& b, int64_t width,
+  // A column's elements for `group` steps lie side by side.
+  PackedOperand CutBIntoPanels(const Expr& b, int64_t width, int group,
+                               const PanelPosition& position) const;
+  // Cuts each constant that B is decoded from into panels of its own. Codes of
+  // 4 bits lie two to a byte, and a scale is kept once for its block.
+  PackedOperand CutWeightsIntoPanels(const Expr& b, int64_t width,
+                                     const PanelPosition& position) const;
+
+  // For each panel and each group of four steps, whether a pair of B's elements
+  // may saturate: whether their sum is larger than 128.
+  PackedOperand MarkLargePairs(const Expr& b, int64_t width,
                                const PanelPosition& position) const;
 
  private:
+  // `part` is in the loops `k`, and uses the nest's own column.
+  PackedOperand Panels(Expr part, List<Loop> k, int64_t width,
+                       const PanelPosition& position, const Loop& member) const;
+  PackedOperand PanelsOfPart(const Expr& part, int64_t width,
+                             const PanelPosition& position) const;
   // B's copy has the loops `before`, then those of `k` that it uses, then
   // `last`.
-  PackedOperand PackB(const Expr& b, std::vector<Loop> before, const Loop& last,
-                      const Expr& is_whole_panel) const;
+  PackedOperand PackB(const Expr& b, std::vector<Loop> before, List<Loop> k,
+                      const Loop& last, const Expr& is_whole_panel) const;
   Stmt IfAnyTerm(const Expr& operand, Stmt fill) const;
 
   const ReductionNest& nest_;

@@ -1,0 +1,43 @@
+# The passes for quantised and 16-bit models.
+
+load("//third_party:cc.bzl", "cc_library")
+
+package(default_visibility = ["//:from_transforms"])
+
+cc_library(
+    name = "widen_floats",
+    srcs = ["widen_floats.cc"],
+    hdrs = ["widen_floats.h"],
+    deps = [
+        "//ir:arithmetic",
+        "//ir:graph_mutator",
+        "//ir:module",
+        "//ir:op",
+        "//ir:type_inference",
+        "//ir:walk",
+        "//runtime:status_macros",
+        "//third_party:absl",
+        "//transforms:pass",
+        "//transforms/graph:dead_code",
+    ],
+)
+
+cc_library(
+    name = "use_integers",
+    srcs = ["use_integers.cc"],
+    hdrs = ["use_integers.h"],
+    deps = [
+        "//ir:arithmetic",
+        "//ir:nodes",
+        "//ir:op",
+        "//ir:structural",
+        "//ir:type_inference",
+        "//ir:walk",
+        "//ops:elements",
+        "//ops:type_rules",
+        "//target:instructions",
+        "//third_party:absl",
+        "//transforms:pass",
+        "//transforms/rewrite:greedy",
+    ],
+)
