@@ -17,6 +17,7 @@ cc_library(
         "//ir:substitute",
         "//ir:walk",
         "//target",
+        "//target:instructions",
         "//third_party:absl",
         "//transforms:pass",
         "//transforms/simplify:simplify_indices",
@@ -43,6 +44,8 @@ cc_library(
     hdrs = ["winograd_schedule.h"],
     deps = [
         ":convolution",
+        ":integer_winograd",
+        ":tiling",
         ":winograd_guard",
         ":winograd_transforms",
         "//analysis/loops:reduction_nest",
@@ -65,5 +68,37 @@ cc_library(
         "//ir:arithmetic",
         "//ir:nodes",
         "//third_party:absl",
+    ],
+)
+
+cc_library(
+    name = "tiling",
+    srcs = ["tiling.cc"],
+    hdrs = ["tiling.h"],
+    deps = [
+        ":convolution",
+        "//ir:arithmetic",
+        "//ir:nodes",
+        "//ir:substitute",
+        "//ops:elements",
+    ],
+)
+
+cc_library(
+    name = "integer_winograd",
+    srcs = ["integer_winograd.cc"],
+    hdrs = ["integer_winograd.h"],
+    deps = [
+        ":convolution",
+        ":tiling",
+        ":winograd_transforms",
+        "//ir:arithmetic",
+        "//ir:substitute",
+        "//ops:elements",
+        "//transforms/loop/primitives:buffers",
+        "//transforms/schedule:scheduler",
+        "//transforms/schedule/cpu:lanes_schedule",
+        "//transforms/schedule/cpu:reduction_schedule",
+        "//transforms/schedule/cpu/tile:register_tile",
     ],
 )

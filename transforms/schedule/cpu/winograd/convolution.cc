@@ -60,6 +60,33 @@ int ChooseSide(const Convolution& conv, const TargetDescription& target) {
   return best;
 }
 
+// Whether the method is exact for these integers, and repays transforming the
+// weights in each run.
+bool SuitsIntegers(const Convolution& conv, Facts& facts,
+                   const TargetDescription& target) {
+  const auto largest = [&](const Expr& value) {
+    const Interval values = facts.Bounds(value);
+    return std::max(-static_cast<double>(values.min),
+                    static_cast<double>(values.max));
+  };
+  const auto guess = [](const Expr& extent) {
+    return static_cast<double>(AsInt(extent).value_or(28));
+  };
+  const int64_t inputs = AsInt(conv.input.extent).value_or(0);
+  const auto images = static_cast<double>(AsInt(conv.image.extent).value_or(1));
+  const double tiles = images * std::ceil(guess(conv.y.extent) / 2) *
+                       std::ceil(guess(conv.x.extent) / 2);
+  const double results = images * guess(conv.y.extent) * guess(conv.x.extent);
+  const double sample = largest(conv.sample);
+  const double weight = largest(conv.weight);
+  // Only the last value, four times the sum, must not wrap.
+  return WinogradDot(target) && inputs >= kLeastChannels && inputs % 2 == 0 &&
+         AsInt(conv.output.extent) >= kLeastChannels &&
+         4 * sample <= INT16_MAX && 9 * weight <= INT16_MAX &&
+         4 * 9 * static_cast<double>(inputs) * sample * weight <= INT32_MAX &&
+         16 * (tiles + 2) * kLeastGain < 9 * results;
+}
+
 // Whether `sample` depends on y and dy only through their sum, and so for x.
 bool Slides(const Expr& sample, const Convolution& conv,
             const ReductionNest& nest, Facts& facts) {
@@ -87,20 +114,31 @@ std::vector<Expr> Convolution::Taps() const {
   return taps;
 }
 
+std::optional<DotInstruction> WinogradDot(const TargetDescription& target) {
+  std::optional<DotInstruction> found;
+  for (const DotInstruction& dot : DotInstructionsOf(target)) {
+    if (dot.group() == 4 && !dot.saturates) return std::nullopt;
+    if (dot.group() == 2 && !found) found = dot;
+  }
+  return found;
+}
+
 std::optional<Convolution> ChooseWinograd(
     const ReductionNest& nest,
     absl::FunctionRef<bool(const Expr& buffer)> is_constant, Facts& facts,
     const PassContext& context) {
-  if (context.strict_fp || !context.target->has_scratch_memory ||
-      !nest.contraction)
+  if (!context.target->has_scratch_memory || !nest.contraction)
     return std::nullopt;
   const Contraction& product = *nest.contraction;
   std::vector<Loop> rows = product.rows;
   if (rows.size() == 2)
     rows.insert(rows.begin(), {IndexVar("image"), Index(1)});
   const List<Loop> k = product.reduction;
-  if (product.accumulator != DType::kF32 || product.is_regrouped ||
-      !product.scales.empty() || !product.batch.empty() || rows.size() != 3 ||
+  const bool is_integer = product.accumulator == DType::kI32;
+  if ((!is_integer &&
+       (product.accumulator != DType::kF32 || context.strict_fp)) ||
+      product.is_regrouped || !product.scales.empty() ||
+      !product.batch.empty() || rows.size() != 3 ||
       product.columns.size() != 1 ||
       product.columns[0].var != nest.loops.back().var || k.size() != 3 ||
       AsInt(k[0].extent) != Convolution::kTaps ||
@@ -120,8 +158,14 @@ std::optional<Convolution> ChooseWinograd(
       .weight = product.b.value,
       .binding = nest.Binding(),
       .epilogue = nest.epilogue};
-  conv.side = ChooseSide(conv, *context.target);
   const auto* weight = conv.weight.TryAs<Load>();
+  if (!is_integer) {
+    conv.side = ChooseSide(conv, *context.target);
+  } else if (conv.weight.Is<Cast>() &&
+             SuitsIntegers(conv, facts, *context.target)) {
+    conv.side = 2;
+    weight = conv.weight.As<Cast>().value().TryAs<Load>();
+  }
   const auto is_mutable = [](const Load& load) {
     return load.buffer().As<Var>().is_mutable();
   };

@@ -11,6 +11,7 @@
 #include "analysis/facts.h"
 #include "analysis/loops/reduction_nest.h"
 #include "ir/nodes.h"
+#include "target/instructions.h"
 #include "transforms/pass.h"
 
 namespace weft {
@@ -39,6 +40,10 @@ struct Convolution {
   // The side of the square of results that one transformed tile gives: 2 or 4.
   int side = 0;
 };
+
+// The instruction that multiplies transformed integers. Nothing if there is
+// none, or if one on bytes does the direct sum as fast.
+std::optional<DotInstruction> WinogradDot(const TargetDescription& target);
 
 // Nothing if `nest` is no such convolution, or if the direct sum is cheaper.
 std::optional<Convolution> ChooseWinograd(

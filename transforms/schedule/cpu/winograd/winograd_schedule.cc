@@ -13,6 +13,8 @@
 #include "transforms/schedule/cpu/reduction_schedule.h"
 #include "transforms/schedule/cpu/tile/chooser.h"
 #include "transforms/schedule/cpu/winograd/convolution.h"
+#include "transforms/schedule/cpu/winograd/integer_winograd.h"
+#include "transforms/schedule/cpu/winograd/tiling.h"
 #include "transforms/schedule/cpu/winograd/winograd_guard.h"
 #include "transforms/schedule/cpu/winograd/winograd_transforms.h"
 
@@ -29,12 +31,6 @@ Var NewBuffer(std::string name, List<Expr> dims, DType dtype = DType::kF32) {
   return {std::move(name), TensorType(dtype, dims), VarKind::kMutable};
 }
 
-Var Bind(const char* name, Expr value, std::vector<Stmt>& stmts) {
-  Var var(name, value.type());
-  stmts.push_back(Let(var, std::move(value)));
-  return var;
-}
-
 class WinogradBuilder {
  public:
   WinogradBuilder(Convolution conv, Scheduler& scheduler)
@@ -43,8 +39,7 @@ class WinogradBuilder {
         side_(conv_.side),
         points_((side_ + 2) * (side_ + 2)),
         planes_(points_ + 2),
-        grid_{conv_.image.extent, CeilDiv(conv_.y.extent, side_),
-              CeilDiv(conv_.x.extent, side_)},
+        grid_(TileGrid(conv_)),
         weights_(NewBuffer("weights", {conv_.output.extent, conv_.input.extent,
                                        Index(planes_)})),
         scales_(NewBuffer("scales", {conv_.output.extent})),
@@ -117,22 +112,6 @@ class WinogradBuilder {
     return (tile_.var * channel.extent) + channel.var;
   }
 
-  // Binds the image and the corner of the tile at hand.
-  std::vector<Expr> BindCorner(std::vector<Stmt>& stmts) const {
-    std::vector<Expr> corner = SplitIndex(first_tile_ + tile_.var, grid_);
-    for (size_t i = 0; i < corner.size(); ++i) {
-      const Var position = IndexVar(i == 0 ? "image" : "corner");
-      stmts.push_back(Let(position, corner[i]));
-      corner[i] = position * (i == 0 ? 1 : side_);
-    }
-    return corner;
-  }
-
-  Expr HasResult(List<Expr> corner, int dy, int dx) const {
-    return And(Lt(corner[1] + dy, conv_.y.extent),
-               Lt(corner[2] + dx, conv_.x.extent));
-  }
-
   // The guard's factors follow the transformed values, as two more planes.
   static std::vector<Expr> Planes(std::vector<Expr> points,
                                   const GuardTerms& guard) {
@@ -169,28 +148,15 @@ class WinogradBuilder {
 
   Stmt TransformSamples() {
     std::vector<Stmt> stmts;
-    const std::vector<Expr> corner = BindCorner(stmts);
-    std::vector<Expr> samples;
-    for (int i = 0; i < points_; ++i) {
-      const Expr y = corner[1] + (i / (side_ + 2));
-      const Expr x = corner[2] + (i % (side_ + 2));
-      // A tile that overhangs has samples that no result needs.
-      samples.push_back(
-          Conditional(And(Lt(y, conv_.y.extent + (Convolution::kTaps - 1)),
-                          Lt(x, conv_.x.extent + (Convolution::kTaps - 1))),
-                      Instantiate(conv_.sample, {{conv_.image.var, corner[0]},
-                                                 {conv_.y.var, y},
-                                                 {conv_.x.var, x}}),
-                      Number(conv_.sample.type(), 0)));
-    }
+    const WinogradTile tile(conv_, first_tile_ + tile_.var, stmts);
     SampleGuard guard(side_, stmts);
     const std::vector<Expr> points =
         WinogradTransforms(side_, stmts)
-            .OfSamples(samples, [&](size_t row, List<Expr> line) {
+            .OfSamples(tile.Samples(), [&](size_t row, List<Expr> line) {
               guard.AddRow(row, line);
             });
     const GuardTerms terms =
-        guard.Finish([&](int dy, int dx) { return HasResult(corner, dy, dx); });
+        guard.Finish([&](int dy, int dx) { return tile.HasResult(dy, dx); });
     int plane = 0;
     for (const Expr& value : Planes(points, terms))
       stmts.push_back(
@@ -223,7 +189,7 @@ class WinogradBuilder {
   // It stores every result, and notes which must be stored again.
   Stmt TransformProducts() {
     std::vector<Stmt> stmts;
-    const std::vector<Expr> corner = BindCorner(stmts);
+    WinogradTile tile(conv_, first_tile_ + tile_.var, stmts);
     const auto product = [&](int plane) {
       return Load(products_, {Index(plane), Slot(conv_.output)});
     };
@@ -233,12 +199,11 @@ class WinogradBuilder {
       products.push_back(product(point));
     WinogradTransforms transforms(side_, stmts);
     ProductGuard guard(stmts);
-    const std::vector<Expr> results =
+    std::vector<Expr> results =
         transforms.ToResults(products, [&](size_t row, List<Expr> line) {
           for (size_t i = 0; i < line.size(); ++i)
             guard.Add(line[i], transforms.GainAt(row) * transforms.GainAt(i));
         });
-    const Expr& init = conv_.binding.value().As<Reduce>().init();
     const Var scale = Bind("scale", Load(scales_, {conv_.output.var}), stmts);
     const Var is_accurate =
         Bind("is_accurate",
@@ -246,16 +211,8 @@ class WinogradBuilder {
     stmts.push_back(Store(
         rejected_, {(first_tile_ * conv_.output.extent) + Slot(conv_.output)},
         Cast(DType::kU8, Or(Not(is_accurate), Ne(scale, scale)))));
-    for (int i = 0; i < side_ * side_; ++i) {
-      const Stmt finish =
-          Sequence({Let(conv_.binding.var(), init + (results[i] * scale)),
-                    conv_.epilogue});
-      stmts.push_back(
-          If(HasResult(corner, i / side_, i % side_),
-             Instantiate(finish, {{conv_.image.var, corner[0]},
-                                  {conv_.y.var, corner[1] + (i / side_)},
-                                  {conv_.x.var, corner[2] + (i % side_)}})));
-    }
+    for (Expr& result : results) result = result * scale;
+    tile.Finish(results);
     return ScheduleLanes(LoopNest({tile_, conv_.output}, Sequence(stmts)),
                          scheduler_);
   }
@@ -334,6 +291,8 @@ Stmt ScheduleByWinograd(const ReductionNest& nest, Scheduler& scheduler) {
       scheduler.facts(), scheduler.context());
   if (!conv) return {};
   scheduler.context().Remark(nest.span(), PrintPlan({.winograd = conv->side}));
+  if (IsInteger(conv->sample.dtype()))
+    return BuildIntegerWinograd(*conv, scheduler);
   return WinogradBuilder(*std::move(conv), scheduler).Build();
 }
 

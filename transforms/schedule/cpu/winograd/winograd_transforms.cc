@@ -76,6 +76,10 @@ WinogradTransforms::Square WinogradTransforms::BothWays(
 }
 
 WinogradTransforms::Line WinogradTransforms::WeightLine(const Line& taps) {
+  if (IsInteger(taps[0].dtype())) {
+    const Expr ends = Bound(taps[0] + taps[2]);
+    return {taps[0] * -2, ends + taps[1], ends - taps[1], taps[2] * 2};
+  }
   Line line = {taps[0] / VanishingAt(points_)[0]};
   for (const double point : points_) {
     double divisor = 2 * point * point;

@@ -24,15 +24,18 @@ class WinogradTransforms {
   WinogradTransforms(int side, std::vector<Stmt>& lets);
 
   // From 3 by 3 taps, and from a tile of samples two wider than the results.
+  // Integer taps, which need a side of 2, come out four times as large.
   Square OfWeights(Square taps) {
     return BothWays(std::move(taps), 3, &WinogradTransforms::WeightLine);
   }
-  Square OfSamples(Square samples, RowObserver observe) {
+  Square OfSamples(
+      Square samples, RowObserver observe = [](size_t, List<Expr>) {}) {
     return BothWays(std::move(samples), side_ + 2,
                     &WinogradTransforms::SampleLine, observe);
   }
   // From the products of those two.
-  Square ToResults(Square products, RowObserver observe) {
+  Square ToResults(
+      Square products, RowObserver observe = [](size_t, List<Expr>) {}) {
     return BothWays(std::move(products), side_ + 2,
                     &WinogradTransforms::ResultLine, observe);
   }
