@@ -12,6 +12,7 @@
 
 #include <cstdint>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "ir/nodes.h"
@@ -115,7 +116,9 @@ Dims BroadcastShapes(const std::vector<Dims>& shapes);
 Dim Simpler(const Dim& a, const Dim& b);
 
 Array Concat(Arrays parts, int64_t axis);
-Array Matmul(Array a, Array b, List<Attribute> attributes = {});
+Array Matmul(const Array& a, const Array& b, List<Attribute> attributes = {});
+// The operands of that, with the same batch and the same length of sum.
+std::pair<Array, Array> MatchedForMatmul(Array a, Array b);
 
 // An array, or a number that takes its partner's dtype.
 class ArrayLike {

@@ -263,7 +263,8 @@ Value* EmitLoad(FunctionBuilder& b, const Access& access) {
   }
   // LLVM can see that stack memory is unwritten, and would drop a check that
   // depends on it. Floats are frozen where they are compared or converted.
-  if (access.buffer.on_stack && value->getType()->isIntOrIntVectorTy()) {
+  if (access.freezes && access.buffer.on_stack &&
+      value->getType()->isIntOrIntVectorTy()) {
     value = b.CreateFreeze(value);
   }
   value = FromMemory(b, dtype, value);

@@ -59,6 +59,8 @@ struct Access {
   llvm::SmallVector<Emitted, 4> subscripts;
   int lanes = 1;
   llvm::Value* predicate = nullptr;  // Null if every lane is active.
+  // False if the caller freezes what it computes from the load.
+  bool freezes = true;
 };
 
 llvm::Value* EmitLoad(FunctionBuilder& b, const Access& access);

@@ -129,13 +129,18 @@ llvm::Value* FunctionEmitter::EmitDotOperand(const Load& first, DType dtype,
   access.subscripts.back() = {access.subscripts.back().value, b_.getInt64(1),
                               access.lanes};
   ++reads_;
-  llvm::Value* const elements =
+  // A freeze between a load and its broadcast would keep LLVM from making one
+  // instruction of the two. So the sum is frozen instead.
+  access.freezes = false;
+  llvm::Value* elements =
       EmitCast(b_, first.dtype(), dtype, EmitLoad(b_, access));
-  if (first.lanes() > 1) return elements;
-  return b_.CreateBitCast(
-      b_.CreateVectorSplat(dot.lanes,
-                           b_.CreateBitCast(elements, b_.getInt32Ty())),
-      RegisterType(b_, dtype, dot.lanes * dot.group()));
+  if (first.lanes() == 1) {
+    elements = b_.CreateBitCast(
+        b_.CreateVectorSplat(dot.lanes,
+                             b_.CreateBitCast(elements, b_.getInt32Ty())),
+        RegisterType(b_, dtype, dot.lanes * dot.group()));
+  }
+  return elements;
 }
 
 llvm::Value* FunctionEmitter::EmitDot(const Add& sum) {
@@ -193,7 +198,8 @@ llvm::Value* FunctionEmitter::EmitDot(const Add& sum) {
 
 Emitted FunctionEmitter::EmitExpr(const Binary& binary) {
   if (binary.Is<Add>()) {
-    if (llvm::Value* const dot = EmitDot(binary.As<Add>())) return {dot};
+    if (llvm::Value* const dot = EmitDot(binary.As<Add>()))
+      return {b_.CreateFreeze(dot)};
   }
   const Emitted lhs = Emit(binary.lhs());
   const Emitted rhs = Emit(binary.rhs());

@@ -128,7 +128,7 @@ Array Concat(Arrays parts, int64_t axis) {
   return whole.OfShape(dims);
 }
 
-Array Matmul(Array a, Array b, List<Attribute> attributes) {
+std::pair<Array, Array> MatchedForMatmul(Array a, Array b) {
   if (a.rank() > 0 && b.rank() > 0) {
     const Dims batch = BroadcastShapes({a.dims(0, -2), b.dims(0, -2)});
     a = Stretched(a, batch, std::ssize(a.dims(0, -2)));
@@ -141,7 +141,12 @@ Array Matmul(Array a, Array b, List<Attribute> attributes) {
     a = a.OfShape(left);
     b = b.OfShape(right);
   }
-  return Apply("matmul", {a, b}, attributes);
+  return {a, b};
+}
+
+Array Matmul(const Array& a, const Array& b, List<Attribute> attributes) {
+  const auto [left, right] = MatchedForMatmul(a, b);
+  return Apply("matmul", {left, right}, attributes);
 }
 
 }  // namespace weft::formula

@@ -48,16 +48,19 @@ TEST(InstructionsTest, EachIsChosenAndGivesTheExactSum) {
   std::mt19937 random(1);
   for (const DotInstruction& dot : AllDotInstructions()) {
     SCOPED_TRACE(absl::StrCat(dot.name, " of ", dot.feature));
-    const Module module = ParseOrDie(absl::Substitute(R"(
+    // Weights of 7 bits prove that no pair of products saturates.
+    const char* const weight =
+        dot.saturates ? "floordiv(b[k, j], 2)" : "b[k, j]";
+    const Module module = ParseOrDie(
+        absl::Substitute(R"(
       kernel @product(a: $0[9, 23], b: $1[23, 37], c: mut i32[9, 37]) {
         for i in 0..9 { for j in 0..37 {
           c[i, j] = 0
-          for k in 0..23 { c[i, j] = c[i, j] + i32(a[i, k]) * i32(b[k, j]) }
+          for k in 0..23 { c[i, j] = c[i, j] + i32(a[i, k]) * i32($2) }
         } }
       }
       func @f(a: $0[9, 23], b: $1[23, 37]) -> i32[9, 37] { return @product(a, b, empty(i32[9, 37])) })",
-                                                      DTypeName(dot.first),
-                                                      DTypeName(dot.second)));
+                         DTypeName(dot.first), DTypeName(dot.second), weight));
     const std::vector<Value> args = {
         RandomTensor(dot.first, {9, 23}, random),
         RandomTensor(dot.second, {23, 37}, random)};

@@ -78,8 +78,9 @@ Array OrZero(const Array& zero, const Array& codes) {
 // A vector has a value for each row of `a`, or each column of `b`.
 Array IntegerProduct(const Array& a, const Array& a_zero, const Array& b,
                      const Array& b_zero) {
-  return Apply("matmul_integer",
-               {a, b, OrZero(PerAxis(a_zero, 0, 2), a), OrZero(b_zero, b)});
+  const auto [left, right] = MatchedForMatmul(a, b);
+  return Apply("matmul_integer", {left, right, OrZero(PerAxis(a_zero, 0, 2), a),
+                                  OrZero(b_zero, b)});
 }
 
 Array IntegerConvolution(NodeImporter& node, const Array& x,

@@ -31,7 +31,18 @@ Call Converted(const Expr& tensor, DType dtype) {
 // look through the rounding leave it dead.
 class Widener : public GraphMutator<Widener> {
  public:
-  Expr Leave(Call call) {
+  Expr Leave(const Call& call) {
+    Expr result = Widened(call);
+    if (result.Is<Call>() && !IsNarrow(result) &&
+        std::ranges::any_of(call.args(), [&](const Expr& arg) {
+          return IsNarrow(arg) || IsComputed(arg);
+        }))
+      computed_.insert(result);
+    return result;
+  }
+
+ private:
+  Expr Widened(const Call& call) {
     const OpDefinition* const op = call.op();
     if (op == nullptr || op->pattern == OpPattern::kIntrinsic ||
         std::ranges::none_of(call.args(), IsNarrow))
@@ -42,12 +53,12 @@ class Widener : public GraphMutator<Widener> {
     // Other ops that give no float, such as `quantize`, see the rounded values.
     if (!IsNarrow(call) && op->pattern != OpPattern::kElementwise) return call;
     const auto is_stored = [&](const Expr& arg) {
-      return IsNarrow(arg) && !computed_.contains(Unrounded(arg)) &&
+      return IsNarrow(arg) && !IsComputed(Unrounded(arg)) &&
              AsInt(Product(DimsOf(arg))) != 1;
     };
     if (only_moves && (std::ranges::any_of(call.args(), is_stored) ||
                        std::ranges::none_of(call.args(), [&](const Expr& arg) {
-                         return computed_.contains(Unrounded(arg));
+                         return IsComputed(Unrounded(arg));
                        })))
       return call;
 
@@ -63,11 +74,14 @@ class Widener : public GraphMutator<Widener> {
     if (!wide.ok()) return call;
     if (wide->dtype() == call.dtype()) return *wide;
     const Var result = Emit(*wide, std::string(op->name));
-    computed_.insert(result);
+    computed_.insert(Lookup(result));
     return Converted(result, call.dtype());
   }
 
- private:
+  bool IsComputed(const Expr& tensor) {
+    return tensor && computed_.contains(Lookup(tensor));
+  }
+
   // The `f32` tensor that `tensor` was rounded from, or null.
   Expr Unrounded(const Expr& tensor) {
     if (!IsNarrow(tensor)) return {};
@@ -78,8 +92,8 @@ class Widener : public GraphMutator<Widener> {
                : Expr();
   }
 
-  // The results in `f32`. A rounding that the model itself asks for is kept
-  // wherever its result is only moved or converted.
+  // The wide results that follow from 16-bit floats. A rounding of any other is
+  // kept wherever its result is only moved or converted.
   absl::flat_hash_set<Expr> computed_;
 };
 

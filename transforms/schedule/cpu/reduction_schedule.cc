@@ -20,6 +20,10 @@ std::optional<ReductionNest> SplitAtDivisor(const ReductionNest& nest,
                                             Scheduler& scheduler) {
   if (nest.loops.empty()) return std::nullopt;
   const Loop& column = nest.loops.back();
+  // It is a product already, and the quotient only finds a weight's byte or
+  // scale.
+  if (nest.contraction && !Uses(nest.contraction->a.value, column.var))
+    return std::nullopt;
   std::optional<int64_t> divisor;
   Walk(nest.reduce, [&](const Binary& binary) {
     if (binary.op() == BinaryOp::kFloorDiv && binary.lhs() == column.var)

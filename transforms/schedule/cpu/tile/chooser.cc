@@ -226,6 +226,8 @@ class TileChooser {
     TargetDescription target = target_;
     if (dot_ && dot_->cost > 0.5)
       target.vector_registers -= dot_->saturates ? 2 : 1;
+    // The exact form needs two masks.
+    if (plan_.guards_dot) target.vector_registers -= 2;
     const RegisterTile tile =
         ChooseRegisterTile(target, rows_, vectors, /*must_divide=*/!is_padded);
     plan_.tile_rows = tile.rows;
@@ -296,7 +298,7 @@ class TileChooser {
   // A block of A's rows stays in that cache, and each panel is fetched once for
   // it. A K block of a panel takes a small share of the cache.
   void BlockForStreaming() {
-    plan_.prefetches = true;
+    plan_.prefetches = !dot_;
     // A decoder's step has one row, and a whole tile could not keep up with
     // memory.
     plan_.single_row = HasSymbolicRows();

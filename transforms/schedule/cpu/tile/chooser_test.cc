@@ -3,11 +3,13 @@
 
 #include <algorithm>
 #include <memory>
+#include <ranges>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
 #include "gmock/gmock.h"
 #include "gtest/gtest.h"
 #include "ir/test_support.h"
@@ -128,6 +130,62 @@ TEST(ChooserTest, NarrowIntegersGetTheCheapestInstructionThatHoldsThem) {
   EXPECT_EQ(dot("i16", "i8", kAvx512), "vpdpwssd");
   EXPECT_EQ(dot("i8", "i8", kNeon), "sdot");
   EXPECT_EQ(dot("u16", "i8", kAvx512), "");
+}
+
+// A constant of that type, with `value` throughout.
+std::string Filled(std::string_view dtype, List<int> shape, int value) {
+  std::string items = absl::StrCat(value);
+  for (const int extent : std::views::reverse(shape))
+    items =
+        absl::StrCat("[", absl::StrJoin(std::vector(extent, items), ", "), "]");
+  return absl::StrCat("const ", dtype, "[", absl::StrJoin(shape, ", "), "] ",
+                      items);
+}
+
+TEST(ChooserTest, NarrowWeightsAreDecodedOnceForManyRows) {
+  for (const std::string& weights :
+       {Filled("f16", {256, 256}, 1),
+        absl::StrCat("unpack_bits(", Filled("u8", {256, 128}, 1), ")")}) {
+    const auto source = [&](int rows) {
+      return ScheduleFor(
+                 absl::StrCat("func @f(a: f32[", rows, ", 256]) -> f32[", rows,
+                              ", 256] { return matmul(a, cast(", weights,
+                              ", to = f32)) }"),
+                 kAvx2)
+          .Tiles()
+          .b;
+    };
+    EXPECT_EQ(source(1), Source::kPanels);
+    EXPECT_EQ(source(128), Source::kStaged);
+  }
+}
+
+TEST(ChooserTest, AnInstructionThatSaturatesNeedsMostlySmallWeights) {
+  const auto plan = [](int weight) {
+    return ScheduleFor(
+               absl::StrCat(
+                   "func @f(a: u8[64, 32]) -> i32[64, 32] { return matmul(a, ",
+                   Filled("i8", {32, 32}, weight), ", to = i32) }"),
+               kAvx2)
+        .Tiles();
+  };
+  EXPECT_EQ(plan(64).dot, "vpmaddubsw");
+  EXPECT_TRUE(plan(64).guards_dot);
+  EXPECT_EQ(plan(65).dot, "vpmaddwd");
+}
+
+TEST(ChooserTest, BytesTakeWinogradsMethodWhereNoInstructionMultipliesThem) {
+  const auto side = [](const InstructionSet& target) {
+    return ScheduleFor(
+               absl::StrCat("func @f(x: u8[1, 16, 18, 18]) -> i32[1, 16, 16, "
+                            "16] { return conv(x, ",
+                            Filled("i8", {16, 16, 3, 3}, 100), ", to = i32) }"),
+               target)
+        .plans.at(0)
+        .winograd;
+  };
+  EXPECT_EQ(side(kAvx2), 2);
+  EXPECT_EQ(side(kAvx512), 0);
 }
 
 TEST(ChooserTest, FewRowsSweepALargeInputAndManyBlockIt) {
