@@ -70,6 +70,7 @@ cc_library(
         ":random_graph",
         ":random_kernel",
         ":random_loops",
+        ":random_narrow",
         ":random_network",
         "//checking/reduce",
         "//checking/validation:validate",
@@ -79,5 +80,15 @@ cc_library(
         "//third_party:absl",
         "//transforms:registry",
         "//transforms/simplify/rules:rule",
+    ],
+)
+
+cc_library(
+    name = "random_narrow",
+    srcs = ["random_narrow.cc"],
+    hdrs = ["random_narrow.h"],
+    deps = [
+        ":dice",
+        "//third_party:absl",
     ],
 )

@@ -11,6 +11,7 @@
 #include "checking/fuzz/random_graph.h"
 #include "checking/fuzz/random_kernel.h"
 #include "checking/fuzz/random_loops.h"
+#include "checking/fuzz/random_narrow.h"
 #include "checking/fuzz/random_network.h"
 #include "checking/reduce/reduce.h"
 #include "driver/load.h"
@@ -72,6 +73,7 @@ constexpr std::array kLoopPasses = {
     "mark-parallel, bind-to-grid(items=4)",
     "lower-affine",
     "flatten-storage",
+    "generate-dma(capacity=256), lower-dma, flatten-storage",
     "check-dependences",
     "check-regions",
     "op-stats"};
@@ -134,7 +136,7 @@ Case RandomCase(Dice& dice) {
     for (int left = dice.Between(least, most); left > 0; --left)
       made.passes.emplace_back(dice.Pick(choices));
   };
-  const int kind = dice.Below(17);
+  const int kind = dice.Below(19);
   // Networks are where the float freedoms are taken.
   made.strict_fp = kind < 15 ? !dice.OneIn(4) : dice.OneIn(4);
   if (kind < 10) {
@@ -146,6 +148,12 @@ Case RandomCase(Dice& dice) {
     made.text = RandomLoops(dice);
     add(kLoopPasses, 1, 3);
     add(kScalarPasses, 0, 1);
+  } else if (kind > 16) {
+    made.text = RandomNarrowNetwork(dice);
+    made.recipes = NetworkRecipes(dice);
+    if (dice.OneIn(2)) made.passes.emplace_back("widen-floats");
+    made.passes.emplace_back("use-integers");
+    add(kGraphPasses, 0, 2);
   } else if (kind == 16) {
     made.text = RandomTransformer(dice);
     made.recipes = NetworkRecipes(dice);
