@@ -71,3 +71,19 @@ cc_library(
         "//third_party:absl",
     ],
 )
+
+cc_library(
+    name = "weight_loss",
+    srcs = ["weight_loss.cc"],
+    hdrs = ["weight_loss.h"],
+    deps = [
+        "//driver:compile",
+        "//driver:options",
+        "//ir:module",
+        "//ir:type_inference",
+        "//runtime:status_macros",
+        "//runtime:value",
+        "//third_party:absl",
+        "//transforms/graph/narrow:narrow_weights",
+    ],
+)

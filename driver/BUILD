@@ -98,6 +98,7 @@ cc_library(
         "//transforms:pass_manager",
         "//transforms:registry",
         "//transforms/graph:dead_code",
+        "//transforms/graph/narrow:narrow_weights",
         "//transforms/graph/narrow:widen_floats",
     ],
 )
@@ -121,6 +122,7 @@ cc_library(
         "//backends/opencl:options",
         "//interp:options",
         "//transforms:pass_manager",
+        "//transforms/graph/narrow:weight_format",
     ],
 )
 

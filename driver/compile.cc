@@ -14,6 +14,7 @@
 #include "runtime/machine/gather_weights.h"
 #include "runtime/status_macros.h"
 #include "transforms/graph/dead_code.h"
+#include "transforms/graph/narrow/narrow_weights.h"
 #include "transforms/graph/narrow/widen_floats.h"
 #include "transforms/registry.h"
 
@@ -62,6 +63,7 @@ absl::Status LowerTo(Stage stage, Module& module, const Backend& backend,
                      const CompileOptions& options) {
   WEFT_ASSIGN_OR_RETURN(const std::optional<GroupLimits> groups,
                         backend.Groups());
+  WEFT_RETURN_IF_ERROR(NarrowWeights(module, options.weights));
   return RunPasses(PassesTo(stage, options.optimize, groups), module, backend,
                    options);
 }
@@ -146,8 +148,7 @@ absl::StatusOr<PassContext> MakePassContext(const CompileOptions& options) {
 absl::StatusOr<std::unique_ptr<Executable>> Compile(
     Module module, std::string_view entry, const CompileOptions& options) {
   if (options.target == Target::kInterp) {
-    WEFT_RETURN_IF_ERROR(CheckHasEntry(module, entry));
-    WEFT_RETURN_IF_ERROR(WidenFloats(module, {.strict_fp = options.strict_fp}));
+    WEFT_RETURN_IF_ERROR(internal::PrepareToInterpret(module, entry, options));
     return MakeInterpreter(std::move(module), std::string(entry),
                            options.interpreter);
   }
@@ -169,6 +170,13 @@ absl::StatusOr<std::string> EmitStage(Module module, Stage stage,
 }
 
 namespace internal {
+
+absl::Status PrepareToInterpret(Module& module, std::string_view entry,
+                                const CompileOptions& options) {
+  WEFT_RETURN_IF_ERROR(CheckHasEntry(module, entry));
+  WEFT_RETURN_IF_ERROR(NarrowWeights(module, options.weights));
+  return WidenFloats(module, {.strict_fp = options.strict_fp});
+}
 
 absl::StatusOr<Image> CompileToImage(Module module, std::string_view entry,
                                      const CompileOptions& options) {

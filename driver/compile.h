@@ -39,6 +39,11 @@ absl::StatusOr<std::string> EmitStage(Module module, Stage stage,
 // The steps of `Compile`, for validation, models and libraries.
 namespace internal {
 
+// Gives the weights and the 16-bit floats the meaning that they have on the
+// other targets.
+absl::Status PrepareToInterpret(Module& module, std::string_view entry,
+                                const CompileOptions& options);
+
 // For the targets that compile. An image may be for another machine.
 absl::StatusOr<Image> CompileToImage(Module module, std::string_view entry,
                                      const CompileOptions& options);

@@ -62,7 +62,8 @@ absl::StatusOr<std::string> RecipeOf(const ModelSource& source,
                                      const CompileOptions& options) {
   WEFT_ASSIGN_OR_RETURN(std::string recipe, BackendFor(options)->Fingerprint());
   absl::StrAppend(&recipe, "\n", options.strict_fp, options.optimize,
-                  source.entry.size(), ":", source.entry);
+                  static_cast<int>(options.weights), " ", source.entry.size(),
+                  ":", source.entry);
   for (const auto& [name, size] : source.dims)
     absl::StrAppend(&recipe, " ", name.size(), ":", name, "=", size);
   for (const auto& [name, tensor] : source.constants)
@@ -120,6 +121,11 @@ absl::StatusOr<OpenedModel> OpenModel(const ModelSource& source,
         source.path,
         " is no ONNX model, so it has no initializers to replace"));
   }
+  if (format == ModelFormat::kLibrary &&
+      options.weights != WeightFormat::kAsStored) {
+    return absl::InvalidArgumentError(
+        absl::StrCat(source.path, " is compiled, so its weights are settled"));
+  }
   if (format == ModelFormat::kLibrary) return OpenCompiled(source, options);
   std::optional<CacheEntry> cached;
   if (!options.cache_folder.empty() && options.target != Target::kInterp &&
@@ -151,8 +157,7 @@ absl::StatusOr<std::shared_ptr<const Model>> CompileModel(
   WEFT_RETURN_IF_ERROR(CheckExpandedSize(module));
   if (options.target != Target::kInterp)
     return Shared(internal::CompileAndLoad(std::move(module), entry, options));
-  if (module.Find(entry) == nullptr)
-    return ErrorAt(Span(), "there is no function @", entry);
+  WEFT_RETURN_IF_ERROR(internal::PrepareToInterpret(module, entry, options));
   const auto new_context = [module, name = std::string(entry),
                             interpreter =
                                 options.interpreter](int /*threads*/) {

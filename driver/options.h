@@ -11,6 +11,7 @@
 #include "backends/opencl/options.h"
 #include "driver/pipeline.h"
 #include "interp/options.h"
+#include "transforms/graph/narrow/weight_format.h"
 #include "transforms/pass_manager.h"
 
 namespace weft {
@@ -35,6 +36,8 @@ struct CompileOptions {
   std::string cache_folder = {};
   // The most that the compiled models there may take.
   uint64_t cache_bytes = uint64_t{4} << 30;
+  // Any other format changes the results.
+  WeightFormat weights = WeightFormat::kAsStored;
 };
 
 }  // namespace weft

@@ -101,6 +101,7 @@ cc_test(
 
 cc_library(
     name = "value",
+    srcs = ["value.cc"],
     hdrs = ["value.h"],
     deps = [
         ":dtype",

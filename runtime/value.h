@@ -47,6 +47,9 @@ struct Value : std::variant<TupleValue, ScalarValue, Tensor, ShapeValue,
   using variant::variant;
 };
 
+// The tensors in a value, in order, with each scalar as one of rank 0.
+std::vector<Tensor> TensorsIn(const Value& value);
+
 // One function, ready to be called: interpreted, or compiled for some target.
 class Executable {
  public:

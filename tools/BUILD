@@ -125,7 +125,10 @@ cc_library(
     deps = [
         ":console",
         ":invocation",
+        "//checking:trial_inputs",
+        "//checking:weight_loss",
         "//checking/validation:validate",
+        "//driver:load",
         "//runtime:status_macros",
         "//runtime/system:file",
         "//third_party:absl",

@@ -314,6 +314,20 @@ class ArgumentParser {
         "Neither read nor write the compile cache");
   }
 
+  void AddWeights() {
+    Once("--weights", "f16|bf16|int8|int4",
+         "Store f32 weights in fewer bits, which changes the results",
+         [this](const std::string& name) {
+           const std::optional<WeightFormat> format = WeightFormatNamed(name);
+           if (!format) {
+             throw CLI::ValidationError(
+                 "--weights",
+                 "expected f16, bf16, int8 or int4, but got " + name);
+           }
+           out_.options.weights = *format;
+         });
+  }
+
   CLI::Option* AddInputs(const char* help) {
     return Repeated(
         "--input", "NAME=V|ALL.npz", help, [this](const std::string& text) {
@@ -369,6 +383,7 @@ class ArgumentParser {
         "Interpret, and print each value that is bound or stored");
     command_->add_flag("--stop-at-nan", out_.options.interpreter.stops_at_nan,
                        "Interpret, and stop where the first NaN is made");
+    AddWeights();
     AddCompilerFlags();
   }
 
@@ -445,6 +460,7 @@ class ArgumentParser {
     AddValidation();
     AddInputs(kInputToValidateOn)->needs("--validate");
     AddPassReports();
+    AddWeights();
     AddCompilerFlags();
   }
 
@@ -464,6 +480,7 @@ class ArgumentParser {
            out_.chrome_trace = path;
            out_.profiles = true;
          });
+    AddWeights();
     AddCompilerFlags();
   }
 

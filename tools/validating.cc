@@ -4,11 +4,54 @@
 #include <string>
 
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_format.h"
+#include "checking/trial_inputs.h"
+#include "checking/weight_loss.h"
+#include "driver/load.h"
 #include "runtime/status_macros.h"
 #include "runtime/system/file.h"
 #include "transforms/registry.h"
 
 namespace weft {
+namespace {
+
+constexpr size_t kLayersToBlame = 5;
+constexpr int64_t kMadeUpSize = 16;
+
+absl::Status ReportWeightLoss(const Module& module,
+                              const ValidationOptions& options,
+                              Console& console) {
+  console.SetActivity("measuring what the narrow weights lose");
+  WEFT_ASSIGN_OR_RETURN(
+      const std::string entry,
+      ChooseEntry(module, options.entries.empty() ? "" : options.entries[0]));
+  WEFT_ASSIGN_OR_RETURN(
+      const std::vector<Value> args,
+      options.args
+          ? *options.args
+          : TrialInputs(module.Find(entry)->params(),
+                        {.sizes = {kMadeUpSize}, .has_binary_integers = true}));
+  CompileOptions on_host;
+  on_host.threads = options.compile.threads;
+  on_host.weights = options.compile.weights;
+  WEFT_ASSIGN_OR_RETURN(const WeightLoss loss,
+                        MeasureWeightLoss(module, entry, args, on_host));
+  console.Note(
+      absl::StrCat("narrowed: ", loss.layers.size(), " weights, measured on ",
+                   options.args ? "the given inputs"
+                                : "made-up inputs; --input gives real ones",
+                   "\n"));
+  for (size_t i = 0; i < loss.outputs.size(); ++i)
+    console.Note(absl::StrFormat("moved: output %d, by %.3g%% of its norm\n", i,
+                                 loss.outputs[i] * 100));
+  for (size_t i = 0; i < std::min(loss.layers.size(), kLayersToBlame); ++i)
+    console.Note(absl::StrFormat("to blame: %.3g%% alone, %s\n",
+                                 loss.layers[i].change * 100,
+                                 loss.layers[i].place));
+  return absl::OkStatus();
+}
+
+}  // namespace
 
 ValidationOptions ValidationOfCompiling(const Invocation& invocation,
                                         Stage stage) {
@@ -26,6 +69,8 @@ ValidationOptions ValidationOfCompiling(const Invocation& invocation,
 
 absl::Status ValidateAndReport(const Module& module, ValidationOptions options,
                                const Invocation& invocation, Console& console) {
+  if (options.compile.weights != WeightFormat::kAsStored)
+    WEFT_RETURN_IF_ERROR(ReportWeightLoss(module, options, console));
   options.tolerance = invocation.lossy_tolerance;
   options.max_steps =
       std::min(options.max_steps, invocation.options.interpreter.max_steps);

@@ -251,6 +251,7 @@ cc_library(
         "//ir:walk",
         "//runtime:status_macros",
         "//third_party:absl",
+        "//transforms/graph/narrow:narrow_weights",
         "//transforms/graph/narrow:widen_floats",
     ],
 )

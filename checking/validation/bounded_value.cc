@@ -101,22 +101,6 @@ Verdict CompareParts(const Value& actual, const Value& centre,
 
 }  // namespace
 
-std::vector<Tensor> TensorsIn(const Value& value) {
-  if (const auto* tensor = std::get_if<Tensor>(&value)) return {*tensor};
-  if (const auto* scalar = std::get_if<ScalarValue>(&value)) {
-    const auto storage = std::make_shared<Scalar>();
-    Tensor tensor = Tensor::Wrap(scalar->dtype, {}, storage.get(), storage);
-    tensor.Set(0, scalar->scalar);
-    return {tensor};
-  }
-  std::vector<Tensor> all;
-  if (const auto* tuple = std::get_if<TupleValue>(&value)) {
-    for (const Value& item : tuple->items)
-      std::ranges::copy(TensorsIn(item), std::back_inserter(all));
-  }
-  return all;
-}
-
 double BoundedTensor::RadiusAt(int64_t position) const {
   return radii.defined() ? std::abs(radii.Get(position).f) : 0;
 }

@@ -12,9 +12,6 @@
 
 namespace weft::validation {
 
-// The tensors in a value, in order, with each scalar as one of rank 0.
-std::vector<Tensor> TensorsIn(const Value& value);
-
 struct BoundedTensor {
   Tensor centre;
   // Floats of the same shape, or undefined if every element is exact. An

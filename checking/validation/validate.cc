@@ -18,6 +18,7 @@
 #include "interp/interpreter.h"
 #include "ir/walk.h"
 #include "runtime/status_macros.h"
+#include "transforms/graph/narrow/narrow_weights.h"
 #include "transforms/graph/narrow/widen_floats.h"
 
 namespace weft::validation {
@@ -400,7 +401,11 @@ absl::Status ValidateEntries(const Module& module, Builds& builds,
 namespace weft {
 
 absl::StatusOr<ValidationReport> Validate(const Module& given,
-                                          const ValidationOptions& options) {
+                                          ValidationOptions options) {
+  // The passes must keep the meaning of the narrowed model.
+  Module module = given;
+  WEFT_RETURN_IF_ERROR(NarrowWeights(
+      module, std::exchange(options.compile.weights, WeightFormat::kAsStored)));
   WEFT_ASSIGN_OR_RETURN(const PassContext context,
                         MakePassContext(options.compile));
   if (const absl::Status runs = CheckHostRunsCodeFor(options.compile.cpu);
@@ -409,7 +414,6 @@ absl::StatusOr<ValidationReport> Validate(const Module& given,
         "validating runs the code, and cannot here: ", runs.message()));
   // Every target widens floats, the interpreter too. Beside the roundings of 16
   // bits that this drops, no bound would see a fault of any later pass.
-  Module module = given;
   if (options.has_back_end) WEFT_RETURN_IF_ERROR(WidenFloats(module, context));
   ValidationReport report;
   validation::Builds builds(module, options, context);

@@ -32,7 +32,7 @@ struct ValidationReport {
 
 // The module is verified. An error is one that a pass or the back end gave.
 absl::StatusOr<ValidationReport> Validate(const Module& module,
-                                          const ValidationOptions& options);
+                                          ValidationOptions options);
 
 }  // namespace weft
 

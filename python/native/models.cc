@@ -203,6 +203,14 @@ CompileOptions ToCompileOptions(py::handle given) {
   options.strict_fp = given.attr("strict_fp").cast<bool>();
   options.optimize = given.attr("optimize").cast<bool>();
   options.opencl.device = given.attr("device").cast<std::string>();
+  if (!given.attr("weights").is_none()) {
+    const auto weights = given.attr("weights").cast<std::string>();
+    const std::optional<WeightFormat> format = WeightFormatNamed(weights);
+    if (!format)
+      throw py::value_error("there is no weight format `" + weights +
+                            "`; choose f16, bf16, int8 or int4");
+    options.weights = *format;
+  }
   if (given.attr("cache").cast<bool>())
     options.cache_folder = DefaultCacheFolder();
   if (const char* const limit = std::getenv("WEFT_CACHE_MEGABYTES");

@@ -45,6 +45,7 @@ def compile(
     strict_fp: bool = False,
     optimize: bool = True,
     cache: bool = True,
+    weights: Literal["f16", "bf16", "int8", "int4"] | None = None,
 ) -> Model:
     """Compiles a model. The keywords from `entry` on are the flags of the `weft` command.
 
@@ -64,6 +65,7 @@ def compile(
         strict_fp=strict_fp,
         optimize=optimize,
         cache=cache,
+        weights=weights,
     )
     sizes = checked_dims(dims)
     is_network = is_instance(source, "torch.nn", "Module")

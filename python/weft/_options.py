@@ -15,6 +15,7 @@ class Options(NamedTuple):
     strict_fp: bool
     optimize: bool
     cache: bool
+    weights: str | None
 
 
 def checked_options(
@@ -26,6 +27,7 @@ def checked_options(
     strict_fp: bool = False,
     optimize: bool = True,
     cache: bool = True,
+    weights: str | None = None,
 ) -> Options:
     return Options(
         target=str(target),
@@ -35,6 +37,7 @@ def checked_options(
         strict_fp=bool(strict_fp),
         optimize=bool(optimize),
         cache=bool(cache),
+        weights=None if weights is None else str(weights),
     )
 
 

@@ -58,6 +58,18 @@ TEST_F(CommandTest, ValidationNeitherHangsNorRaisesFalseAlarms) {
       HasSubstr(" made-up inputs: the interpreter"));
 }
 
+TEST_F(CommandTest, ValidationSaysWhatNarrowWeightsLose) {
+  const std::string report = Succeeds(
+      "weft run digits.onnx --input image=seven.npy --weights int4 --validate "
+      "2>&1");
+  EXPECT_THAT(report, testing::ContainsRegex(
+                          "moved: output 0, by [0-9.]*[1-9][0-9.]*% of its "
+                          "norm\nto blame: [0-9.]+% alone, .*node "));
+  EXPECT_THAT(report, HasSubstr("compared: "));
+  EXPECT_THAT(IsMisused("weft run digits.onnx --weights int3"),
+              HasSubstr("expected f16, bf16, int8 or int4"));
+}
+
 TEST_F(CommandTest, AnInconclusiveValidationIsNoSuccess) {
   const auto refused = [&](const std::string& command) {
     const Outcome outcome = Shell(command);

@@ -35,6 +35,7 @@ cc_test(
     ],
     data = [
         "many_threads.c",
+        "product.c",
         "step.weft",
         "//examples:classify",
         "//runtime/library:under_tsan",
@@ -43,6 +44,7 @@ cc_test(
         ":lookup",
         ":spin",
         ":step",
+        "//target:instructions",
         "//tests/cli:command_fixture",
         "//third_party:absl",
         "//third_party:gtest_main",

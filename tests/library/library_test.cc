@@ -4,6 +4,8 @@
 #include <string>
 
 #include "absl/strings/str_cat.h"
+#include "absl/strings/substitute.h"
+#include "target/instructions.h"
 #include "tests/cli/command_fixture.h"
 
 namespace weft {
@@ -75,6 +77,50 @@ TEST_F(LibraryTest, NeedsOnlyTheSystemsLibraries) {
             "'digits_model|vdso|ld-linux|lib(c|m|gcc_s|stdc..)[.]so' || true"),
         "0\n");
   }
+}
+
+TEST_F(LibraryTest, EachDotInstructionOfAArch64IsExact) {
+  for (const DotInstruction& dot : AllDotInstructions()) {
+    if (!dot.llvm_intrinsic.starts_with("llvm.aarch64")) continue;
+    SCOPED_TRACE(dot.name);
+    Write("product.weft",
+          absl::Substitute(R"(
+      kernel @k(a: u8[9, 23], b: u8[23, 37], c: mut i32[9, 37]) {
+        for i in 0..9 { for j in 0..37 {
+          c[i, j] = 0
+          for k in 0..23 { c[i, j] = c[i, j] + i32($0(a[i, k])) * i32($1(b[k, j])) }
+        } }
+      }
+      func @main(a: u8[9, 23], b: u8[23, 37]) -> i32[9, 37] { return @k(a, b, empty(i32[9, 37])) })",
+                           DTypeName(dot.first), DTypeName(dot.second)));
+    const std::string compile = "weft compile product.weft --cpu neoverse-v1 ";
+    EXPECT_THAT(Succeeds(compile + "--emit asm"),
+                HasSubstr(absl::StrCat("\t", dot.name, "\t")));
+    const auto in_c = [](DType dtype) {
+      return IsSigned(dtype) ? "int8_t" : "uint8_t";
+    };
+    EXPECT_EQ(Succeeds(absl::StrCat(
+                  compile,
+                  "-o product.a && clang-22 -fuse-ld=lld "
+                  "--target=aarch64-linux-gnu -I. -DA_TYPE=",
+                  in_c(dot.first), " -DB_TYPE=", in_c(dot.second), " ",
+                  Path("tests/library/product.c"),
+                  " product.a -lstdc++ -lm -o product && qemu-aarch64 -L "
+                  "/usr/aarch64-linux-gnu ./product")),
+              "333\n");
+  }
+}
+
+TEST_F(LibraryTest, NarrowWeightsStayNarrow) {
+  Succeeds("weft compile digits.onnx -o f32.so");
+  size_t wider = Read("f32.so").size();
+  for (const std::string format : {"f16", "int8"}) {
+    Succeeds("weft compile digits.onnx -o narrow.so --weights " + format);
+    EXPECT_LT(Read("narrow.so").size(), wider) << format;
+    wider = Read("narrow.so").size();
+  }
+  EXPECT_THAT(Fails("weft run f32.so --weights f16 --input image=seven.npy"),
+              HasSubstr("its weights are settled"));
 }
 
 TEST_F(LibraryTest, RunsOnAArch64) {

@@ -25,6 +25,7 @@ DATA = {
     "reload_test": [],
     "start_test": ["//examples:digits"],
     "validation_test": [],
+    "weights_test": [],
 }
 
 [

@@ -41,3 +41,26 @@ cc_library(
         "//transforms/rewrite:greedy",
     ],
 )
+
+cc_library(
+    name = "weight_format",
+    hdrs = ["weight_format.h"],
+)
+
+cc_library(
+    name = "narrow_weights",
+    srcs = ["narrow_weights.cc"],
+    hdrs = ["narrow_weights.h"],
+    deps = [
+        ":weight_format",
+        "//ir:arithmetic",
+        "//ir:module",
+        "//ir:nodes",
+        "//ir:op",
+        "//ir:rewrite",
+        "//ir:type_inference",
+        "//ir:walk",
+        "//runtime:status_macros",
+        "//third_party:absl",
+    ],
+)
