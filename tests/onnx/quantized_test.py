@@ -174,6 +174,22 @@ def test_four_bit_weights_in_blocks_with_an_odd_count(dtype):
 
 
 @pytest.mark.parametrize("target", ALL_TARGETS)
+def test_a_cast_to_f16_rounds_and_a_test_sees_an_overflow(target):
+    inputs = {"x": np.array([300, 47], np.float16)}
+    nodes = [
+        helper.make_node("Mul", ["x", "x"], ["square"]),
+        helper.make_node("IsInf", ["square"], ["overflows"]),
+        helper.make_node("Cast", ["x"], ["wide"], to=TensorProto.FLOAT),
+        helper.make_node("Mul", ["wide", "wide"], ["exact"]),
+        helper.make_node("Cast", ["exact"], ["narrow"], to=TensorProto.FLOAT16),
+        helper.make_node("Cast", ["narrow"], ["rounded"], to=TensorProto.FLOAT),
+    ]
+    model = model_of(nodes, inputs, ["overflows", "rounded"], opset=21)
+    overflows, rounded = compiled(model, target).run(inputs)
+    assert (overflows.tolist(), rounded.tolist()) == ([True, False], [np.inf, 2208])
+
+
+@pytest.mark.parametrize("target", ALL_TARGETS)
 @pytest.mark.parametrize("square", [("Mul", ["x", "x"]), ("Pow", ["x", "two"])])
 def test_a_written_norm_in_f16_does_not_overflow_at_its_square(target, square):
     inputs = {"x": np.array([[300, -400, 0, 0]], np.float16)}

@@ -65,6 +65,12 @@ def test_a_weight_that_the_format_cannot_hold_stays_as_it_is(name, value):
     )
 
 
+def test_weights_that_would_underflow_stay_as_they_are():
+    weights = columns_of_many_sizes() * np.float32(1e-12)
+    model = weft.compile(product(weights), weights="f16")
+    np.testing.assert_array_equal(model(np.eye(70, dtype=np.float32)), weights)
+
+
 def test_an_unknown_format_is_refused():
     with pytest.raises(ValueError, match="choose f16, bf16, int8 or int4"):
         weft.compile(product(columns_of_many_sizes()), weights="int3")

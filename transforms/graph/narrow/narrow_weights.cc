@@ -26,11 +26,17 @@ constexpr int64_t kBlock = 32;
 absl::StatusOr<Expr> InFloats(const Weight& weight, DType dtype) {
   const Tensor& values = weight.values.tensor();
   WEFT_ASSIGN_OR_RETURN(Tensor narrow, Tensor::Allocate(dtype, values.shape()));
+  double largest = 0;
+  double error = 0;
   for (int64_t i = 0; i < values.size(); ++i) {
-    const double rounded = RoundToFloat(dtype, values.Get(i).f);
-    if (!std::isfinite(rounded)) return weight.values;
-    narrow.Set(i, {.f = rounded});
+    const double value = values.data_as<float>()[i];
+    narrow.Set(i, {.f = RoundToFloat(dtype, value)});
+    if (!std::isfinite(narrow.Get(i).f)) return weight.values;
+    largest = std::max(largest, std::abs(value));
+    error = std::max(error, std::abs(narrow.Get(i).f - value));
   }
+  // Only an underflow loses more than the last place of a `bf16`.
+  if (error > largest / 128) return weight.values;
   return CallOp("cast", {Constant(std::move(narrow))},
                 {{"to", TypeValue(ScalarType(DType::kF32))}});
 }

@@ -31,35 +31,23 @@ Call Converted(const Expr& tensor, DType dtype) {
 // look through the rounding leave it dead.
 class Widener : public GraphMutator<Widener> {
  public:
-  Expr Leave(const Call& call) {
-    Expr result = Widened(call);
-    if (result.Is<Call>() && !IsNarrow(result) &&
-        std::ranges::any_of(call.args(), [&](const Expr& arg) {
-          return IsNarrow(arg) || IsComputed(arg);
-        }))
-      computed_.insert(result);
-    return result;
-  }
-
- private:
-  Expr Widened(const Call& call) {
+  Expr Leave(Call call) {
     const OpDefinition* const op = call.op();
     if (op == nullptr || op->pattern == OpPattern::kIntrinsic ||
         std::ranges::none_of(call.args(), IsNarrow))
       return call;
-    const bool only_moves = op->pattern == OpPattern::kInjective ||
-                            op->pattern == OpPattern::kSequential ||
-                            AsCallOf(call, "cast") != nullptr;
-    // Other ops that give no float, such as `quantize`, see the rounded values.
-    if (!IsNarrow(call) && op->pattern != OpPattern::kElementwise) return call;
+    const bool converts = AsCallOf(call, "cast") != nullptr;
+    // An op that gives no float, such as a comparison, sees the rounded values.
+    if (!IsNarrow(call) && !(converts && IsFloat(call.dtype()))) return call;
+    const bool only_moves = converts || op->pattern == OpPattern::kInjective ||
+                            op->pattern == OpPattern::kSequential;
+    const auto is_computed = [&](const Expr& arg) { return !!Unrounded(arg); };
     const auto is_stored = [&](const Expr& arg) {
-      return IsNarrow(arg) && !IsComputed(Unrounded(arg)) &&
+      return IsNarrow(arg) && !is_computed(arg) &&
              AsInt(Product(DimsOf(arg))) != 1;
     };
     if (only_moves && (std::ranges::any_of(call.args(), is_stored) ||
-                       std::ranges::none_of(call.args(), [&](const Expr& arg) {
-                         return IsComputed(Unrounded(arg));
-                       })))
+                       std::ranges::none_of(call.args(), is_computed)))
       return call;
 
     std::vector<Expr> args;
@@ -74,26 +62,25 @@ class Widener : public GraphMutator<Widener> {
     if (!wide.ok()) return call;
     if (wide->dtype() == call.dtype()) return *wide;
     const Var result = Emit(*wide, std::string(op->name));
-    computed_.insert(Lookup(result));
+    computed_.insert(result);
     return Converted(result, call.dtype());
   }
 
-  bool IsComputed(const Expr& tensor) {
-    return tensor && computed_.contains(Lookup(tensor));
-  }
-
-  // The `f32` tensor that `tensor` was rounded from, or null.
+ private:
+  // The `f32` tensor that `tensor` was rounded from at the end of an op, or
+  // null. A cast that the program asks for has a place of its own, and is kept.
+  // One that ends an imported node has the place of the rest of that node.
   Expr Unrounded(const Expr& tensor) {
     if (!IsNarrow(tensor)) return {};
     const Expr value = Lookup(tensor);
     const Call* const cast = AsCallOf(value, "cast");
-    return cast != nullptr && cast->args()[0].dtype() == DType::kF32
-               ? cast->args()[0]
-               : Expr();
+    if (cast == nullptr || cast->args()[0].dtype() != DType::kF32) return {};
+    const Expr& wide = cast->args()[0];
+    const bool ends_node =
+        cast->span().known() && cast->span() == Lookup(wide).span();
+    return ends_node || computed_.contains(wide) ? wide : Expr();
   }
 
-  // The wide results that follow from 16-bit floats. A rounding of any other is
-  // kept wherever its result is only moved or converted.
   absl::flat_hash_set<Expr> computed_;
 };
 
