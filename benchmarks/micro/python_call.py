@@ -1,7 +1,7 @@
 """Times what Python adds to a call of a model, and what a hook costs.
 
-Run it as `./dev python -m benchmarks.micro.python_call`. The models do next to nothing, so the whole
-time of a call is an upper bound on what the package adds.
+Run it as `./dev python -m benchmarks.micro.python_call`. The models do next to nothing, so the
+whole time of a call is an upper bound on what the package adds.
 """
 
 import statistics

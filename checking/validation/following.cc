@@ -152,8 +152,15 @@ absl::StatusOr<BoundedTensor> Follow(const BoundedTensor& expected,
     if (const auto layout = AsChannelsLast(each, centre.shape()))
       consider(*layout);
   }
-  // Bounds that anything fits would let a wrong tensor in.
-  if (!best || expected.SaysLittle() || !IsNear(centre, *best)) return expected;
+  if (!best || !IsNear(centre, *best)) return expected;
+  // Bounds that anything fits would let a wrong tensor in, but quantised codes
+  // that equal the reference's own are not wrong.
+  const auto is_same = [&](int64_t position, Scalar element) {
+    return element.i == centre.Get(position).i;
+  };
+  if (expected.SaysLittle() &&
+      (IsFloat(centre.dtype()) || !ForEachElement(centre, *best, is_same)))
+    return expected;
   return Adopt(expected, *best);
 }
 
