@@ -109,8 +109,11 @@ def measure(
             reports[side.name].append(side.time(workload, threads, seconds))
     timings = {name: summarize(reports[name], used[name]) for name in reports}
     if WEFT in timings and workload.model.suffix == ".onnx" and not workload.is_opencl:
-        profile = contenders[0].profile(workload, threads, seconds)
-        timings[WEFT]["counters"] = counters = peak.shares(profile, threads, contenders[0].cpu)
+        counters = timings[WEFT]["counters"] = {}
+        # The peak and the counts are of floats, and say nothing of integer products.
+        if not workload.original:
+            profile = contenders[0].profile(workload, threads, seconds)
+            counters |= peak.shares(profile, threads, contenders[0].cpu)
         if workload.name in workloads.TIMED:
             counters["loaded as a library (MB)"] = contenders[0].library_megabytes(
                 workload, threads

@@ -84,7 +84,10 @@ def _openvino(model: Path, inputs: Arrays, threads: int) -> Peer:
     for name, array in inputs.items():
         request.set_tensor(name, openvino.Tensor(array, shared_memory=True))
     request.infer(share_outputs=True)
-    outputs = {port.any_name: request.get_tensor(port).data for port in compiled.outputs}
+    # An output also has the names of the values that OpenVINO merged with it.
+    outputs = {
+        name: request.get_tensor(port).data for port in compiled.outputs for name in port.names
+    }
     return Peer(openvino.__version__, lambda: request.infer(share_outputs=True), outputs)
 
 
