@@ -8,14 +8,13 @@
 #include <vector>
 
 #include "absl/strings/str_cat.h"
-#include "analysis/expanded_size.h"
 #include "driver/file_extension.h"
-#include "driver/inputs/inputs.h"
 #include "driver/load.h"
-#include "driver/results.h"
+#include "driver/model.h"
 #include "frontends/onnx/import.h"
+#include "frontends/onnx/test_data.h"
 #include "runtime/status_macros.h"
-#include "runtime/tensor_forms.h"
+#include "runtime/system/file.h"
 
 namespace weft {
 namespace {
@@ -40,46 +39,104 @@ std::vector<fs::path> ListDataSets(const fs::path& folder) {
   return sets;
 }
 
-// Reads KIND_0.pb and on, of which there must be exactly `count`.
-absl::StatusOr<std::vector<Tensor>> ReadNumbered(const fs::path& set,
-                                                 std::string_view kind,
-                                                 size_t count) {
-  const auto path = [&](size_t i) {
-    return fs::path(FindWithExtension(set, absl::StrCat(kind, "_", i), ".pb"));
-  };
-  if (Exists(path(count))) {
-    return absl::InvalidArgumentError(
-        absl::StrCat("there is an ", path(count).filename().string(),
-                     ", but the model has no such ", kind));
-  }
-  std::vector<Tensor> tensors(count);
-  for (size_t i = 0; i < count; ++i) {
-    WEFT_ASSIGN_OR_RETURN(tensors[i], ReadTensorFile(path(i).string()));
-  }
-  return tensors;
+// Such as input_0.pb.
+fs::path PathOf(const fs::path& set, std::string_view kind, size_t number) {
+  return FindWithExtension(set, absl::StrCat(kind, "_", number), ".pb");
 }
 
-absl::Status CheckDataSet(Executable& model, List<Var> params,
-                          List<std::string> names, const fs::path& set,
-                          Tolerance tolerance) {
-  WEFT_ASSIGN_OR_RETURN(const std::vector<Tensor> inputs,
-                        ReadNumbered(set, "input", params.size()));
-  std::vector<Value> args;
-  for (size_t i = 0; i < params.size(); ++i) {
-    args.push_back(AdaptTensor(inputs[i], params[i].type()));
+std::vector<PortGroup> GroupsOf(const std::vector<Port>& ports,
+                                std::vector<PortGroup> groups) {
+  if (groups.empty()) {
+    for (const Port& port : ports)
+      groups.push_back({port.name, "tensor(float)"});
   }
-  const absl::StatusOr<Value> outcome = model.Run(args);
+  return groups;
+}
+
+// The tensors of each group. There must be a file for each, and no more.
+absl::StatusOr<std::vector<std::vector<Tensor>>> ReadNumbered(
+    const fs::path& set, std::string_view kind, List<PortGroup> groups,
+    List<Port> ports) {
+  if (const fs::path extra = PathOf(set, kind, groups.size()); Exists(extra)) {
+    return absl::InvalidArgumentError(
+        absl::StrCat("there is an ", extra.filename().string(),
+                     ", but the model has no such ", kind));
+  }
+  std::vector<std::vector<Tensor>> values;
+  for (const PortGroup& group : groups) {
+    const std::string path = PathOf(set, kind, values.size());
+    WEFT_ASSIGN_OR_RETURN(const std::string bytes, ReadFile(path));
+    absl::StatusOr<std::vector<Tensor>> tensors =
+        ParseValueProto(bytes, group, ports.first(group.port_count));
+    WEFT_RETURN_IF_ERROR(WithContext(tensors.status(), path));
+    values.push_back(*std::move(tensors));
+    ports.remove_prefix(group.port_count);
+  }
+  return values;
+}
+
+// The model, with an input for each of its defaults that the data set gives.
+absl::StatusOr<std::shared_ptr<const Model>> ModelFor(
+    const fs::path& set, std::shared_ptr<const Model> model) {
+  const std::vector<std::string>& defaults = model->interface.defaults;
+  std::vector<std::string> fed;
+  for (size_t i = 0; !defaults.empty() && Exists(PathOf(set, "input", i));
+       ++i) {
+    WEFT_ASSIGN_OR_RETURN(const std::string bytes,
+                          ReadFile(PathOf(set, "input", i)));
+    if (const std::string name = NameInTensorProto(bytes);
+        std::ranges::count(defaults, name) > 0)
+      fed.push_back(name);
+  }
+  return fed.empty() ? model : model->with_inputs(fed);
+}
+
+absl::Status CompareGroup(const PortGroup& group, List<Tensor> actual,
+                          const std::vector<Tensor>& expected,
+                          Tolerance tolerance) {
+  WEFT_ASSIGN_OR_RETURN(
+      const std::vector<Tensor> got,
+      InComparableForm({actual.begin(), actual.end()}, group));
+  WEFT_ASSIGN_OR_RETURN(const std::vector<Tensor> wanted,
+                        InComparableForm(expected, group));
+  // The last tensors say whether there is a value, and what shapes it has.
+  for (size_t i = 1; i <= std::min(got.size(), wanted.size()); ++i)
+    WEFT_RETURN_IF_ERROR(CompareTensors(got[got.size() - i],
+                                        wanted[wanted.size() - i], tolerance));
+  return absl::OkStatus();
+}
+
+absl::Status CheckDataSet(const std::shared_ptr<const Model>& opened,
+                          const fs::path& set, int threads,
+                          Tolerance tolerance) {
+  WEFT_ASSIGN_OR_RETURN(const std::shared_ptr<const Model> model,
+                        ModelFor(set, opened));
+  const Interface& interface = model->interface;
+  WEFT_ASSIGN_OR_RETURN(
+      const auto inputs,
+      ReadNumbered(set, "input",
+                   GroupsOf(interface.inputs, interface.input_groups),
+                   interface.inputs));
+  std::vector<Value> args;
+  for (const std::vector<Tensor>& input : inputs)
+    args.insert(args.end(), input.begin(), input.end());
+  const absl::StatusOr<Value> outcome = model->new_context(threads)->Run(args);
   if (IsRunTimeRefusal(outcome.status()))
     return absl::UnimplementedError(outcome.status().message());
-  WEFT_ASSIGN_OR_RETURN(const Value value, outcome);
-  const std::vector<NamedResult> results = NameResults(value, names);
-  WEFT_ASSIGN_OR_RETURN(const std::vector<Tensor> expected,
-                        ReadNumbered(set, "output", results.size()));
-  for (size_t i = 0; i < results.size(); ++i) {
-    WEFT_ASSIGN_OR_RETURN(const Tensor actual, ToTensorForm(results[i].value));
+  WEFT_RETURN_IF_ERROR(outcome.status());
+
+  const std::vector<PortGroup> groups =
+      GroupsOf(interface.outputs, interface.output_groups);
+  WEFT_ASSIGN_OR_RETURN(const auto expected,
+                        ReadNumbered(set, "output", groups, interface.outputs));
+  const std::vector<Tensor> results = TensorsIn(*outcome);
+  size_t first = 0;
+  for (size_t i = 0; i < groups.size(); first += groups[i++].port_count) {
+    const List<Tensor> actual =
+        List<Tensor>(results).subspan(first, groups[i].port_count);
     WEFT_RETURN_IF_ERROR(
-        WithContext(CompareTensors(actual, expected[i], tolerance),
-                    absl::StrCat("output `", results[i].name, "`")));
+        WithContext(CompareGroup(groups[i], actual, expected[i], tolerance),
+                    absl::StrCat("output `", groups[i].name, "`")));
   }
   return absl::OkStatus();
 }
@@ -99,16 +156,13 @@ absl::Status CheckOnnxCase(const std::string& folder,
         "nothing to check: there is no test_data_set_N folder");
   }
   WEFT_ASSIGN_OR_RETURN(
-      Module module, LoadModule(FindWithExtension(folder, "model", ".onnx")));
-  WEFT_RETURN_IF_ERROR(CheckExpandedSize(module));
-  const FunctionType signature = module.Find("main")->signature();
-  const std::vector<std::string> names = OutputNames(*module.Find("main"));
-  WEFT_ASSIGN_OR_RETURN(const std::unique_ptr<Executable> model,
-                        Compile(std::move(module), "main", options));
+      const OpenedModel opened,
+      OpenModel({{.path = FindWithExtension(folder, "model", ".onnx")}},
+                options));
   for (const fs::path& set : sets) {
-    WEFT_RETURN_IF_ERROR(WithContext(
-        CheckDataSet(*model, signature.params(), names, set, tolerance),
-        set.filename().string()));
+    WEFT_RETURN_IF_ERROR(
+        WithContext(CheckDataSet(opened.model, set, options.threads, tolerance),
+                    set.filename().string()));
   }
   return absl::OkStatus();
 }

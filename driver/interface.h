@@ -17,6 +17,8 @@ namespace weft {
 std::optional<Port> DescribePort(const std::string& name, const Type& type);
 
 Interface DescribeInterface(const Function& entry);
+// Completes the interface of a library from its signature.
+absl::Status RestoreGroups(Interface& interface);
 
 absl::StatusOr<std::vector<Var>> ParametersOf(const Interface& interface);
 

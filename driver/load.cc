@@ -1,5 +1,6 @@
 #include "driver/load.h"
 
+#include <optional>
 #include <vector>
 
 #include "absl/strings/str_cat.h"
@@ -32,8 +33,9 @@ absl::StatusOr<Module> LoadTextFile(const std::string& path) {
   return LoadText(text, name);
 }
 
-absl::StatusOr<bool> HoldsOnnx(const std::string& path) {
-  WEFT_ASSIGN_OR_RETURN(const ModelFormat format, FormatOfModel(path));
+absl::StatusOr<bool> HoldsOnnx(const std::string& path,
+                               std::optional<std::string_view> bytes = {}) {
+  WEFT_ASSIGN_OR_RETURN(const ModelFormat format, FormatOfModel(path, bytes));
   if (format != ModelFormat::kLibrary) return format == ModelFormat::kOnnx;
   return absl::InvalidArgumentError(
       absl::StrCat(path, " is a compiled library, which holds no IR"));
@@ -78,13 +80,38 @@ absl::StatusOr<LoadedEntry> LoadEntry(const std::string& path,
                                       std::string_view requested,
                                       const DimValues& dims,
                                       const BeforeReading& before_reading) {
-  // The importer can fold more when it has the numbers from the start.
-  WEFT_ASSIGN_OR_RETURN(const bool is_onnx, HoldsOnnx(path));
-  WEFT_ASSIGN_OR_RETURN(
-      Module module, is_onnx ? Verified(ImportOnnx(path, dims, before_reading))
-                             : LoadTextFile(path));
-  WEFT_ASSIGN_OR_RETURN(std::string entry, ChooseEntry(module, requested));
-  if (!is_onnx) WEFT_RETURN_IF_ERROR(BindSymbols(module, entry, dims));
+  return LoadEntry({{.path = path, .dims = dims}, std::string(requested)},
+                   before_reading);
+}
+
+absl::StatusOr<LoadedEntry> LoadEntry(const ModelSource& source,
+                                      const BeforeReading& before_reading) {
+  WEFT_ASSIGN_OR_RETURN(LoadedEntry loaded,
+                        LoadEntryOrSignature(source, before_reading));
+  WEFT_RETURN_IF_ERROR(loaded.needs_call);
+  return loaded;
+}
+
+absl::StatusOr<LoadedEntry> LoadEntryOrSignature(
+    const ModelSource& source, const BeforeReading& before_reading) {
+  WEFT_ASSIGN_OR_RETURN(const bool is_onnx,
+                        HoldsOnnx(source.path, source.bytes));
+  if (is_onnx) {
+    WEFT_ASSIGN_OR_RETURN(ImportedOnnx imported,
+                          ImportOnnxFrom(source, before_reading));
+    if (imported.needs_call.ok()) WEFT_RETURN_IF_ERROR(Verify(imported.module));
+    WEFT_ASSIGN_OR_RETURN(std::string entry,
+                          ChooseEntry(imported.module, source.entry));
+    return LoadedEntry{std::move(imported.module), std::move(entry),
+                       std::move(imported.declaration), imported.needs_call};
+  }
+  if (!source.shapes.empty() || !source.assumed.empty()) {
+    return absl::InvalidArgumentError(absl::StrCat(
+        source.path, " is no ONNX model, so it takes no --shape or --assume"));
+  }
+  WEFT_ASSIGN_OR_RETURN(Module module, LoadTextFile(source.path));
+  WEFT_ASSIGN_OR_RETURN(std::string entry, ChooseEntry(module, source.entry));
+  WEFT_RETURN_IF_ERROR(BindSymbols(module, entry, source.dims));
   return LoadedEntry{std::move(module), std::move(entry)};
 }
 

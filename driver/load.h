@@ -27,10 +27,24 @@ absl::StatusOr<std::string> ChooseEntry(const Module& module,
 struct LoadedEntry {
   Module module;
   std::string entry;
+  // See `ImportedOnnx`. Only an ONNX model has these.
+  std::string declaration = {};
+  absl::Status needs_call = {};
 };
 absl::StatusOr<LoadedEntry> LoadEntry(
     const std::string& path, std::string_view requested, const DimValues& dims,
     const BeforeReading& before_reading = nullptr);
+
+// An ONNX model, text, or a library that Weft compiled. The others can be given
+// only a path, dimensions and an entry.
+struct ModelSource : OnnxSource {
+  std::string entry = {};
+};
+absl::StatusOr<LoadedEntry> LoadEntry(
+    const ModelSource& source, const BeforeReading& before_reading = nullptr);
+// The same, but a model that needs a call gives its signature and no error.
+absl::StatusOr<LoadedEntry> LoadEntryOrSignature(
+    const ModelSource& source, const BeforeReading& before_reading = nullptr);
 
 // `status`, with `context` and a colon before its message.
 absl::Status WithContext(const absl::Status& status, std::string_view context);

@@ -8,7 +8,6 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "analysis/expanded_size.h"
-#include "analysis/verifier.h"
 #include "driver/backends.h"
 #include "driver/cache/cache.h"
 #include "driver/cache/digest.h"
@@ -16,11 +15,12 @@
 #include "driver/compile.h"
 #include "driver/file_extension.h"
 #include "driver/interface.h"
-#include "driver/load.h"
 #include "driver/model_format.h"
+#include "driver/variants/variants.h"
 #include "interp/interpreter.h"
 #include "runtime/cancellation.h"
 #include "runtime/library/open_library.h"
+#include "runtime/seeds.h"
 #include "runtime/status_macros.h"
 
 namespace weft {
@@ -69,64 +69,40 @@ absl::StatusOr<std::string> RecipeOf(const ModelSource& source,
   for (const auto& [name, tensor] : source.constants)
     absl::StrAppend(&recipe, " ", name.size(), ":", name, "=",
                     DigestOfTensor(tensor));
+  for (const auto& [name, shape] : source.shapes) {
+    absl::StrAppend(&recipe, " shape ", name.size(), ":", name);
+    for (const DeclaredSize& size : shape) {
+      const std::string text =
+          std::visit([](const auto& each) { return absl::StrCat(each); }, size);
+      absl::StrAppend(&recipe, " ", size.index(), ",", text.size(), ":", text);
+    }
+  }
+  for (const std::string& name : source.fed)
+    absl::StrAppend(&recipe, " fed ", name.size(), ":", name);
+  for (const auto& [id, holds] : source.assumed)
+    absl::StrAppend(&recipe, " assumed ", id, "=", holds);
+  if (source.guess) absl::StrAppend(&recipe, " guess ", *source.guess);
   return recipe;
 }
 
 absl::StatusOr<OpenedModel> OpenCompiled(const ModelSource& source,
                                          const CompileOptions& options) {
-  if (!source.entry.empty() || !source.dims.empty()) {
+  if (!source.entry.empty() || !source.dims.empty() || !source.shapes.empty() ||
+      !source.assumed.empty()) {
     return absl::InvalidArgumentError(absl::StrCat(
         source.path,
         " is compiled, so its entry and its dimensions are settled"));
   }
-  WEFT_ASSIGN_OR_RETURN(
-      auto model, Shared(OpenLibrary(source.path, options.opencl.device)));
-  return OpenedModel{std::move(model)};
+  WEFT_ASSIGN_OR_RETURN(Model model,
+                        OpenLibrary(source.path, options.opencl.device));
+  WEFT_RETURN_IF_ERROR(RestoreGroups(model.interface));
+  return OpenedModel{std::make_shared<const Model>(std::move(model))};
 }
 
-absl::StatusOr<OpenedModel> CompileText(const ModelSource& source,
-                                        const CompileOptions& options) {
-  WEFT_ASSIGN_OR_RETURN(LoadedEntry loaded,
-                        LoadEntry(source.path, source.entry, source.dims));
-  WEFT_ASSIGN_OR_RETURN(auto model, CompileModel(std::move(loaded.module),
-                                                 loaded.entry, options));
-  return OpenedModel{std::move(model)};
-}
-
-absl::StatusOr<OpenedModel> CompileOnnx(const ModelSource& source,
-                                        const CompileOptions& options,
-                                        const BeforeReading& before_reading) {
-  WEFT_ASSIGN_OR_RETURN(ImportedOnnx imported,
-                        ImportOnnxFrom(source, before_reading));
-  WEFT_RETURN_IF_ERROR(Verify(imported.module));
-  WEFT_ASSIGN_OR_RETURN(const std::string entry,
-                        ChooseEntry(imported.module, source.entry));
-  WEFT_ASSIGN_OR_RETURN(
-      auto model, CompileModel(std::move(imported.module), entry, options));
-  return OpenedModel{std::move(model), std::move(imported.declaration)};
-}
-
-}  // namespace
-
-bool IsLibraryPath(const std::string& path) {
-  return HasExtension(path, ".so");
-}
-
-absl::StatusOr<OpenedModel> OpenModel(const ModelSource& source,
-                                      const CompileOptions& options) {
-  WEFT_ASSIGN_OR_RETURN(const ModelFormat format,
-                        FormatOfModel(source.path, source.bytes));
-  if (format != ModelFormat::kOnnx && !source.constants.empty()) {
-    return absl::InvalidArgumentError(absl::StrCat(
-        source.path,
-        " is no ONNX model, so it has no initializers to replace"));
-  }
-  if (format == ModelFormat::kLibrary &&
-      options.weights != WeightFormat::kAsStored) {
-    return absl::InvalidArgumentError(
-        absl::StrCat(source.path, " is compiled, so its weights are settled"));
-  }
-  if (format == ModelFormat::kLibrary) return OpenCompiled(source, options);
+// A model that needs a call has an interface, and makes no contexts.
+absl::StatusOr<OpenedModel> CompileSource(const ModelSource& source,
+                                          const CompileOptions& options,
+                                          const BeforeReading& before_reading) {
   std::optional<CacheEntry> cached;
   if (!options.cache_folder.empty() && options.target != Target::kInterp &&
       source.path != "-") {
@@ -140,15 +116,69 @@ absl::StatusOr<OpenedModel> OpenModel(const ModelSource& source,
     }
   }
   const auto depend_on = [&](const std::string& path) {
+    if (before_reading) before_reading(path);
     if (cached) cached->DependOn(path);
   };
-  WEFT_ASSIGN_OR_RETURN(OpenedModel opened,
-                        format == ModelFormat::kOnnx
-                            ? CompileOnnx(source, options, depend_on)
-                            : CompileText(source, options));
+  WEFT_ASSIGN_OR_RETURN(LoadedEntry loaded,
+                        LoadEntryOrSignature(source, depend_on));
+  if (!loaded.needs_call.ok()) {
+    const Model model = {DescribeInterface(*loaded.module.Find(loaded.entry)),
+                         nullptr, nullptr};
+    return OpenedModel{std::make_shared<const Model>(model),
+                       std::move(loaded.declaration)};
+  }
+  WEFT_ASSIGN_OR_RETURN(auto model, CompileModel(std::move(loaded.module),
+                                                 loaded.entry, options));
   if (cached)
-    cached->Write(*opened.model->image, opened.declaration,
-                  options.cache_bytes);
+    cached->Write(*model->image, loaded.declaration, options.cache_bytes);
+  return OpenedModel{std::move(model), std::move(loaded.declaration)};
+}
+
+// The caller's reports end with the first compilation.
+CompileVariant CompilerOfVariants(CompileOptions options) {
+  options.pipeline.before_pass = nullptr;
+  options.pipeline.after_pass = nullptr;
+  options.on_remark = nullptr;
+  options.on_report = nullptr;
+  return
+      [options](const OnnxSource& source, const BeforeReading& before_reading)
+          -> absl::StatusOr<std::shared_ptr<const Model>> {
+        WEFT_ASSIGN_OR_RETURN(OpenedModel opened,
+                              CompileSource({source}, options, before_reading));
+        return std::move(opened.model);
+      };
+}
+
+}  // namespace
+
+bool IsLibraryPath(const std::string& path) {
+  return HasExtension(path, ".so");
+}
+
+absl::StatusOr<OpenedModel> OpenModel(const ModelSource& source,
+                                      const CompileOptions& options,
+                                      std::shared_ptr<const void> bytes_owner) {
+  WEFT_ASSIGN_OR_RETURN(const ModelFormat format,
+                        FormatOfModel(source.path, source.bytes));
+  if (format != ModelFormat::kOnnx && !source.constants.empty()) {
+    return absl::InvalidArgumentError(absl::StrCat(
+        source.path,
+        " is no ONNX model, so it has no initializers to replace"));
+  }
+  if (format == ModelFormat::kLibrary &&
+      options.weights != WeightFormat::kAsStored) {
+    return absl::InvalidArgumentError(
+        absl::StrCat(source.path, " is compiled, so its weights are settled"));
+  }
+  if (format == ModelFormat::kLibrary) return OpenCompiled(source, options);
+  WEFT_ASSIGN_OR_RETURN(OpenedModel opened,
+                        CompileSource(source, options, nullptr));
+  if (format == ModelFormat::kOnnx && MayNeedVariants(*opened.model)) {
+    WEFT_ASSIGN_OR_RETURN(const auto kept,
+                          KeptSource::Keep(source, std::move(bytes_owner)));
+    opened.model =
+        WithVariants(opened.model, kept, CompilerOfVariants(options));
+  }
   return opened;
 }
 
@@ -163,8 +193,8 @@ absl::StatusOr<std::shared_ptr<const Model>> CompileModel(
                                 options.interpreter](int /*threads*/) {
     return std::make_unique<InterpretedContext>(module, name, interpreter);
   };
-  return Shared(
-      Model{DescribeInterface(*module.Find(entry)), new_context, nullptr});
+  return Shared(WithSeeds(
+      {DescribeInterface(*module.Find(entry)), new_context, nullptr}));
 }
 
 absl::StatusOr<std::string> SaveModel(const Model& model) {

@@ -8,18 +8,12 @@
 #include <string_view>
 
 #include "absl/status/statusor.h"
+#include "driver/load.h"
 #include "driver/options.h"
-#include "frontends/onnx/import.h"
 #include "ir/module.h"
 #include "runtime/model.h"
 
 namespace weft {
-
-// An ONNX model, text, or a library that Weft compiled. Only the first can be
-// given as bytes, or with constants.
-struct ModelSource : OnnxSource {
-  std::string entry = {};
-};
 
 struct OpenedModel {
   std::shared_ptr<const Model> model;
@@ -29,9 +23,12 @@ struct OpenedModel {
 
 bool IsLibraryPath(const std::string& path);
 
-// Uses the compile cache, if the options name its folder.
-absl::StatusOr<OpenedModel> OpenModel(const ModelSource& source,
-                                      const CompileOptions& options);
+// Uses the compile cache, if the options name its folder. An ONNX model is
+// compiled again for each call that it cannot serve, so it may keep its file
+// open, or a copy of its bytes. `bytes_owner` spares it that copy.
+absl::StatusOr<OpenedModel> OpenModel(
+    const ModelSource& source, const CompileOptions& options,
+    std::shared_ptr<const void> bytes_owner = nullptr);
 
 absl::StatusOr<std::shared_ptr<const Model>> CompileModel(
     Module module, std::string_view entry, const CompileOptions& options);

@@ -10,6 +10,8 @@
 
 #include "absl/container/flat_hash_set.h"
 #include "absl/strings/ascii.h"
+#include "absl/strings/escaping.h"
+#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
@@ -17,6 +19,7 @@
 #include "runtime/npy.h"
 #include "runtime/numbers/arithmetic.h"
 #include "runtime/status_macros.h"
+#include "runtime/strings.h"
 #include "runtime/system/file.h"
 #include "runtime/tensor_forms.h"
 #include "runtime/value_text.h"
@@ -98,6 +101,18 @@ std::string FormatStatistics(const Tensor& tensor) {
                       nans > 0 ? absl::StrCat(", and ", nans, " nan") : "");
 }
 
+std::string SummarizeStrings(const std::string& name, const Tensor& bytes) {
+  std::vector<std::string> quoted;
+  for (int64_t i = 0; i < std::min(StringCount(bytes), kMaxElementsListed); ++i)
+    quoted.push_back(
+        absl::StrCat("\"", absl::Utf8SafeCEscape(StringAt(bytes, i)), "\""));
+  if (StringCount(bytes) > kMaxElementsListed) quoted.emplace_back("...");
+  return absl::StrCat(
+      name, ": string[",
+      absl::StrJoin(bytes.shape().first(bytes.rank() - 1), ", "),
+      "] = ", absl::StrJoin(quoted, ", "), "\n");
+}
+
 std::string PercentEncode(std::string_view name) {
   std::string encoded;
   for (const char byte : name) {
@@ -141,7 +156,23 @@ std::vector<NamedResult> NameResults(const Value& value,
   return results;
 }
 
+std::vector<NamedResult> NameResults(const Value& value,
+                                     const Interface& interface) {
+  std::vector<NamedResult> results = NameResults(value, interface.output_names);
+  size_t first = 0;
+  for (const PortGroup& group : interface.output_groups) {
+    const auto* tensor = std::get_if<Tensor>(&results[first].value);
+    results[first].holds_strings =
+        absl::StrContains(group.type, "(string") && tensor != nullptr &&
+        tensor->dtype() == DType::kU8 && tensor->rank() > 0;
+    first += group.port_count;
+  }
+  return results;
+}
+
 std::string Summarize(const NamedResult& result) {
+  if (result.holds_strings)
+    return SummarizeStrings(result.name, std::get<Tensor>(result.value));
   std::string text =
       absl::StrCat(result.name, ": ", FormatValueType(result.value));
   const auto* tensor = std::get_if<Tensor>(&result.value);
@@ -164,10 +195,10 @@ absl::Status WriteResults(List<NamedResult> results,
   std::vector<Tensor> tensors;
   std::deque<std::string> headers;
   std::vector<FileContents> files;
-  for (const auto& [name, value] : results) {
+  for (const auto& [name, value, holds_strings] : results) {
     const absl::StatusOr<Tensor> tensor = ToTensorForm(value);
     const absl::StatusOr<std::string> header =
-        tensor.ok() ? NpyHeader(*tensor) : tensor.status();
+        tensor.ok() ? NpyHeader(*tensor, holds_strings) : tensor.status();
     WEFT_RETURN_IF_ERROR(WithContext(
         header.status(), absl::StrCat("cannot write the result `", name, "`")));
     tensors.push_back(*tensor);

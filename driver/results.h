@@ -8,6 +8,7 @@
 
 #include "absl/status/statusor.h"
 #include "ir/module.h"
+#include "runtime/interface.h"
 #include "runtime/value.h"
 
 namespace weft {
@@ -15,6 +16,8 @@ namespace weft {
 struct NamedResult {
   std::string name;
   Value value;  // Never a tuple.
+  // Whether it is a tensor that holds strings, as in runtime/strings.h.
+  bool holds_strings = false;
 };
 
 // The names in kOutputNamesAttribute, if the function has it.
@@ -24,6 +27,10 @@ std::vector<std::string> OutputNames(const Function& function);
 // of a tuple `x` are `x_0`, `x_1`, ..., and no two names are the same.
 std::vector<NamedResult> NameResults(const Value& value,
                                      List<std::string> names);
+
+// The same, for the result of a model.
+std::vector<NamedResult> NameResults(const Value& value,
+                                     const Interface& interface);
 
 // A line or two, each ended.
 std::string Summarize(const NamedResult& result);

@@ -13,6 +13,7 @@ cc_library(
         "//ir:__subpackages__",
     ],
     deps = [
+        "//ops/ml",
         "//ops/nn",
         "//ops/primitive",
         "//ops/quantized",

@@ -74,6 +74,19 @@ absl::StatusOr<DType> CommonDType(const OpCall& call, Domain domain,
   return dtype;
 }
 
+absl::Status CheckOperand(const OpCall& call, size_t arg, DType dtype,
+                          List<Expr> dims) {
+  const auto fits = [](const Expr& wanted, const Expr& given) {
+    return !wanted || SameDimension(wanted, given);
+  };
+  if (call.dtype(arg) == dtype &&
+      std::ranges::equal(dims, call.dims(arg), fits))
+    return absl::OkStatus();
+  return Refuse("the operand `", call.op().operands[arg].name, "` must be ",
+                Print(TensorType(dtype, dims)), ", but is ",
+                Print(call.args()[arg].type()));
+}
+
 absl::StatusOr<DType> ProductDType(const OpCall& call) {
   if (!call.Find("to")) return CommonDType(call, Domain::kNumbers);
   const Type to = call.TypeArgument("to");

@@ -37,6 +37,10 @@ absl::Status CheckDomain(DType dtype, Domain domain);
 absl::StatusOr<DType> CommonDType(const OpCall& call, Domain domain,
                                   size_t first = 0);
 
+// A null dimension stands for any.
+absl::Status CheckOperand(const OpCall& call, size_t arg, DType dtype,
+                          List<Expr> dims);
+
 // The dtype of a sum of products of the operands: the attribute `to`, in which
 // narrower integers are multiplied and added, or else their own.
 absl::StatusOr<DType> ProductDType(const OpCall& call);

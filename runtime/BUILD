@@ -207,9 +207,28 @@ filegroup(
         "externs.cc",
         "model.cc",
         "scalar.cc",
+        "seeds.cc",
         "tensor.cc",
         "tensor_forms.cc",
         "value_text.cc",
     ],
     visibility = ["//runtime/library:__pkg__"],
+)
+
+cc_library(
+    name = "strings",
+    srcs = ["strings.cc"],
+    hdrs = ["strings.h"],
+    deps = [
+        ":status_macros",
+        ":tensor",
+        "//third_party:absl",
+    ],
+)
+
+cc_library(
+    name = "seeds",
+    srcs = ["seeds.cc"],
+    hdrs = ["seeds.h"],
+    deps = [":model"],
 )

@@ -6,6 +6,7 @@
 #include <chrono>
 #include <cstdint>
 #include <functional>
+#include <optional>
 #include <utility>
 
 #include "absl/status/statusor.h"
@@ -30,7 +31,11 @@ class Context : public Executable {
   using Observer =
       std::function<void(uint32_t kernel, uint32_t place,
                          Clock::time_point begin, Clock::time_point end)>;
-  void Observe(Observer observer) { observer_ = std::move(observer); }
+  virtual void Observe(Observer observer) { observer_ = std::move(observer); }
+
+  // Later calls draw their random numbers from `seed`. With none, each call has
+  // a new one.
+  virtual void SetSeed(std::optional<uint64_t> /*seed*/) {}
 
   // `places` has an entry for each result, with tuples flattened, or none. A
   // defined entry offers memory, and an undefined one may be set to new memory

@@ -27,6 +27,14 @@ struct Port {
   std::optional<std::vector<Dim>> dims;  // Absent if the rank is unknown.
 };
 
+// An input or an output of an ONNX model, which passes as so many ports in a
+// row. docs/onnx.md gives the ports of each type.
+struct PortGroup {
+  std::string name;
+  std::string type;  // As ONNX Runtime writes it, such as "seq(tensor(float))".
+  size_t port_count = 1;
+};
+
 struct Interface {
   // A function in the text format that has the entry's parameters.
   std::string signature;
@@ -37,6 +45,16 @@ struct Interface {
   std::vector<Port> outputs;
   // If some port cannot pass as a tensor, why. Only its name is then of use.
   std::string obstacle;
+  // Each is empty if all of its ports are plain tensors.
+  std::vector<PortGroup> input_groups;
+  std::vector<PortGroup> output_groups;
+  // Inputs that have a default, and no port. See `Model::with_inputs`.
+  std::vector<std::string> defaults;
+  // Whether the entry has one more parameter, which a context fills with a
+  // seed.
+  bool takes_seed = false;
+  // Whether a call that fits the ports may still need another compilation.
+  bool may_refuse = false;
 };
 
 }  // namespace weft

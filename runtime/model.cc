@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <map>
 #include <utility>
 
 #include "absl/strings/str_cat.h"
@@ -34,6 +35,25 @@ absl::Status CheckPortCounts(const Interface& interface, size_t inputs,
                              size_t outputs) {
   WEFT_RETURN_IF_ERROR(CheckCount(interface.inputs.size(), inputs, "input"));
   return CheckCount(interface.outputs.size(), outputs, "output");
+}
+
+std::string DescribeTwoSizes(const Interface& interface,
+                             absl::Span<const Tensor> inputs) {
+  std::map<std::string, int64_t> sizes;
+  for (size_t i = 0; i < inputs.size(); ++i) {
+    const std::optional<std::vector<Port::Dim>>& dims =
+        interface.inputs[i].dims;
+    if (!dims || std::ssize(*dims) != inputs[i].rank()) continue;
+    for (size_t axis = 0; axis < dims->size(); ++axis) {
+      const std::string& name = (*dims)[axis].name;
+      const int64_t size = inputs[i].shape()[axis];
+      const int64_t first = sizes.try_emplace(name, size).first->second;
+      if (!name.empty() && size != first)
+        return absl::StrCat("the call gives `", name, "` the sizes ", first,
+                            " and ", size);
+    }
+  }
+  return "";
 }
 
 absl::StatusOr<TensorCaller> TensorCaller::Make(

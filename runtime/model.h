@@ -3,8 +3,11 @@
 #ifndef WEFT_RUNTIME_MODEL_H_
 #define WEFT_RUNTIME_MODEL_H_
 
+#include <cstdint>
 #include <functional>
 #include <memory>
+#include <optional>
+#include <string>
 #include <vector>
 
 #include "absl/status/statusor.h"
@@ -20,9 +23,20 @@ struct Image;
 struct Model {
   Interface interface;
   std::function<std::unique_ptr<Context>(int threads)> new_context;
-  // What it was loaded from. Null if it is interpreted, or is a library.
+  // What it was loaded from. Null if it is interpreted, is a library, or is
+  // compiled only when it is called.
   std::shared_ptr<const Image> image;
+  // Compiles the model in which these of `interface.defaults` are inputs too.
+  // Null if it cannot be compiled again.
+  std::function<absl::StatusOr<std::shared_ptr<const Model>>(
+      const std::vector<std::string>& names)>
+      with_inputs = nullptr;
 };
+
+// Such as "the call gives `n` the sizes 2 and 3". Empty if it does no such
+// thing.
+std::string DescribeTwoSizes(const Interface& interface,
+                             absl::Span<const Tensor> inputs);
 
 absl::Status CheckPortCounts(const Interface& interface, size_t inputs,
                              size_t outputs);
@@ -41,6 +55,7 @@ class TensorCaller {
 
   // See `Context::Cancel`.
   bool Cancel() { return context_->Cancel(); }
+  void SetSeed(std::optional<uint64_t> seed) { context_->SetSeed(seed); }
 
  private:
   TensorCaller(std::shared_ptr<const Model> model, int threads);

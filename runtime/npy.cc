@@ -298,7 +298,8 @@ absl::StatusOr<Tensor> ParseNpy(std::string_view bytes) {
   return tensor;
 }
 
-absl::StatusOr<std::string> NpyHeader(const Tensor& tensor) {
+absl::StatusOr<std::string> NpyHeader(const Tensor& tensor,
+                                      bool holds_strings) {
   WEFT_CHECK(tensor.defined());
   const auto* type_code = std::ranges::find(
       kTypeCodes, tensor.dtype(), &std::pair<std::string_view, DType>::second);
@@ -310,11 +311,15 @@ absl::StatusOr<std::string> NpyHeader(const Tensor& tensor) {
     return Invalid("a .npy file cannot hold a tensor of rank ", tensor.rank(),
                    ", as NumPy's limit is ", kMaxRank);
   }
-  std::string text =
-      absl::StrCat("{'descr': '", ByteWidth(tensor.dtype()) == 1 ? "|" : "<",
-                   type_code->first, "', 'fortran_order': False, 'shape': (",
-                   absl::StrJoin(tensor.shape(), ", "),
-                   tensor.rank() == 1 ? "," : "", "), }");
+  const Extents shape =
+      tensor.shape().first(tensor.rank() - (holds_strings ? 1 : 0));
+  const std::string code = holds_strings
+                               ? absl::StrCat("S", tensor.shape().back())
+                               : std::string(type_code->first);
+  std::string text = absl::StrCat(
+      "{'descr': '", ByteWidth(tensor.dtype()) == 1 ? "|" : "<", code,
+      "', 'fortran_order': False, 'shape': (", absl::StrJoin(shape, ", "),
+      shape.size() == 1 ? "," : "", "), }");
 
   // The format pads the header so that the elements start on a 64-byte line.
   char version_and_length[] = {1, 0, 0, 0};

@@ -16,8 +16,10 @@ namespace weft {
 absl::StatusOr<Tensor> ParseNpy(std::string_view bytes);
 
 // What precedes the tensor's own bytes in a .npy file. `index` is written as
-// `i64`. Fails for `bf16`, which NumPy lacks.
-absl::StatusOr<std::string> NpyHeader(const Tensor& tensor);
+// `i64`. Fails for `bf16`, which NumPy lacks. With `holds_strings`, the last
+// axis is the bytes of each element.
+absl::StatusOr<std::string> NpyHeader(const Tensor& tensor,
+                                      bool holds_strings = false);
 
 }  // namespace weft
 

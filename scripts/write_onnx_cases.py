@@ -22,10 +22,11 @@ def write_tensors(
     folder: Path, kind: str, values: Sequence[Any], ports: Iterable[onnx.ValueInfoProto]
 ) -> None:
     for number, (value, port) in enumerate(zip(values, ports, strict=True)):
-        # A model with a port of another type is refused before its data is read.
-        if not port.type.HasField("tensor_type"):
-            continue
-        if not isinstance(value, onnx.TensorProto):
+        if port.type.HasField("sequence_type"):
+            value = numpy_helper.from_list(value, port.name)
+        elif port.type.HasField("optional_type"):
+            value = numpy_helper.from_optional(value, port.name)
+        elif not isinstance(value, onnx.TensorProto):
             value = numpy_helper.from_array(np.asarray(value), port.name)
         (folder / f"{kind}_{number}.pb").write_bytes(value.SerializeToString())
 

@@ -8,9 +8,9 @@ cc_library(
     hdrs = ["invocation.h"],
     deps = [
         "//driver:compile",
+        "//driver:load",
         "//driver/inputs",
         "//runtime/numbers:compare",
-        "//transforms/graph:bind_symbols",
     ],
 )
 
@@ -80,9 +80,11 @@ cc_library(
         "//driver:library",
         "//driver:load",
         "//driver:model",
+        "//driver:model_format",
         "//driver:results",
         "//driver:target_names",
         "//driver/inputs",
+        "//driver/variants:call_shapes",
         "//frontends/onnx:import",
         "//ir:op",
         "//ir/text:dot",
@@ -128,6 +130,7 @@ cc_library(
         "//checking:trial_inputs",
         "//checking:weight_loss",
         "//checking/validation:validate",
+        "//driver:interface",
         "//driver:load",
         "//runtime:status_macros",
         "//runtime/system:file",

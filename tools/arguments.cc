@@ -13,6 +13,7 @@
 #include "absl/strings/match.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_split.h"
 #include "driver/file_extension.h"
 #include "driver/model.h"
 #include "driver/target_names.h"
@@ -113,12 +114,12 @@ class ArgumentParser {
       if (!opencl::AllDevices().empty())
         out_.targets.push_back(Target::kOpenCl);
     } else if (names_device_ && out_.options.target != Target::kOpenCl &&
-               !IsLibraryPath(out_.file) &&
+               !IsLibraryPath(out_.source.path) &&
                std::ranges::count(out_.targets, Target::kOpenCl) == 0) {
       return UsageError{
           "error: --device and --gpu-schedule need --target opencl\n"};
     }
-    if (IsLibraryPath(out_.file) &&
+    if (IsLibraryPath(out_.source.path) &&
         (out_.validates || out_.profiles ||
          out_.options.target == Target::kInterp ||
          (out_.command != Command::kRun && out_.command != Command::kBench))) {
@@ -229,13 +230,50 @@ class ArgumentParser {
     Once("FILE", "",
          "An ONNX model, a .weft file, - for text on standard input, or for "
          "run and bench a .so",
-         [this](const std::string& path) { out_.file = path; })
+         [this](const std::string& path) { out_.source.path = path; })
         ->required();
     Once("--entry", "NAME",
          "The function to call (default: main, or the only one)",
-         [this](const std::string& name) { out_.entry = name; });
+         [this](const std::string& name) { out_.source.entry = name; });
     Repeated("--dim", "NAME=N", "Fix a symbolic dimension of the entry",
              [this](const std::string& text) { AddDim(text); });
+    Repeated("--shape", "INPUT=D,D,...",
+             "Declare the shape of an ONNX input anew; each D is a size, a "
+             "name or ?",
+             [this](const std::string& text) { AddShape(text); });
+    Repeated("--assume", "ID=true|false",
+             "Settle a condition that decides a rank; the error gives its ID",
+             [this](const std::string& text) { AddAssumption(text); });
+  }
+
+  void AddShape(const std::string& text) {
+    const auto [name, list] = SplitAtEquals("--shape", text);
+    const auto [shape, is_new] = out_.source.shapes.try_emplace(name);
+    if (!is_new)
+      throw CLI::ValidationError("--shape", name + " is given twice");
+    for (const std::string& word : std::vector<std::string>(absl::StrSplit(
+             list, absl::ByAnyChar("[, ]"), absl::SkipEmpty()))) {
+      int64_t size = 0;
+      if (!absl::SimpleAtoi(word, &size)) {
+        shape->second.emplace_back(word == "?" ? "" : word);
+      } else {
+        // Exporters write -1 for a size that is open.
+        shape->second.push_back(size >= 0 ? DeclaredSize(size) : "");
+      }
+    }
+  }
+
+  void AddAssumption(const std::string& text) {
+    const auto [id, outcome] = SplitAtEquals("--assume", text);
+    if (!absl::SimpleAtob(outcome, &out_.source.assumed[id]))
+      throw CLI::ValidationError("--assume",
+                                 "expected true or false, but got " + text);
+  }
+
+  void AddSeed() {
+    Count("--seed",
+          "Seed the model's random ops (default: a new seed for each call)", 0,
+          [this](int64_t seed) { out_.random_seed = seed; });
   }
 
   void AddDim(const std::string& text) {
@@ -245,7 +283,7 @@ class ArgumentParser {
       throw CLI::ValidationError(
           "--dim", "expected a size of 0 or more, but got " + text);
     }
-    if (!out_.dims.emplace(name, extent).second) {
+    if (!out_.source.dims.emplace(name, extent).second) {
       throw CLI::ValidationError("--dim", name + " is given twice");
     }
   }
@@ -368,6 +406,7 @@ class ArgumentParser {
     AddInputs(
         "An input, as a .npy file, a .pb file or a literal; or a .npz file of "
         "them all");
+    AddSeed();
     Once("--output-dir", "DIR", "Write each result to DIR/NAME.npy",
          [this](const std::string& folder) { out_.output_dir = folder; });
     AddValidation();

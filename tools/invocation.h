@@ -10,8 +10,8 @@
 
 #include "driver/compile.h"
 #include "driver/inputs/inputs.h"
+#include "driver/load.h"
 #include "runtime/numbers/compare.h"
-#include "transforms/graph/bind_symbols.h"
 
 namespace weft {
 
@@ -30,14 +30,13 @@ enum class Command : uint8_t {
 
 struct Invocation {
   Command command = Command::kRun;
-  std::string file;
-  std::string entry;
-  DimValues dims;
+  ModelSource source;
   CompileOptions options;
 
   // run and bench
   std::vector<NamedInput> inputs;
   std::optional<std::string> output_dir;
+  std::optional<uint64_t> random_seed;
   bool json = false;
   double seconds = 1;
   bool profiles = false;

@@ -25,15 +25,16 @@
 namespace weft {
 namespace {
 
-// These commands work on the whole module, so only `--dim` needs an entry.
+// These commands work on the whole module, so only the flags that fix sizes
+// need an entry.
 absl::StatusOr<Module> LoadSpecialized(const Invocation& invocation,
                                        Console& console) {
-  console.SetActivity(absl::StrCat("loading ", invocation.file));
-  if (invocation.entry.empty() && invocation.dims.empty())
-    return LoadModule(invocation.file);
-  WEFT_ASSIGN_OR_RETURN(
-      LoadedEntry loaded,
-      LoadEntry(invocation.file, invocation.entry, invocation.dims));
+  console.SetActivity(absl::StrCat("loading ", invocation.source.path));
+  const ModelSource& source = invocation.source;
+  if (source.entry.empty() && source.dims.empty() && source.shapes.empty() &&
+      source.assumed.empty())
+    return LoadModule(invocation.source.path);
+  WEFT_ASSIGN_OR_RETURN(LoadedEntry loaded, LoadEntry(invocation.source));
   return std::move(loaded.module);
 }
 
@@ -75,24 +76,21 @@ CompileOptions ReportingOptions(const Invocation& invocation,
 absl::Status ValidateIfAsked(const Module& module, ValidationOptions options,
                              const Invocation& invocation, Console& console) {
   if (!invocation.validates) return absl::OkStatus();
-  if (!invocation.entry.empty() || !invocation.inputs.empty()) {
+  if (!invocation.source.entry.empty() || !invocation.inputs.empty()) {
     WEFT_ASSIGN_OR_RETURN(options.entries.emplace_back(),
-                          ChooseEntry(module, invocation.entry));
+                          ChooseEntry(module, invocation.source.entry));
   }
   if (!invocation.inputs.empty()) {
     WEFT_ASSIGN_OR_RETURN(
         options.args,
-        BuildArguments(module.Find(options.entries[0])->params(),
-                       invocation.inputs, MissingInputs::kRefuse));
+        ArgumentsToValidateOn(*module.Find(options.entries[0]), invocation));
   }
   return ValidateAndReport(module, std::move(options), invocation, console);
 }
 
 absl::Status CompileLibrary(const Invocation& invocation, Console& console) {
-  console.SetActivity(absl::StrCat("loading ", invocation.file));
-  WEFT_ASSIGN_OR_RETURN(
-      LoadedEntry loaded,
-      LoadEntry(invocation.file, invocation.entry, invocation.dims));
+  console.SetActivity(absl::StrCat("loading ", invocation.source.path));
+  WEFT_ASSIGN_OR_RETURN(LoadedEntry loaded, LoadEntry(invocation.source));
   internal::KeepOnlyEntry(loaded.module, loaded.entry);
   WEFT_RETURN_IF_ERROR(CheckExpandedSize(loaded.module));
   WEFT_RETURN_IF_ERROR(ValidateIfAsked(

@@ -60,7 +60,7 @@ class Reducer {
     WEFT_ASSIGN_OR_RETURN(
         const TestCommand command,
         TestCommand::Make(invocation_.test, invocation_.match));
-    const std::string header = DirectivesOf(invocation_.file);
+    const std::string header = DirectivesOf(invocation_.source.path);
     WEFT_ASSIGN_OR_RETURN(const bool fails,
                           command.Fails(header + Print(module)));
     if (!fails)
@@ -82,8 +82,7 @@ class Reducer {
     if (!invocation_.inputs.empty()) {
       WEFT_ASSIGN_OR_RETURN(
           options.args,
-          BuildArguments(module.Find(entry_)->params(), invocation_.inputs,
-                         MissingInputs::kRefuse));
+          ArgumentsToValidateOn(*module.Find(entry_), invocation_));
     }
     WEFT_ASSIGN_OR_RETURN(const ValidationReport first,
                           Validate(module, options));
@@ -138,10 +137,9 @@ class Reducer {
 }  // namespace
 
 absl::Status ReduceCommand(const Invocation& invocation, Console& console) {
-  WEFT_ASSIGN_OR_RETURN(
-      LoadedEntry loaded,
-      LoadEntry(invocation.file, invocation.entry, invocation.dims));
-  auto& [module, entry] = loaded;
+  WEFT_ASSIGN_OR_RETURN(LoadedEntry loaded, LoadEntry(invocation.source));
+  Module& module = loaded.module;
+  const std::string& entry = loaded.entry;
   WEFT_RETURN_IF_ERROR(CheckExpandedSize(module));
   Reducer reducer(invocation, console, entry);
   WEFT_ASSIGN_OR_RETURN(const std::string text,

@@ -16,8 +16,10 @@
 #include "driver/kernel_origins.h"
 #include "driver/load.h"
 #include "driver/model.h"
+#include "driver/model_format.h"
 #include "driver/results.h"
 #include "driver/target_names.h"
+#include "driver/variants/call_shapes.h"
 #include "runtime/machine/image.h"
 #include "runtime/status_macros.h"
 #include "runtime/system/file.h"
@@ -64,26 +66,70 @@ CompileOptions ProgressOptions(const Invocation& invocation, Console& console) {
   return options;
 }
 
+// A library reports two sizes of one name itself, with the remedy.
+absl::StatusOr<std::vector<Value>> ArgumentsFor(const Interface& interface,
+                                                const Invocation& invocation,
+                                                MissingInputs missing) {
+  WEFT_ASSIGN_OR_RETURN(const std::vector<Var> params, ParametersOf(interface));
+  WEFT_ASSIGN_OR_RETURN(const ModelFormat format,
+                        FormatOfModel(invocation.source.path));
+  return BuildArguments(
+      params, invocation.inputs, missing,
+      format == ModelFormat::kText ? Names::kBind : Names::kMayDiffer);
+}
+
+// The source, in which each input that is given is a parameter.
+absl::StatusOr<ModelSource> SourceOf(const Invocation& invocation) {
+  ModelSource source = invocation.source;
+  WEFT_ASSIGN_OR_RETURN(source.fed, NamesIn(invocation.inputs));
+  return source;
+}
+
+// The one compilation of an ONNX model that serves the call, which is then what
+// is validated or timed.
+absl::Status LoadAgainFor(List<Value> args, ModelSource source,
+                          const Interface& interface, LoadedEntry& loaded) {
+  const std::vector<Tensor> inputs =
+      TensorsIn(TupleValue{{args.begin(), args.end()}});
+  WEFT_ASSIGN_OR_RETURN(source.shapes, ShapesFor(interface, inputs));
+  if (loaded.needs_call.ok() && !interface.may_refuse &&
+      source.shapes == ShapesOf(interface))
+    return absl::OkStatus();
+  loaded = {};
+  source.dims.clear();
+  WEFT_RETURN_IF_ERROR(AssumeAsIn(interface, inputs, source));
+  WEFT_ASSIGN_OR_RETURN(loaded, LoadEntryOrSignature(source));
+  if (loaded.needs_call.ok()) return absl::OkStatus();
+  source.shapes = ExactShapes(interface, inputs);
+  WEFT_ASSIGN_OR_RETURN(loaded, LoadEntry(source));
+  return absl::OkStatus();
+}
+
 absl::StatusOr<PreparedCall> PrepareFromSource(const Invocation& invocation,
                                                MissingInputs missing,
                                                Console& console) {
   PreparedCall call;
+  WEFT_ASSIGN_OR_RETURN(const ModelSource source, SourceOf(invocation));
   const Stopwatch loading;
-  WEFT_ASSIGN_OR_RETURN(
-      LoadedEntry loaded,
-      LoadEntry(invocation.file, invocation.entry, invocation.dims));
-  auto& [module, entry] = loaded;
+  WEFT_ASSIGN_OR_RETURN(LoadedEntry loaded, LoadEntryOrSignature(source));
+  Module& module = loaded.module;
+  const std::string entry = loaded.entry;
   WEFT_RETURN_IF_ERROR(CheckExpandedSize(module));
   call.compile_seconds = loading.seconds();
 
   console.SetActivity("reading the inputs");
-  WEFT_ASSIGN_OR_RETURN(call.args, BuildArguments(module.Find(entry)->params(),
-                                                  invocation.inputs, missing));
+  const Interface interface = DescribeInterface(*module.Find(entry));
+  WEFT_ASSIGN_OR_RETURN(call.args,
+                        ArgumentsFor(interface, invocation, missing));
+  if (!loaded.declaration.empty())
+    WEFT_RETURN_IF_ERROR(LoadAgainFor(call.args, source, interface, loaded));
   if (invocation.validates) {
     ValidationOptions validation =
         ValidationOfCompiling(invocation, Stage::kCfg);
     validation.entries = {entry};
-    validation.args = call.args;
+    WEFT_ASSIGN_OR_RETURN(
+        validation.args,
+        ArgumentsToValidateOn(*module.Find(entry), invocation));
     internal::KeepOnlyEntry(module, entry);
     WEFT_RETURN_IF_ERROR(
         ValidateAndReport(module, std::move(validation), invocation, console));
@@ -108,32 +154,30 @@ absl::StatusOr<PreparedCall> PrepareFromFile(const Invocation& invocation,
                                              MissingInputs missing,
                                              Console& console) {
   PreparedCall call;
+  WEFT_ASSIGN_OR_RETURN(const ModelSource source, SourceOf(invocation));
   const Stopwatch opening;
   WEFT_ASSIGN_OR_RETURN(
       OpenedModel opened,
-      OpenModel({{.path = invocation.file, .dims = invocation.dims},
-                 invocation.entry},
-                ProgressOptions(invocation, console)));
+      OpenModel(source, ProgressOptions(invocation, console)));
   call.model = std::move(opened.model);
   call.compile_seconds = opening.seconds();
   console.SetActivity("reading the inputs");
-  WEFT_ASSIGN_OR_RETURN(const std::vector<Var> params,
-                        ParametersOf(call.model->interface));
-  WEFT_ASSIGN_OR_RETURN(call.args,
-                        BuildArguments(params, invocation.inputs, missing));
+  WEFT_ASSIGN_OR_RETURN(
+      call.args, ArgumentsFor(call.model->interface, invocation, missing));
   return call;
 }
 
 absl::StatusOr<PreparedCall> Prepare(const Invocation& invocation,
                                      MissingInputs missing, Console& console) {
-  console.SetActivity(absl::StrCat("loading ", invocation.file));
-  const bool is_cached =
-      !invocation.options.cache_folder.empty() && !invocation.validates;
+  console.SetActivity(absl::StrCat("loading ", invocation.source.path));
+  const bool only_runs =
+      invocation.command == Command::kRun && !invocation.validates;
   WEFT_ASSIGN_OR_RETURN(PreparedCall call,
-                        is_cached || IsLibraryPath(invocation.file)
+                        only_runs || IsLibraryPath(invocation.source.path)
                             ? PrepareFromFile(invocation, missing, console)
                             : PrepareFromSource(invocation, missing, console));
   call.context = call.model->new_context(invocation.options.threads);
+  call.context->SetSeed(invocation.random_seed);
   return call;
 }
 
@@ -185,7 +229,7 @@ absl::Status RunCommand(const Invocation& invocation, Console& console) {
   console.SetActivity("running");
   WEFT_ASSIGN_OR_RETURN(const Value value, call.context->Run(call.args));
   const std::vector<NamedResult> results =
-      NameResults(value, call.model->interface.output_names);
+      NameResults(value, call.model->interface);
   if (invocation.output_dir) {
     console.SetActivity("writing the results");
     WEFT_RETURN_IF_ERROR(WriteResults(results, *invocation.output_dir));
@@ -212,7 +256,7 @@ absl::Status BenchCommand(const Invocation& invocation, Console& console) {
       (samples[(count - 1) / 2] + samples[count / 2]) / 2 * 1e3;
   const double min_ms = samples.front() * 1e3;
   // A library does not say what it was compiled for.
-  const std::string target(IsLibraryPath(invocation.file)
+  const std::string target(IsLibraryPath(invocation.source.path)
                                ? "library"
                                : TargetName(invocation.options.target));
   const int threads = invocation.options.threads;

@@ -7,6 +7,7 @@
 #include "absl/strings/str_format.h"
 #include "checking/trial_inputs.h"
 #include "checking/weight_loss.h"
+#include "driver/interface.h"
 #include "driver/load.h"
 #include "runtime/status_macros.h"
 #include "runtime/system/file.h"
@@ -65,6 +66,15 @@ ValidationOptions ValidationOfCompiling(const Invocation& invocation,
   return {.pipeline = *ParsePipeline(passes, AllPasses()),
           .has_back_end = stage >= Stage::kCfg,
           .compile = invocation.options};
+}
+
+absl::StatusOr<std::vector<Value>> ArgumentsToValidateOn(
+    const Function& entry, const Invocation& invocation) {
+  std::vector<NamedInput> inputs = invocation.inputs;
+  if (DescribeInterface(entry).takes_seed)
+    inputs.push_back({entry.params().back().name(),
+                      absl::StrCat(invocation.random_seed.value_or(0))});
+  return BuildArguments(entry.params(), inputs, MissingInputs::kRefuse);
 }
 
 absl::Status ValidateAndReport(const Module& module, ValidationOptions options,

@@ -3,6 +3,8 @@
 #ifndef WEFT_TOOLS_VALIDATING_H_
 #define WEFT_TOOLS_VALIDATING_H_
 
+#include <vector>
+
 #include "absl/status/status.h"
 #include "checking/validation/validate.h"
 #include "tools/console.h"
@@ -19,6 +21,10 @@ ValidationOptions ValidationOfCompiling(const Invocation& invocation,
 // and made an error. So is a validation that is inconclusive.
 absl::Status ValidateAndReport(const Module& module, ValidationOptions options,
                                const Invocation& invocation, Console& console);
+
+// The invocation's inputs, and a seed if the entry takes one.
+absl::StatusOr<std::vector<Value>> ArgumentsToValidateOn(
+    const Function& entry, const Invocation& invocation);
 
 }  // namespace weft
 

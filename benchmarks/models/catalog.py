@@ -9,11 +9,13 @@ PyTorch, so it is imported then and no sooner.
 import argparse
 import contextlib
 import dataclasses
+import functools
+import logging
 import os
 import shutil
 import sys
 import tempfile
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -150,20 +152,30 @@ def _export(name: str, path: Path) -> None:
     )
 
 
+def made_once(name: str, make: Callable[[Path], object]) -> Path:
+    """The cached file of that name, which `make` writes if it is missing."""
+    path = cached_path(name)
+    if not path.exists():
+        # ONNX Runtime's tools give much advice.
+        logging.disable(logging.WARNING)
+        path.parent.mkdir(parents=True, exist_ok=True)
+        # An interrupted run must not leave a file that looks cached.
+        with tempfile.TemporaryDirectory(dir=path.parent) as folder:
+            staged = Path(folder) / path.name
+            make(staged)
+            staged.replace(path)
+    return path
+
+
+def _download(name: str, path: Path) -> None:
+    import huggingface_hub
+
+    shutil.copyfile(huggingface_hub.hf_hub_download(name, "onnx/model.onnx"), path)
+
+
 def fetch(name: str) -> None:
     """Writes a model to the cache as one file, weights included."""
-    path = cached_path(name)
-    path.parent.mkdir(parents=True, exist_ok=True)
-    # An interrupted export must not leave a file that looks cached.
-    with tempfile.TemporaryDirectory(dir=path.parent) as folder:
-        staged = Path(folder) / path.name
-        if find(name).network:
-            _export(name, staged)
-        else:
-            import huggingface_hub
-
-            shutil.copyfile(huggingface_hub.hf_hub_download(name, "onnx/model.onnx"), staged)
-        staged.replace(path)
+    made_once(name, functools.partial(_export if find(name).network else _download, name))
 
 
 def to_export(names: Iterable[str]) -> list[str]:

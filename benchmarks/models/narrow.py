@@ -4,9 +4,8 @@ Each tool runs with its defaults, as it would for someone who follows its docume
 """
 
 import dataclasses
-import logging
+import functools
 import shutil
-import tempfile
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -55,7 +54,7 @@ def _dynamic(name: str, path: Path) -> None:
     quantization.quantize_dynamic(_original(name), path)
 
 
-def _static(name: str, path: Path) -> None:
+def quantize_statically(name: str, path: Path, form: str = "QDQ") -> None:
     from onnxruntime import quantization
 
     batches = iter([catalog.find(name).make_inputs({})])
@@ -68,6 +67,7 @@ def _static(name: str, path: Path) -> None:
         _original(name),
         path,
         Reader(),
+        quant_format=quantization.QuantFormat.from_string(form),
         per_channel=True,
         activation_type=quantization.QuantType.QUInt8,
     )
@@ -86,20 +86,12 @@ WORKLOADS = {
     "distilbert-int8": Narrow("distilbert-128", _dynamic),
     "whisper-int8": Narrow("openai/whisper-tiny", _dynamic),
     "vit-int4": Narrow("google/vit-base-patch16-224", _four_bits),
-    "resnet-18-qdq": Narrow("timm/resnet18.a1_in1k", _static),
-    "resnet-50-qdq": Narrow("microsoft/resnet-50", _static),
-    "mobilenet-v3-qdq": Narrow("mobilenet-v3", _static),
+    "resnet-18-qdq": Narrow("timm/resnet18.a1_in1k", quantize_statically),
+    "resnet-50-qdq": Narrow("microsoft/resnet-50", quantize_statically),
+    "mobilenet-v3-qdq": Narrow("mobilenet-v3", quantize_statically),
 }
 
 
 def cached(workload: str, model: str) -> Path:
     """The file of `workload`, which is made from the cached `model` if it is missing."""
-    path = catalog.cached_path(workload)
-    if not path.exists():
-        logging.disable(logging.WARNING)
-        # An interrupted run must not leave a file that looks cached.
-        with tempfile.TemporaryDirectory(dir=path.parent) as folder:
-            staged = Path(folder) / path.name
-            WORKLOADS[workload].make(model, staged)
-            staged.replace(path)
-    return path
+    return catalog.made_once(workload, functools.partial(WORKLOADS[workload].make, model))

@@ -19,9 +19,10 @@
 #include "driver/inputs/npz.h"
 #include "driver/interface.h"
 #include "driver/load.h"
-#include "frontends/onnx/tensor_proto.h"
+#include "frontends/onnx/test_data.h"
 #include "ir/free_variables.h"
 #include "ir/text/printer.h"
+#include "ir/type_lattice.h"
 #include "runtime/npy.h"
 #include "runtime/status_macros.h"
 #include "runtime/system/file.h"
@@ -36,8 +37,11 @@ using Source = std::variant<Tensor, std::string>;
 
 class ArgumentBuilder {
  public:
-  explicit ArgumentBuilder(List<Var> params)
-      : params_(params), sources_(params.size()), args_(params.size()) {
+  ArgumentBuilder(List<Var> params, Names names)
+      : params_(params),
+        names_(names),
+        sources_(params.size()),
+        args_(params.size()) {
     for (size_t i = 0; i < params_.size(); ++i)
       positions_[params_[i].name()] = i;
   }
@@ -167,7 +171,12 @@ class ArgumentBuilder {
     const Var& param = params_[i];
     // A symbol that a wrong input has bound would only confuse the message.
     const std::string expected = symbols_.Describe(param.type());
-    if (symbols_.Accept(args_[i], param)) return absl::OkStatus();
+    if (symbols_.Accept(args_[i], param) ||
+        (names_ == Names::kMayDiffer &&
+         symbols_.Fits(args_[i], EraseVariables(param.type(), [](const Var&) {
+                         return true;
+                       }))))
+      return absl::OkStatus();
     const auto* const tensor = std::get_if<Tensor>(&args_[i]);
     const std::optional<Port> port = DescribePort(param.name(), param.type());
     const std::string remedy =
@@ -211,6 +220,7 @@ class ArgumentBuilder {
   }
 
   List<Var> params_;
+  Names names_;
   absl::flat_hash_map<std::string, size_t> positions_;
   std::vector<std::optional<Source>> sources_;
   std::vector<Value> args_;
@@ -222,8 +232,21 @@ class ArgumentBuilder {
 
 absl::StatusOr<std::vector<Value>> BuildArguments(List<Var> params,
                                                   List<NamedInput> inputs,
-                                                  MissingInputs missing) {
-  return ArgumentBuilder(params).Build(inputs, missing);
+                                                  MissingInputs missing,
+                                                  Names names) {
+  return ArgumentBuilder(params, names).Build(inputs, missing);
+}
+
+absl::StatusOr<std::set<std::string>> NamesIn(List<NamedInput> inputs) {
+  std::set<std::string> names;
+  for (const NamedInput& input : inputs) {
+    names.insert(input.name);
+    if (!input.name.empty()) continue;
+    WEFT_ASSIGN_OR_RETURN(const std::vector<NamedTensor> arrays,
+                          ReadNpz(input.source));
+    for (const NamedTensor& array : arrays) names.insert(array.name);
+  }
+  return names;
 }
 
 absl::StatusOr<Tensor> ReadTensorFile(const std::string& path) {

@@ -4,6 +4,7 @@
 #define WEFT_DRIVER_INPUTS_INPUTS_H_
 
 #include <cstdint>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -27,11 +28,18 @@ enum class MissingInputs : uint8_t {
   kSeed,
 };
 
+// Whether the axes that have one name must have one size.
+enum class Names : uint8_t { kBind, kMayDiffer };
+
 // One value for each parameter. An error about the inputs' names or types also
 // lists every parameter.
 absl::StatusOr<std::vector<Value>> BuildArguments(List<Var> params,
                                                   List<NamedInput> inputs,
-                                                  MissingInputs missing);
+                                                  MissingInputs missing,
+                                                  Names names = Names::kBind);
+
+// The names that `inputs` give, those in archives included.
+absl::StatusOr<std::set<std::string>> NamesIn(List<NamedInput> inputs);
 
 // Reads a .npy or a .pb file.
 absl::StatusOr<Tensor> ReadTensorFile(const std::string& path);

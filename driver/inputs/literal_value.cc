@@ -11,6 +11,7 @@
 #include "absl/strings/ascii.h"
 #include "ir/text/literals.h"
 #include "runtime/status_macros.h"
+#include "runtime/strings.h"
 #include "runtime/value_text.h"
 
 namespace weft {
@@ -58,18 +59,22 @@ struct Elements {
   }
 
   absl::Status Collect(const Literal& literal, size_t axis) {
-    if (literal.form != kWord && literal.form != kList) {
+    // Strings may stand in place of all the numbers.
+    const bool is_leaf =
+        literal.form == (words.empty() ? literal.form : words[0]->form) &&
+        (literal.form == kWord || literal.form == kString);
+    if (!is_leaf && literal.form != kList) {
       return ErrorAt(literal.span, "expected a number or a list");
     }
     const bool fits =
         axis == shape.size()
-            ? literal.form == kWord
+            ? is_leaf
             : literal.form == kList && std::ssize(literal.items) == shape[axis];
     if (!fits) {
       return ErrorAt(literal.span,
                      "the list is ragged: its items differ in shape");
     }
-    if (literal.form == kWord) words.push_back(&literal);
+    if (is_leaf) words.push_back(&literal);
     for (const Literal& item : literal.items) {
       WEFT_RETURN_IF_ERROR(Collect(item, axis + 1));
     }
@@ -100,6 +105,14 @@ absl::StatusOr<Value> NumericValue(const Literal& literal, const Type& type,
                                    const SymbolBindings& symbols) {
   WEFT_ASSIGN_OR_RETURN(Elements elements, Elements::Of(literal));
   const auto* tensor_type = type.TryAs<TensorType>();
+  if (!elements.words.empty() && elements.words[0]->form == kString) {
+    if (tensor_type == nullptr || !tensor_type->has_dtype() ||
+        type.dtype() != DType::kU8)
+      return ErrorAt(elements.words[0]->span, "expected a number or a list");
+    std::vector<std::string> strings;
+    for (const Literal* word : elements.words) strings.push_back(word->text);
+    return StringsAsBytes(elements.shape, strings);
+  }
   DType dtype = elements.DefaultDType();
   if (type.Is<ScalarType>() || (tensor_type && tensor_type->has_dtype())) {
     dtype = type.dtype();

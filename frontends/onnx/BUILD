@@ -1,4 +1,4 @@
-# ONNX import. Only :declaration, :model and :tensor_proto compile protobuf's headers.
+# ONNX import.
 
 load("//third_party:cc.bzl", "cc_library", "cc_test")
 
@@ -10,61 +10,19 @@ cc_library(
     hdrs = ["import.h"],
     visibility = ["//:from_frontends"],
     deps = [
+        ":assumptions",
         ":errors",
-        ":given_constants",
-        ":graph_importer",
-        ":model",
+        ":main_importer",
         ":node_importer",
+        ":source",
+        "//frontends/onnx/file:given_constants",
+        "//frontends/onnx/file:read_model",
         "//frontends/onnx/ops",
+        "//frontends/onnx/ops/ml",
+        "//frontends/onnx/ops/ort",
+        "//frontends/onnx/ops/ort:blocked_channels",
         "//ir:module",
-        "//ir/text:printer",
         "//ops",
-        "//ops:builder",
-        "//ops:known_values",
-        "//ops:type_rules",
-        "//runtime:status_macros",
-        "//runtime:tensor",
-        "//third_party:absl",
-    ],
-)
-
-cc_library(
-    name = "tensor_proto",
-    srcs = ["tensor_proto.cc"],
-    hdrs = [
-        "decode_tensor.h",
-        "tensor_proto.h",
-    ],
-    visibility = ["//:from_frontends"],
-    deps = [
-        ":errors",
-        ":external_data",
-        "//runtime:status_macros",
-        "//runtime:tensor",
-        "//runtime/system:file",
-        "//third_party:absl",
-        "//third_party:onnx",
-    ],
-)
-
-cc_library(
-    name = "declaration",
-    srcs = ["declaration.cc"],
-    hdrs = ["declaration.h"],
-    deps = [
-        "//third_party:absl",
-        "//third_party:json",
-        "//third_party:onnx",
-    ],
-)
-
-cc_library(
-    name = "given_constants",
-    srcs = ["given_constants.cc"],
-    hdrs = ["given_constants.h"],
-    deps = [
-        ":errors",
-        ":model",
         "//runtime:status_macros",
         "//third_party:absl",
     ],
@@ -80,56 +38,17 @@ cc_library(
 )
 
 cc_library(
-    name = "external_data",
-    srcs = ["external_data.cc"],
-    hdrs = ["external_data.h"],
-    deps = [
-        ":errors",
-        "//runtime:status_macros",
-        "//runtime:tensor",
-        "//runtime/system:file",
-        "//third_party:absl",
-    ],
-)
-
-cc_library(
-    name = "file_format",
-    srcs = ["file_format.cc"],
-    hdrs = ["file_format.h"],
-    deps = [
-        ":errors",
-        "//runtime/system:file",
-        "//third_party:absl",
-    ],
-)
-
-cc_library(
-    name = "model",
-    srcs = ["model.cc"],
-    hdrs = ["model.h"],
-    deps = [
-        ":declaration",
-        ":errors",
-        ":external_data",
-        ":file_format",
-        ":tensor_proto",
-        "//runtime:status_macros",
-        "//runtime:tensor",
-        "//runtime/system:file",
-        "//third_party:absl",
-        "//third_party:onnx",
-    ],
-)
-
-cc_library(
     name = "node_importer",
     srcs = ["node_importer.cc"],
     hdrs = ["node_importer.h"],
     deps = [
+        ":assumptions",
         ":errors",
         ":language",
-        ":model",
-        ":tensor_proto",
+        ":random_keys",
+        "//frontends/onnx/file:model",
+        "//frontends/onnx/values:graph_value",
+        "//frontends/onnx/values:moved_elements",
         "//ir/text:printer",
         "//ops:known_values",
         "//ops:type_rules",
@@ -144,7 +63,7 @@ cc_test(
     srcs = ["import_test.cc"],
     deps = [
         ":import",
-        ":tensor_proto",
+        ":test_data",
         "//analysis:verifier",
         "//interp:interpreter",
         "//ir/text:parser",
@@ -177,10 +96,12 @@ cc_library(
     srcs = ["graph_importer.cc"],
     hdrs = ["graph_importer.h"],
     deps = [
+        ":assumptions",
         ":errors",
-        ":language",
-        ":model",
         ":node_importer",
+        ":random_keys",
+        "//frontends/onnx/file:model",
+        "//frontends/onnx/values:graph_value",
         "//ops:builder",
         "//third_party:absl",
     ],
@@ -192,5 +113,83 @@ cc_library(
     deps = [
         "//ops:array",
         "//ops:dims",
+    ],
+)
+
+cc_library(
+    name = "test_data",
+    srcs = ["test_data.cc"],
+    hdrs = ["test_data.h"],
+    visibility = ["//:from_frontends"],
+    deps = [
+        ":errors",
+        "//frontends/onnx/file:decode_tensor",
+        "//frontends/onnx/file:value_type",
+        "//runtime:interface",
+        "//runtime:status_macros",
+        "//runtime:strings",
+        "//runtime:tensor",
+        "//runtime/system:file",
+        "//third_party:absl",
+        "//third_party:onnx",
+    ],
+)
+
+cc_library(
+    name = "assumptions",
+    srcs = ["assumptions.cc"],
+    hdrs = ["assumptions.h"],
+    deps = [
+        ":errors",
+        ":language",
+        "//ops:builder",
+        "//third_party:absl",
+        "//third_party:xxhash",
+    ],
+)
+
+cc_library(
+    name = "random_keys",
+    srcs = ["random_keys.cc"],
+    hdrs = ["random_keys.h"],
+    deps = [
+        ":language",
+        "//third_party:xxhash",
+    ],
+)
+
+cc_library(
+    name = "source",
+    hdrs = ["source.h"],
+    visibility = ["//:from_frontends"],
+    deps = ["//runtime:tensor"],
+)
+
+cc_library(
+    name = "entry_attributes",
+    hdrs = ["entry_attributes.h"],
+    visibility = ["//:from_frontends"],
+    deps = [],
+)
+
+cc_library(
+    name = "main_importer",
+    srcs = ["main_importer.cc"],
+    hdrs = ["main_importer.h"],
+    deps = [
+        ":entry_attributes",
+        ":errors",
+        ":graph_importer",
+        ":source",
+        "//frontends/onnx/file:model",
+        "//ir:module",
+        "//ir:nodes",
+        "//ir:type_inference",
+        "//ir:walk",
+        "//ops:builder",
+        "//ops:known_values",
+        "//ops:type_rules",
+        "//runtime:status_macros",
+        "//third_party:absl",
     ],
 )

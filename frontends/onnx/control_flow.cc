@@ -87,7 +87,7 @@ Arrays Merge(const Expr& condition, const Arm& if_true, const Arm& if_false) {
 // running each half of it. The depth of calls, and the times that an output is
 // copied, then grow only with the logarithm of the count.
 //
-// Its results are the state, the outputs, and last whether to go on.
+// Its results are the state, the outputs, the pieces, and whether to go on.
 class LoopBuilder {
  public:
   using StepFunction = absl::FunctionRef<Step(const Dim&, const Arrays&)>;
@@ -109,8 +109,10 @@ class LoopBuilder {
     const Arrays all = Branch(
         Gt(count, 0), [&] { return Call(run, 0, count, initial_); },
         [&] { return WithoutSteps(); });
-    Step last = {StateIn(all),
-                 {all.begin() + std::ssize(initial_), all.end() - 1}};
+    const auto pieces = all.end() - 1 - piece_count_;
+    Step last = {.state = StateIn(all),
+                 .outputs = {all.begin() + std::ssize(initial_), pieces},
+                 .pieces = {pieces, all.end() - 1}};
     if (!may_stop_) {
       for (Array& output : last.outputs)
         output = output.OfShape(Join({{Max(count, 0)}, output.dims(1)}));
@@ -164,6 +166,8 @@ class LoopBuilder {
     Arrays results = next.state;
     for (const Array& output : next.outputs)
       results.push_back(output.Unsqueeze(0));
+    results.insert(results.end(), next.pieces.begin(), next.pieces.end());
+    piece_count_ = std::ssize(next.pieces);
     may_stop_ = next.goes_on && AsInt(next.goes_on.Element()) != 1;
     results.push_back(may_stop_ ? next.goes_on : Array::Of(1.0, DType::kBool));
     return results;
@@ -235,6 +239,7 @@ class LoopBuilder {
   // Null where the steps change one.
   std::vector<std::vector<Expr>> state_dims_;
   std::vector<Type> result_types_;
+  ptrdiff_t piece_count_ = 0;
   bool may_stop_ = false;
 };
 

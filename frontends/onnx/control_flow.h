@@ -18,6 +18,8 @@ struct Step {
   Arrays outputs = {};
   // A bool of rank 0. Null if only the count ends the loop.
   Array goes_on = {};
+  // Outputs that are joined along the first axis that they have already.
+  Arrays pieces = {};
 };
 
 // Runs `step` up to `count` times. Gives the last state, and each output of all

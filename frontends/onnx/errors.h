@@ -21,6 +21,15 @@ using formula::kRunTimeRefusal;
 using formula::Lacking;
 using formula::Unsupported;
 
+// Gives up on what the inputs of a call may settle, such as a rank.
+struct NeedsCall {
+  std::string feature;
+};
+template <class... Pieces>
+[[noreturn]] void UnsupportedBeforeCall(const Pieces&... pieces) {
+  throw NeedsCall{absl::StrCat(pieces...)};
+}
+
 // Control bytes must not reach the terminal.
 inline std::string Escape(std::string_view text) {
   return absl::Utf8SafeCEscape(text);

@@ -1,7 +1,7 @@
 #include "frontends/onnx/graph_importer.h"
 
 #include <algorithm>
-#include <array>
+#include <ranges>
 #include <utility>
 
 #include "absl/cleanup/cleanup.h"
@@ -34,8 +34,6 @@ const OpImporter& ImporterFor(const ModelNode& node,
   if (!opset) Fail("the model states no opset for the standard domain");
   if (*opset > kNewestOpset)
     Unsupported("opset ", *opset, "; the newest is ", kNewestOpset);
-  if (op.starts_with("Random") || op == "Bernoulli" || op == "Multinomial")
-    Unsupported("the op ", op, ", which is random");
   if (found == AllImporters().end()) Unsupported("the op ", op);
   if (*opset < found->second.since)
     Unsupported("the op ", op, " before opset ", found->second.since);
@@ -58,33 +56,6 @@ ModelNode WithAttributesOfCall(ModelNode node,
   return node;
 }
 
-// The ops that know values of 4 bits, and those that only pass them on.
-constexpr auto kReadFourBits = std::to_array<std::string_view>(
-    {"Cast", "DequantizeLinear", "QuantizeLinear", "Shape", "Size",
-     "com.microsoft.GatherBlockQuantized"});
-constexpr auto kMoveFourBits =
-    std::to_array<std::string_view>({"Flatten", "Gather", "Identity", "Reshape",
-                                     "Squeeze", "Transpose", "Unsqueeze"});
-
-Array ValueOf(const ModelInitializer& initializer) {
-  const Tensor stored = Check(initializer.tensor);
-  const Ints shape = initializer.four_bits
-                         ? initializer.four_bits->shape
-                         : Ints(stored.shape().begin(), stored.shape().end());
-  if (shape.size() > kMaxRank) Unsupported("a rank over ", kMaxRank);
-  Array value = Array(Constant(stored));
-  if (!initializer.four_bits) return value;
-  const Dims dims = ToDims(shape);
-  const bool has_whole_rows = !shape.empty() && shape.back() % 2 == 0;
-  if (has_whole_rows)
-    value = value.Reshape(
-        Join({{dims.begin(), dims.end() - 1}, {shape.back() / 2}}));
-  value = Apply("unpack_bits", {value},
-                {{"signed", Bool(initializer.four_bits->is_signed)}});
-  return has_whole_rows ? value
-                        : value.Slice(0, 0, Product(dims)).Reshape(dims);
-}
-
 // The inputs that `count` arguments stand for. Before IR version 4 a graph had
 // to list its initializers as inputs too, and those need no argument.
 std::vector<std::string> ParametersOf(const ModelGraph& graph, size_t count) {
@@ -105,14 +76,27 @@ void GraphImporter::Try(const std::string& place,
                         absl::FunctionRef<void()> work) {
   try {
     work();
+  } catch (const NeedsCall& need) {
+    NoteUnsupported(need.feature, place);
   } catch (const Abandoned& abandoned) {
     const absl::Status& status = abandoned.status;
     if (absl::IsUnimplemented(status)) {
-      unsupported_[std::string(status.message())].push_back(place);
+      NoteUnsupported(std::string(status.message()), place);
+      lacks_feature_ = true;
     } else if (!absl::IsCancelled(status)) {
       first_error_.Update(IsLocated(status) ? status : Within(place, status));
     }
   }
+}
+
+// The body of a loop may be imported several times.
+void GraphImporter::NoteUnsupported(std::string feature,
+                                    const std::string& place) {
+  std::vector<std::string>& places = unsupported_[std::move(feature)];
+  if (depth_ == 0 ||
+      std::ranges::count(places | std::views::take(kMaxPlacesListed), place) ==
+          0)
+    places.push_back(place);
 }
 
 absl::Status GraphImporter::status() const {
@@ -132,14 +116,17 @@ absl::Status GraphImporter::status() const {
 }
 
 void GraphImporter::Define(Scope& scope, const std::string& name,
-                           const std::optional<Array>& value) {
+                           const std::optional<GraphValue>& value) {
   if (!scope.values.try_emplace(name, value).second)
     Fail("the value ", Quote(name), " is defined twice");
-  if (value && *value) formula::Builder::Current().Name(value->expr(), name);
+  const auto* tensor =
+      value ? std::get_if<TensorValue>(&value->content) : nullptr;
+  if (tensor != nullptr && tensor->array)
+    formula::Builder::Current().Name(tensor->array.expr(), name);
 }
 
-std::optional<Array> GraphImporter::ValueNamed(const Scope& scope,
-                                               const std::string& name) const {
+std::optional<GraphValue> GraphImporter::ValueNamed(
+    const Scope& scope, const std::string& name) const {
   for (const Scope* each = &scope; each != nullptr; each = each->outer) {
     if (const auto found = each->values.find(name); found != each->values.end())
       return found->second;
@@ -149,36 +136,29 @@ std::optional<Array> GraphImporter::ValueNamed(const Scope& scope,
     return std::ranges::count(node.outputs, name) > 0;
   };
   if (first_error_.ok() && std::ranges::any_of(scope.graph.nodes, defines)) {
-    Fail(Quote(name),
-         " is used before it is defined: the nodes are not in topological "
-         "order");
+    Fail(Quote(name), " depends on itself: the nodes form a cycle");
   }
   Fail("nothing defines ", Quote(name));
 }
 
-Arrays GraphImporter::ImportMain(
-    const absl::flat_hash_map<std::string, Array>& inputs) {
+GraphValues GraphImporter::ImportMain(
+    const absl::flat_hash_map<std::string, GraphValue>& inputs) {
   Scope scope = {.graph = model_.graph, .opset = model_.opset};
   if (model_.opset > kNewestOpset) {
     first_error_ = Lacking("unsupported opset ", *model_.opset,
                            "; the newest is ", kNewestOpset);
-    return Arrays(model_.graph.outputs.size());
+    return GraphValues(model_.graph.outputs.size());
   }
   for (const auto& [name, input] : inputs)
     Define(scope, name, input ? std::optional(input) : std::nullopt);
   ImportBody(scope);
-  Arrays outputs;
+  GraphValues outputs;
   for (const ModelPort& port : model_.graph.outputs) {
-    Array& output = outputs.emplace_back();
+    GraphValue& output = outputs.emplace_back();
     Try("output " + Quote(port.name),
-        [&] { output = ValueNamed(scope, port.name).value_or(Array()); });
+        [&] { output = ValueNamed(scope, port.name).value_or(GraphValue()); });
   }
   return outputs;
-}
-
-bool GraphImporter::Scope::HoldsFourBits(const std::string& name) const {
-  return values.contains(name) ? four_bits.contains(name)
-                               : outer != nullptr && outer->HoldsFourBits(name);
 }
 
 bool GraphImporter::Scope::Feeds(const ModelNode& node) const {
@@ -213,20 +193,19 @@ void GraphImporter::ImportBody(Scope& scope) {
     // It is only the default of an input.
     if (given.contains(initializer.name)) continue;
     Try(scope.place + "initializer " + Quote(initializer.name), [&] {
-      Define(scope, initializer.name, ValueOf(initializer));
-      if (initializer.four_bits) scope.four_bits.insert(initializer.name);
+      Define(scope, initializer.name,
+             TensorValue::Of(Check(initializer.tensor)));
     });
     scope.values.try_emplace(initializer.name);
   }
-  for (size_t i = 0; i < scope.graph.nodes.size(); ++i) {
-    const ModelNode& node = scope.graph.nodes[i];
+  for (const ModelNode& node : scope.graph.nodes) {
     const std::string place = absl::StrCat(
         scope.place, "node ",
-        node.name.empty() ? absl::StrCat("#", i) : Quote(node.name), " (",
-        Escape(node.op_type), ")");
+        node.name.empty() ? absl::StrCat("#", node.position) : Quote(node.name),
+        " (", Escape(node.op_type), ")");
     formula::Builder::Current().set_span(Span::Named(place));
     Try(place, [&] {
-      const Arrays outputs = ImportNode(
+      const GraphValues outputs = ImportNode(
           scope, WithAttributesOfCall(node, scope.attributes), place);
       for (size_t k = 0; k < node.outputs.size(); ++k) {
         if (!node.outputs[k].empty())
@@ -237,56 +216,50 @@ void GraphImporter::ImportBody(Scope& scope) {
   }
 }
 
-Arrays GraphImporter::InputsOf(const Scope& scope,
-                               const ModelNode& node) const {
-  Arrays inputs;
+GraphValues GraphImporter::InputsOf(const Scope& scope,
+                                    const ModelNode& node) const {
+  GraphValues inputs;
   for (const std::string& name : node.inputs) {
-    const std::optional<Array> input =
-        name.empty() ? Array() : ValueNamed(scope, name);
+    const std::optional<GraphValue> input =
+        name.empty() ? GraphValue() : ValueNamed(scope, name);
     if (!input) AbandonQuietly();
     inputs.push_back(*input);
   }
   return inputs;
 }
 
-Arrays GraphImporter::ImportNode(Scope& scope, const ModelNode& node,
-                                 const std::string& place) {
-  std::vector<bool> four_bits;
-  for (const std::string& name : node.inputs)
-    four_bits.push_back(scope.HoldsFourBits(name));
-  const bool takes_four_bits = std::ranges::count(four_bits, true) > 0;
-  const bool moves = std::ranges::count(kMoveFourBits, node.FullType()) > 0;
-  if (takes_four_bits && !moves &&
-      std::ranges::count(kReadFourBits, node.FullType()) == 0)
-    Unsupported("integers of 4 bits in ", Escape(node.op_type));
+GraphValues GraphImporter::ImportNode(const Scope& scope, const ModelNode& node,
+                                      const std::string& place) {
   const auto function =
       model_.functions.find({node.domain, node.op_type, node.overload});
   if (function != model_.functions.end())
     return CallFunction(scope, function->second, node, place);
   const OpImporter& importer = ImporterFor(node, scope.opset);
-  const auto import_graph = [&](const ModelGraph& graph, const Arrays& args) {
-    const Arrays outputs =
+  const auto import_graph = [&](const ModelGraph& graph,
+                                const GraphValues& args, const Dims& steps) {
+    const GraphValues outputs =
         ImportNested({&scope, graph, scope.opset, scope.attributes,
-                      place + ", ", scope.Feeds(node)},
+                      place + ", ", scope.Feeds(node), steps},
                      args);
-    if (!std::ranges::all_of(outputs, &Array::operator bool))
+    if (!std::ranges::all_of(outputs, &GraphValue::operator bool))
       Fail("an output of the subgraph is left out");
     return outputs;
   };
-  NodeImporter one(node, scope.opset.value_or(0), InputsOf(scope, node),
-                   import_graph, scope.Feeds(node));
-  one.set_four_bits(std::move(four_bits));
-  const Arrays outputs = one.Run(importer);
-  if (one.gives_four_bits() || (takes_four_bits && moves))
-    scope.four_bits.insert(node.outputs.begin(), node.outputs.end());
-  return outputs;
+  const NodeContext context = {scope.opset.value_or(0),
+                               place,
+                               scope.Feeds(node),
+                               scope.steps,
+                               assumptions_,
+                               random_keys_,
+                               import_graph};
+  return NodeImporter(node, context, InputsOf(scope, node)).Run(importer);
 }
 
-Arrays GraphImporter::CallFunction(const Scope& caller,
-                                   const ModelFunction& function,
-                                   const ModelNode& node,
-                                   const std::string& place) {
-  Arrays args = InputsOf(caller, node);
+GraphValues GraphImporter::CallFunction(const Scope& caller,
+                                        const ModelFunction& function,
+                                        const ModelNode& node,
+                                        const std::string& place) {
+  GraphValues args = InputsOf(caller, node);
   if (args.size() > function.body.inputs.size())
     Fail("the function has no input ", function.body.inputs.size());
   if (node.outputs.size() > function.body.outputs.size())
@@ -303,11 +276,11 @@ Arrays GraphImporter::CallFunction(const Scope& caller,
                     function.defaults.end());
   return ImportNested(
       {nullptr, function.body, function.opset ? function.opset : model_.opset,
-       &attributes, place + ", ", caller.Feeds(node)},
+       &attributes, place + ", ", caller.Feeds(node), caller.steps},
       args);
 }
 
-Arrays GraphImporter::ImportNested(Scope scope, const Arrays& args) {
+GraphValues GraphImporter::ImportNested(Scope scope, const GraphValues& args) {
   formula::Builder& builder = formula::Builder::Current();
   ++depth_;
   const absl::Cleanup leave = [&, span = builder.span()] {
@@ -325,13 +298,10 @@ Arrays GraphImporter::ImportNested(Scope scope, const Arrays& args) {
       ParametersOf(scope.graph, args.size());
   for (size_t i = 0; i < args.size(); ++i) Define(scope, params[i], args[i]);
   ImportBody(scope);
-  Arrays outputs;
+  GraphValues outputs;
   for (const ModelPort& port : scope.graph.outputs) {
-    const std::optional<Array> output = ValueNamed(scope, port.name);
+    const std::optional<GraphValue> output = ValueNamed(scope, port.name);
     if (!output) AbandonQuietly();
-    if (scope.HoldsFourBits(port.name))
-      Unsupported(
-          "integers of 4 bits as the result of a subgraph or a function");
     outputs.push_back(*output);
   }
   return outputs;

@@ -8,11 +8,11 @@
 #include <map>
 #include <optional>
 #include <string>
-#include <string_view>
+#include <utility>
 
 #include "absl/status/statusor.h"
+#include "frontends/onnx/source.h"
 #include "ir/module.h"
-#include "runtime/tensor.h"
 
 namespace weft {
 
@@ -27,21 +27,15 @@ absl::StatusOr<Module> ImportOnnx(
     const std::string& path, const std::map<std::string, int64_t>& dims = {},
     const BeforeReading& before_reading = nullptr);
 
-struct OnnxSource {
-  // Messages name it, and external data is found beside it.
-  std::string path;
-  // If present, the model, and no file is read for it.
-  std::optional<std::string_view> bytes = {};
-  std::map<std::string, int64_t> dims = {};
-  // Each takes the place of the input or the initializer that has its name. The
-  // module holds a copy.
-  std::map<std::string, Tensor> constants = {};
-};
-
 struct ImportedOnnx {
   Module module;
   // The model's metadata and its ports as it declares them, as JSON.
   std::string declaration;
+  // If it is not OK, what only the inputs of a call can settle. `@main` then
+  // has a signature, and no body.
+  absl::Status needs_call;
+  // What a later import should assume, to follow the same conditions.
+  std::map<std::string, bool> outcomes;
 };
 
 // A file that is no ONNX model, or a damaged one, gives kDataLoss.
@@ -49,9 +43,12 @@ absl::StatusOr<ImportedOnnx> ImportOnnxFrom(
     const OnnxSource& source, const BeforeReading& before_reading);
 absl::StatusOr<std::string> ReadOnnxDeclaration(const OnnxSource& source);
 
-// Whether an error from running an imported model says that its inputs chose an
-// unsupported feature, as when they turn on Dropout's training mode.
+// Whether an error from running an imported model says that its inputs chose
+// what it was not compiled for.
 bool IsRunTimeRefusal(const absl::Status& status);
+// The entry of `OnnxSource::assumed` that such an error asks for, if any.
+std::optional<std::pair<std::string, bool>> AssumptionNeeded(
+    const absl::Status& status);
 
 // The ONNX ops that can be imported, as a table in Markdown.
 std::string OnnxOpTable();

@@ -19,7 +19,7 @@
 #include "absl/strings/str_replace.h"
 #include "absl/strings/str_split.h"
 #include "analysis/verifier.h"
-#include "frontends/onnx/tensor_proto.h"
+#include "frontends/onnx/test_data.h"
 #include "interp/interpreter.h"
 #include "ir/text/parser.h"
 #include "ir/text/printer.h"

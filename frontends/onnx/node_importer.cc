@@ -1,10 +1,11 @@
 #include "frontends/onnx/node_importer.h"
 
 #include <algorithm>
+#include <array>
 #include <utility>
 
 #include "absl/strings/str_join.h"
-#include "frontends/onnx/decode_tensor.h"
+#include "frontends/onnx/values/moved_elements.h"
 #include "ir/text/printer.h"
 #include "ops/formula/known_values.h"
 #include "ops/type_rules.h"
@@ -21,9 +22,10 @@ std::map<std::string_view, OpImporter>& Importers() {
 }  // namespace
 
 bool OpImporter::is_product() const {
-  return family == "matrices" || family == "convolutions" ||
-         family == "attention" || family == "recurrent" ||
-         family == "quantisation";
+  constexpr std::array kProducts = {"matrices", "convolutions", "attention",
+                                    "recurrent", "quantisation"};
+  return std::ranges::any_of(
+      kProducts, [&](std::string_view name) { return family.ends_with(name); });
 }
 
 bool RegisterImporters(std::string_view family,
@@ -41,26 +43,53 @@ const std::map<std::string_view, OpImporter>& AllImporters() {
   return Importers();
 }
 
-NodeImporter::NodeImporter(const ModelNode& node, int64_t opset, Arrays inputs,
-                           ImportGraph import_graph, bool feeds_product)
+NodeImporter::NodeImporter(const ModelNode& node, const NodeContext& context,
+                           GraphValues inputs)
     : node_(node),
-      opset_(opset),
+      context_(context),
       inputs_(std::move(inputs)),
-      import_graph_(import_graph),
-      feeds_product_(feeds_product),
       outputs_(node.outputs.size()),
       inputs_read_(inputs_.size()),
-      attributes_read_(node.attributes.size()) {}
+      attributes_read_(node.attributes.size()) {
+  for (const std::string& name : node.outputs)
+    outputs_wanted_.push_back(!name.empty());
+}
 
-Arrays NodeImporter::Run(const OpImporter& importer) {
+GraphValues NodeImporter::Run(const OpImporter& importer) {
+  const std::optional<TensorValue> moved =
+      UnwrapMovedElements(importer.op_type, inputs_);
   importer.import(*this);
   CheckNothingIsLeft();
+  for (GraphValue& output : outputs_) {
+    if (moved && output) output = moved->With(output.AsArray());
+  }
   return outputs_;
+}
+
+GraphValues NodeImporter::Delegate(std::string_view op_type, int64_t opset,
+                                   GraphValues inputs, size_t count) {
+  NodeImporter other(node_, context_, std::move(inputs));
+  other.context_.opset = opset;
+  other.outputs_.resize(count);
+  other.outputs_wanted_.assign(count, true);
+  other.attributes_read_ = attributes_read_;
+  AllImporters().at(op_type).import(other);
+  attributes_read_ = other.attributes_read_;
+  return other.outputs_;
+}
+
+Array NodeImporter::Delegate(std::string_view op_type, int64_t opset,
+                             const Arrays& inputs) {
+  return Delegate(op_type, opset, {inputs.begin(), inputs.end()}, 1)[0]
+      .AsArray();
 }
 
 void NodeImporter::CheckNothingIsLeft() const {
   const auto lacks = [&](const auto&... what) {
-    Fail(node_.op_type, " of opset ", opset_, " has no ", what...);
+    // ONNX Runtime adds to its own ops without a new version.
+    if (!node_.domain.empty())
+      Unsupported(node_.FullType(), " with the ", what...);
+    Fail(node_.op_type, " of opset ", context_.opset, " has no ", what...);
   };
   for (size_t i = 0; i < attributes_read_.size(); ++i) {
     if (!attributes_read_[i])
@@ -74,24 +103,34 @@ void NodeImporter::CheckNothingIsLeft() const {
   }
 }
 
-Array NodeImporter::OptionalInput(size_t index) {
+GraphValue NodeImporter::OptionalAnyInput(size_t index) {
   if (index >= inputs_.size()) return {};
   inputs_read_[index] = true;
   return inputs_[index];
 }
 
-Array NodeImporter::Input(size_t index) {
-  const Array input = OptionalInput(index);
+GraphValue NodeImporter::AnyInput(size_t index) {
+  const GraphValue input = OptionalAnyInput(index);
   if (!input) Fail("input ", index, " is missing");
   return input;
 }
 
-Arrays NodeImporter::InputsFrom(size_t first) {
-  Arrays all;
+GraphValues NodeImporter::AnyInputsFrom(size_t first) {
+  GraphValues all;
   for (size_t i = first;
        i < std::max<size_t>(inputs_.size(), first == 0 ? 1 : 0); ++i)
-    all.push_back(Input(i));
+    all.push_back(AnyInput(i));
   return all;
+}
+
+Array NodeImporter::OptionalInput(size_t index) {
+  return OptionalAnyInput(index).AsArray();
+}
+
+Array NodeImporter::Input(size_t index) { return AnyInput(index).AsArray(); }
+
+Arrays NodeImporter::InputsFrom(size_t first) {
+  return AsArrays(AnyInputsFrom(first));
 }
 
 Array NodeImporter::ScalarInput(size_t index) {
@@ -121,8 +160,9 @@ Dims NodeImporter::ListInput(size_t index, std::string_view what) {
          Print(input.expr().type()));
   const std::optional<int64_t> length = AsInt(input.size());
   if (!length)
-    Unsupported(node_.op_type, " whose ", what,
-                " has a length that is known only at run time");
+    UnsupportedBeforeCall(node_.op_type, " whose ", what,
+                          " has a length that is known only at run time, "
+                          "unless --dim or --shape fixes it");
   // Only a list with an entry for each output is longer than one of pads.
   if (*length > std::max(formula::kMaxKnownElements, std::ssize(outputs_)))
     Fail("the ", what, " cannot have ", *length, " entries");
@@ -223,16 +263,23 @@ DType NodeImporter::TypeAttribute(std::string_view name, DType otherwise) {
   return code == 0 ? otherwise : Check(DecodeDType(code));
 }
 
-Arrays NodeImporter::CallGraph(std::string_view name, const Arrays& args) {
-  return import_graph_(*Required<Subgraph>(name), args);
+GraphValues NodeImporter::CallGraph(std::string_view name,
+                                    const GraphValues& args, const Dim& step) {
+  return context_.import_graph(
+      *Required<Subgraph>(name), args,
+      step ? Join({context_.steps, {step}}) : context_.steps);
 }
 
 bool NodeImporter::HasOutput(size_t index) const {
-  return index < node_.outputs.size() && !node_.outputs[index].empty();
+  return index < outputs_wanted_.size() && outputs_wanted_[index];
 }
 
-void NodeImporter::SetOutput(const Array& value, size_t index) {
+void NodeImporter::SetOutput(const GraphValue& value, size_t index) {
   if (HasOutput(index)) outputs_[index] = value;
+}
+
+void NodeImporter::SetAnyOutputs(const GraphValues& values) {
+  for (size_t i = 0; i < values.size(); ++i) SetOutput(values[i], i);
 }
 
 void NodeImporter::SetOutputs(const Arrays& values) {

@@ -17,9 +17,12 @@
 #include <vector>
 
 #include "absl/functional/function_ref.h"
+#include "frontends/onnx/assumptions.h"
 #include "frontends/onnx/errors.h"
+#include "frontends/onnx/file/model.h"
 #include "frontends/onnx/language.h"
-#include "frontends/onnx/model.h"
+#include "frontends/onnx/random_keys.h"
+#include "frontends/onnx/values/graph_value.h"
 
 namespace weft::onnx_import {
 
@@ -42,24 +45,57 @@ bool RegisterImporters(std::string_view family,
 // By op type.
 const std::map<std::string_view, OpImporter>& AllImporters();
 
+// What a node has around it.
+struct NodeContext {
+  int64_t opset;
+  std::string_view place;
+  bool feeds_product;
+  // The step of each loop that it is in.
+  const Dims& steps;
+  Assumptions& assumptions;
+  RandomKeys& random_keys;
+  absl::FunctionRef<GraphValues(const ModelGraph&, const GraphValues& args,
+                                const Dims& steps)>
+      import_graph;
+};
+
 class NodeImporter {
  public:
-  using ImportGraph =
-      absl::FunctionRef<Arrays(const ModelGraph&, const Arrays& args)>;
-
   // An input that is left out is null.
-  NodeImporter(const ModelNode& node, int64_t opset, Arrays inputs,
-               ImportGraph import_graph, bool feeds_product);
+  NodeImporter(const ModelNode& node, const NodeContext& context,
+               GraphValues inputs);
 
   // Gives the outputs, with null for one that is left out.
-  Arrays Run(const OpImporter& importer);
+  GraphValues Run(const OpImporter& importer);
 
-  bool Since(int64_t opset) const { return opset_ >= opset; }
+  bool Since(int64_t opset) const { return context_.opset >= opset; }
   // Whether a product depends on the outputs. Its speed then depends on their
   // dimensions being formulas that other shapes share.
-  bool feeds_product() const { return feeds_product_; }
+  bool feeds_product() const { return context_.feeds_product; }
 
-  // The optional forms give null.
+  // The first `count` outputs of a standard op on these inputs, by the rules of
+  // `opset`. It reads this node's attributes.
+  GraphValues Delegate(std::string_view op_type, int64_t opset,
+                       GraphValues inputs, size_t count);
+  Array Delegate(std::string_view op_type, int64_t opset, const Arrays& inputs);
+
+  // Whether a condition holds that decides a rank. See assumptions.h.
+  bool Assume(const Expr& condition, std::string_view claim,
+              std::optional<bool> usual = std::nullopt) {
+    return context_.assumptions.Decide(condition, context_.place, claim, usual);
+  }
+  Array RandomKey(std::optional<double> seed) {
+    return context_.random_keys.For(context_.place, seed, context_.steps);
+  }
+
+  // An input of any kind and type.
+  size_t input_count() const { return inputs_.size(); }
+  GraphValue AnyInput(size_t index);
+  GraphValue OptionalAnyInput(size_t index);
+  GraphValues AnyInputsFrom(size_t first);
+  TensorValue TensorInput(size_t index) { return AnyInput(index).AsTensor(); }
+
+  // A tensor of one of Weft's dtypes. The optional forms give null.
   Array Input(size_t index);
   Array OptionalInput(size_t index);
   Arrays InputsFrom(size_t first);
@@ -73,20 +109,6 @@ class NodeImporter {
   std::optional<Dims> FindList(std::string_view name, int64_t opset,
                                size_t index);
   Dims RequiredList(std::string_view name, int64_t opset, size_t index);
-
-  // Weft holds the values of int4 and uint4 as `i8` and `u8`. Only the ops that
-  // graph_importer.cc lists are given such inputs.
-  bool HoldsFourBits(size_t input) const {
-    return input < four_bits_.size() && four_bits_[input];
-  }
-  void set_four_bits(std::vector<bool> inputs) {
-    four_bits_ = std::move(inputs);
-  }
-  void SetFourBitOutput(const Array& value) {
-    SetOutput(value);
-    gives_four_bits_ = true;
-  }
-  bool gives_four_bits() const { return gives_four_bits_; }
 
   // Attributes. T is one of the types of ModelAttribute::Value.
   template <class T>
@@ -119,13 +141,21 @@ class NodeImporter {
                           std::initializer_list<std::string_view> choices);
   // An element type, where 0 stands for none.
   DType TypeAttribute(std::string_view name, DType otherwise);
-  // The outputs of the graph in an attribute, for these inputs.
-  Arrays CallGraph(std::string_view name, const Arrays& args);
+  // A list that is empty if it is left out.
+  template <class T>
+  std::vector<T> ListOf(std::string_view name) {
+    return Find<std::vector<T>>(name).value_or(std::vector<T>());
+  }
+  // The outputs of the graph in an attribute, for these inputs. The body of a
+  // loop has a `step`.
+  GraphValues CallGraph(std::string_view name, const GraphValues& args,
+                        const Dim& step = {});
 
   size_t output_count() const { return outputs_.size(); }
   bool HasOutput(size_t index) const;
-  void SetOutput(const Array& value, size_t index = 0);
+  void SetOutput(const GraphValue& value, size_t index = 0);
   void SetOutputs(const Arrays& values);
+  void SetAnyOutputs(const GraphValues& values);
 
  private:
   [[noreturn]] static void FailOnAttribute(std::string_view name,
@@ -134,15 +164,12 @@ class NodeImporter {
   void CheckNothingIsLeft() const;
 
   const ModelNode& node_;
-  int64_t opset_;
-  Arrays inputs_;
-  ImportGraph import_graph_;
-  bool feeds_product_;
-  Arrays outputs_;
+  NodeContext context_;
+  GraphValues inputs_;
+  GraphValues outputs_;
+  std::vector<bool> outputs_wanted_;
   std::vector<bool> inputs_read_;
   std::vector<bool> attributes_read_;
-  std::vector<bool> four_bits_;
-  bool gives_four_bits_ = false;
 };
 
 }  // namespace weft::onnx_import

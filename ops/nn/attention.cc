@@ -105,8 +105,13 @@ class Scores {
   Array WithMaskedRowsZero(const Array& rows) const {
     Array open;
     for (const Array& mask : masks_) open = open ? open & mask : mask;
-    for (const Array& bias : biases_) {
-      const Array finite = NotEqual(bias, -INFINITY);
+    // Finite biases may add up to -inf.
+    Array total;
+    for (const Array& bias : biases_)
+      total = total ? total + bias.Cast(values_.dtype())
+                    : bias.Cast(values_.dtype());
+    if (total) {
+      const Array finite = NotEqual(total, -INFINITY);
       open = open ? open & finite : finite;
     }
     if (!open) return rows;

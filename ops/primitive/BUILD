@@ -17,6 +17,7 @@ cc_library(
         "//ir/algebra:polynomial",
         "//ir/text:printer",
         "//ops:elements",
+        "//ops:formula",
         "//ops:type_rules",
         "//runtime:status_macros",
         "//third_party:absl",

@@ -1,4 +1,4 @@
-// Ops whose subscripts are data or symbols: iota, wrap_index, gather and crop.
+// Ops whose subscripts are data or symbols.
 
 #include <vector>
 
@@ -46,6 +46,19 @@ Expr WrapIndexElement(const OpCall& call, List<Expr> indices,
   return Cast(DType::kI64,
               WithSpan(Checked(Cast(DType::kIndex, wrapped), call.dims(0)[0]),
                        call.span()));
+}
+
+absl::StatusOr<Type> InferLookUp(const OpCall& call) {
+  WEFT_RETURN_IF_ERROR(CheckDomain(call.dtype(0), Domain::kIntegers));
+  if (call.dims(1).size() != 1 || AsInt(call.dims(1)[0]).value_or(0) == 0)
+    return Refuse("the table must be a list of a known length above 0, but is ",
+                  FormatDims(call.dims(1)));
+  return ResultType(call.dtype(1), call.dims(0));
+}
+
+Expr LookUpElement(const OpCall& call, List<Expr> indices, ReadElement read) {
+  const Expr code = read(0, BroadcastIndices(call.dims(0), indices));
+  return read(1, {FloorMod(Cast(DType::kIndex, code), call.dims(1)[0])});
 }
 
 absl::StatusOr<Type> InferGather(const OpCall& call) {
@@ -107,6 +120,14 @@ const bool kRegistered = RegisterOps({
      .infer = InferWrapIndex,
      .element = WrapIndexElement,
      .takes_subscripts = true},
+    {.name = "look_up",
+     .summary = "table[code] for each code, modulo the table's length. So it "
+                "never fails.",
+     .pattern = OpPattern::kInjective,
+     .operands = {{"codes"}, {"table"}},
+     .infer = InferLookUp,
+     .element = LookUpElement,
+     .broadcasts = true},
     {.name = "gather",
      .summary = "The slices of x at these positions of an axis. One that is "
                 "out of range is an error.",

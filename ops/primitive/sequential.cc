@@ -279,20 +279,6 @@ auto Kernel(std::string_view text, std::string_view for_sums = {}) {
   };
 }
 
-// A null dimension stands for any.
-absl::Status CheckOperand(const OpCall& call, size_t arg, DType dtype,
-                          List<Expr> dims) {
-  const auto fits = [](const Expr& wanted, const Expr& given) {
-    return !wanted || SameDimension(wanted, given);
-  };
-  if (call.dtype(arg) == dtype &&
-      std::ranges::equal(dims, call.dims(arg), fits))
-    return absl::OkStatus();
-  return Refuse("the operand `", call.op().operands[arg].name, "` must be ",
-                Print(TensorType(dtype, dims)), ", but is ",
-                Print(call.args()[arg].type()));
-}
-
 absl::Status CheckFirst(const OpCall& call, Domain domain, List<Expr> dims) {
   WEFT_RETURN_IF_ERROR(CheckDomain(call.dtype(0), domain));
   return CheckOperand(call, 0, call.dtype(0), dims);

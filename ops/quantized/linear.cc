@@ -40,11 +40,11 @@ Array Quantize(const Arguments& call) {
   const Array scale = Spread(call, call[1].OfFloats());
   const Array zero = Spread(call, call[2]);
   const DType dtype = ResultDType(call, zero ? zero.dtype() : DType::kU8);
-  if (!IsInteger(dtype)) Fail("cannot quantise to ", DTypeName(dtype));
+  if (dtype == DType::kBool) Fail("cannot quantise to ", DTypeName(dtype));
   if (zero && zero.dtype() != dtype)
     Fail("the zero point does not have the result's type");
-  const Array whole =
-      (call[0].Cast(scale.dtype()) / scale).Widened().Map("round");
+  const Array steps = (call[0].Cast(scale.dtype()) / scale).Widened();
+  const Array whole = IsFloat(dtype) ? steps : steps.Map("round");
   return (zero ? whole + zero.Cast(whole.dtype()) : whole)
       .Cast(dtype)
       .OfShape(call[0].dims());
@@ -54,16 +54,19 @@ Array Dequantize(const Arguments& call) {
   const Array scale = Spread(call, call[1].OfFloats());
   const Array codes = call[0];
   const Array zero = Spread(call, call[2]);
+  const bool are_floats = IsFloat(codes.dtype());
   for (const Array& each : {codes, zero ? zero : codes}) {
-    if (!IsInteger(each.dtype()) || (zero && BitWidth(each.dtype()) > 32))
-      Fail("expected integers of up to 32 bits, but got ",
+    if (!are_floats &&
+        (!IsInteger(each.dtype()) || (zero && BitWidth(each.dtype()) > 32)))
+      Fail("expected floats, or integers of up to 32 bits, but got ",
            DTypeName(each.dtype()));
   }
   // The difference must not wrap.
-  const DType exact =
+  DType exact =
       zero && std::max(BitWidth(codes.dtype()), BitWidth(zero.dtype())) > 16
           ? DType::kI64
           : DType::kI32;
+  if (are_floats) exact = scale.Widened().dtype();
   const Array steps = zero ? codes.Cast(exact) - zero.Cast(exact) : codes;
   const Array wide = scale.Widened();
   return (steps.Cast(wide.dtype()) * wide)
@@ -88,7 +91,9 @@ OpDefinition Linear(std::string_view name, std::string_view summary,
 }
 
 const bool kRegistered = RegisterOps({
-    Linear("quantize", "round(x / scale) + zero_point, saturated.", Quantize),
+    Linear("quantize",
+           "x / scale + zero_point. For integers it rounds, and saturates.",
+           Quantize),
     Linear("dequantize", "(x - zero_point) * scale.", Dequantize),
 });
 

@@ -79,6 +79,23 @@ class CallableModel {
   CallableModel& operator=(const CallableModel&) = delete;
 
   const Model& model() const { return *model_; }
+  void set_seed(std::optional<uint64_t> seed) { seed_ = seed; }
+  // The model reads these bytes if it is compiled again.
+  void Keep(py::object contents) { contents_ = std::move(contents); }
+
+  std::unique_ptr<CallableModel> WithInputs(
+      const std::vector<std::string>& names) const {
+    std::unique_ptr<CallableModel> fed;
+    {
+      const WithoutGil released;
+      fed = WithStack([&] {
+        return std::make_unique<CallableModel>(model_->with_inputs(names),
+                                               threads_);
+      });
+    }
+    fed->Keep(contents_);
+    return fed;
+  }
 
   // `destinations` is empty, or has an array or None for each output. `group`
   // is None, or an object by which `Cancel` knows the call, and whose
@@ -168,6 +185,7 @@ class CallableModel {
     if (idle_.empty()) idle_.push_back(NewCaller());
     Call call = {std::move(idle_.back()), group};
     idle_.pop_back();
+    call.caller->SetSeed(seed_);
     calls_.push_back(&call);
     const absl::Cleanup end = [&] {
       std::erase(calls_, &call);
@@ -180,8 +198,10 @@ class CallableModel {
                               [&] { call.caller->Cancel(); });
   }
 
+  py::object contents_;
   std::shared_ptr<const Model> model_;
   int threads_;
+  std::optional<uint64_t> seed_;
   std::vector<std::unique_ptr<TensorCaller>> idle_;
   std::vector<Call*> calls_;
   InterruptibleCalls interruptible_;
@@ -256,6 +276,7 @@ class BorrowedSource {
   }
 
   const ModelSource& get() const { return source_; }
+  const py::object& contents() const { return contents_; }
 
  private:
   py::object contents_;
@@ -268,10 +289,13 @@ py::tuple Open(py::handle source, py::handle given, Activity& activity) {
   std::string declaration;
   std::unique_ptr<CallableModel> model =
       MakeWithoutGil(given, activity, [&](const CompileOptions& options) {
-        OpenedModel opened = ValueOrRaise(OpenModel(borrowed.get(), options));
+        // Python's object owns the bytes, and the callable model keeps that.
+        OpenedModel opened = ValueOrRaise(
+            OpenModel(borrowed.get(), options, std::make_shared<bool>()));
         declaration = std::move(opened.declaration);
         return opened.model;
       });
+  if (model->model().with_inputs) model->Keep(borrowed.contents());
   return py::make_tuple(std::move(model), declaration);
 }
 
@@ -296,6 +320,13 @@ py::list DescribePorts(const std::vector<Port>& ports) {
   return described;
 }
 
+py::list DescribeGroups(const std::vector<PortGroup>& groups) {
+  py::list described;
+  for (const auto& [name, type, port_count] : groups)
+    described.append(py::make_tuple(name, type, port_count));
+  return described;
+}
+
 }  // namespace
 
 void BindModels(py::module_& module) {
@@ -309,6 +340,23 @@ void BindModels(py::module_& module) {
       .def("outputs",
            [](const CallableModel& self) {
              return DescribePorts(self.model().interface.outputs);
+           })
+      .def("groups",
+           [](const CallableModel& self) {
+             const Interface& interface = self.model().interface;
+             return py::make_tuple(DescribeGroups(interface.input_groups),
+                                   DescribeGroups(interface.output_groups));
+           })
+      .def("defaults",
+           [](const CallableModel& self) {
+             return self.model().with_inputs ? self.model().interface.defaults
+                                             : std::vector<std::string>();
+           })
+      .def("with_inputs", &CallableModel::WithInputs)
+      .def("set_seed", &CallableModel::set_seed)
+      .def("awaits_call",
+           [](const CallableModel& self) {
+             return self.model().with_inputs && self.model().image == nullptr;
            })
       .def("save", [](const CallableModel& self) {
         return py::bytes(ValueOrRaise(SaveModel(self.model())));

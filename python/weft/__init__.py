@@ -12,7 +12,8 @@ from weft._errors import (
     UnsupportedError,
     ValidationError,
 )
-from weft._model import Model, Port
+from weft._model import Model
+from weft._port import Port
 from weft._native import __version__
 
 if TYPE_CHECKING:

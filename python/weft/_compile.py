@@ -28,7 +28,7 @@ def open_source(
     """Gives the model, and what an ONNX model declares of itself, as JSON."""
     with _compiling(os.fsdecode(source.path).rpartition("/")[2]) as activity:
         native, declaration = _native.open_model(source, options, activity)
-    return Model(native, options, conditions), declaration
+    return Model(native, options, conditions, source), declaration
 
 
 def compile(
@@ -46,6 +46,7 @@ def compile(
     optimize: bool = True,
     cache: bool = True,
     weights: Literal["f16", "bf16", "int8", "int4"] | None = None,
+    seed: int | None = None,
 ) -> Model:
     """Compiles a model. The keywords from `entry` on are the flags of the `weft` command.
 
@@ -66,6 +67,7 @@ def compile(
         optimize=optimize,
         cache=cache,
         weights=weights,
+        seed=seed,
     )
     sizes = checked_dims(dims)
     is_network = is_instance(source, "torch.nn", "Module")

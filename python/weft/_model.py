@@ -2,27 +2,30 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, Any, NamedTuple
+from collections.abc import Collection, Mapping, Sequence
+from typing import TYPE_CHECKING, Any
 
 from weft import _native
 from weft._conditions import SizeCondition
 from weft._errors import Error
-from weft._options import Options
+from weft._options import Options, checked_seed
+from weft._port import Port
+from weft._source import Source
 
 if TYPE_CHECKING:
-    from numpy.typing import NDArray
+    from weft._groups import Group
 
-    from weft import ir
+# Each set of defaults that calls override is a compilation, with its own weights.
+_MOST_OVERRIDDEN = 8
 
 
-class Port(NamedTuple):
-    """An input or an output. A scalar has the shape `()`."""
+def _groups(described: Sequence[tuple[str, str, int]], ports: Sequence[Port]) -> list[Group]:
+    if not described:
+        return []
+    # A model of plain tensors is spared the import of NumPy until it is called.
+    from weft._groups import groups_of
 
-    name: str
-    dtype: ir.DType
-    shape: tuple[int | str | None, ...] | None
-    """Each dimension's size, or else its name, or else None. None if the rank is unknown."""
+    return groups_of(described, ports)
 
 
 class Model:
@@ -31,16 +34,30 @@ class Model:
     __module__ = "weft"
 
     def __init__(
-        self, native: _native.Model, options: Options, conditions: tuple[SizeCondition, ...] = ()
+        self,
+        native: _native.Model,
+        options: Options,
+        conditions: tuple[SizeCondition, ...] = (),
+        source: Source | None = None,
     ) -> None:
-        self._run = self._check_and_run if conditions else native.run
         self._conditions = conditions
         self._native = native
         self._options = options
-        self._inputs = tuple(Port(*port) for port in native.inputs())
-        self._outputs = tuple(Port(*port) for port in native.outputs())
+        self._source = source if native.awaits_call() else None
+        inputs = tuple(Port(*port) for port in native.inputs())
+        outputs = tuple(Port(*port) for port in native.outputs())
+        self._input_groups, self._output_groups = map(_groups, native.groups(), (inputs, outputs))
+        self._inputs = tuple(group.port for group in self._input_groups) or inputs
+        self._outputs = tuple(group.port for group in self._output_groups) or outputs
         self._input_names = tuple(port.name for port in self._inputs)
         self._output_names = tuple(port.name for port in self._outputs)
+        self._optional_names = {group.port.name for group in self._input_groups if group.is_optional}
+        self._defaults = frozenset(native.defaults())
+        self._overridden: dict[frozenset[str], Model] = {}
+        is_plain = not (conditions or self._input_groups or self._output_groups)
+        # A bound method of its own would keep the model alive until the next collection.
+        self._run_plain = native.run if is_plain else None
+        native.set_seed(options.seed)
 
     @property
     def inputs(self) -> tuple[Port, ...]:
@@ -50,58 +67,127 @@ class Model:
     def outputs(self) -> tuple[Port, ...]:
         return self._outputs
 
+    @property
+    def seed(self) -> int | None:
+        """What the random ops of each call draw from. With None, each call has a new seed."""
+        return self._options.seed
+
+    @seed.setter
+    def seed(self, seed: int | None) -> None:
+        self._options = self._options._replace(seed=checked_seed(seed))
+        self._native.set_seed(self._options.seed)
+        for model in list(self._overridden.values()):
+            model.seed = seed
+
     def __call__(self, /, *inputs: object, **named: object) -> Any:
         """Takes inputs by position or by name. Gives the only output, or else a tuple."""
-        results = self._run(self._arrange_inputs(inputs, named) if named else inputs, (), None)
+        model = self
+        if named:
+            model, inputs = self._arrange_inputs(inputs, named)
+        results = (model._run_plain or model._run)(inputs, (), None)
         return results[0] if len(results) == 1 else results
 
     def run(
         self,
         inputs: Sequence[object] | Mapping[str, object],
         out: Sequence[object] | Mapping[str, object] = (),
-    ) -> tuple[NDArray[Any], ...]:
+    ) -> tuple[Any, ...]:
         """Gives every output. Those that have an array in `out` are written to it."""
+        model = self
         if not isinstance(inputs, tuple | list):
-            inputs = self._arrange_inputs((), _as_mapping(inputs, "inputs"))
+            model, inputs = self._arrange_inputs((), _as_mapping(inputs, "inputs"))
         if not isinstance(out, tuple | list):
             named = _as_mapping(out, "out")
             _refuse_unknown(named, self._output_names, "output")
             out = [named.get(name) for name in self._output_names]
-        return self._run(tuple(inputs), tuple(out), None)
+        return (model._run_plain or model._run)(tuple(inputs), tuple(out), None)
 
     def cancel(self) -> bool:
         """Makes the calls that are under way raise `CancelledError`. Gives whether there were any.
 
         It does not wait for them, and has no effect on later calls.
         """
-        return self._native.cancel(None)
+        stopped = [model._native.cancel(None) for model in (self, *self._overridden.values())]
+        return any(stopped)
 
-    def _check_and_run(
+    def _run(
         self, inputs: tuple[object, ...], out: tuple[object, ...], group: object
-    ) -> tuple[NDArray[Any], ...]:
-        given = dict(zip(self._input_names, inputs, strict=False))
+    ) -> tuple[Any, ...]:
         for condition in self._conditions:
-            condition.check(given)
-        return self._native.run(inputs, out, group)
+            condition.check(dict(zip(self._input_names, inputs, strict=False)))
+        if self._input_groups:
+            pairs = _paired(self._input_groups, inputs, "input")
+            inputs = tuple(part for each, given in pairs for part in each.pack(given))
+        if not self._output_groups:
+            return self._native.run(inputs, out, group)
+        arrays = self._native.run(inputs, out and self._places(out), group)
+        results, first = [], 0
+        for each in self._output_groups:
+            end = first + each.count
+            results.append(arrays[first] if each.is_plain else each.unpack(arrays[first:end]))
+            first = end
+        return tuple(results)
+
+    def _places(self, out: tuple[object, ...]) -> tuple[object, ...]:
+        places = []
+        for group, place in _paired(self._output_groups, out, "output"):
+            if place is not None and not group.is_plain:
+                name, dtype, _ = group.port
+                raise Error(f"the output `{name}` is {dtype}, which cannot be written to an array")
+            places += [place] * group.count
+        return tuple(places)
+
+    def _overriding(self, names: Collection[str]) -> Model:
+        """The model in which those of `names` that have a default are inputs too."""
+        fed = self._defaults.intersection(names)
+        if not fed:
+            return self
+        model = self._overridden.pop(fed, None) or Model(
+            self._native.with_inputs(sorted(fed)), self._options, self._conditions
+        )
+        self._overridden[fed] = model
+        for oldest in list(self._overridden)[:-_MOST_OVERRIDDEN]:
+            self._overridden.pop(oldest, None)
+        return model
 
     def _arrange_inputs(
         self, leading: tuple[object, ...], named: Mapping[str, object]
-    ) -> tuple[object, ...]:
+    ) -> tuple[Model, tuple[object, ...]]:
         wanted = self._input_names[len(leading) :]
         if len(named) == len(wanted) and all(map(named.__contains__, wanted)):
-            return leading + tuple(map(named.__getitem__, wanted))
-        _refuse_unknown(named, self._input_names, "input")
-        if repeated := [name for name in named if name not in wanted]:
+            return self, leading + tuple(map(named.__getitem__, wanted))
+        _refuse_unknown(named.keys() - self._defaults, self._input_names, "input")
+        if repeated := [name for name in self._input_names[: len(leading)] if name in named]:
             raise Error(f"the input `{repeated[0]}` is given twice")
-        if missing := [name for name in wanted if name not in named]:
+        required = (name for name in wanted if name not in self._optional_names)
+        if missing := [name for name in required if name not in named]:
             raise Error(f"the input `{missing[0]}` is missing")
-        raise Error("two inputs have one name, so pass them by position")
+        if len(set(self._input_names)) < len(self._input_names):
+            raise Error("two inputs have one name, so pass them by position")
+        model = self._overriding(named)
+        given = {**dict(zip(self._input_names, leading, strict=False)), **named}
+        return model, tuple(map(given.get, model._input_names))
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return _restore, (self._native.save(), tuple(self._options), self._conditions)
+        if self._source is None:
+            return _restore, (self._native.save(), tuple(self._options), self._conditions)
+        # Nothing is compiled before a call, so the copy starts from the source too.
+        source = self._source._replace(
+            dims=dict(self._source.dims), constants=dict(self._source.constants)
+        )
+        return _reopen, (source, tuple(self._options))
 
     def __repr__(self) -> str:
         return f"<weft.Model ({', '.join(self._input_names)}) -> ({', '.join(self._output_names)})>"
+
+
+def _paired(
+    groups: Sequence[Group], values: Sequence[object], role: str
+) -> list[tuple[Group, object]]:
+    if len(values) != len(groups):
+        noun = role if len(groups) == 1 else role + "s"
+        raise Error(f"the model has {len(groups)} {noun}, but got {len(values)}")
+    return list(zip(groups, values, strict=True))
 
 
 def _as_mapping(given: object, argument: str) -> Mapping[str, object]:
@@ -111,8 +197,8 @@ def _as_mapping(given: object, argument: str) -> Mapping[str, object]:
     raise TypeError(f"`{argument}` must be a list, a tuple or a dict, not {type(given).__name__}")
 
 
-def _refuse_unknown(named: Mapping[str, object], known: Sequence[str], role: str) -> None:
-    for name in named:
+def _refuse_unknown(names: Collection[str], known: Sequence[str], role: str) -> None:
+    for name in names:
         if name not in known:
             raise Error(f"the model has no {role} `{name}`; it has {', '.join(known) or 'none'}")
 
@@ -120,3 +206,8 @@ def _refuse_unknown(named: Mapping[str, object], known: Sequence[str], role: str
 def _restore(saved: bytes, fields: tuple[Any, ...], conditions: tuple[SizeCondition, ...]) -> Model:
     options = Options(*fields)
     return Model(_native.restore_model(saved, options), options, conditions)
+
+
+def _reopen(source: Source, fields: tuple[Any, ...]) -> Model:
+    options = Options(*fields)
+    return Model(_native.open_model(source, options, _native.Activity())[0], options, (), source)

@@ -16,6 +16,7 @@ class Options(NamedTuple):
     optimize: bool
     cache: bool
     weights: str | None
+    seed: int | None
 
 
 def checked_options(
@@ -28,6 +29,7 @@ def checked_options(
     optimize: bool = True,
     cache: bool = True,
     weights: str | None = None,
+    seed: int | None = None,
 ) -> Options:
     return Options(
         target=str(target),
@@ -38,7 +40,12 @@ def checked_options(
         optimize=bool(optimize),
         cache=bool(cache),
         weights=None if weights is None else str(weights),
+        seed=checked_seed(seed),
     )
+
+
+def checked_seed(seed: int | None) -> int | None:
+    return None if seed is None else operator.index(seed) % 2**64
 
 
 def checked_dims(dims: Mapping[str, int] | None) -> dict[str, int]:

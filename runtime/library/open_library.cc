@@ -1,5 +1,7 @@
 #include "runtime/library/open_library.h"
 
+#include <cstdint>
+#include <optional>
 #include <utility>
 #include <vector>
 
@@ -96,6 +98,12 @@ class LibraryContext final : public Context {
 
   bool Cancel() override {
     return api_.version >= 2 && api_.cancel(context_.get()) != 0;
+  }
+
+  void SetSeed(std::optional<uint64_t> seed) override {
+    // An older library has no random ops.
+    if (api_.version >= 3)
+      api_.set_seed(context_.get(), seed ? &*seed : nullptr);
   }
 
  private:

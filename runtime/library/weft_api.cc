@@ -5,6 +5,7 @@
 #include <exception>
 #include <memory>
 #include <new>
+#include <optional>
 #include <string>
 #include <utility>
 #include <vector>
@@ -170,8 +171,17 @@ absl::Status Call(WeftContext& context, absl::Span<const DLTensor> inputs,
     WEFT_RETURN_IF_ERROR(Take(outputs[i]->dl_tensor, "output",
                               interface.outputs[i], context.outputs[i]));
   }
-  WEFT_RETURN_IF_ERROR(
-      context.caller.Run(context.inputs, absl::MakeSpan(context.outputs)));
+  if (const absl::Status status =
+          context.caller.Run(context.inputs, absl::MakeSpan(context.outputs));
+      !status.ok()) {
+    const std::string conflict = DescribeTwoSizes(interface, context.inputs);
+    return conflict.empty()
+               ? status
+               : absl::InvalidArgumentError(absl::StrCat(
+                     status.message(), "\n", conflict,
+                     "; if an ONNX model allows that, compile it with --shape "
+                     "INPUT=NAME,NAME to give those axes different names"));
+  }
   for (size_t i = 0; i < outputs.size(); ++i) {
     if (outputs[i] == nullptr)
       outputs[i] = ToDLManagedTensor(std::move(context.outputs[i]));
@@ -201,6 +211,12 @@ int Cancel(WeftContext* context) {
   return context != nullptr && context->caller.Cancel() ? 1 : 0;
 }
 
+void SetSeed(WeftContext* context, const uint64_t* seed) {
+  if (context != nullptr)
+    context->caller.SetSeed(seed != nullptr ? std::optional(*seed)
+                                            : std::nullopt);
+}
+
 constexpr WeftApi kApi = {
     .version = WEFT_API_VERSION,
     .error = []() -> const char* { return last_error; },
@@ -215,6 +231,7 @@ constexpr WeftApi kApi = {
     .delete_context = [](WeftContext* context) { delete context; },
     .run = Run,
     .cancel = Cancel,
+    .set_seed = SetSeed,
 };
 
 }  // namespace

@@ -14,7 +14,7 @@
 extern "C" {
 #endif
 
-#define WEFT_API_VERSION 2
+#define WEFT_API_VERSION 3
 
 /* What `run` returns if `cancel` stopped it. */
 #define WEFT_CANCELLED 2
@@ -70,6 +70,10 @@ typedef struct WeftApi {
      call this, as may a signal handler. It does not wait. It returns 0, and has
      no effect, if the context is not running the model. */
   int (*cancel)(WeftContext* context);
+
+  /* From version 3 on. The context's later calls draw their random numbers from
+     `*seed`. With NULL, as at first, each call has a new seed. */
+  void (*set_seed)(WeftContext* context, const uint64_t* seed);
 } WeftApi;
 
 #ifdef __cplusplus

@@ -40,6 +40,7 @@ cc_library(
         "//runtime:check",
         "//runtime:interface",
         "//runtime:model",
+        "//runtime:seeds",
         "//runtime/opencl:device_code",
         "//runtime/system:processor",
         "//third_party:absl",

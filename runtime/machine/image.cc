@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "runtime/check.h"
+#include "runtime/seeds.h"
 
 namespace weft {
 namespace {
@@ -18,7 +19,9 @@ namespace {
     return std::tie(__VA_ARGS__); \
   }
 WEFT_FIELDS(Image, interface, program, machine_code, device_code)
-WEFT_FIELDS(Interface, signature, output_names, inputs, outputs, obstacle)
+WEFT_FIELDS(Interface, signature, output_names, inputs, outputs, obstacle,
+            input_groups, output_groups, defaults, takes_seed, may_refuse)
+WEFT_FIELDS(PortGroup, name, type, port_count)
 WEFT_FIELDS(Port, name, form, dtype, dims)
 WEFT_FIELDS(Port::Dim, size, name)
 WEFT_FIELDS(MachineCode, needs, symbols, objects)
@@ -229,13 +232,14 @@ absl::StatusOr<Image> DecodeImage(std::string_view bytes,
 
 Model MakeModel(std::shared_ptr<const Image> image, LinkedKernels kernels) {
   const std::shared_ptr<const Program> program(image, &image->program);
-  return {.interface = image->interface,
-          .new_context =
-              [program, kernels = std::move(kernels)](int threads) {
-                return MakeProgramContext(program, kernels,
-                                          kernels.accelerator ? 1 : threads);
-              },
-          .image = std::move(image)};
+  return WithSeeds({.interface = image->interface,
+                    .new_context =
+                        [program, kernels = std::move(kernels)](int threads) {
+                          return MakeProgramContext(
+                              program, kernels,
+                              kernels.accelerator ? 1 : threads);
+                        },
+                    .image = std::move(image)});
 }
 
 }  // namespace weft

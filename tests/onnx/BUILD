@@ -32,6 +32,7 @@ exports_files(
         srcs = ["//tests/python:pytest.sh"],
         args = ["$(location {})".format(file)],
         data = [
+            "peer.py",
             "small_models.py",
             file,
             "//python:interpreter",

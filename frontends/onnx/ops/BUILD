@@ -2,24 +2,31 @@
 
 load("//third_party:cc.bzl", "cc_library")
 
-package(default_visibility = ["//visibility:private"])
+package(default_visibility = ["//frontends/onnx:__subpackages__"])
 
 cc_library(
     name = "ops",
     srcs = glob(
         ["*.cc"],
         exclude = [
+            "heads.cc",
+            "integer_products.cc",
+            "named_activations.cc",
             "subscripts.cc",
             "windows.cc",
         ],
     ),
-    visibility = ["//frontends/onnx:__pkg__"],
     deps = [
+        ":heads",
+        ":integer_products",
+        ":named_activations",
         ":subscripts",
         ":windows",
         "//frontends/onnx:control_flow",
         "//frontends/onnx:node_importer",
-        "//frontends/onnx:tensor_proto",
+        "//frontends/onnx/file:node_order",
+        "//frontends/onnx/values:carried_values",
+        "//frontends/onnx/values:conversions",
         "//ir:free_variables",
         "//ir:type_lattice",
         "//ir/algebra:polynomial",
@@ -51,5 +58,33 @@ cc_library(
         "//frontends/onnx:node_importer",
         "//ops:type_rules",
         "//ops/nn:window",
+    ],
+)
+
+cc_library(
+    name = "heads",
+    srcs = ["heads.cc"],
+    hdrs = ["heads.h"],
+    deps = ["//frontends/onnx:language"],
+)
+
+cc_library(
+    name = "named_activations",
+    srcs = ["named_activations.cc"],
+    hdrs = ["named_activations.h"],
+    deps = [
+        "//frontends/onnx:errors",
+        "//frontends/onnx:language",
+        "//third_party:absl",
+    ],
+)
+
+cc_library(
+    name = "integer_products",
+    srcs = ["integer_products.cc"],
+    hdrs = ["integer_products.h"],
+    deps = [
+        "//frontends/onnx:language",
+        "//ops/quantized:zero_points",
     ],
 )

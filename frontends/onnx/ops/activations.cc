@@ -131,7 +131,7 @@ const bool kRegistered = RegisterImporters(
         {"SwiGLU", 28, Gated(Swish)},
         {"Swish", 24, ImportSwish},
         {"Tanh", 6, As("tanh")},
-        {"ThresholdedRelu", 10, As("thresholded_relu", {{"alpha", 1}})},
+        {"ThresholdedRelu", 1, As("thresholded_relu", {{"alpha", 1}})},
     });
 
 }  // namespace

@@ -2,9 +2,10 @@
 
 #include <cmath>
 #include <string_view>
+#include <vector>
 
-#include "frontends/onnx/decode_tensor.h"
 #include "frontends/onnx/node_importer.h"
+#include "frontends/onnx/values/conversions.h"
 #include "ops/type_rules.h"
 
 namespace weft::onnx_import {
@@ -119,12 +120,12 @@ void ImportSign(NodeImporter& node) {
 }
 
 void ImportIsNan(NodeImporter& node) {
-  const Array x = node.Input(0).OfFloats();
+  const Array x = NumbersIn(node.TensorInput(0)).OfFloats();
   node.SetOutput(NotEqual(x, x));
 }
 
 void ImportIsInf(NodeImporter& node) {
-  const Array x = node.Input(0).OfFloats();
+  const Array x = NumbersIn(node.TensorInput(0)).OfFloats();
   // Nothing equals NaN.
   const double low = node.Flag("detect_negative", true) ? -INFINITY : NAN;
   const double high = node.Flag("detect_positive", true) ? INFINITY : NAN;
@@ -164,19 +165,28 @@ void ImportBitCast(NodeImporter& node) {
   node.SetOutput(x.Cast(to));
 }
 
-void CastInput(NodeImporter& node, DType to) {
-  // These two govern only the 8-bit floats, which are refused.
-  if (node.Since(19)) node.Flag("saturate");
-  if (node.Since(24)) node.Choice("round_mode", {"up", "down", "nearest"});
-  node.SetOutput(node.Input(0).Cast(to));
+void CastInput(NodeImporter& node, const ElementType* to) {
+  Rounding rounding;
+  if (node.Since(19)) rounding.saturates = node.Flag("saturate", true);
+  if (node.Since(24))
+    rounding.mode = node.Choice("round_mode", {"up", "down", "nearest"});
+  node.SetOutput(Converted(node.TensorInput(0), to, rounding));
 }
 
 void ImportCast(NodeImporter& node) {
-  CastInput(node, Check(DecodeDType(node.Required<int64_t>("to"))));
+  CastInput(node, Check(ElementTypeNumbered(node.Required<int64_t>("to"))));
 }
 
 void ImportCastLike(NodeImporter& node) {
-  CastInput(node, node.Input(1).dtype());
+  CastInput(node, node.TensorInput(1).type);
+}
+
+void ImportEqual(NodeImporter& node) {
+  std::vector<TensorValue> sides = {node.TensorInput(0), node.TensorInput(1)};
+  if (!sides[0].strings) return Binary("equal")(node);
+  ShareStrings(sides);
+  node.SetOutput(
+      Equal(sides[0].ToPort(), sides[1].ToPort()).Reduce("min", {-1}, false));
 }
 
 void ImportWhere(NodeImporter& node) {
@@ -206,7 +216,7 @@ const bool kRegistered = RegisterImporters(
                       {"Cos", 7, Unary("cos")},
                       {"Cosh", 9, Unary("cosh")},
                       {"Div", 6, Binary("div")},
-                      {"Equal", 1, Binary("equal")},
+                      {"Equal", 1, ImportEqual},
                       {"Erf", 9, Unary("erf")},
                       {"Exp", 6, Unary("exp")},
                       {"Expm1", 29, Unary("expm1")},

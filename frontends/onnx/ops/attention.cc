@@ -10,24 +10,13 @@
 
 #include "frontends/onnx/control_flow.h"
 #include "frontends/onnx/node_importer.h"
+#include "frontends/onnx/ops/heads.h"
 #include "frontends/onnx/ops/subscripts.h"
 #include "ir/algebra/polynomial.h"
 #include "ops/elements.h"
 
 namespace weft::onnx_import {
 namespace {
-
-// [batch, tokens, heads * width] as [batch, heads, tokens, width], and back.
-Array SplitHeads(const Array& x, const Dim& heads) {
-  x.OfRank(3, "an input with its heads together");
-  return x.Reshape({x.dim(0), x.dim(1), heads, FloorDiv(x.dim(2), heads)})
-      .Transpose({0, 2, 1, 3});
-}
-
-Array JoinHeads(const Array& x) {
-  return x.Transpose({0, 2, 1, 3})
-      .Reshape({x.dim(0), x.dim(2), x.dim(1) * x.dim(3)});
-}
 
 // Input `index` with its heads apart. The attribute `count` says how many.
 Array HeadsOf(NodeImporter& node, size_t index, std::string_view count) {
@@ -37,20 +26,6 @@ Array HeadsOf(NodeImporter& node, size_t index, std::string_view count) {
     Require(Eq(x.dim(1), stated),
             absl::StrCat(count, " is not the number of heads"));
   return x.OfRank(4, "an input with its heads apart");
-}
-
-// The product of [batch, heads, rows, depth] and a matrix for each group of
-// heads.
-Array GroupedProduct(const Array& x, const Array& shared) {
-  const Dim groups = shared.dim(1);
-  if (AsInt(Simplify(Eq(x.dim(1), groups))) == 1) return Matmul(x, shared);
-  Require(Eq(FloorMod(x.dim(1), groups), 0),
-          "the heads of the keys do not divide those of the queries");
-  const Array product =
-      Matmul(x.Reshape({x.dim(0), groups, FloorDiv(x.dim(1), groups) * x.dim(2),
-                        x.dim(3)}),
-             shared);
-  return product.Reshape({product.dim(0), x.dim(1), x.dim(2), shared.dim(3)});
 }
 
 Array ScaleFor(const Array& queries, std::optional<double> given) {

@@ -1,9 +1,7 @@
 // Ops that make a tensor from attributes or from a shape, or pass one on.
 
-#include <algorithm>
-#include <optional>
+#include <string>
 #include <string_view>
-#include <type_traits>
 #include <vector>
 
 #include "frontends/onnx/node_importer.h"
@@ -11,89 +9,61 @@
 namespace weft::onnx_import {
 namespace {
 
-template <class T>
-Tensor ListTensor(const std::vector<T>& values) {
-  constexpr bool kIsFloat = std::is_floating_point_v<T>;
-  Tensor tensor = Check(Tensor::Allocate(kIsFloat ? DType::kF32 : DType::kI64,
-                                         {std::ssize(values)}));
-  using Element = std::conditional_t<kIsFloat, float, int64_t>;
-  std::ranges::copy(values, tensor.data_as<Element>());
-  return tensor;
-}
-
 // Adds the values of the attributes `one` and `many`, where they are given.
-template <class T>
-void AddNumbers(NodeImporter& node, std::string_view one, std::string_view many,
-                std::vector<Tensor>& given) {
-  if (const auto value = node.Find<T>(one))
-    given.push_back(ListTensor<T>({*value}).Reshaped({}));
+template <class T, class MakeList>
+void AddListed(NodeImporter& node, std::string_view one, std::string_view many,
+               MakeList make_list, std::vector<TensorValue>& given) {
+  if (const auto value = node.Find<T>(one)) {
+    const TensorValue list = make_list(std::vector{*value});
+    given.push_back(list.With(list.array.Reshape({})));
+  }
   if (const auto values = node.Find<std::vector<T>>(many))
-    given.push_back(ListTensor(*values));
+    given.push_back(make_list(*values));
 }
 
 void ImportConstant(NodeImporter& node) {
-  if (node.Has("value_string") || node.Has("value_strings"))
-    Unsupported("the element type string");
-  std::vector<Tensor> given;
-  if (const auto dense = node.Find<Tensor>("value")) given.push_back(*dense);
+  std::vector<TensorValue> given;
+  if (const auto dense = node.Find<StoredTensor>("value"))
+    given.push_back(TensorValue::Of(*dense));
   if (node.Since(11) && node.Has("sparse_value"))
-    given.push_back(node.Required<Tensor>("sparse_value"));
+    given.push_back(
+        TensorValue::Of(node.Required<StoredTensor>("sparse_value")));
   if (node.Since(12)) {
-    AddNumbers<double>(node, "value_float", "value_floats", given);
-    AddNumbers<int64_t>(node, "value_int", "value_ints", given);
+    const auto floats = [](const auto& list) {
+      return ConstantList(DType::kF32, list);
+    };
+    const auto others = [](const auto& list) { return TensorValue::Of(list); };
+    AddListed<double>(node, "value_float", "value_floats", floats, given);
+    AddListed<int64_t>(node, "value_int", "value_ints", others, given);
+    AddListed<std::string>(node, "value_string", "value_strings", others,
+                           given);
   }
   if (given.size() != 1)
     Fail("expected one value attribute of this opset, but got ", given.size());
-  if (given[0].shape().size() > kMaxRank) Unsupported("a rank over ", kMaxRank);
-  node.SetOutput(Array(Constant(given[0])));
+  node.SetOutput(given[0]);
 }
 
 void ImportConstantOfShape(NodeImporter& node) {
-  Array value = Array::Of(0.0, DType::kF32);
-  if (const std::optional<Tensor> given = node.Find<Tensor>("value")) {
-    if (given->size() != 1) Fail("the value must have one element");
-    value = Array(Constant(given->Reshaped({})));
-  }
-  node.SetOutput(value.BroadcastTo(node.ListInput(0, "shape")));
+  TensorValue value = Array::Of(0.0, DType::kF32);
+  if (const auto given = node.Find<StoredTensor>("value"))
+    value = TensorValue::Of(*given);
+  if (AsInt(value.array.size()) != 1) Fail("the value must have one element");
+  node.SetOutput(value.With(
+      value.array.Reshape({}).BroadcastTo(node.ListInput(0, "shape"))));
 }
 
 void ImportShape(NodeImporter& node) {
-  const Array x = node.Input(0);
+  const Array x = node.TensorInput(0).array;
   node.SetOutput(Array::ListOf(
       node.Since(15) ? x.dims(node.Int("start", 0), node.Int("end", x.rank()))
                      : x.dims()));
 }
 
 void ImportSize(NodeImporter& node) {
-  node.SetOutput(Array::Of(node.Input(0).size()));
+  node.SetOutput(Array::Of(node.TensorInput(0).array.size()));
 }
 
-void ImportIdentity(NodeImporter& node) { node.SetOutput(node.Input(0)); }
-
-// A condition.
-Expr IsRandomDropout(NodeImporter& node) {
-  if (!node.Since(12)) {
-    const bool drops = node.Float("ratio", 0.5) != 0;
-    return Bool(!node.Since(7) && !node.Flag("is_test") && drops);
-  }
-  const Array ratio = node.OptionalScalarInput(1);
-  const Array training = node.OptionalScalarInput(2);
-  node.Int("seed", 0);
-  if (!training) return Bool(false);
-  return And(training.Cast(DType::kBool).Element(),
-             ratio ? NotEqual(ratio, 0).Element() : Bool(true));
-}
-
-void ImportDropout(NodeImporter& node) {
-  const Array x = node.Input(0);
-  UnsupportedUnless(Not(IsRandomDropout(node)),
-                    "Dropout in training mode, which is random");
-  node.SetOutput(x);
-  if (node.HasOutput(1))
-    node.SetOutput(Array::Of(1.0, node.Since(10) ? DType::kBool : x.dtype())
-                       .BroadcastTo(x.dims()),
-                   1);
-}
+void ImportIdentity(NodeImporter& node) { node.SetOutput(node.AnyInput(0)); }
 
 void ImportRange(NodeImporter& node) {
   const DType dtype = node.Input(0).dtype();
@@ -151,7 +121,6 @@ const bool kRegistered = RegisterImporters(
     "constants", {
                      {"Constant", 1, ImportConstant},
                      {"ConstantOfShape", 9, ImportConstantOfShape},
-                     {"Dropout", 6, ImportDropout},
                      {"EyeLike", 9, ImportEyeLike},
                      {"Identity", 1, ImportIdentity},
                      {"OneHot", 9, ImportOneHot},

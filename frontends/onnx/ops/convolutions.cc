@@ -76,7 +76,9 @@ void ImportCausalConvWithState(NodeImporter& node) {
   const Array weights = node.Input(1).OfRank(3, "the weights");
   const std::optional<int64_t> channels = AsInt(weights.dim(0));
   if (!channels)
-    Unsupported("CausalConvWithState with a symbolic number of channels");
+    UnsupportedBeforeCall(
+        "CausalConvWithState with a symbolic number of channels, which --dim "
+        "can fix");
   const int64_t dilation = node.Since(29) ? node.Positive("dilation", 1) : 1;
   const Dim carried = (weights.dim(2) - 1) * dilation;
   const Array past = node.OptionalInput(3);

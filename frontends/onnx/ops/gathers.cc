@@ -47,7 +47,9 @@ struct Rows {
 Rows RowsOf(const Array& x, const Array& indices, int64_t batch_rank) {
   const std::optional<int64_t> length = AsInt(indices.dim(-1));
   if (!length)
-    Unsupported("index tuples whose length is known only at run time");
+    UnsupportedBeforeCall(
+        "index tuples whose length is known only at run time, unless --dim or "
+        "--shape fixes it");
   if (batch_rank < 0 || batch_rank >= indices.rank() ||
       batch_rank + *length > x.rank()) {
     Fail("the indices ", Format(indices.dims()), " do not fit the data ",
@@ -113,6 +115,10 @@ Array Scatter(NodeImporter& node, const Array& x, const Array& rows,
   if (reduction == "none") return ScatterRows(x, rows, updates, width);
   if (updates.dtype() != x.dtype())
     Fail("the data and the updates differ in type");
+  // The sum of bools is their `or`, and the product their `and`.
+  if (x.dtype() == DType::kBool && (reduction == "add" || reduction == "mul"))
+    return ScatterRows(x, rows, updates, width,
+                       reduction == "add" ? "max" : "min");
   if (reduction != "mean")
     return ScatterRows(x.Widened(), rows, updates.Widened(), width, reduction)
         .Cast(x.dtype());

@@ -1,5 +1,6 @@
 // Softmax and the normalisations.
 
+#include <algorithm>
 #include <string_view>
 
 #include "frontends/onnx/node_importer.h"
@@ -68,7 +69,8 @@ Array ScaledAndShifted(NodeImporter& node, const Array& x) {
 }
 
 // Replaces the mean and the variance in `args` by those of the batch, and gives
-// the running ones, updated.
+// the running ones, updated. Before opset 14 the batch's own follow, with the
+// reciprocal of the deviation for the variance, as in ONNX Runtime.
 void UseBatchStatistics(NodeImporter& node, double momentum, Arrays& args) {
   Ints axes = Count(1, args[0].rank());
   axes[0] = 0;
@@ -81,6 +83,14 @@ void UseBatchStatistics(NodeImporter& node, double momentum, Arrays& args) {
                    1 + i);
     running = current;
   }
+  if (node.Since(14)) return;
+  const DType dtype = node.Input(3).dtype();
+  node.SetOutput(args[3].Cast(dtype), 3);
+  node.SetOutput((args[4] + node.Float("epsilon", 1e-5))
+                     .Map("sqrt")
+                     .Map("reciprocal")
+                     .Cast(dtype),
+                 4);
 }
 
 void ImportBatchNormalization(NodeImporter& node) {
@@ -96,12 +106,12 @@ void ImportBatchNormalization(NodeImporter& node) {
   for (size_t i = 1; i < 5; ++i)
     args.push_back((is_spatial ? node.Input(i) : node.Input(i).Flat())
                        .OfShape({channels}));
-  if (node.Since(14) && node.Flag("training_mode")) {
+  const bool wants_statistics = std::ranges::any_of(
+      Count(1, 5), [&](int64_t i) { return node.HasOutput(i); });
+  if (node.Since(14)
+          ? node.Flag("training_mode")
+          : (!node.Since(7) && !node.Flag("is_test")) || wants_statistics)
     UseBatchStatistics(node, momentum, args);
-  } else if (!node.Since(14) && (node.output_count() > 1 ||
-                                 (!node.Since(7) && !node.Flag("is_test")))) {
-    Unsupported("BatchNormalization in training mode before opset 14");
-  }
   node.SetOutput(Apply("batch_norm", args,
                        {{"epsilon", Real(node.Float("epsilon", 1e-5))}})
                      .Reshape(x.dims()));
@@ -191,7 +201,8 @@ const bool kRegistered = RegisterImporters(
         {"Hardmax", 1, AlongAxis(Hardmax)},
         {"InstanceNormalization", 6, ImportInstanceNormalization},
         {"LRN", 1, ImportLrn},
-        {"LayerNormalization", 17, ImportLayerNormalization},
+        // ONNX Runtime had it in the standard domain long before opset 17.
+        {"LayerNormalization", 1, ImportLayerNormalization},
         {"LogSoftmax", 1, AlongAxis(LogSoftmax)},
         {"LpNormalization", 1, ImportLpNormalization},
         {"MeanVarianceNormalization", 9, ImportMeanVarianceNormalization},

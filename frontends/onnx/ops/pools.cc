@@ -56,9 +56,9 @@ void ImportMaxPool(NodeImporter& node) {
   const Attribute order("column_major", Bool(node.Flag("storage_order")));
   if (!node.HasOutput(1)) return;
   if (pool.has_symbolic_pads())
-    Unsupported(
+    UnsupportedBeforeCall(
         "MaxPool's indices under auto_pad with a stride over a symbolic "
-        "dimension");
+        "dimension, which --dim can fix");
   node.SetOutput(pool.Of("max_pool_indices", {x, y}, -INFINITY, {order}), 1);
 }
 

@@ -1,52 +1,20 @@
-// RNN, GRU and LSTM.
+// RNN, GRU and LSTM, and ONNX Runtime's LSTM with quantised weights.
 
-#include <algorithm>
-#include <array>
 #include <functional>
 #include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
-#include "absl/strings/ascii.h"
 #include "frontends/onnx/control_flow.h"
 #include "frontends/onnx/node_importer.h"
+#include "frontends/onnx/ops/integer_products.h"
+#include "frontends/onnx/ops/named_activations.h"
 
 namespace weft::onnx_import {
 namespace {
 
 using Activation = std::function<Array(const Array&)>;
-
-// `op` is Weft's. A parameter that the function has is listed with its default.
-struct ActivationKind {
-  std::string_view name;
-  std::string_view op;
-  std::optional<float> alpha = std::nullopt;
-  std::optional<float> beta = std::nullopt;
-};
-constexpr auto kActivations = std::to_array<ActivationKind>({
-    {"affine", "", 1, 0},
-    {"elu", "elu", 1},
-    {"hardsigmoid", "hard_sigmoid", 0.2, 0.5},
-    {"leakyrelu", "leaky_relu", 0.01},
-    {"relu", "relu"},
-    {"scaledtanh", "tanh", 1, 1},
-    {"sigmoid", "sigmoid"},
-    {"softplus", "softplus"},
-    {"softsign", "softsign"},
-    {"tanh", "tanh"},
-    {"thresholdedrelu", "thresholded_relu", 1},
-});
-
-Array Activate(const ActivationKind& kind, double alpha, double beta,
-               const Array& x) {
-  if (kind.name == "affine") return (x * alpha) + beta;
-  if (kind.name == "scaledtanh") return (x * beta).Map(kind.op) * alpha;
-  std::vector<Attribute> attributes;
-  if (kind.alpha) attributes.emplace_back("alpha", Real(alpha));
-  if (kind.beta) attributes.emplace_back("beta", Real(beta));
-  return Apply(kind.op, {x}, attributes);
-}
 
 // Those of all directions. Each takes the next of the parameters that it has.
 std::vector<Activation> ReadActivations(NodeImporter& node,
@@ -58,11 +26,8 @@ std::vector<Activation> ReadActivations(NodeImporter& node,
   names = node.Find<std::vector<std::string>>("activations").value_or(names);
   if (names.size() < needed)
     Fail("expected ", needed, " activations, but got ", names.size());
-  const auto list = [&](const char* name) {
-    return node.Find<std::vector<double>>(name).value_or(std::vector<double>());
-  };
-  std::vector<double> alphas = list("activation_alpha");
-  std::vector<double> betas = list("activation_beta");
+  std::vector<double> alphas = node.ListOf<double>("activation_alpha");
+  std::vector<double> betas = node.ListOf<double>("activation_beta");
   const auto next = [](std::vector<double>& given,
                        std::optional<float> otherwise) -> double {
     if (!otherwise || given.empty()) return otherwise.value_or(0);
@@ -72,14 +37,35 @@ std::vector<Activation> ReadActivations(NodeImporter& node,
   };
   std::vector<Activation> activations;
   for (size_t i = 0; i < needed; ++i) {
-    const auto* const kind = std::ranges::find(
-        kActivations, absl::AsciiStrToLower(names[i]), &ActivationKind::name);
-    if (kind == kActivations.end())
-      Fail("there is no activation ", Quote(names[i]));
-    activations.emplace_back(std::bind_front(
-        Activate, *kind, next(alphas, kind->alpha), next(betas, kind->beta)));
+    const NamedActivation& kind = NamedActivation::Find(names[i]);
+    activations.emplace_back([kind, alpha = next(alphas, kind.first),
+                              beta = next(betas, kind.second)](const Array& x) {
+      return kind.apply(x, alpha, beta);
+    });
   }
   return activations;
+}
+
+// The weights of input 1 or 2 for one direction, as [depth, width]. They have
+// no scale if they are floats.
+Quantized WeightsOf(NodeImporter& node, size_t input, int64_t directions,
+                    int64_t direction, const Dim& width) {
+  const Array all = node.Input(input).OfRank(3, "the weights");
+  if (IsFloat(all.dtype())) {
+    return {all.OfShape({directions, width, all.dim(2)})
+                .Widened()
+                .At(0, direction)
+                .Transpose({1, 0})};
+  }
+  const size_t scales = 6 + (2 * input);
+  return {all.OfShape({directions, all.dim(1), width}).At(0, direction),
+          node.Input(scales).At(0, direction),
+          node.Input(scales + 1).At(0, direction)};
+}
+
+Array Times(const Array& x, const Quantized& weights) {
+  return weights.scale ? ScaledProduct(Quantized::Dynamically(x), weights)
+                       : Matmul(x, weights.codes);
 }
 
 // The parts of one direction.
@@ -87,7 +73,7 @@ struct Layer {
   NodeImporter& node;
   int64_t direction;
   Dim hidden;
-  Array recurrence;  // [hidden, gates * hidden]
+  Quantized recurrence;  // [hidden, gates * hidden]
   Array recurrence_bias;
   List<Activation> activations;
   std::optional<double> clip;
@@ -99,7 +85,7 @@ struct Layer {
     return activations[which](clip ? Clamp(x, -*clip, *clip) : x);
   }
   Array Recur(const Array& state, int64_t first, int64_t count) const {
-    return Matmul(state, Gate(recurrence, first, count)) +
+    return Times(state, recurrence.Columns(hidden * first, hidden * count)) +
            Gate(recurrence_bias, first, count);
   }
 };
@@ -195,11 +181,6 @@ void ImportRecurrent(NodeImporter& node, Cell cell, int64_t gates,
     return given ? given.OfShape(dims).Widened()
                  : Array::Of(0.0, x.dtype()).BroadcastTo(dims);
   };
-  const Array weights = node.Input(1)
-                            .OfShape({directions, width, node.Input(1).dim(-1)})
-                            .Widened();
-  const Array recurrence =
-      node.Input(2).OfShape({directions, width, hidden}).Widened();
   const Array biases = or_zeros(node.OptionalInput(3), {directions, width * 2});
   const std::vector<Activation> activations =
       ReadActivations(node, usual, directions);
@@ -209,7 +190,7 @@ void ImportRecurrent(NodeImporter& node, Cell cell, int64_t gates,
         node,
         d,
         hidden,
-        recurrence.At(0, d).Transpose({1, 0}),
+        WeightsOf(node, 2, directions, d, width),
         biases.At(0, d).Slice(0, width, width),
         List<Activation>(activations).subspan(d * usual.size()),
         node.Find<double>("clip")};
@@ -220,7 +201,7 @@ void ImportRecurrent(NodeImporter& node, Cell cell, int64_t gates,
                                  {directions, x.dim(1), hidden})
                             .At(0, d));
     }
-    const Array inputs = Matmul(x, weights.At(0, d).Transpose({1, 0})) +
+    const Array inputs = Times(x, WeightsOf(node, 1, directions, d, width)) +
                          biases.At(0, d).Slice(0, 0, width);
     const Arrays results = RunLayer(layer, cell, inputs, initial,
                                     d == 1 || direction == "reverse");
@@ -233,22 +214,24 @@ void ImportRecurrent(NodeImporter& node, Cell cell, int64_t gates,
   }
 }
 
+void ImportLstm(NodeImporter& node) {
+  ImportRecurrent(node, LstmCell, 4, 2, {"Sigmoid", "Tanh", "Tanh"});
+}
+
 const bool kRegistered = RegisterImporters(
-    "recurrent",
-    {
-        {"GRU", 3,
-         [](NodeImporter& node) {
-           ImportRecurrent(node, GruCell, 3, 1, {"Sigmoid", "Tanh"});
-         }},
-        {"LSTM", 1,
-         [](NodeImporter& node) {
-           ImportRecurrent(node, LstmCell, 4, 2, {"Sigmoid", "Tanh", "Tanh"});
-         }},
-        {"RNN", 1,
-         [](NodeImporter& node) {
-           ImportRecurrent(node, PlainCell, 1, 1, {"Tanh"});
-         }},
-    });
+    "recurrent", {
+                     {"GRU", 3,
+                      [](NodeImporter& node) {
+                        ImportRecurrent(node, GruCell, 3, 1,
+                                        {"Sigmoid", "Tanh"});
+                      }},
+                     {"LSTM", 1, ImportLstm},
+                     {"com.microsoft.DynamicQuantizeLSTM", 0, ImportLstm},
+                     {"RNN", 1,
+                      [](NodeImporter& node) {
+                        ImportRecurrent(node, PlainCell, 1, 1, {"Tanh"});
+                      }},
+                 });
 
 }  // namespace
 

@@ -85,7 +85,7 @@ Dim WithZeroCopied(NodeImporter& node, const Dim& entry, const Array& x,
         Or(Ne(entry, 0), Eq(x.dim(axis), 0)),
         absl::StrCat("Reshape before a product, where ", Format({entry}),
                      " is 0 and so copies axis ", axis, " of ",
-                     Format(x.dims()), "; fix the dimensions when compiling"));
+                     Format(x.dims()), "; fix the dimensions with --dim"));
     return entry;
   }
   return Choose(Eq(entry, 0), x.dim(axis), entry);
@@ -118,17 +118,14 @@ void ImportFlatten(NodeImporter& node) {
   node.SetOutput(x.Reshape({Product(x.dims(0, axis)), Product(x.dims(axis))}));
 }
 
-// The rank must be known, so a symbolic dimension is taken to stay.
-Dims AxesOfExtentOne(const Array& x) {
+// The rank must be known, so a symbolic dimension is assumed to stay or to go.
+Dims AxesOfExtentOne(NodeImporter& node, const Array& x) {
   Dims axes;
   for (int64_t axis = 0; axis < x.rank(); ++axis) {
-    if (AsInt(x.dim(axis)) == 1) {
+    if (node.Assume(Eq(x.dim(axis), 1),
+                    absl::StrCat("axis ", axis, " has the extent 1"),
+                    /*usual=*/false))
       axes.emplace_back(axis);
-    } else {
-      UnsupportedUnless(
-          Ne(x.dim(axis), 1),
-          "Squeeze without axes, of a symbolic dimension that is 1");
-    }
   }
   return axes;
 }
@@ -136,7 +133,7 @@ Dims AxesOfExtentOne(const Array& x) {
 void ImportSqueeze(NodeImporter& node) {
   const Array x = node.Input(0);
   const std::optional<Dims> listed = node.FindList("axes", 13, 1);
-  const AxisList axes(listed ? *listed : AxesOfExtentOne(x), x.rank());
+  const AxisList axes(listed ? *listed : AxesOfExtentOne(node, x), x.rank());
   for (int64_t axis = 0; axis < x.rank(); ++axis) {
     Require(Or(Not(axes.Contains(axis)), Eq(x.dim(axis), 1)),
             absl::StrCat("axis ", axis, " of ", Format(x.dims()), " is not 1"));

@@ -9,13 +9,6 @@
 namespace weft::onnx_import {
 namespace {
 
-Array RunningCount(const Array& mask) {
-  return mask.Cast(DType::kI64)
-      .Reshape({1, mask.size(), 1})
-      .Map("accumulate")
-      .Flat();
-}
-
 Dim CountOf(const Array& mask) {
   return Extent(mask.Cast(DType::kI64).ReduceAll("sum").Element());
 }
@@ -23,7 +16,7 @@ Dim CountOf(const Array& mask) {
 // The row-major positions where `mask` holds. The others go to a spare place.
 Array PositionsWhere(const Array& mask) {
   const Dim count = CountOf(mask);
-  const Array places = Where(mask.Flat(), RunningCount(mask) - 1, count);
+  const Array places = Where(mask.Flat(), RunningSum(mask) - 1, count);
   return ScatterRows(Array::Iota(count + 1), places, Array::Iota(mask.size()))
       .Slice(0, 0, count);
 }
@@ -107,7 +100,7 @@ void ImportUnique(NodeImporter& node) {
   const Array is_first = differs | Equal(Array::Iota(n), 0);
   const Array starts = PositionsWhere(is_first);
   Array indices = order.Gather(starts);
-  Array inverse = (RunningCount(is_first) - 1).Gather(InverseOf(order));
+  Array inverse = (RunningSum(is_first) - 1).Gather(InverseOf(order));
   Array counts =
       starts.PadAxis(0, 0, 1, Array::Of(n)).Slice(0, 1, starts.size()) - starts;
   if (!node.Flag("sorted", true)) {

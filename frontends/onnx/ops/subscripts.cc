@@ -31,6 +31,10 @@ Array GatherElements(const Array& x, const Array& indices, int64_t axis) {
   return x.Flat().Gather(FlatPositions(x, indices, axis));
 }
 
+Array RunningSum(const Array& x) {
+  return x.Cast(DType::kI64).Reshape({1, x.size(), 1}).Map("accumulate").Flat();
+}
+
 Array ScatterRows(const Array& x, const Array& rows, const Array& updates,
                   const Dims& width, std::string_view with) {
   const Dim height = Product(x.dims(0, x.rank() - std::ssize(width)));

@@ -16,6 +16,8 @@ Array WrapIndex(const Array& indices, const Dim& extent);
 // along the other axes to its own position.
 Array FlatPositions(const Array& x, const Array& indices, int64_t axis);
 Array GatherElements(const Array& x, const Array& indices, int64_t axis);
+// Of a tensor's elements in row-major order, as `i64`.
+Array RunningSum(const Array& x);
 // `x` and `updates` as matrices with rows of `width`. `with` is as for
 // `scatter`.
 Array ScatterRows(const Array& x, const Array& rows, const Array& updates,

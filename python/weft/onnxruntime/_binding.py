@@ -28,7 +28,8 @@ class IOBinding:
 
     def __init__(self, session: InferenceSession) -> None:
         self._session = session
-        self._input_names, self._output_names = session._input_names, session._output_names
+        self._input_names = (*session._input_names, *sorted(session._model._defaults))
+        self._output_names = session._output_names
         self._inputs: dict[str, OrtValue] = {}
         # The caller's buffer for each bound output, or None where Weft is to make one.
         self._buffers: dict[str, OrtValue | None] = {}

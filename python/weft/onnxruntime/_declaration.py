@@ -5,7 +5,7 @@ from collections.abc import Collection, Mapping, Sequence
 from types import SimpleNamespace
 from typing import Any
 
-from weft._model import Port
+from weft._port import Port
 from weft.onnxruntime._element_types import BY_NUMBER, BY_WEFT_NAME
 
 Dim = int | str | None
@@ -38,7 +38,8 @@ class ModelMetadata(SimpleNamespace):
 
 
 def _describe(port: Port, shape: Sequence[Dim] | None) -> NodeArg:
-    return NodeArg(port.name, BY_WEFT_NAME[port.dtype].tensor_name, list(shape or ()))
+    plain = BY_WEFT_NAME.get(port.dtype)
+    return NodeArg(port.name, plain.tensor_name if plain else port.dtype, list(shape or ()))
 
 
 def _merged(declared: Dim, computed: Dim, input_symbols: Collection[Dim]) -> Dim:
@@ -51,7 +52,7 @@ def _merged(declared: Dim, computed: Dim, input_symbols: Collection[Dim]) -> Dim
 
 
 class Declaration:
-    """Reads the JSON of frontends/onnx/declaration.h. A model that is not ONNX has none."""
+    """Reads the JSON of frontends/onnx/file/declaration.h. A model that is not ONNX has none."""
 
     def __init__(self, text: str) -> None:
         self._fields: dict[str, Any] = json.loads(text or "{}")

@@ -81,5 +81,9 @@ preload_dlls = _ignore
 set_default_logger_severity = _ignore
 set_default_logger_verbosity = _ignore
 set_global_thread_pool_sizes = _ignore
-# Weft refuses a model that has random ops.
-set_seed = _ignore
+keywords_of_new_sessions: dict[str, int] = {}
+
+
+def set_seed(seed: int) -> None:
+    """Seeds the random ops of the sessions that are made from now on."""
+    keywords_of_new_sessions["seed"] = seed

@@ -13,6 +13,7 @@ from weft._options import MOST_THREADS, checked_dims, checked_options
 from weft._source import IN_MEMORY, Source
 from weft.onnxruntime import _errors
 from weft.onnxruntime._declaration import Declaration
+from weft.onnxruntime._environment import keywords_of_new_sessions
 from weft.onnxruntime._session_options import SessionOptions
 
 _DATA_FOLDER_ENTRY = "session.model_external_initializers_file_folder_path"
@@ -23,7 +24,7 @@ def load(
     source: Source, settings: SessionOptions, keywords: Mapping[str, Any]
 ) -> tuple[Model, Declaration]:
     """`keywords` are those of `weft.compile`, and outrank the settings."""
-    keywords = dict(keywords)
+    keywords = {**keywords_of_new_sessions, **keywords}
     if settings.intra_op_num_threads > 0:
         keywords.setdefault("threads", min(settings.intra_op_num_threads, MOST_THREADS))
     entry, dims = keywords.pop("entry", None), keywords.pop("dims", None)

@@ -9,11 +9,11 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from weft import _native
 from weft._errors import CancelledError, Error, UnsupportedError
-from weft._model import Port
+from weft._port import Port
+from weft._model import Model
 from weft._options import Options
 from weft._source import source_of
 from weft.onnxruntime import _errors
@@ -33,7 +33,7 @@ _TUNING_KEYWORDS = {"disabled_optimizers", "enable_fallback", "read_config_from_
 
 
 def _fits(port: Port, given: object) -> bool:
-    if isinstance(given, list | tuple | int | float):
+    if isinstance(given, list | tuple | int | float) or port.dtype not in BY_WEFT_NAME:
         return True
     array = _native.as_array(given, port.name)
     shape = array.shape if port.shape is None else port.shape
@@ -45,6 +45,16 @@ def _fits(port: Port, given: object) -> bool:
             for dim, size in zip(shape, array.shape, strict=True)
         )
     )
+
+
+def _translated(error: Error, model: Model, inputs: Sequence[object]) -> Error:
+    if isinstance(error, CancelledError):
+        return _errors.Terminated("the call was stopped by the terminate flag of its RunOptions")
+    if isinstance(error, UnsupportedError):
+        return _errors.NotImplemented(str(error))
+    if not all(map(_fits, model.inputs, inputs)):
+        return _errors.InvalidArgument(str(error))
+    return _errors.OpFailure(str(error))
 
 
 class InferenceSession:
@@ -80,6 +90,9 @@ class InferenceSession:
         if self._profile:
             self._profile.record("session_initialization", started)
         self._input_names = self._model._input_names
+        self._required = [
+            name for name in self._input_names if name not in self._model._optional_names
+        ]
         self._output_names = self._model._output_names
         self._scalars = [port.name for port in self._model.inputs if port.shape == ()]
         self._positions = {name: i for i, name in enumerate(self._output_names)}
@@ -137,7 +150,7 @@ class InferenceSession:
         output_names: Sequence[str] | None,
         input_feed: Mapping[str, object],
         run_options: RunOptions | None = None,
-    ) -> list[NDArray[Any]]:
+    ) -> list[Any]:
         """Gives the outputs that are named, or with no names, all of them."""
         return self._run(output_names, input_feed, run_options, {})
 
@@ -153,7 +166,7 @@ class InferenceSession:
         self,
         output_names: Sequence[str] | None,
         input_feed: Mapping[str, object],
-        callback: Callable[[list[NDArray[Any]], Any, str], object],
+        callback: Callable[[list[Any], Any, str], object],
         user_data: object,
         run_options: RunOptions | None = None,
     ) -> None:
@@ -187,19 +200,18 @@ class InferenceSession:
         feed: Mapping[str, object],
         run_options: RunOptions | None,
         buffers: Mapping[str, object],
-    ) -> list[NDArray[Any]]:
-        inputs = self._arrange(feed)
+    ) -> list[Any]:
+        model, inputs = self._arrange(feed)
         positions = self._positions_of(output_names) if output_names else None
         out = tuple(map(buffers.get, self._output_names)) if buffers else ()
-        native = self._model._native
         if run_options is not None:
-            run_options._note_use_on(native)
+            run_options._note_use_on(model._native)
         profile = self._profile
         started = time.time_ns() if profile else 0
         try:
-            results = native.run(inputs, out, run_options)
+            results = (model._run_plain or model._run)(inputs, out, run_options)
         except Error as error:
-            raise self._translated(error, inputs) from None
+            raise _translated(error, model, inputs) from None
         if profile:
             profile.record("model_run", started)
         return list(results) if positions is None else [results[i] for i in positions]
@@ -207,31 +219,28 @@ class InferenceSession:
     def _refuse_missing(self, feed: Mapping[str, object]) -> None:
         if not isinstance(feed, dict | Mapping):
             raise TypeError(f"`input_feed` must be a dict, not {type(feed).__name__}")
-        if missing := [name for name in self._input_names if name not in feed]:
+        if missing := [name for name in self._required if name not in feed]:
             raise _errors.MissingInput(
                 f"the input `{missing[0]}` is missing; the feed has {', '.join(feed) or 'nothing'}"
             )
 
-    def _arrange(self, feed: Mapping[str, object]) -> tuple[object, ...]:
+    def _arrange(self, feed: Mapping[str, object]) -> tuple[Model, tuple[object, ...]]:
         self._refuse_missing(feed)
-        if len(feed) > len(self._input_names):
-            for name, value in feed.items():
-                if value is not None and name not in self._input_names:
-                    raise self._refusal_of(name)
+        model = self._model
+        if len(feed) > len(self._required):
+            model = self._model_for([name for name in feed if feed[name] is not None])
         for name in self._scalars:
             # ONNX Runtime does not check a scalar's rank, so programs pass `np.array([16000])`.
-            if isinstance(value := feed[name], np.ndarray) and value.size == 1:
+            if isinstance(value := feed.get(name), np.ndarray) and value.size == 1:
                 feed = {**feed, name: value.reshape(())}
-        return tuple(map(feed.__getitem__, self._input_names))
+        return model, tuple(map(feed.get, model._input_names))
 
-    def _refusal_of(self, name: str) -> Error:
-        if any(name == port.name for port in self.get_overridable_initializers()):
-            return _errors.NotImplemented(
-                f"a feed cannot override the initializer `{name}`, which Weft has compiled in; "
-                "give it to `SessionOptions.add_initializer`"
-            )
-        known = ", ".join(self._input_names) or "none"
-        return _errors.InvalidArgument(f"the model has no input `{name}`; it has {known}")
+    def _model_for(self, names: Sequence[str]) -> Model:
+        for name in names:
+            if name not in self._input_names and name not in self._model._defaults:
+                known = ", ".join(self._input_names) or "none"
+                raise _errors.InvalidArgument(f"the model has no input `{name}`; it has {known}")
+        return self._model._overriding(names)
 
     def _positions_of(self, names: Sequence[str]) -> list[int]:
         if isinstance(names, str):
@@ -242,14 +251,3 @@ class InferenceSession:
             raise _errors.InvalidArgument(
                 f"the model has no output `{unknown.args[0]}`; it has {', '.join(self._positions)}"
             ) from None
-
-    def _translated(self, error: Error, inputs: Sequence[object]) -> Error:
-        if isinstance(error, CancelledError):
-            return _errors.Terminated(
-                "the call was stopped by the terminate flag of its RunOptions"
-            )
-        if isinstance(error, UnsupportedError):
-            return _errors.NotImplemented(str(error))
-        if not all(map(_fits, self._model.inputs, inputs)):
-            return _errors.InvalidArgument(str(error))
-        return _errors.OpFailure(str(error))

@@ -1,0 +1,1 @@
+"""The files that people publish, beside ONNX Runtime."""

@@ -1,0 +1,149 @@
+"""Checks that published files give what ONNX Runtime gives, and with --time how fast they run.
+
+Both engines are called through ONNX Runtime's Python API, as the users of these files call them.
+"""
+
+import argparse
+import importlib
+import multiprocessing
+import statistics
+import sys
+import time
+from collections.abc import Iterator
+from multiprocessing.connection import Connection
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import numpy.typing as npt
+
+from benchmarks.models import catalog
+from benchmarks.models.compare import LARGEST_TOLERANCE, OWN_TOLERANCE, thread_counts
+from benchmarks.published import files
+from benchmarks.results import positive
+
+WEFT, PEER = "weft.onnxruntime", "onnxruntime"
+# The share of an output's norm by which a quantised model, or a spectrum, may differ.
+NORM_TOLERANCE = 0.1
+_TURN_SECONDS = 0.25
+# Both engines' threads spin for a while after a call, and must not take the next turn's cores.
+_PAUSE_SECONDS = 0.08
+
+
+def _session(engine: str, path: Path, threads: int) -> Any:
+    module = importlib.import_module(engine)
+    options = module.SessionOptions()
+    options.intra_op_num_threads = threads
+    options.log_severity_level = 3
+    # Otherwise its products of bytes saturate on x86 without VNNI. It is timed without this.
+    if threads == 0:
+        options.add_session_config_entry("session.x64quantprecision", "1")
+    return module.InferenceSession(path, options)
+
+
+def _spectrum(wave: npt.NDArray[Any]) -> npt.NDArray[Any]:
+    frames = np.lib.stride_tricks.sliding_window_view(wave.ravel(), 1024)[::256]
+    return np.abs(np.fft.rfft(frames * np.hanning(1024)))
+
+
+def _tolerance_used(got: Any, want: Any, compared_by: str) -> float:
+    """0 is exact, and 1 is the limit."""
+    if isinstance(want, list):
+        if [*map(sorted, got)] != [*map(sorted, want)]:
+            return np.inf
+        got, want = (np.array([[row[key] for key in want[0]] for row in each]) for each in (got, want))
+    if (got.dtype, got.shape) != (want.dtype, want.shape):
+        return np.inf
+    if want.dtype.kind != "f" or want.size == 0:
+        return 0 if np.array_equal(got, want) else np.inf
+    if compared_by == "elements":
+        allowed = OWN_TOLERANCE * np.abs(want) + LARGEST_TOLERANCE * np.abs(want).max()
+        return float((np.abs(got - want) / np.maximum(allowed, np.finfo(np.float32).tiny)).max())
+    if compared_by == "spectrum":
+        got, want = _spectrum(got), _spectrum(want)
+    return float(np.linalg.norm(got - want) / np.linalg.norm(want)) / NORM_TOLERANCE
+
+
+def agrees(name: str) -> bool:
+    file = files.FILES[name]
+    own, peer = (_session(engine, files.cached(name), 0) for engine in (WEFT, PEER))
+    used = np.max(
+        [
+            _tolerance_used(got, want, file.compared_by)
+            for feed in file.calls().values()
+            for got, want in zip(own.run(None, feed), peer.run(None, feed), strict=True)
+        ]
+    )
+    verdict = "agrees" if used <= 1 else "DIFFERS"
+    print(f"{name}: {verdict}, with {used:.2g} of the tolerance for {file.compared_by}", flush=True)
+    return bool(used <= 1)
+
+
+def _serve(engine: str, path: Path, threads: int, requests: Connection) -> None:
+    """Answers each feed with the median time of a turn, in milliseconds."""
+    session = _session(engine, path, threads)
+    while feed := requests.recv():
+        times = []
+        deadline = time.perf_counter() + _TURN_SECONDS
+        while (start := time.perf_counter()) < deadline:
+            session.run(None, feed)
+            times.append(time.perf_counter() - start)
+        time.sleep(_PAUSE_SECONDS)
+        requests.send(1e3 * statistics.median(times))
+
+
+def _timed(name: str, threads: int, rounds: int) -> Iterator[str]:
+    file = files.FILES[name]
+    sides = [(WEFT, name), (PEER, name), *([(WEFT, file.original)] if file.original else [])]
+    context = multiprocessing.get_context("spawn")
+    pipes = []
+    for engine, which in sides:
+        near, far = context.Pipe()
+        arguments = engine, files.cached(which), threads, far
+        context.Process(target=_serve, args=arguments, daemon=True).start()
+        far.close()
+        pipes.append(near)
+
+    def turn(pipe: Connection, feed: files.Feed) -> float:
+        pipe.send(feed)
+        return float(pipe.recv())
+
+    for call, feed in file.calls().items():
+        # The first round only warms up.
+        times = np.array([[turn(pipe, feed) for pipe in pipes] for _ in range(rounds + 1)])[1:]
+        own, peer = np.median(times, axis=0)[:2]
+        ratios = np.median(times[:, 1:] / times[:, :1], axis=0)
+        line = f"  {call}, threads {threads}: {own:.4g} ms, ONNX Runtime {peer:.4g} ms, {ratios[0]:.2f}x"
+        yield line + (f"; {ratios[1]:.2f}x the speed of {file.original}" if file.original else "")
+    for pipe in pipes:
+        pipe.send(None)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="./dev published", description=__doc__)
+    add = parser.add_argument
+    add("names", nargs="*", metavar="NAME", help=f"quick, or some of {', '.join(files.FILES)}")
+    add("--time", action="store_true", help="time both engines, in turns")
+    add("--threads", type=thread_counts, default="1,2", metavar="N,...", help="default: 1,2")
+    add("--rounds", type=positive, default=5, metavar="N", help="turns a side (default: 5)")
+    add("--list-missing-models", action="store_true", help="print what is not exported yet")
+    options = parser.parse_intermixed_args()
+    names = files.QUICK if options.names == ["quick"] else options.names or list(files.FILES)
+    if unknown := [name for name in names if name not in files.FILES]:
+        parser.error(f"unknown file {', '.join(unknown)}; choose from {', '.join(files.FILES)}")
+    if options.list_missing_models:
+        missing = catalog.to_export({files.FILES[name].source for name in names})
+        sys.stdout.writelines(f"{name}\n" for name in missing)
+        return
+    verdicts = []
+    for name in names:
+        verdicts.append(agrees(name))
+        for threads in options.threads if options.time else ():
+            for line in _timed(name, threads, options.rounds):
+                print(line, flush=True)
+    print(f"{sum(verdicts)} passed, {verdicts.count(False)} failed")
+    sys.exit(0 if all(verdicts) else 1)
+
+
+if __name__ == "__main__":
+    main()
