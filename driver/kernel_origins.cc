@@ -98,7 +98,8 @@ KernelOrigins::Origin KernelOrigins::Of(const std::string& kernel,
                                         const std::string& location,
                                         absl::Span<const Value> args) const {
   SymbolBindings symbols;
-  for (size_t i = 0; i < params_.size(); ++i)
+  // A seed is the last parameter, and no caller passes it.
+  for (size_t i = 0; i < std::min(params_.size(), args.size()); ++i)
     symbols.Accept(args[i], params_[i]);
   Origin origin = {{}, symbols.Evaluate(entry_flops_)};
   for (auto [each, end] = by_location_.equal_range(location); each != end;

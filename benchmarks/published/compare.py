@@ -15,22 +15,22 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import numpy.typing as npt
+import onnx
 
 from benchmarks.models import catalog
 from benchmarks.models.compare import LARGEST_TOLERANCE, OWN_TOLERANCE, thread_counts
-from benchmarks.published import files
+from benchmarks.published import files, parts
 from benchmarks.results import positive
 
 WEFT, PEER = "weft.onnxruntime", "onnxruntime"
-# The share of an output's norm by which a quantised model, or a spectrum, may differ.
+# The share of an output's norm by which a quantised model may differ.
 NORM_TOLERANCE = 0.1
 _TURN_SECONDS = 0.25
 # Both engines' threads spin for a while after a call, and must not take the next turn's cores.
 _PAUSE_SECONDS = 0.08
 
 
-def _session(engine: str, path: Path, threads: int) -> Any:
+def _session(engine: str, path: Path | bytes, threads: int) -> Any:
     module = importlib.import_module(engine)
     options = module.SessionOptions()
     options.intra_op_num_threads = threads
@@ -39,11 +39,6 @@ def _session(engine: str, path: Path, threads: int) -> Any:
     if threads == 0:
         options.add_session_config_entry("session.x64quantprecision", "1")
     return module.InferenceSession(path, options)
-
-
-def _spectrum(wave: npt.NDArray[Any]) -> npt.NDArray[Any]:
-    frames = np.lib.stride_tricks.sliding_window_view(wave.ravel(), 1024)[::256]
-    return np.abs(np.fft.rfft(frames * np.hanning(1024)))
 
 
 def _tolerance_used(got: Any, want: Any, compared_by: str) -> float:
@@ -59,21 +54,31 @@ def _tolerance_used(got: Any, want: Any, compared_by: str) -> float:
     if compared_by == "elements":
         allowed = OWN_TOLERANCE * np.abs(want) + LARGEST_TOLERANCE * np.abs(want).max()
         return float((np.abs(got - want) / np.maximum(allowed, np.finfo(np.float32).tiny)).max())
-    if compared_by == "spectrum":
-        got, want = _spectrum(got), _spectrum(want)
     return float(np.linalg.norm(got - want) / np.linalg.norm(want)) / NORM_TOLERANCE
+
+
+def _pairs_of_outputs(name: str) -> Iterator[tuple[Any, Any]]:
+    own, peer = (_session(engine, files.cached(name), 0) for engine in (WEFT, PEER))
+    for feed in files.FILES[name].calls().values():
+        yield from zip(own.run(None, feed), peer.run(None, feed), strict=True)
+
+
+def _pairs_of_parts(name: str) -> Iterator[tuple[Any, Any]]:
+    file = files.FILES[name]
+    for feed in file.calls().values():
+        model = onnx.load(files.cached(name))
+        cuts = parts.cut_values(model, file.cut_before, file.cut_after)
+        parts.expose(model, cuts)
+        wanted = _session(PEER, model.SerializeToString(), 0).run(None, feed)
+        given = parts.replace(model, dict(zip(cuts, wanted[-len(cuts) :], strict=True)))
+        got = _session(WEFT, model.SerializeToString(), 0).run(None, feed | given)
+        yield from zip(got, wanted, strict=True)
 
 
 def agrees(name: str) -> bool:
     file = files.FILES[name]
-    own, peer = (_session(engine, files.cached(name), 0) for engine in (WEFT, PEER))
-    used = np.max(
-        [
-            _tolerance_used(got, want, file.compared_by)
-            for feed in file.calls().values()
-            for got, want in zip(own.run(None, feed), peer.run(None, feed), strict=True)
-        ]
-    )
+    pairs = _pairs_of_parts(name) if file.cut_before else _pairs_of_outputs(name)
+    used = np.max([_tolerance_used(got, want, file.compared_by) for got, want in pairs])
     verdict = "agrees" if used <= 1 else "DIFFERS"
     print(f"{name}: {verdict}, with {used:.2g} of the tolerance for {file.compared_by}", flush=True)
     return bool(used <= 1)

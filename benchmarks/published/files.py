@@ -24,12 +24,15 @@ PIPER = "rhasspy/piper-voices", "en/en_US/ljspeech/medium/en_US-ljspeech-medium.
 class Published:
     make: Callable[[Path], object]
     calls: Callable[[], dict[str, Feed]]
-    # A last bit can move a quantised value by a step, and Kokoro takes the phase of noise.
-    compared_by: Literal["elements", "norm", "spectrum"] = "elements"
+    # A last bit can move a quantised value by a step.
+    compared_by: Literal["elements", "norm"] = "elements"
     # The model of the catalog that it is made from.
     source: str = ""
     # The file that it must be no slower than.
     original: str = ""
+    # It is compared in parts, cut before and after these ops. See parts.py.
+    cut_before: tuple[str, ...] = ()
+    cut_after: tuple[str, ...] = ()
 
 
 def _download(repository: str, file: str) -> Callable[[Path], None]:
@@ -134,12 +137,22 @@ def _from_catalog(name: str) -> Callable[[Path], None]:
     return lambda path: path.symlink_to(catalog.cached_path(name))
 
 
+def _kokoro(file: str, compared_by: Literal["elements", "norm"]) -> Published:
+    """It takes sines of huge angles, and the phase of a spectrum's rounding noise."""
+    quantizers = "DynamicQuantizeLinear", "DynamicQuantizeMatMul", "DynamicQuantizeLSTM"
+    return Published(
+        _download(_KOKORO, f"onnx/{file}.onnx"),
+        _styled_speech,
+        compared_by,
+        cut_before=("Sin", "Round", *quantizers),
+        cut_after=("STFT",),
+    )
+
+
 FILES = {
     "piper": Published(_download(*PIPER), _speech),
-    "kokoro": Published(_download(_KOKORO, "onnx/model.onnx"), _styled_speech, "spectrum"),
-    "kokoro-int8": Published(
-        _download(_KOKORO, "onnx/model_quantized.onnx"), _styled_speech, "spectrum"
-    ),
+    "kokoro": _kokoro("model", "elements"),
+    "kokoro-int8": _kokoro("model_quantized", "norm"),
     "minilm": Published(_from_catalog(MINILM), _sentence, source=MINILM),
     "minilm-transformer": Published(_fused_transformer, _sentence, source=MINILM, original="minilm"),
     "minilm-transformer-int8": Published(_quantized_transformer, _sentence, "norm", MINILM),

@@ -188,20 +188,19 @@ TEST_F(ImportTest, CallsBadFilesWhatTheyAre) {
 
 TEST_F(ImportTest, ListsAllThatIsUnsupportedAtOnce) {
   EXPECT_THAT(
-      Run(17, Input("x", "2") + Input("s", "n", 7) + Input("text", "1", 8) +
+      Run(17, Input("x", "2") + Input("s", "n", 7) + Input("z", "1", 14) +
                   Op("TfIdfVectorizer", "x", "a") + Op("Relu", "a", "b") +
-                  Op("RandomUniformLike", "b", "c") +
-                  Op("TfIdfVectorizer", "c", "d") +
+                  Op("MaxRoiPool", "b", "c") + Op("TfIdfVectorizer", "c", "d") +
                   Op("Relu", "d", "e", "domain: 'com.acme'") +
                   Op("Reshape", "x s", "y") + y_),
       AllOf(
           HasSubstr("UNIMPLEMENTED"), HasSubstr("opset 17"),
           HasSubstr(
               R"(the op TfIdfVectorizer: node "a" (TfIdfVectorizer), node "d")"),
-          HasSubstr("RandomUniformLike, which is random"),
+          HasSubstr("the op MaxRoiPool"),
           HasSubstr("domain \"com.acme\": node \"e\""),
-          HasSubstr("known only at run time: node \"y\""),
-          HasSubstr("the element type string: input \"text\""),
+          HasSubstr("--shape fixes it: node \"y\""),
+          HasSubstr("the element type complex64: input \"z\""),
           Not(HasSubstr("node \"b\""))));
   EXPECT_THAT(Run(99, Input("y", "1") + y_), HasSubstr("unsupported opset 99"));
 }
@@ -221,13 +220,13 @@ TEST_F(ImportTest, RefusesMalformedGraphs) {
   EXPECT_THAT(run(Op("MatMul", "x", "y") + y_),
               HasSubstr("input 1 is missing"));
   EXPECT_THAT(run(Op("MatMul", "x x", "y") + y_), HasSubstr("cannot multiply"));
-  EXPECT_THAT(run(Op("Relu", "t", "y") + Op("Relu", "x", "t") + y_),
-              HasSubstr("not in topological order"));
+  EXPECT_THAT(run(Op("Relu", "t", "y") + Op("Relu", "y", "t") + y_),
+              HasSubstr("the nodes form a cycle"));
   EXPECT_THAT(run(y_), HasSubstr("nothing defines \"y\""));
   EXPECT_THAT(run(Op("Relu", "x", "x")), HasSubstr("defined twice"));
   EXPECT_THAT(run(""), HasSubstr("no outputs"));
   EXPECT_THAT(run("output { name: 'x' type { tensor_type { elem_type: 7 } } }"),
-              HasSubstr("declared to hold i64, but is computed as f32"));
+              HasSubstr("as tensor(int64), but is computed as tensor(float)"));
 }
 
 TEST_F(ImportTest, ChecksTensorSizesBeforeAllocating) {
@@ -338,26 +337,28 @@ TEST_F(ImportTest, ReadsEveryFormOfConstant) {
   EXPECT_EQ(sparse("dims: 1 int64_data: 1"), "[[0, 7], [0, 0]]");
   EXPECT_EQ(sparse("dims: [1, 2] int64_data: [1, 0]"), "[[0, 0], [7, 0]]");
   EXPECT_THAT(sparse("dims: 1 int64_data: 4"), HasSubstr("out of range"));
-  EXPECT_THAT(run("value_string", "STRING s: 'a'"), HasSubstr("UNIMPLEMENTED"));
+  EXPECT_EQ(run("value_string", "STRING s: 'a'"), "[97]");
 }
 
 TEST_F(ImportTest, NeverPassesOffTrainingDropoutAsIdentity) {
   const std::string dropout = Input("x", "1") + Input("ratio", "") +
                               Op("Dropout", "x ratio training", "y") + y_;
+  const Tensor seed = Tensor::Zeros(DType::kU64, {}).value();
   const auto run = [&](double ratio, double training) {
     return Run(13, dropout + Input("training", "", 9),
                {Counting({1}), Filled(DType::kF32, {}, ratio),
-                Filled(DType::kBool, {}, training)});
+                Filled(DType::kBool, {}, training), seed});
   };
   EXPECT_EQ(run(0.5, 0), "[1.0]");
   EXPECT_EQ(run(0, 1), "[1.0]");
-  EXPECT_THAT(run(0.5, 1), AllOf(HasSubstr("node \"y\""), HasSubstr("random")));
-  EXPECT_THAT(
-      Run(13, Input("x", "1") + y_ +
-                  "initializer { name: 'on' data_type: 9 int32_data: 1 }"
-                  "node { op_type: 'Dropout' input: ['x', '', 'on'] "
-                  "output: 'y' }"),
-      AllOf(HasSubstr("UNIMPLEMENTED"), HasSubstr("random")));
+  EXPECT_THAT(run(0.5, 1), testing::AnyOf("[0.0]", "[2.0]"));
+  EXPECT_THAT(Run(13,
+                  Input("x", "1") + y_ +
+                      "initializer { name: 'on' data_type: 9 int32_data: 1 }"
+                      "node { op_type: 'Dropout' input: ['x', '', 'on'] "
+                      "output: 'y' }",
+                  {Counting({1}), seed}),
+              testing::AnyOf("[0.0]", "[2.0]"));
 }
 
 TEST_F(ImportTest, BroadcastsDimensionsOfDifferentNames) {

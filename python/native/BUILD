@@ -49,6 +49,7 @@ cc_library(
         "//runtime:cancellation",
         "//runtime:check",
         "//runtime:dlpack",
+        "//runtime:strings",
         "//runtime:tensor",
         "//runtime:value_text",
         "//runtime/system:large_stack",

@@ -15,6 +15,7 @@
 #include "python/native/dlpack_capsule.h"
 #include "python/native/gil.h"
 #include "runtime/dlpack.h"
+#include "runtime/strings.h"
 #include "runtime/system/large_stack.h"
 
 namespace weft::python {
@@ -62,9 +63,40 @@ std::vector<std::string> DigestsOf(const py::list& arrays, int64_t threads) {
   return digests;
 }
 
+// The rows of bytes that hold strings, padded with zeros, as a flat list.
+py::list StringsOf(py::handle array) {
+  BorrowedTensor borrowed;
+  const Tensor rows = borrowed.Read(array, "strings", DType::kU8);
+  if (rows.dtype() != DType::kU8 || rows.rank() == 0)
+    throw py::value_error("expected rows of bytes");
+  const py::list strings(StringCount(rows));
+  for (size_t i = 0; i < strings.size(); ++i)
+    strings[i] = py::str(StringAt(rows, static_cast<int64_t>(i)));
+  return strings;
+}
+
+// A dict for each row of `values`, as a classifier gives its probabilities.
+py::list MapsOf(const py::list& keys, py::handle values) {
+  BorrowedTensor borrowed;
+  const Tensor rows = borrowed.Read(values, "values", DType::kF32);
+  if (rows.dtype() != DType::kF32 || rows.rank() != 2 ||
+      std::cmp_not_equal(rows.shape()[1], keys.size()))
+    throw py::value_error("expected a float for each key in each row");
+  const auto* value = static_cast<const float*>(rows.data());
+  const py::list maps(rows.shape()[0]);
+  for (size_t i = 0; i < maps.size(); ++i) {
+    const py::dict map;
+    for (const py::handle key : keys) map[key] = *value++;
+    maps[i] = map;
+  }
+  return maps;
+}
+
 }  // namespace
 
 void BindArrays(py::module_& module) {
+  module.def("strings_of", &StringsOf);
+  module.def("maps_of", &MapsOf);
   module.def("as_array", &AsArray);
   module.def("relabel_as_bfloat16", &RelabelAsBFloat16);
   module.def("digests", &DigestsOf);

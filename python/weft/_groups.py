@@ -43,10 +43,6 @@ def _encode(given: object, name: str) -> Array:
     return strings.view(np.uint8).reshape(*items.shape, strings.itemsize)
 
 
-def _decode(rows: Array) -> list[str]:
-    return [*map(bytes.decode, rows.view(f"S{rows.shape[-1]}").ravel().tolist())]
-
-
 def _small_dtype(element: str) -> np.dtype[Any]:
     import ml_dtypes
 
@@ -110,7 +106,8 @@ class Group:
 
     def _unpack_tensor(self, array: Array) -> Array:
         if self._element == "string":
-            return np.array(_decode(array), object).reshape(array.shape[:-1])
+            strings = np.array(_native.strings_of(array), object)
+            return strings if array.ndim == 2 else strings.reshape(array.shape[:-1])
         if self._element not in _SMALL_TYPES:
             return array
         small = _small_dtype(self._element)
@@ -146,10 +143,10 @@ class Group:
         return keys, [*given.values()]
 
     def _unpack_maps(self, keys: Array, values: Array) -> object:
-        names = _decode(keys) if self._has_string_keys else keys.tolist()
+        names = _native.strings_of(keys) if self._has_string_keys else keys.tolist()
         if values.ndim == 1:
             return dict(zip(names, values.tolist(), strict=True))
-        return [*map(dict, map(zip, itertools.repeat(names), values.tolist()))]
+        return _native.maps_of(names, values)
 
 
 def groups_of(described: Sequence[tuple[str, str, int]], ports: Sequence[Port]) -> list[Group]:

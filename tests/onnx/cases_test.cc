@@ -60,12 +60,14 @@ std::map<std::string, std::string> ReadList(const std::string& name) {
   return list;
 }
 
-bool DiffersByRounding(const std::string& name) {
+// Why a case gives other values than it expects. Empty if it does not.
+std::string DifferenceOf(const std::string& name) {
   static const auto* const differences =
       new std::map<std::string, std::string>(ReadList("differences.txt"));
   const auto found = differences->find(name);
-  return NewCases() != nullptr && found != differences->end() &&
-         found->second == "rounding";
+  if (found == differences->end()) return "";
+  return NewCases() != nullptr || found->second == "random" ? found->second
+                                                            : "";
 }
 
 // Each case that does not pass, with a part of what it says.
@@ -73,7 +75,8 @@ std::map<std::string, std::string> Exceptions() {
   if (NewCases() == nullptr) return ReadList("exceptions-1.12.txt");
   std::map<std::string, std::string> exceptions = ReadList("exceptions.txt");
   for (const auto& [name, reason] : ReadList("differences.txt")) {
-    if (reason == "wrong") exceptions[name] = "expected";
+    if (reason == "wrong" || reason == "undefined")
+      exceptions[name] = "expected";
   }
   return exceptions;
 }
@@ -85,8 +88,14 @@ absl::Status Check(const std::string& name, const fs::path& folder,
   options.target = target;
   options.opencl.forces_gpu_schedule = forces_gpu_schedule;
   options.pipeline.verify_each = true;
-  return CheckOnnxCase(folder, options,
-                       DiffersByRounding(name) ? kRounding : kTolerance);
+  const std::string difference = DifferenceOf(name);
+  const absl::Status status = CheckOnnxCase(
+      folder, options, difference == "rounding" ? kRounding : kTolerance);
+  // These may agree only by chance. random_test.py tests the distributions.
+  const bool has_other_numbers =
+      difference == "random" &&
+      absl::StrContains(status.message(), "elements differ");
+  return has_other_numbers ? absl::OkStatus() : status;
 }
 
 void CheckAgainstList(const std::vector<std::string>& cases, Target target,

@@ -89,8 +89,8 @@ def test_before_a_product_the_shape_stays_a_formula_and_is_checked(target):
     run = compiled(reshaping(["n", 3, "m", 2], [-1, M, 2], then=[product]), target)
     assert run.outputs[0].shape[1] == "m"
     assert run(np.ones((2, 3, 4, 2), np.float32), np.ones((2, 4), np.float32)).shape == (6, 4, 1)
-    with pytest.raises(weft.UnsupportedError, match="is 0 and so copies axis 1"):
-        run(np.ones((2, 3, 0, 2), np.float32), np.ones((2, 0), np.float32))
+    # The 0 copies the 3, which takes a compilation of its own.
+    assert run(np.ones((2, 3, 0, 2), np.float32), np.ones((2, 0), np.float32)).shape == (0, 3, 0)
 
 
 @pytest.mark.parametrize("options", [{}, {"constant": (1,)}, {"constant": (1,), "symbolic": (0,)}])

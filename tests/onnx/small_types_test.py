@@ -4,7 +4,7 @@ import ml_dtypes
 import numpy as np
 import pytest
 from onnx import helper
-from peer import check, floats
+from peer import assert_agrees, check, floats, parsed
 from small_models import TARGETS, run_op
 
 FLOAT8 = [
@@ -66,3 +66,10 @@ def test_small_integers_pass_as_ml_dtypes(dtype):
     info = ml_dtypes.iinfo(dtype)
     x = np.arange(info.min, info.max + 1).astype(dtype)
     assert_same_numbers(run_op("cpu", "Concat", x, x[:3], axis=0, constant=[1]), np.concatenate([x, x[:3]]))
+
+
+@pytest.mark.parametrize("to", ["22", "21", "26", "25"])
+def test_floats_round_and_wrap_into_small_integers(to):
+    graph = f"g (float[n] x) => (int32[n] y) {{ s = Cast <to = {to}> (x) y = Cast <to = 6> (s) }}"
+    x = np.float32([-9, -2.6, -1.5, -0.5, 0.49999997, 0.5, 2.5, 7, 8, 17, 300, np.nan, np.inf])
+    assert_agrees(parsed(graph, 25), {"x": x}, atol=0)

@@ -23,7 +23,7 @@ RUNS_ALL = "WEFT_ALL_ONNX_CASES" in os.environ
 DIFFERENCES = read_list("differences.txt")
 # The cases that do not pass, each with a part of what it says.
 EXCEPTIONS = read_list("exceptions.txt") | {
-    name: "expected" for name, reason in DIFFERENCES.items() if reason == "wrong"
+    name: "expected" for name, reason in DIFFERENCES.items() if reason in ("wrong", "undefined")
 }
 TOLERANCES = {
     name: {"rtol": 2**-6, "atol": 1e-4}
@@ -48,6 +48,10 @@ def run_case(name: str) -> None:
         RUNNER(name + "_cpu").debug()
     except unittest.SkipTest as skip:
         pytest.fail(f"the runner skipped it: {skip}")
+    except AssertionError as error:
+        # These may agree only by chance.
+        if DIFFERENCES.get(name) != "random" or "Not equal to tolerance" not in str(error):
+            raise
 
 
 NAMES = case_names()

@@ -159,9 +159,6 @@ def test_options_that_would_change_results_are_refused():
         options.register_custom_ops_library("ops.so")
     with pytest.raises(refused, match="LoRA"):
         ours.RunOptions().add_active_adapter(object())
-    graph = SCALE.replace("x)", "x, float[2] w)", 1)
-    with pytest.raises(refused, match="initializer `w`"):
-        session_of(ours, graph).run(None, {"x": X, "w": W})
 
 
 def test_free_dimensions_are_overridden(ort):

@@ -10,6 +10,7 @@ cc_library(
     hdrs = ["fuse_ops.h"],
     deps = [
         ":decoders",
+        ":input_views",
         ":rematerialize",
         "//analysis:uses",
         "//ir:graph_mutator",
@@ -147,5 +148,21 @@ cc_library(
         "//third_party:absl",
         "//transforms/graph:dead_code",
         "//transforms/graph:stored_sizes",
+    ],
+)
+
+cc_library(
+    name = "input_views",
+    srcs = ["input_views.cc"],
+    hdrs = ["input_views.h"],
+    deps = [
+        "//analysis:uses",
+        "//ir:arithmetic",
+        "//ir:nodes",
+        "//ir:op",
+        "//ir:type_inference",
+        "//ir:walk",
+        "//ir/algebra:polynomial",
+        "//third_party:absl",
     ],
 )

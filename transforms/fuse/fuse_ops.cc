@@ -16,6 +16,7 @@
 #include "ir/type_inference.h"
 #include "runtime/status_macros.h"
 #include "transforms/fuse/decoders.h"
+#include "transforms/fuse/input_views.h"
 #include "transforms/fuse/rematerialize.h"
 #include "transforms/graph/outline.h"
 
@@ -236,6 +237,7 @@ absl::Status FuseOps(Module& module) {
                           Normalized(std::move(module.function(i))));
     absl::flat_hash_set<Expr> copies = CopyDecoders(function);
     copies.merge(RematerializeMasks(function, copies));
+    copies.merge(FindInputViews(function));
     Fuser fuser(function, std::move(copies), functions);
     RewriteInPlace(function,
                    [&](Seq seq) { return fuser.Fuse(std::move(seq)); });

@@ -40,6 +40,7 @@ cc_library(
         "//ir:arithmetic",
         "//ir:nodes",
         "//ir:structural",
+        "//ir:substitute",
         "//ir:walk",
         "//transforms:pass",
         "//transforms/loop:vectorize_loops",
@@ -49,6 +50,7 @@ cc_library(
         "//transforms/loop/primitives:unroll",
         "//transforms/schedule/cpu:map_schedule",
         "//transforms/schedule/cpu:reduction_schedule",
+        "//transforms/schedule/cpu:single_row",
         "//transforms/schedule/cpu/winograd:winograd_schedule",
     ],
 )

@@ -8,6 +8,7 @@
 #include "analysis/loops/accesses.h"
 #include "ir/arithmetic.h"
 #include "ir/structural.h"
+#include "ir/substitute.h"
 #include "ir/walk.h"
 #include "transforms/loop/primitives/band.h"
 #include "transforms/loop/primitives/loop_nest.h"
@@ -16,6 +17,7 @@
 #include "transforms/loop/vectorize_loops.h"
 #include "transforms/schedule/cpu/map_schedule.h"
 #include "transforms/schedule/cpu/reduction_schedule.h"
+#include "transforms/schedule/cpu/single_row.h"
 #include "transforms/schedule/cpu/winograd/winograd_schedule.h"
 #include "transforms/schedule/grid.h"
 #include "transforms/schedule/scheduler.h"
@@ -141,9 +143,19 @@ Stmt ScheduleBody(const Stmt& body, Scheduler& scheduler, const Var& outer) {
 Function Schedule(Function kernel, const PassContext& context) {
   Site site(kernel, context);
   Scheduler scheduler(kernel, site);
-  // A result of one element has no loop around it.
-  Stmt body = ScheduleNest(kernel.body(), scheduler);
-  if (!body) body = ScheduleBody(kernel.body(), scheduler, /*outer=*/Var());
+  const auto schedule = [&](const Stmt& source) {
+    scheduler.set_outer(Var());
+    // A result of one element has no loop around it.
+    const Stmt nest = ScheduleNest(source, scheduler);
+    return nest ? nest : ScheduleBody(source, scheduler, /*outer=*/Var());
+  };
+  Stmt body = schedule(kernel.body());
+  if (const Var rows = RowsWorthOwnVersion(kernel, scheduler)) {
+    const Facts::Scope scope(scheduler.facts());
+    scheduler.facts().Assume(Eq(rows, 1));
+    body = If(Eq(rows, 1),
+              schedule(Instantiate(kernel.body(), {{rows, Index(1)}})), body);
+  }
   if (!StructuralEqual(body, kernel.body())) kernel.set_body(std::move(body));
   return kernel;
 }

@@ -71,9 +71,17 @@ Array PowerCodes(const Array& x, const SmallFloat& format,
                CountBelow(ConstantList(x.dtype(), bounds), x));
 }
 
+// ONNX leaves ties and floats out of range open, so this follows ONNX Runtime.
+Array RoundedAway(const Array& x) {
+  const Array magnitude = x.Cast(DType::kF64).Map("abs");
+  const Array below = magnitude.Map("floor");
+  const Array rounded = Where(magnitude - below < 0.5, below, below + 1);
+  return Where(magnitude < 0x1p31, Where(x < 0, 0 - rounded, rounded), 0);
+}
+
 Array Wrapped(const Array& x, const ElementType& to) {
   const Array whole =
-      (IsFloat(x.dtype()) ? x.Map("round") : x).Cast(DType::kI64);
+      (IsFloat(x.dtype()) ? RoundedAway(x) : x).Cast(DType::kI64);
   const Expr half = Index(IsSigned(to.dtype) ? 1 << (to.packed_bits - 1) : 0);
   return Remainder(whole + half, Index(1 << to.packed_bits)) - half;
 }

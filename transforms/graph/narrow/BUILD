@@ -9,6 +9,7 @@ cc_library(
     srcs = ["widen_floats.cc"],
     hdrs = ["widen_floats.h"],
     deps = [
+        ":converted",
         "//ir:arithmetic",
         "//ir:graph_mutator",
         "//ir:module",
@@ -27,6 +28,7 @@ cc_library(
     srcs = ["use_integers.cc"],
     hdrs = ["use_integers.h"],
     deps = [
+        ":converted",
         "//ir:arithmetic",
         "//ir:nodes",
         "//ir:op",
@@ -52,6 +54,7 @@ cc_library(
     srcs = ["narrow_weights.cc"],
     hdrs = ["narrow_weights.h"],
     deps = [
+        ":converted",
         ":weight_format",
         "//ir:arithmetic",
         "//ir:module",
@@ -62,5 +65,14 @@ cc_library(
         "//ir:walk",
         "//runtime:status_macros",
         "//third_party:absl",
+    ],
+)
+
+cc_library(
+    name = "converted",
+    hdrs = ["converted.h"],
+    deps = [
+        "//ir:nodes",
+        "//ir:type_inference",
     ],
 )

@@ -16,6 +16,7 @@
 #include "ir/type_inference.h"
 #include "ir/walk.h"
 #include "runtime/status_macros.h"
+#include "transforms/graph/narrow/converted.h"
 
 namespace weft {
 namespace {
@@ -37,8 +38,7 @@ absl::StatusOr<Expr> InFloats(const Weight& weight, DType dtype) {
   }
   // Only an underflow loses more than the last place of a `bf16`.
   if (error > largest / 128) return weight.values;
-  return CallOp("cast", {Constant(std::move(narrow))},
-                {{"to", TypeValue(ScalarType(DType::kF32))}});
+  return Converted(Constant(std::move(narrow)), DType::kF32);
 }
 
 // Maps each element of a tensor to its scale.

@@ -17,6 +17,7 @@
 #include "ops/elements.h"
 #include "ops/type_rules.h"
 #include "target/instructions.h"
+#include "transforms/graph/narrow/converted.h"
 #include "transforms/rewrite/greedy.h"
 
 namespace weft {
@@ -28,10 +29,6 @@ constexpr int64_t kMostTerms = INT32_MAX / (255 * 255);
 constexpr double kGreatestScale = 1e12;
 
 bool IsByte(DType dtype) { return dtype == DType::kI8 || dtype == DType::kU8; }
-
-Call Converted(const Expr& tensor, DType dtype) {
-  return CallOp("cast", {tensor}, {{"to", TypeValue(ScalarType(dtype))}});
-}
 
 Expr CallIfValid(std::string_view op, List<Expr> args,
                  const Attributes& attributes = {}) {

@@ -13,6 +13,7 @@
 #include "ir/walk.h"
 #include "runtime/status_macros.h"
 #include "transforms/graph/dead_code.h"
+#include "transforms/graph/narrow/converted.h"
 
 namespace weft {
 namespace {
@@ -21,10 +22,6 @@ bool IsNarrow(const Expr& value) {
   return value.type().Is<TensorType>() &&
          value.type().As<TensorType>().is_complete() &&
          IsFloat(value.dtype()) && BitWidth(value.dtype()) == 16;
-}
-
-Call Converted(const Expr& tensor, DType dtype) {
-  return CallOp("cast", {tensor}, {{"to", TypeValue(ScalarType(dtype))}});
 }
 
 // Each result is bound in `f32` and rounded again for its users. Those that

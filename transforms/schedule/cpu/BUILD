@@ -103,3 +103,17 @@ cc_library(
         "//transforms/schedule/cpu/tile:chooser",
     ],
 )
+
+cc_library(
+    name = "single_row",
+    srcs = ["single_row.cc"],
+    hdrs = ["single_row.h"],
+    deps = [
+        "//ir:arithmetic",
+        "//ir:nodes",
+        "//ir:substitute",
+        "//ir:walk",
+        "//ir/algebra:polynomial",
+        "//transforms/schedule:scheduler",
+    ],
+)

@@ -25,10 +25,6 @@ constexpr int64_t kMostTilesPerBlock = 54;
 // do.
 constexpr int64_t kOutputsPerGroup = 64;
 
-Var NewBuffer(const char* name, DType dtype, List<Expr> dims) {
-  return {name, TensorType(dtype, dims), VarKind::kMutable};
-}
-
 class IntegerWinogradBuilder {
  public:
   IntegerWinogradBuilder(const Convolution& conv, Scheduler& scheduler)

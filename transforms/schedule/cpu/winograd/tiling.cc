@@ -15,6 +15,10 @@ Var Bind(const char* name, Expr value, std::vector<Stmt>& stmts) {
   return var;
 }
 
+Var NewBuffer(const char* name, DType dtype, List<Expr> dims) {
+  return {name, TensorType(dtype, dims), VarKind::kMutable};
+}
+
 std::vector<Expr> TileGrid(const Convolution& conv) {
   return {conv.image.extent, CeilDiv(conv.y.extent, conv.side),
           CeilDiv(conv.x.extent, conv.side)};

@@ -14,6 +14,8 @@ namespace weft {
 // Appends a let of `value`, and gives its variable.
 Var Bind(const char* name, Expr value, std::vector<Stmt>& stmts);
 
+Var NewBuffer(const char* name, DType dtype, List<Expr> dims);
+
 // The number of tiles along the images, the rows and the columns.
 std::vector<Expr> TileGrid(const Convolution& conv);
 

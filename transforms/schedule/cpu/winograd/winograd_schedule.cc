@@ -27,10 +27,6 @@ constexpr int64_t kMostTilesPerBlock = 48;
 // With fewer blocks, the threads share each stage instead.
 constexpr int64_t kLeastBlocks = 4;
 
-Var NewBuffer(std::string name, List<Expr> dims, DType dtype = DType::kF32) {
-  return {std::move(name), TensorType(dtype, dims), VarKind::kMutable};
-}
-
 class WinogradBuilder {
  public:
   WinogradBuilder(Convolution conv, Scheduler& scheduler)
@@ -40,11 +36,12 @@ class WinogradBuilder {
         points_((side_ + 2) * (side_ + 2)),
         planes_(points_ + 2),
         grid_(TileGrid(conv_)),
-        weights_(NewBuffer("weights", {conv_.output.extent, conv_.input.extent,
-                                       Index(planes_)})),
-        scales_(NewBuffer("scales", {conv_.output.extent})),
-        rejected_(NewBuffer("rejected", {Product(grid_) * conv_.output.extent},
-                            DType::kU8)) {}
+        weights_(NewBuffer(
+            "weights", DType::kF32,
+            {conv_.output.extent, conv_.input.extent, Index(planes_)})),
+        scales_(NewBuffer("scales", DType::kF32, {conv_.output.extent})),
+        rejected_(NewBuffer("rejected", DType::kU8,
+                            {Product(grid_) * conv_.output.extent})) {}
 
   Stmt Build() {
     const Var& output = conv_.output.var;
@@ -79,7 +76,7 @@ class WinogradBuilder {
     // The planes are a line longer than they need be, or they would all fall in
     // the same set of the cache.
     const auto planes = [&](const char* name, const Loop& channel) {
-      return NewBuffer(name,
+      return NewBuffer(name, DType::kF32,
                        {Index(planes_), (per_block * channel.extent) + 16});
     };
     samples_ = planes("samples", conv_.input);
