@@ -46,7 +46,9 @@ def _tolerance_used(got: Any, want: Any, compared_by: str) -> float:
     if isinstance(want, list):
         if [*map(sorted, got)] != [*map(sorted, want)]:
             return np.inf
-        got, want = (np.array([[row[key] for key in want[0]] for row in each]) for each in (got, want))
+        got, want = (
+            np.array([[row[key] for key in want[0]] for row in each]) for each in (got, want)
+        )
     if (got.dtype, got.shape) != (want.dtype, want.shape):
         return np.inf
     if want.dtype.kind != "f" or want.size == 0:

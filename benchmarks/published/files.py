@@ -121,7 +121,10 @@ def _decoder_steps() -> dict[str, Feed]:
 
 
 def _rows() -> dict[str, Feed]:
-    return {"1,000 rows": {"X": classical.unseen_rows(1000)}, "1 row": {"X": classical.unseen_rows(1)}}
+    return {
+        "1,000 rows": {"X": classical.unseen_rows(1000)},
+        "1 row": {"X": classical.unseen_rows(1)},
+    }
 
 
 def _trained(train: Callable[[], onnx.ModelProto]) -> Published:
@@ -154,12 +157,17 @@ FILES = {
     "kokoro": _kokoro("model", "elements"),
     "kokoro-int8": _kokoro("model_quantized", "norm"),
     "minilm": Published(_from_catalog(MINILM), _sentence, source=MINILM),
-    "minilm-transformer": Published(_fused_transformer, _sentence, source=MINILM, original="minilm"),
+    "minilm-transformer": Published(
+        _fused_transformer, _sentence, source=MINILM, original="minilm"
+    ),
     "minilm-transformer-int8": Published(_quantized_transformer, _sentence, "norm", MINILM),
     "minilm-int8": Published(_download(MINILM, "onnx/model_quantized.onnx"), _sentence, "norm"),
     "resnet-18": Published(_from_catalog(RESNET), _image, source=RESNET),
     "resnet-18-qoperator": Published(
-        functools.partial(narrow.quantize_statically, RESNET, form="QOperator"), _image, "norm", RESNET
+        functools.partial(narrow.quantize_statically, RESNET, form="QOperator"),
+        _image,
+        "norm",
+        RESNET,
     ),
     "whisper-decoder": Published(
         _download("Xenova/whisper-tiny", "onnx/decoder_model_merged.onnx"), _decoder_steps

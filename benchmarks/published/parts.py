@@ -13,7 +13,9 @@ import onnx
 _SUFFIX = ".given"
 
 
-def cut_values(model: onnx.ModelProto, before: Collection[str], after: Collection[str]) -> list[str]:
+def cut_values(
+    model: onnx.ModelProto, before: Collection[str], after: Collection[str]
+) -> list[str]:
     """The first input of each op in `before`, and the first output of each in `after`."""
     computed = {name for node in model.graph.node for name in node.output}
     names = [node.input[0] for node in model.graph.node if node.op_type in before]

@@ -14,7 +14,7 @@
 namespace weft::onnx_import {
 
 bool Assumptions::Decide(const Expr& condition, std::string_view place,
-                         std::string_view claim, std::optional<bool> usual) {
+                         std::string_view claim, bool is_rare) {
   const std::string text = absl::StrCat(place, claim);
   const std::string id = absl::StrCat(
       absl::Hex(XXH32(text.data(), text.size(), 0), absl::kZeroPad8));
@@ -22,7 +22,7 @@ bool Assumptions::Decide(const Expr& condition, std::string_view place,
     if (*known != 0) outcomes_.try_emplace(id, true);
     return *known != 0;
   }
-  std::optional<bool> holds = usual ? usual : guess_;
+  std::optional<bool> holds = is_rare ? std::optional(false) : guess_;
   if (const auto found = given_.find(id); found != given_.end())
     holds = found->second;
   if (!holds) {

@@ -20,15 +20,15 @@ inline constexpr std::string_view kAssumeFlag = "--assume ";
 
 class Assumptions {
  public:
-  // `guess` serves where nothing is given, and nothing is usual.
+  // `guess` serves where nothing is given.
   Assumptions(const std::map<std::string, bool>& given,
               std::optional<bool> guess)
       : given_(given), guess_(guess) {}
 
   // Whether `condition` holds. `claim` says it in words, which with `place`
-  // make its ID.
+  // make its ID. A rare claim is taken to be false unless it is given.
   bool Decide(const Expr& condition, std::string_view place,
-              std::string_view claim, std::optional<bool> usual);
+              std::string_view claim, bool is_rare);
 
   // An entry of true for each claim that was proved, or taken to hold.
   const std::map<std::string, bool>& outcomes() const { return outcomes_; }

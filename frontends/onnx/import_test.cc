@@ -343,7 +343,7 @@ TEST_F(ImportTest, ReadsEveryFormOfConstant) {
 TEST_F(ImportTest, NeverPassesOffTrainingDropoutAsIdentity) {
   const std::string dropout = Input("x", "1") + Input("ratio", "") +
                               Op("Dropout", "x ratio training", "y") + y_;
-  const Tensor seed = Tensor::Zeros(DType::kU64, {}).value();
+  const Tensor seed = Filled(DType::kU64, {}, 0);
   const auto run = [&](double ratio, double training) {
     return Run(13, dropout + Input("training", "", 9),
                {Counting({1}), Filled(DType::kF32, {}, ratio),

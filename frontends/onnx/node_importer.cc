@@ -158,7 +158,12 @@ Dims NodeImporter::ListInput(size_t index, std::string_view what) {
   if (!IsSigned(input.dtype()) || input.rank() > 1)
     Fail("the ", what, " must be a list of integers, not ",
          Print(input.expr().type()));
-  const std::optional<int64_t> length = AsInt(input.size());
+  std::optional<int64_t> length = AsInt(input.size());
+  if (!length && expects_single_entries_ &&
+      !Assume(Ne(input.size(), 1),
+              absl::StrCat(what, " has other than one entry"),
+              /*is_rare=*/true))
+    length = 1;
   if (!length)
     UnsupportedBeforeCall(node_.op_type, " whose ", what,
                           " has a length that is known only at run time, "

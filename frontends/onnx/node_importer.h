@@ -81,8 +81,9 @@ class NodeImporter {
 
   // Whether a condition holds that decides a rank. See assumptions.h.
   bool Assume(const Expr& condition, std::string_view claim,
-              std::optional<bool> usual = std::nullopt) {
-    return context_.assumptions.Decide(condition, context_.place, claim, usual);
+              bool is_rare = false) {
+    return context_.assumptions.Decide(condition, context_.place, claim,
+                                       is_rare);
   }
   Array RandomKey(std::optional<double> seed) {
     return context_.random_keys.For(context_.place, seed, context_.steps);
@@ -105,6 +106,8 @@ class NodeImporter {
   Dim IntegerInput(size_t index);
   // A list of integers. Its length must be known at import. `what` names it.
   Dims ListInput(size_t index, std::string_view what);
+  // From now on, a list whose length is not known is assumed to have one entry.
+  void ExpectSingleEntries() { expects_single_entries_ = true; }
   // A list that is the attribute `name` before `opset`, and then an input.
   std::optional<Dims> FindList(std::string_view name, int64_t opset,
                                size_t index);
@@ -170,6 +173,7 @@ class NodeImporter {
   std::vector<bool> outputs_wanted_;
   std::vector<bool> inputs_read_;
   std::vector<bool> attributes_read_;
+  bool expects_single_entries_ = false;
 };
 
 }  // namespace weft::onnx_import

@@ -99,6 +99,7 @@ Expr Least(List<Axis> axes, const Expr& element) {
   return Fold(BinaryOp::kMin, axes, element);
 }
 
+template <bool kZeroIfEmpty>
 Expr Mean(List<Axis> axes, const Expr& element) {
   // A narrow integer could hold neither the sum nor the count.
   DType wide = element.dtype();
@@ -106,7 +107,21 @@ Expr Mean(List<Axis> axes, const Expr& element) {
   const Expr sum = Sum(axes, CastTo(wide, element));
   Expr count = Index(1);
   for (const Axis& axis : axes) count = count * axis.end();
-  return sum / CastTo(sum.dtype(), count);
+  return sum / CastTo(sum.dtype(), kZeroIfEmpty ? Max(count, 1) : count);
+}
+
+OpDefinition MeanDefinition() {
+  OpDefinition mean =
+      Reduction("reduce_mean", "The mean over some axes, by default all.",
+                Domain::kNumbers, Mean<false>);
+  mean.attributes.push_back(
+      {"zero_if_empty", AttributeKind::kBool, Bool(false)});
+  mean.element = [](const OpCall& call, List<Expr> indices, ReadElement read) {
+    return ReductionElement(
+        call, indices, read,
+        call.Flag("zero_if_empty") ? Mean<true> : Mean<false>);
+  };
+  return mean;
 }
 
 const bool kRegistered = RegisterOps({
@@ -118,8 +133,7 @@ const bool kRegistered = RegisterOps({
               Domain::kAny, Greatest),
     Reduction("reduce_min", "The least over some axes, by default all.",
               Domain::kAny, Least),
-    Reduction("reduce_mean", "The mean over some axes, by default all.",
-              Domain::kNumbers, Mean),
+    MeanDefinition(),
 });
 
 }  // namespace

@@ -13,8 +13,8 @@ from weft._errors import (
     ValidationError,
 )
 from weft._model import Model
-from weft._port import Port
 from weft._native import __version__
+from weft._port import Port
 
 if TYPE_CHECKING:
     from weft import ir, onnxruntime, passes

@@ -51,7 +51,9 @@ class Model:
         self._outputs = tuple(group.port for group in self._output_groups) or outputs
         self._input_names = tuple(port.name for port in self._inputs)
         self._output_names = tuple(port.name for port in self._outputs)
-        self._optional_names = {group.port.name for group in self._input_groups if group.is_optional}
+        self._optional_names = {
+            group.port.name for group in self._input_groups if group.is_optional
+        }
         self._defaults = frozenset(native.defaults())
         self._overridden: dict[frozenset[str], Model] = {}
         is_plain = not (conditions or self._input_groups or self._output_groups)

@@ -151,12 +151,11 @@ def quantize(g: Graph) -> None:
 def reduction(g: Graph) -> None:
     name = g.one_of("L1", "L2", "LogSum", "LogSumExp", "Mean", "Prod", "Sum", "Sum", "SumSquare")
     dtypes = (*FLOATS, "i4", "i8") if name in ("L1", "Sum") else FLOATS
-    # The mean of nothing is undefined, and a long product overflows in some orders only.
+    # A long product overflows in some orders only.
     x = g.operand(
         SOME_RANK,
         dtypes,
         lambda v: name != "Prod" or (v.size < 16 and is_moderate(v)),
-        may_be_empty=name != "Mean",
     )
     _reduce(g, name, x)
 

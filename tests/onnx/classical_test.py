@@ -91,12 +91,14 @@ def test_binarizer_and_imputer():
     check(ML + "Binarizer", np.nan_to_num(x), threshold=1.0)
     check(ML + "Imputer", x, imputed_value_floats=[7.0, 8.0, 9.0], replaced_value_float=np.nan)
     check(ML + "Imputer", x, imputed_value_floats=[7.0], replaced_value_float=3.0)
-    check(ML + "Imputer", i64([1, -1], [-1, 2]), imputed_value_int64s=[7, 8], replaced_value_int64=-1)
+    check(
+        ML + "Imputer", i64([1, -1], [-1, 2]), imputed_value_int64s=[7, 8], replaced_value_int64=-1
+    )
 
 
 KEYS = {
     "strings": (["b", "", "naïve", "a"], WORDS),
-    "int64s": ([9, -2**63, 4, 2**62], i64([4, 5, -2**63], [2**62, 2**63 - 1, 9])),
+    "int64s": ([9, -(2**63), 4, 2**62], i64([4, 5, -(2**63)], [2**62, 2**63 - 1, 9])),
     "floats": ([0.5, np.inf, -1.0, 0.0], f32([0.5, -0.0, 7], [np.inf, -np.inf, np.nan])),
 }
 
@@ -114,7 +116,12 @@ def test_many_keys():
     keys = np.unique(integers(0, 5000, 1000))[::-1]
     x = integers(-5, 5005, 3000)
     check(ML + "LabelEncoder", x, version=2, keys_int64s=keys, values_int64s=keys * 2)
-    check(ML + "CategoryMapper", x.astype(str).astype(object), cats_strings=map(str, keys), cats_int64s=keys)
+    check(
+        ML + "CategoryMapper",
+        x.astype(str).astype(object),
+        cats_strings=map(str, keys),
+        cats_int64s=keys,
+    )
 
 
 def test_other_encoders():
@@ -133,7 +140,8 @@ def test_other_encoders():
 
 
 def test_strings_move_and_compare():
-    model = parsed("""
+    model = parsed(
+        """
         g (string[n, 3] x, bool[3] keeps) => (string[?, ?] all, bool[n, 3] same, string[?] last) {
           other = Constant <value_strings = ["b", "", "a word"]> ()
           same = Equal (x, other)
@@ -142,7 +150,9 @@ def test_strings_move_and_compare():
           all = Transpose (joined)
           at = Constant <value_int = -1> ()
           last = Gather <axis = 1> (all, at)
-        }""", opset=19)
+        }""",
+        opset=19,
+    )
     keeps = np.array([True, False, False])
     assert_agrees(model, {"x": WORDS, "keeps": keeps}, {"x": WORDS[:1], "keeps": ~keeps})
     with pytest.raises(ValueError, match="`x` has a string with a zero byte"):

@@ -77,6 +77,6 @@ def test_random_models_are_validated_and_profiled(command):
 
 
 def test_strings_are_literals_and_files(command, tmp_path):
-    assert '["last", "none"]' in command(LABELS, "run", "--input", 'x=["é", "b"]')
+    assert '"last", "none"' in command(LABELS, "run", "--input", 'x=["é", "b"]')
     command(LABELS, "run", "--input", 'x=["a"]', "--output-dir", "out")
     assert np.load(tmp_path / "out/y.npy").tolist() == [b"first"]

@@ -56,7 +56,11 @@ def test_fused_gemm(activation):
         ((2, 3, 4), (4, 5), {"alpha": 0.25}),
         ((2, 4, 3), (2, 5, 4), {"transA": 1, "transB": 1}),
         ((3, 2, 6, 4), (2, 6, 4, 5), {"transBatchA": 1}),
-        ((4, 2, 6, 3), (5, 2, 6, 4), {"transA": 1, "transB": 1, "transBatchA": 1, "transBatchB": 1}),
+        (
+            (4, 2, 6, 3),
+            (5, 2, 6, 4),
+            {"transA": 1, "transB": 1, "transBatchA": 1, "transBatchB": 1},
+        ),
         ((4,), (4, 5), {"transA": 1}),
     ],
 )

@@ -38,7 +38,9 @@ def test_distributions(dtype, code):
 
 
 def test_multinomial():
-    model = parsed(f"g (float[2, 4] x) => (int32[2, ?] y) {{ y = Multinomial <sample_size = {COUNT}> (x) }}")
+    model = parsed(
+        f"g (float[2, 4] x) => (int32[2, ?] y) {{ y = Multinomial <sample_size = {COUNT}> (x) }}"
+    )
     shares = np.array([[0.1, 0.6, 0.3, 0], [0, 0.5, 0, 0.5]])
     with np.errstate(divide="ignore"):
         y = weft.compile(model, seed=1)(np.log(shares, dtype=np.float32) + 90)

@@ -141,3 +141,33 @@ def test_an_empty_optional_has_no_value_to_get():
     model = parsed("g (optional(float[2]) x) => (float[2] y) { y = OptionalGetElement (x) }")
     with pytest.raises(weft.Error, match="the optional holds no value"):
         weft.compile(model)(None)
+
+
+def test_bags_whose_bounds_are_slices_and_may_be_empty():
+    model = parsed("""
+        g (float[n, 2] x, int64[m] offsets, int64 bags) => (float[k, 2] y) <int64[1] one = {1}> {
+          empty = SequenceEmpty ()
+          yes = Constant <value = bool {1}> ()
+          list = Loop (bags, yes, empty) <body = step (int64 i, bool c, old) => (bool d, new) {
+            first = Reshape (i, one)
+            second = Add (first, one)
+            third = Add (second, one)
+            start = Slice (offsets, first, second)
+            end = Slice (offsets, second, third)
+            rows = Slice (x, start, end)
+            zero = Sub (one, one)
+            mean = ReduceMean (rows, zero)
+            new = SequenceInsert (old, mean)
+            d = Identity (c)
+          }>
+          y = ConcatFromSequence <axis = 0> (list)
+        }""")
+    assert_agrees(model, {"x": floats(5, 2), "offsets": i64(0, 2, 2, 5), "bags": np.array(3)})
+
+
+def test_a_slice_of_as_many_axes_as_the_call_gives():
+    model = parsed(
+        "g (float[4, 5] x, int64[n] a, int64[n] b) => (float[] y) { y = Slice (x, a, b) }"
+    )
+    bounds = (i64(1), i64(3)), (i64(1, 2), i64(3, 4))
+    assert_agrees(model, *({"x": floats(4, 5), "a": a, "b": b} for a, b in bounds))

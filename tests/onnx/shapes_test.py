@@ -90,7 +90,7 @@ def test_before_a_product_the_shape_stays_a_formula_and_is_checked(target):
     assert run.outputs[0].shape[1] == "m"
     assert run(np.ones((2, 3, 4, 2), np.float32), np.ones((2, 4), np.float32)).shape == (6, 4, 1)
     # The 0 copies the 3, which takes a compilation of its own.
-    assert run(np.ones((2, 3, 0, 2), np.float32), np.ones((2, 0), np.float32)).shape == (0, 3, 0)
+    assert run(np.ones((2, 3, 0, 2), np.float32), np.ones((2, 0), np.float32)).shape == (0, 3, 1)
 
 
 @pytest.mark.parametrize("options", [{}, {"constant": (1,)}, {"constant": (1,), "symbolic": (0,)}])

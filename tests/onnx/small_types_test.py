@@ -61,11 +61,15 @@ def test_dequantized_weights(dtype):
     check("DequantizeLinear", codes, np.abs(floats(4)), axis=1, constant=[0], version=21)
 
 
-@pytest.mark.parametrize("dtype", [ml_dtypes.int4, ml_dtypes.uint4, ml_dtypes.int2, ml_dtypes.uint2])
+@pytest.mark.parametrize(
+    "dtype", [ml_dtypes.int4, ml_dtypes.uint4, ml_dtypes.int2, ml_dtypes.uint2]
+)
 def test_small_integers_pass_as_ml_dtypes(dtype):
     info = ml_dtypes.iinfo(dtype)
     x = np.arange(info.min, info.max + 1).astype(dtype)
-    assert_same_numbers(run_op("cpu", "Concat", x, x[:3], axis=0, constant=[1]), np.concatenate([x, x[:3]]))
+    assert_same_numbers(
+        run_op("cpu", "Concat", x, x[:3], axis=0, constant=[1]), np.concatenate([x, x[:3]])
+    )
 
 
 @pytest.mark.parametrize("to", ["22", "21", "26", "25"])

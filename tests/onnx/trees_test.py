@@ -115,7 +115,10 @@ def test_two_classes(voted, least, base, transform):
     def votes(tree):
         return [(target, RANDOM.uniform(least, 0.25)) for target in voted]
 
-    options = {"classlabels_int64s": [7, 3] if len(voted) == 1 else [0, 1], "post_transform": transform}
+    options = {
+        "classlabels_int64s": [7, 3] if len(voted) == 1 else [0, 1],
+        "post_transform": transform,
+    }
     options |= {"base_values": base} if base else {}
     nodes = named_nodes("class", 4, votes, depth=3)
     check_trees("TreeEnsembleClassifier", rows(40), outputs=2, **options, **nodes)

@@ -89,7 +89,9 @@ def test_ranks_that_depend_on_data():
 
 def test_a_list_whose_length_is_a_symbol():
     model = parsed("g (float[6] x, int64[n] shape) => (float[] y) { y = Reshape (x, shape) }")
-    assert_agrees(model, *({"x": floats(6), "shape": s} for s in (i64(2, 3), i64(1, -1, 2), i64(3, 2))))
+    assert_agrees(
+        model, *({"x": floats(6), "shape": s} for s in (i64(2, 3), i64(1, -1, 2), i64(3, 2)))
+    )
 
 
 def test_variants_stay_symbolic_and_are_cached(tmp_path, monkeypatch):
@@ -135,7 +137,9 @@ def test_a_feed_overrides_an_initializer():
     assert_agrees(model, *calls)
     compiled = weft.compile(model)
     assert [port.name for port in compiled.inputs] == ["x"]
-    np.testing.assert_allclose(compiled(x["x"], gain=calls[1]["gain"]), on_peer(model, calls[1])[0], 1e-6)
+    np.testing.assert_allclose(
+        compiled(x["x"], gain=calls[1]["gain"]), on_peer(model, calls[1])[0], 1e-6
+    )
 
 
 def test_what_no_call_can_settle_is_refused_at_once():

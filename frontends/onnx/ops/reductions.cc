@@ -1,5 +1,6 @@
 // Reductions over whole axes, and running ones.
 
+#include <algorithm>
 #include <cmath>
 #include <string>
 #include <string_view>
@@ -61,7 +62,18 @@ Array AsFloats(const Array& x) {
 
 Array Sum(const Array& x, const Reducer& reduce) { return reduce("sum", x); }
 Array Prod(const Array& x, const Reducer& reduce) { return reduce("prod", x); }
-Array Mean(const Array& x, const Reducer& reduce) { return reduce("mean", x); }
+// ONNX leaves the mean of nothing open. PyTorch's export of an empty bag relies
+// on the 0 that ONNX Runtime gives.
+Array Mean(const Array& x, const Reducer& reduce) {
+  const auto has_elements = [&](int64_t axis) {
+    return AsInt(x.dim(axis)) > 0;
+  };
+  if (std::ranges::all_of(reduce.axes, has_elements)) return reduce("mean", x);
+  return Apply("reduce_mean", {x},
+               {{"axes", Shape::Of(reduce.axes)},
+                {"keep_dims", Bool(reduce.keep_dims)},
+                {"zero_if_empty", Bool(true)}});
+}
 Array Least(const Array& x, const Reducer& reduce) { return reduce("min", x); }
 Array Greatest(const Array& x, const Reducer& reduce) {
   return reduce("max", x);

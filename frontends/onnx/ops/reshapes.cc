@@ -124,7 +124,7 @@ Dims AxesOfExtentOne(NodeImporter& node, const Array& x) {
   for (int64_t axis = 0; axis < x.rank(); ++axis) {
     if (node.Assume(Eq(x.dim(axis), 1),
                     absl::StrCat("axis ", axis, " has the extent 1"),
-                    /*usual=*/false))
+                    /*is_rare=*/true))
       axes.emplace_back(axis);
   }
   return axes;

@@ -49,6 +49,8 @@ AxisList AxesOrFirst(NodeImporter& node, int64_t input_since, size_t index,
 
 void ImportSlice(NodeImporter& node) {
   Array x = node.Input(0);
+  // EmbeddingBag cuts each bound from a list of offsets, as `offsets[i:i + 1]`.
+  node.ExpectSingleEntries();
   const Dims listed = node.RequiredList("starts", 10, 1);
   const AxisList axes = AxesOrFirst(node, 10, 3, listed.size());
   const Dims starts = axes.Spread(listed, Dims(x.rank(), 0));

@@ -12,9 +12,9 @@ import numpy as np
 
 from weft import _native
 from weft._errors import CancelledError, Error, UnsupportedError
-from weft._port import Port
 from weft._model import Model
 from weft._options import Options
+from weft._port import Port
 from weft._source import source_of
 from weft.onnxruntime import _errors
 from weft.onnxruntime._background import run_in_background
