@@ -153,7 +153,8 @@ def _kokoro(file: str, compared_by: Literal["elements", "norm"]) -> Published:
 
 
 FILES = {
-    "piper": Published(_download(*PIPER), _speech),
+    # Whole, it differs by about the tolerance even between ONNX Runtime's own optimisation levels.
+    "piper": Published(_download(*PIPER), _speech, cut_before=("ConvTranspose",)),
     "kokoro": _kokoro("model", "elements"),
     "kokoro-int8": _kokoro("model_quantized", "norm"),
     "minilm": Published(_from_catalog(MINILM), _sentence, source=MINILM),

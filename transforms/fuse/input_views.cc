@@ -45,6 +45,7 @@ bool IsComplete(const Expr& value) {
 
 absl::flat_hash_set<Expr> FindInputViews(const Function& function) {
   const UseCounts uses(function);
+  const ConstantValues constants(function);
   const absl::flat_hash_set<Expr> inputs(function.params().begin(),
                                          function.params().end());
   absl::flat_hash_set<Expr> views;
@@ -62,7 +63,11 @@ absl::flat_hash_set<Expr> FindInputViews(const Function& function) {
       } else if (AsCallOf(*call, "reshape") != nullptr ||
                  AsCallOf(*call, "transpose") != nullptr) {
         const Expr& source = call->args()[0];
-        if ((inputs.contains(source) || sources.contains(source)) &&
+        const bool is_stored =
+            inputs.contains(source) ||
+            (source.Is<Var>() && uses.Of(source.As<Var>()) > 1 &&
+             !constants.Contains(source));
+        if ((is_stored || sources.contains(source)) &&
             uses.Of(let->var()) == 1 && IsComplete(source) &&
             KeepsMatrices(*call))
           sources[let->var()] = source;
