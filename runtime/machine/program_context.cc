@@ -1,5 +1,6 @@
 #include "runtime/machine/program_context.h"
 
+#include <algorithm>
 #include <bit>
 #include <cstdint>
 #include <utility>
@@ -52,6 +53,7 @@ class ProgramContext final : public Context {
     }
     Unwind();  // In case an exception ended the last call.
     const Cancellation::Call call(cancellation_);
+    heap_.tensors.BeginCall();
     places_ = places;
     WEFT_RETURN_IF_ERROR(Push(entry));
     for (size_t i = 0; i < args.size(); ++i) {
@@ -68,6 +70,8 @@ class ProgramContext final : public Context {
       return cancellation_.is_requested() ? Cancellation::Error() : status;
     }
     result = *returned_.object;
+    size_t first = 0;
+    if (!accelerator_) HandOver(result, first);
     heap_.objects.Release(returned_.object);
     return absl::OkStatus();
   }
@@ -84,6 +88,24 @@ class ProgramContext final : public Context {
     uint32_t next = 0;
     uint32_t released = 0;
   };
+
+  // Only now is it known which tensors a branch or a callee has made for the
+  // result. Each becomes its place, which saves the caller a copy.
+  void HandOver(const Value& value, size_t& next) {
+    if (const auto* tuple = std::get_if<TupleValue>(&value)) {
+      for (const Value& item : tuple->items) HandOver(item, next);
+      return;
+    }
+    const size_t i = next++;
+    const auto* tensor = std::get_if<Tensor>(&value);
+    const auto shares_memory = [&](const Tensor& place) {
+      return place.defined() && place.data() == tensor->data();
+    };
+    if (tensor != nullptr && i < places_.size() && !places_[i].defined() &&
+        heap_.tensors.IsOfThisCall(*tensor) &&
+        std::ranges::none_of(places_, shares_memory))
+      places_[i] = *tensor;
+  }
 
   absl::Status Push(const Routine& routine) {
     Frame frame = {.routine = &routine};

@@ -16,13 +16,25 @@ namespace weft {
 // For one thread at a time. Its tensors may go to any thread, and outlive it.
 class TensorRecycler {
  public:
+  void BeginCall() { ++call_; }
   absl::StatusOr<Tensor> Allocate(DType dtype, Extents shape);
   absl::StatusOr<Tensor> Clone(const Tensor& tensor);
+  // True only if `tensor` was allocated here since `BeginCall`.
+  bool IsOfThisCall(const Tensor& tensor) const;
 
  private:
-  // The latest is last. One that has another owner is lent.
-  std::vector<Tensor> small_;
-  std::vector<Tensor> large_;
+  struct Block {
+    // It is lent while it has another owner.
+    Tensor memory;
+    int64_t last_call;
+  };
+
+  void MakeRoom(std::vector<Block>& blocks, int64_t bytes) const;
+
+  // The latest is last.
+  std::vector<Block> small_;
+  std::vector<Block> large_;
+  int64_t call_ = 0;
 };
 
 }  // namespace weft

@@ -1,6 +1,7 @@
 """What exporters really write, and the calls that need another compilation."""
 
 import concurrent.futures
+import itertools
 import os
 import pickle
 
@@ -146,3 +147,19 @@ def test_what_no_call_can_settle_is_refused_at_once():
     model = parsed("g (float[] x) => (float[] y) { y = com.example.Mystery (x) }")
     with pytest.raises(weft.UnsupportedError, match="the op Mystery"):
         weft.compile(model)
+
+
+def test_the_results_of_a_branch_share_memory_with_nothing():
+    model = weft.compile(
+        parsed("""
+        g (float[n] x, bool c) => (float[n] a, float[n] b, float[n] d) {
+          a, b, d = If (c) <
+            then_branch = t () => (p, q, r) { p = Neg (x) q = Identity (p) r = Identity (x) },
+            else_branch = e () => (u, v, w) { u = Abs (x) v = Exp (x) w = Sin (x) }>
+        }""")
+    )
+    x = floats(20000)
+    first = model(x, True)
+    arrays = x, *first, *model(first[0], True), *model(x, False)
+    assert not any(np.shares_memory(*pair) for pair in itertools.combinations(arrays, 2))
+    np.testing.assert_array_equal(arrays[1:7], [-x, -x, x, x, x, -x])
