@@ -1,6 +1,6 @@
 """Passes the values of ONNX that are no plain tensors, each as a group of them.
 
-docs/onnx.md gives the tensors of each type.
+docs/onnx-values.md gives the tensors of each type.
 """
 
 import itertools
@@ -33,10 +33,11 @@ _SMALL_TYPES = {
 
 
 def _encode(given: object, name: str) -> Array:
-    items = np.asarray(given, object)
-    if not all(isinstance(item, str | bytes) for item in items.flat):
+    items = np.asarray(given, None if isinstance(given, np.ndarray) else object)
+    if items.dtype.kind not in "OSUT":
         raise TypeError(f"`{name}` must hold strings")
-    encoded = [item.encode() if isinstance(item, str) else item for item in items.flat]
+    # As in ONNX Runtime, the NaN or None that marks a missing category becomes its text.
+    encoded = [item if isinstance(item, bytes) else str(item).encode() for item in items.flat]
     if any(b"\0" in item for item in encoded):
         raise ValueError(f"`{name}` has a string with a zero byte")
     strings = np.array(encoded, "S")

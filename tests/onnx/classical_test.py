@@ -78,6 +78,7 @@ def test_scalers(dtype):
     x = (floats(5, 3) * 3).astype(dtype)
     x[0] = 0
     check(ML + "Scaler", x, offset=numbers(3), scale=numbers(3))
+    check(ML + "Scaler", np.stack([x, x], 2), offset=numbers(3), scale=numbers(3))
     check(ML + "Scaler", x[1], offset=numbers(1), scale=numbers(1))
     for norm in ("MAX", "L1", "L2"):
         check(ML + "Normalizer", x, norm=norm)
@@ -178,3 +179,9 @@ def test_maps_as_inputs():
         model = parsed(f"""g (map(int64, float) x) => (float[1, ?] y) {{
             y = ai.onnx.ml.CastMap <map_form = "{form}", max_map = 5> (x) }}""")
         assert_agrees(model, {"x": {3: 1.5, 0: 2.0, 9: 4.0}})
+
+
+def test_a_missing_category_is_an_unknown_one():
+    model = parsed("""g (string[n] x) => (float[n, 2] y) {
+        y = ai.onnx.ml.OneHotEncoder <cats_strings = ["a", "b"]> (x) }""")
+    assert_agrees(model, {"x": np.array(["b", np.nan, None], object)})

@@ -79,6 +79,12 @@ def test_multi_head_attention(mask):
         check(op, *args, num_heads=2, unidirectional=unidirectional, outputs=3)
 
 
+@pytest.mark.parametrize("queries", [1, 4, 6])
+def test_causal_attention_to_more_keys_than_queries(queries):
+    args = floats(2, queries, 8), floats(2, 6, 8), floats(2, 6, 8)
+    check(MS + "MultiHeadAttention", *args, num_heads=2, unidirectional=1)
+
+
 def test_multi_head_attention_gives_its_scores():
     args = floats(2, 3, 8), floats(2, 5, 8), floats(2, 5, 8), None, MASKS[3]
     check(MS + "MultiHeadAttention", *args, num_heads=2, outputs=4)
@@ -114,7 +120,7 @@ def group_query(tokens, held, ends, *more, packed=False, outputs=3, **attributes
     )
 
 
-STEPS = [(5, None, [5, 5]), (5, 0, [5]), (1, 4, [5, 3]), (3, 2, [5]), (1, 9, [4, 5])]
+STEPS = [(5, None, [5, 5]),  (5, 0, [5]), (1, 4, [5, 3]), (3, 2, [5]), (1, 9, [4, 5])]
 
 
 @pytest.mark.parametrize(("tokens", "held", "ends"), STEPS)
@@ -138,6 +144,11 @@ def test_group_query_attention_with_more_inputs(tokens, held, ends):
     positions = integers(0, 6, len(ends), tokens)
     group_query(*step, *tables, positions, do_rotary=1, rotary_interleaved=1)
     group_query(*step, None, None, None, floats(1, 4, tokens, max(ends)), floats(4))
+
+
+@pytest.mark.parametrize("attributes", [{}, {"softcap": 2.0}, {"local_window_size": 3}])
+def test_group_query_attention_on_a_padded_prompt(attributes):
+    group_query(5, 0, [5, 3], **attributes)
 
 
 def test_group_query_attention_gives_its_weights():

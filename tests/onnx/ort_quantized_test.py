@@ -54,6 +54,8 @@ def test_pools(dtype, last):
     for counts in (0, 1):
         options = {"channels_last": last, "count_include_pad": counts}
         check(MS + "QLinearAveragePool", *args, **window, **options, atol=1)
+        overhanging = {"kernel_shape": [3, 3], "strides": [2, 3], "ceil_mode": 1}
+        check(MS + "QLinearAveragePool", *args, **overhanging, **options, atol=1)
     check(MS + "NhwcMaxPool", args[0], **window, ceil_mode=last)
 
 

@@ -171,3 +171,9 @@ def test_a_slice_of_as_many_axes_as_the_call_gives():
     )
     bounds = (i64(1), i64(3)), (i64(1, 2), i64(3, 4))
     assert_agrees(model, *({"x": floats(4, 5), "a": a, "b": b} for a, b in bounds))
+
+
+def test_parts_of_length_one_may_lose_their_axis():
+    model = parsed("""g (float[3, 2] x, int64 n) => (seq(float[]) y) {
+        y = SplitToSequence <keepdims = 0> (x, n) }""")
+    assert_agrees(model, {"x": floats(3, 2), "n": np.array(1)})

@@ -20,6 +20,7 @@ cc_library(
         ":heads",
         ":integer_products",
         ":named_activations",
+        ":pool",
         ":subscripts",
         ":windows",
         "//frontends/onnx:control_flow",
@@ -86,5 +87,14 @@ cc_library(
     deps = [
         "//frontends/onnx:language",
         "//ops/quantized:zero_points",
+    ],
+)
+
+cc_library(
+    name = "pool",
+    hdrs = ["pool.h"],
+    deps = [
+        ":windows",
+        "//frontends/onnx:node_importer",
     ],
 )

@@ -2,54 +2,19 @@
 
 #include <cmath>
 #include <string_view>
-#include <vector>
 
 #include "absl/functional/function_ref.h"
 #include "frontends/onnx/node_importer.h"
+#include "frontends/onnx/ops/pool.h"
 #include "frontends/onnx/ops/subscripts.h"
 #include "frontends/onnx/ops/windows.h"
 
 namespace weft::onnx_import {
 namespace {
 
-// Each pool gained `ceil_mode` and `dilations` in an opset of its own.
-struct Pool {
-  Pool(NodeImporter& node, int ceil_mode_since, int dilations_since)
-      : window(node, ToDims(node.Required<Ints>("kernel_shape")),
-               node.Since(dilations_since)),
-        rounds_up(node.Since(ceil_mode_since) && node.Flag("ceil_mode")) {
-    // The sizes that auto_pad gives are the same in both modes.
-    if (window.PadAutomatically(node, node.Input(0))) rounds_up = false;
-    // Since opset 22 no window starts in the padding after the input.
-    for (size_t d = 0; rounds_up && node.Since(22) && d < window.after.size();
-         ++d)
-      window.after[d] = Min(window.after[d], window.Span(d) - 1);
-  }
-
-  bool has_symbolic_pads() const {
-    return !ToInts(Join({window.before, window.after}));
-  }
-
-  // `padding` is a value that changes no result.
-  Array Of(std::string_view op, Arrays operands, double padding,
-           std::vector<Attribute> attributes = {}) const {
-    Window fixed = window;
-    operands[0] = fixed.WithSymbolicPadsApplied(
-        operands[0], Array::Of(padding, operands[0].dtype()));
-    for (const Attribute& attribute : fixed.Attributes())
-      attributes.push_back(attribute);
-    attributes.emplace_back("kernel", Shape(ToExprs(window.kernel)));
-    attributes.emplace_back("ceil_mode", Bool(rounds_up));
-    return Apply(op, operands, attributes);
-  }
-
-  Window window;
-  bool rounds_up;
-};
-
 void ImportMaxPool(NodeImporter& node) {
   const Array x = node.Input(0);
-  const Pool pool(node, 10, 10);
+  const Pool pool(node, x, 10, 10);
   const Array y = pool.Of("max_pool", {x}, -INFINITY);
   node.SetOutput(y);
   if (!node.Since(8)) return;
@@ -64,7 +29,7 @@ void ImportMaxPool(NodeImporter& node) {
 
 void ImportAveragePool(NodeImporter& node) {
   const Array x = node.Input(0);
-  const Pool pool(node, 10, 19);
+  const Pool pool(node, x, 10, 19);
   const bool counts_padding = node.Since(7) && node.Flag("count_include_pad");
   if (counts_padding || !pool.has_symbolic_pads()) {
     node.SetOutput(pool.Of("avg_pool", {x}, 0,
@@ -93,7 +58,7 @@ void ImportNorm(NodeImporter& node,
 
 void ImportLpPool(NodeImporter& node) {
   ImportNorm(node, [&](const Array& x) {
-    return Pool(node, 18, 18).Of("sum_pool", {x}, 0);
+    return Pool(node, x, 18, 18).Of("sum_pool", {x}, 0);
   });
 }
 

@@ -83,7 +83,11 @@ void ImportSplitToSequence(NodeImporter& node) {
   const Array x = node.Input(0);
   const int64_t axis = AxisAmong(node.Int("axis", 0), x.rank());
   const Array given = node.OptionalInput(1);
-  const bool squeezes = !node.Flag("keepdims", true) && !given;
+  // ONNX Runtime takes a length of 1 as it does none.
+  const bool squeezes =
+      !node.Flag("keepdims", true) &&
+      (!given || (given.rank() == 0 && node.Assume(Eq(given.Element(), 1),
+                                                   "the parts have length 1")));
   const Array lengths =
       PartLengths(given ? given : Array::Of(Dim(1)), x.dim(axis));
   const int64_t count = AsInt(lengths.size()).value_or(INT64_MAX);

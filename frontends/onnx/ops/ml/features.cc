@@ -11,14 +11,15 @@
 namespace weft::onnx_import {
 namespace {
 
-// One value, or one for each feature, which is a position of axis 1 or of a
-// list.
+// One value, or one for each position of axis 1 or of a list. With further
+// axes, ONNX Runtime repeats them in the order of the elements.
 Array PerFeature(const Array& values, const Array& x, std::string_view name) {
   if (AsInt(values.size()) == 1) return values.Reshape({});
   const int64_t axis = x.rank() == 1 ? 0 : 1;
   Require(Eq(values.size(), x.dim(axis)),
           absl::StrCat(name, " must have one entry, or one for each feature"));
-  return values.OfShape({x.dim(axis)}).Along(axis, x.rank());
+  if (x.rank() <= 2) return values.OfShape({x.dim(axis)});
+  return Apply("look_up", {Array::Iota(x.size()).Reshape(x.dims()), values});
 }
 
 void ImportScaler(NodeImporter& node) {

@@ -19,6 +19,7 @@ cc_library(
         "//frontends/onnx/ops:heads",
         "//frontends/onnx/ops:integer_products",
         "//frontends/onnx/ops:named_activations",
+        "//frontends/onnx/ops:pool",
         "//frontends/onnx/values:conversions",
         "//ir/algebra:polynomial",
         "//ops/nn:moments",

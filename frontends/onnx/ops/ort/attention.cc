@@ -27,6 +27,8 @@ Array KeptKeys(const Array& mask, const Dim& batch, const Dim& queries,
     return kept.BroadcastTo({batch, keys}).Reshape({batch, 1, 1, keys});
   }
   const Array list = mask.OfRank(1, "the mask").Cast(DType::kI64);
+  UnsupportedUnless(Ne(list.size(), (batch * 3) + 2),
+                    "the mask of a packed batch");
   Require(Or(Eq(list.size(), batch), Eq(list.size(), batch * 2)),
           "the mask must have one or two entries for each row of the batch");
   const Array is_before_end =
@@ -62,10 +64,7 @@ struct Heads {
                 filter));
     if (bias) add("bias", bias.OfRank(4, "the bias of the scores"));
     const bool is_causal = node.Flag("unidirectional");
-    // One query sees every key, even with no past.
-    if (is_causal)
-      add("offset",
-          Array::Of(Choose(Eq(queries.dim(2), 1), keys.dim(2), past)));
+    if (is_causal) add("offset", Offset());
     std::vector<Attribute> attributes = {{"roles", String(roles)},
                                          {"causal", Bool(is_causal)},
                                          {"zero_masked_rows", Bool(false)},
@@ -73,6 +72,16 @@ struct Heads {
     if (const double scale = node.Float("scale", 0); scale != 0)
       attributes.emplace_back("scale", Real(scale));
     return Apply("attention", operands, attributes);
+  }
+
+  // The last query sees every key, even if there are more keys than tokens.
+  Array Offset() const {
+    const Dim tokens = queries.dim(2);
+    if (SameDimension(Simplify(past + tokens), keys.dim(2)))
+      return Array::Of(past);
+    return Where(Array::Iota(tokens) < tokens - 1, Array::Of(past),
+                 Array::Of(keys.dim(2)))
+        .Unsqueeze(1);
   }
 
   Array queries;

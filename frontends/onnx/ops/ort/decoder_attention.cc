@@ -38,6 +38,9 @@ void ImportRotation(
   const Array cosines = node.Input(2).OfRank(2, "the cosines");
   const int64_t heads = node.Int("num_heads", 0);
   const int64_t rotated = node.Int("rotary_embedding_dim", 0);
+  if (rotated > 0)
+    UnsupportedUnless(Le(cosines.dim(1) * 2, rotated),
+                      "tables of angles that are wider than the rotation");
   if (x.rank() == 3)
     x = SplitHeads(x, rotated > 0 && heads > 0
                           ? Dim(heads)
@@ -195,21 +198,25 @@ class GroupQueryAttention {
           bias.OfRank(4, "the bias").PadAxis(3, 0, keys_.dim(2) - bias.dim(3)));
       roles = "bias, ";
     }
+    const int64_t window = node_.Int("local_window_size", -1);
     const bool is_causal = node_.Flag("causal", true);
-    operands.push_back(is_causal
-                           ? starts_.Along(0, 4)
-                           : Array::Iota(keys_.dim(2)) < ends_.Along(0, 4));
+    if (is_causal) {
+      operands.push_back(starts_.Along(0, 4));
+      roles += "offset, ";
+    }
+    // No token sees the padding after a short prompt.
+    operands.push_back(Array::Iota(keys_.dim(2)) < ends_.Along(0, 4));
     std::vector<Attribute> attributes = {
-        {"roles", String(roles + (is_causal ? "offset" : "mask"))},
+        {"roles", String(roles + "mask")},
         {"causal", Bool(is_causal)},
         {"softcap", Real(node_.Float("softcap", 0))},
-        {"zero_masked_rows", Bool(false)},
+        {"zero_masked_rows", Bool(window > 0)},
         {"stage", String(stage)}};
     if (const double scale = node_.Float("scale", 0); scale != 0)
       attributes.emplace_back("scale", Real(scale));
     // The window counts the query's own token.
-    if (const int64_t window = node_.Int("local_window_size", -1); window > 0)
-      attributes.emplace_back("left_window", Index(window - 1));
+    if (window == 0) Unsupported("GroupQueryAttention with an empty window");
+    if (window > 0) attributes.emplace_back("left_window", Index(window - 1));
     return Apply("attention", operands, attributes);
   }
 

@@ -3,10 +3,12 @@
 
 #include <cstdint>
 #include <string_view>
+#include <utility>
 
 #include "absl/functional/function_ref.h"
 #include "frontends/onnx/node_importer.h"
 #include "frontends/onnx/ops/integer_products.h"
+#include "frontends/onnx/ops/pool.h"
 
 namespace weft::onnx_import {
 namespace {
@@ -45,16 +47,29 @@ Array WithChannelsFirst(bool are_last, const Array& x,
   return are_last ? apply(x.MoveAxis(-1, 1)).MoveAxis(1, -1) : apply(x);
 }
 
+void ImportUnary(NodeImporter& node,
+                 absl::FunctionRef<Array(const Array&)> apply) {
+  SetQuantizedOutput(node,
+                     WithChannelsFirst(node.Flag("channels_last"),
+                                       Dequantized(node, 0), apply),
+                     3);
+}
+
 auto Unary(std::string_view op_type) {
   return [op_type](NodeImporter& node) {
-    const auto apply = [&](const Array& x) {
-      return node.Delegate(op_type, 11, {x});
-    };
-    SetQuantizedOutput(node,
-                       WithChannelsFirst(node.Flag("channels_last"),
-                                         Dequantized(node, 0), apply),
-                       3);
+    ImportUnary(
+        node, [&](const Array& x) { return node.Delegate(op_type, 11, {x}); });
   };
+}
+
+// Unlike AveragePool, it also counts what `ceil_mode` reaches beyond the pads.
+void ImportQLinearAveragePool(NodeImporter& node) {
+  if (!node.Flag("ceil_mode") || !node.Flag("count_include_pad"))
+    return Unary("AveragePool")(node);
+  ImportUnary(node, [&](const Array& x) {
+    const Pool pool(node, x, /*ceil_mode_since=*/0, /*dilations_since=*/19);
+    return pool.Of("sum_pool", {x}, 0) / Product(pool.window.kernel);
+  });
 }
 
 void ImportQLinearSoftmax(NodeImporter& node) {
@@ -127,11 +142,15 @@ void SetBiasedOutput(NodeImporter& node, const Array& y, size_t bias,
 }
 
 void ImportMatMulIntegerToFloat(NodeImporter& node) {
-  SetBiasedOutput(
-      node,
-      ScaledProduct({node.Input(0), node.Input(2), node.OptionalInput(4)},
-                    {node.Input(1), node.Input(3), node.OptionalInput(5)}),
-      6, node.Input(2).dtype());
+  Array first = node.Input(2);
+  Array second = node.Input(3);
+  // ONNX Runtime's fusion may give the scales in either order.
+  if (AsInt(first.size()) != 1 && AsInt(second.size()) == 1)
+    std::swap(first, second);
+  SetBiasedOutput(node,
+                  ScaledProduct({node.Input(0), first, node.OptionalInput(4)},
+                                {node.Input(1), second, node.OptionalInput(5)}),
+                  6, first.dtype());
 }
 
 void ImportDynamicQuantizeMatMul(NodeImporter& node) {
@@ -154,7 +173,7 @@ const bool kRegistered = RegisterImporters(
         {"com.microsoft.NhwcMaxPool", 0, ImportNhwcMaxPool},
         {"com.microsoft.QGemm", 0, ImportQGemm},
         {"com.microsoft.QLinearAdd", 0, Binary("add")},
-        {"com.microsoft.QLinearAveragePool", 0, Unary("AveragePool")},
+        {"com.microsoft.QLinearAveragePool", 0, ImportQLinearAveragePool},
         {"com.microsoft.QLinearConcat", 0, ImportQLinearConcat},
         {"com.microsoft.QLinearConv", 0, ImportQLinearConv},
         {"com.microsoft.QLinearGlobalAveragePool", 0,
