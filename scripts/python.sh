@@ -1,6 +1,6 @@
 # Runs Python with the package as it is in the checkout. Sourced by ./dev.
 
-PACKAGE_SUITES=(rapidocr faster_whisper fastembed torch neighbours)
+PACKAGE_SUITES=(rapidocr faster_whisper fastembed torch language_models neighbours)
 
 # Runs the Python of the environment $1 with the other arguments.
 run_python() {
@@ -17,7 +17,7 @@ run_package_suite() {
   local environment=packages
   case $1 in
     faster_whisper) need_packages espeak-ng ;;
-    torch) environment=export ;;
+    torch | language_models) environment=export ;;
     neighbours)
       environment=export
       need_packages ocl-icd-libopencl1 pocl-opencl-icd

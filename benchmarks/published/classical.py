@@ -24,8 +24,9 @@ def unseen_rows(count: int) -> npt.NDArray[np.float32]:
 
 
 def _fitted(estimator: Any, labels: list[str] | None = None) -> Any:
-    x, y = (each[:_TRAINING_ROWS] for each in _data())
-    return estimator.fit(x, y if labels is None else np.array(labels)[y])
+    x, y = _data()
+    targets = y if labels is None else np.array(labels)[y]
+    return estimator.fit(x[:_TRAINING_ROWS], targets[:_TRAINING_ROWS])
 
 
 def _from_scikit_learn(estimator: Any) -> onnx.ModelProto:

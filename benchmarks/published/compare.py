@@ -120,7 +120,8 @@ def _timed(name: str, threads: int, rounds: int) -> Iterator[str]:
         times = np.array([[turn(pipe, feed) for pipe in pipes] for _ in range(rounds + 1)])[1:]
         own, peer = np.median(times, axis=0)[:2]
         ratios = np.median(times[:, 1:] / times[:, :1], axis=0)
-        line = f"  {call}, threads {threads}: {own:.4g} ms, ONNX Runtime {peer:.4g} ms, {ratios[0]:.2f}x"
+        line = f"  {call}, threads {threads}: {own:.4g} ms, "
+        line += f"ONNX Runtime {peer:.4g} ms, {ratios[0]:.2f}x"
         yield line + (f"; {ratios[1]:.2f}x the speed of {file.original}" if file.original else "")
     for pipe in pipes:
         pipe.send(None)

@@ -19,12 +19,14 @@ from weft._port import Port
 if TYPE_CHECKING:
     from weft import ir, onnxruntime, passes
     from weft._command import main
+    from weft._generation.generator import Generator
     from weft.onnxruntime import InferenceSession, NodeArg
 
 __all__ = [
     "CancelledError",
     "Error",
     "FormatError",
+    "Generator",
     "InconclusiveError",
     "InferenceSession",
     "Model",
@@ -42,7 +44,12 @@ __all__ = [
 
 # These are imported on first use, so that a program which only runs a model starts sooner.
 _SUBMODULES = ("ir", "onnxruntime", "passes")
-_HOMES = {"InferenceSession": "onnxruntime", "NodeArg": "onnxruntime", "main": "_command"}
+_HOMES = {
+    "Generator": "_generation.generator",
+    "InferenceSession": "onnxruntime",
+    "NodeArg": "onnxruntime",
+    "main": "_command",
+}
 
 if not TYPE_CHECKING:
 

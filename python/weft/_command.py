@@ -15,7 +15,12 @@ def main(arguments: Sequence[str] | None = None) -> NoReturn:
 
     The command knows the passes that have been registered in Python.
     """
-    encoded = [os.fsencode(word) for word in (sys.argv[1:] if arguments is None else arguments)]
+    words = sys.argv[1:] if arguments is None else arguments
+    if words and words[0] == "generate":
+        from weft._generation import command
+
+        sys.exit(command.main(words[1:]))
+    encoded = [os.fsencode(word) for word in words]
     passes._offer_to_command()
     sys.stdout.flush()
     if threading.current_thread() is not threading.main_thread():

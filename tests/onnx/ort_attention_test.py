@@ -120,7 +120,7 @@ def group_query(tokens, held, ends, *more, packed=False, outputs=3, **attributes
     )
 
 
-STEPS = [(5, None, [5, 5]),  (5, 0, [5]), (1, 4, [5, 3]), (3, 2, [5]), (1, 9, [4, 5])]
+STEPS = [(5, None, [5, 5]), (5, 0, [5]), (1, 4, [5, 3]), (3, 2, [5]), (1, 9, [4, 5])]
 
 
 @pytest.mark.parametrize(("tokens", "held", "ends"), STEPS)

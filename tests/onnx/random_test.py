@@ -96,7 +96,8 @@ def test_results_do_not_depend_on_the_target_or_the_threads():
 def test_each_node_and_each_step_has_its_own_numbers():
     model = parsed("""
         g (int64 n) => (float[?, 8] a, float[?, 8] b) <bool yes = {1}> {
-          a, b = Loop (n, yes) <body = step (int64 i, bool go) => (bool on, float[8] p, float[8] q) {
+          a, b = Loop (n, yes)
+          <body = step (int64 i, bool go) => (bool on, float[8] p, float[8] q) {
             on = Identity (go)
             p = RandomUniform <shape = [8]> ()
             q = RandomUniform <shape = [8]> ()

@@ -69,7 +69,8 @@ def test_items_of_several_ranks():
 
 
 GROWING = """
-    g (float[n, 2] x, int64[n] counts) => (float[?, 2] y) <int64[1] zero = {0}, int64[1] one = {1}> {
+    g (float[n, 2] x, int64[n] counts) => (float[?, 2] y)
+      <int64[1] zero = {0}, int64[1] one = {1}> {
       n = Size (counts)
       empty = SequenceEmpty ()
       yes = Constant <value = bool {1}> ()
@@ -93,7 +94,8 @@ GROWING = """
         "new = SequenceInsert (old, rows)",
         "more = SequenceInsert (old, rows) new = SequenceInsert (more, row)",
         "first = Constant <value_int = 0> () new = SequenceInsert (old, rows, first)",
-        "k = SequenceLength (old) f = Cast <to = 1> (k) r = Add (rows, f) new = SequenceInsert (old, r)",
+        "k = SequenceLength (old) f = Cast <to = 1> (k) r = Add (rows, f) "
+        "new = SequenceInsert (old, r)",
     ],
 )
 def test_a_loop_builds_a_sequence(step):
@@ -112,7 +114,8 @@ def test_sequence_map_and_branches():
         g (seq(float[?]) given, float bias, bool maps) => (seq(float[?]) y) {
           y = If (maps) <
             then_branch = a () => (seq(float[?]) mapped) {
-              mapped = SequenceMap (given, bias) <body = f (float[?] item, float b) => (float[?] r) {
+              mapped = SequenceMap (given, bias)
+                <body = f (float[?] item, float b) => (float[?] r) {
                 r = Add (item, b) }>
             },
             else_branch = b () => (seq(float[?]) none) { none = SequenceEmpty () }>
@@ -126,7 +129,7 @@ def test_optionals():
         g (float[n] x, optional(float[n]) extra) => (float[n] y, optional(float[n]) same) {
           has = OptionalHasElement (extra)
           y = If (has) <
-            then_branch = a () => (float[n] sum) { e = OptionalGetElement (extra) sum = Add (x, e) },
+            then_branch = a () => (float[n] s) { e = OptionalGetElement (extra) s = Add (x, e) },
             else_branch = b () => (float[n] plain) { plain = Identity (x) }>
           same = Identity (extra)
         }""")

@@ -129,7 +129,8 @@ def test_the_file_may_go_but_not_change(tmp_path):
 
 def test_a_feed_overrides_an_initializer():
     model = parsed("""
-        g (float gain, float[] x, float[1] bias) => (float[] y) <float gain = {2}, float[1] bias = {1}> {
+        g (float gain, float[] x, float[1] bias) => (float[] y)
+          <float gain = {2}, float[1] bias = {1}> {
           scaled = Mul (x, gain)
           y = Add (scaled, bias)
         }""")

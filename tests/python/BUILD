@@ -9,6 +9,7 @@ DATA = {
         "//examples/python",
     ],
     "functors_test": [],
+    "generator_test": [],
     "inputs_test": ["//examples:digits"],
     "interruption_test": [],
     "limits_test": ["//examples:digits"],

@@ -23,7 +23,7 @@ EAGER_REMEDY = (
 )
 
 
-def _export(network: Any, *arguments: Any, **options: Any) -> Any:
+def export_network(network: Any, *arguments: Any, **options: Any) -> Any:
     try:
         with showing_progress(lambda: "exporting the network from PyTorch"):
             program = torch.onnx.export(
@@ -60,7 +60,7 @@ def _to_source(program: Any) -> Source:
 
 def program_to_source(program: Any, input_names: list[str]) -> Source:
     """Takes an `ExportedProgram` that changes no tensor in place."""
-    return _to_source(_export(program, input_names=input_names))
+    return _to_source(export_network(program, input_names=input_names))
 
 
 def _refuse_state(program: Any) -> None:
@@ -99,18 +99,18 @@ def to_source(
 ) -> tuple[Source, tuple[SizeCondition, ...]]:
     """Takes an `ExportedProgram`, or a `Module` with inputs as a tensor, a tuple or a dict."""
     if isinstance(network, torch.export.ExportedProgram):
-        program = _export(network)
+        program = export_network(network)
     elif example_inputs is None:
         raise TypeError(
             "a torch.nn.Module needs example inputs, as in `weft.compile(network, (x,))`"
         )
     elif isinstance(example_inputs, Mapping):
         named = _in_order_of_parameters(network, example_inputs)
-        program = _export(network, kwargs=named, dynamic_shapes=dynamic_shapes)
+        program = export_network(network, kwargs=named, dynamic_shapes=dynamic_shapes)
     else:
         is_several = isinstance(example_inputs, tuple | list)
         arguments = tuple(example_inputs) if is_several else (example_inputs,)
-        program = _export(network, arguments, dynamic_shapes=dynamic_shapes)
+        program = export_network(network, arguments, dynamic_shapes=dynamic_shapes)
     _refuse_state(program.exported_program)
     _name_outputs_by_keys(program)
     return _to_source(program), conditions_of(program.exported_program)

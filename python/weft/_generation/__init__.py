@@ -1,0 +1,1 @@
+"""Language models: `weft.Generator`, and the command `weft generate`."""
