@@ -8,88 +8,20 @@ from numpy.typing import ArrayLike, NDArray
 
 from weft.ir._categories import Expr, ExprLike, Part, ScalarArithmetic, Stmt, StmtLike, Type
 
-DType: TypeAlias = Literal[
-    "bool",
-    "i8",
-    "i16",
-    "i32",
-    "i64",
-    "u8",
-    "u16",
-    "u32",
-    "u64",
-    "f16",
-    "bf16",
-    "f32",
-    "f64",
-    "index",
-]
-UnaryOp: TypeAlias = Literal[
-    "not",
-    "neg",
-    "abs",
-    "floor",
-    "ceil",
-    "round",
-    "sqrt",
-    "exp",
-    "expm1",
-    "log",
-    "log1p",
-    "sin",
-    "cos",
-    "tanh",
-    "erf",
-    "tan",
-    "asin",
-    "acos",
-    "atan",
-    "sinh",
-    "cosh",
-    "asinh",
-    "acosh",
-    "atanh",
-]
-BinaryOp: TypeAlias = Literal[
-    "add",
-    "sub",
-    "mul",
-    "div",
-    "mod",
-    "floordiv",
-    "floormod",
-    "ceildiv",
-    "min",
-    "max",
-    "pow",
-    "bit_and",
-    "bit_or",
-    "bit_xor",
-    "shift_left",
-    "shift_right",
-]
-CompareOp: TypeAlias = Literal["==", "!=", "<", "<=", ">", ">="]
-LogicalOp: TypeAlias = Literal["&&", "||"]
-ForKind: TypeAlias = Literal[
-    "serial",
-    "unrolled",
-    "parallel",
-    "vectorized",
-    "group_x",
-    "group_y",
-    "group_z",
-    "item_x",
-    "item_y",
-    "item_z",
-]
-Opaque: TypeAlias = Literal["object", "string", "type", "handle", "label"]
-VarKind: TypeAlias = Literal["plain", "mut", "dataflow"]
-Level: TypeAlias = Literal["func", "kernel"]
-Purity: TypeAlias = Literal["pure", "impure"]
+DType: TypeAlias = Literal['bool', 'i8', 'i16', 'i32', 'i64', 'u8', 'u16', 'u32', 'u64', 'f16', 'bf16', 'f32', 'f64', 'index']
+UnaryOp: TypeAlias = Literal['not', 'neg', 'abs', 'floor', 'ceil', 'round', 'sqrt', 'exp', 'expm1', 'log', 'log1p', 'sin', 'cos', 'tanh', 'erf', 'tan', 'asin', 'acos', 'atan', 'sinh', 'cosh', 'asinh', 'acosh', 'atanh']
+BinaryOp: TypeAlias = Literal['add', 'sub', 'mul', 'div', 'mod', 'floordiv', 'floormod', 'ceildiv', 'min', 'max', 'pow', 'bit_and', 'bit_or', 'bit_xor', 'shift_left', 'shift_right']
+CompareOp: TypeAlias = Literal['==', '!=', '<', '<=', '>', '>=']
+LogicalOp: TypeAlias = Literal['&&', '||']
+ForKind: TypeAlias = Literal['serial', 'unrolled', 'parallel', 'vectorized', 'group_x', 'group_y', 'group_z', 'item_x', 'item_y', 'item_z']
+Opaque: TypeAlias = Literal['object', 'string', 'type', 'handle', 'label']
+VarKind: TypeAlias = Literal['plain', 'mut', 'dataflow']
+Level: TypeAlias = Literal['func', 'kernel']
+Purity: TypeAlias = Literal['pure', 'impure']
 
 @final
 class ScalarType(Type):
-    __match_args__ = ("dtype", "lanes")
+    __match_args__ = ('dtype', 'lanes')
     def __new__(cls, dtype: DType, lanes: int = 1) -> ScalarType: ...
     @property
     def dtype(self) -> DType: ...
@@ -98,14 +30,8 @@ class ScalarType(Type):
 
 @final
 class TensorType(Type):
-    __match_args__ = ("dtype", "dims", "shape", "has_rank")
-    def __new__(
-        cls,
-        dtype: DType | None,
-        dims: Iterable[ExprLike | None],
-        shape: Var | None = None,
-        has_rank: bool = True,
-    ) -> TensorType: ...
+    __match_args__ = ('dtype', 'dims', 'shape', 'has_rank')
+    def __new__(cls, dtype: DType | None, dims: Iterable[ExprLike | None], shape: Var | None = None, has_rank: bool = True) -> TensorType: ...
     @property
     def dtype(self) -> DType | None: ...
     @property
@@ -117,7 +43,7 @@ class TensorType(Type):
 
 @final
 class ShapeType(Type):
-    __match_args__ = ("dims", "has_rank")
+    __match_args__ = ('dims', 'has_rank')
     def __new__(cls, dims: Iterable[ExprLike | None], has_rank: bool = True) -> ShapeType: ...
     @property
     def dims(self) -> builtins.tuple[Expr | None, ...]: ...
@@ -126,22 +52,15 @@ class ShapeType(Type):
 
 @final
 class TupleType(Type):
-    __match_args__ = ("items",)
+    __match_args__ = ('items',)
     def __new__(cls, items: Iterable[Type]) -> TupleType: ...
     @property
     def items(self) -> builtins.tuple[Type, ...]: ...
 
 @final
 class FunctionType(Type):
-    __match_args__ = ("level", "symbols", "params", "result", "purity")
-    def __new__(
-        cls,
-        level: Level,
-        symbols: Definitions,
-        params: Iterable[Var],
-        result: Type,
-        purity: Purity = "pure",
-    ) -> FunctionType: ...
+    __match_args__ = ('level', 'symbols', 'params', 'result', 'purity')
+    def __new__(cls, level: Level, symbols: Definitions, params: Iterable[Var], result: Type, purity: Purity = 'pure') -> FunctionType: ...
     @property
     def level(self) -> Level: ...
     @property
@@ -155,15 +74,15 @@ class FunctionType(Type):
 
 @final
 class OpaqueType(Type):
-    __match_args__ = ("which",)
+    __match_args__ = ('which',)
     def __new__(cls, which: Opaque) -> OpaqueType: ...
     @property
     def which(self) -> Opaque: ...
 
 @final
 class Var(Expr):
-    __match_args__ = ("name", "type", "var_kind")
-    def __new__(cls, name: str, type: Type, var_kind: VarKind = "plain") -> Var: ...
+    __match_args__ = ('name', 'type', 'var_kind')
+    def __new__(cls, name: str, type: Type, var_kind: VarKind = 'plain') -> Var: ...
     @property
     def name(self) -> str: ...
     @property
@@ -173,7 +92,7 @@ class Var(Expr):
 
 @final
 class IntConst(Expr):
-    __match_args__ = ("dtype", "value")
+    __match_args__ = ('dtype', 'value')
     def __new__(cls, dtype: DType, value: int) -> IntConst: ...
     @property
     def dtype(self) -> DType: ...
@@ -182,7 +101,7 @@ class IntConst(Expr):
 
 @final
 class FloatConst(Expr):
-    __match_args__ = ("dtype", "value")
+    __match_args__ = ('dtype', 'value')
     def __new__(cls, dtype: DType, value: float) -> FloatConst: ...
     @property
     def dtype(self) -> DType: ...
@@ -191,14 +110,14 @@ class FloatConst(Expr):
 
 @final
 class String(Expr):
-    __match_args__ = ("value",)
+    __match_args__ = ('value',)
     def __new__(cls, value: str) -> String: ...
     @property
     def value(self) -> str: ...
 
 @final
 class Unary(ScalarArithmetic):
-    __match_args__ = ("op", "value")
+    __match_args__ = ('op', 'value')
     def __new__(cls, op: UnaryOp, value: ExprLike) -> Unary: ...
     @property
     def op(self) -> UnaryOp: ...
@@ -207,7 +126,7 @@ class Unary(ScalarArithmetic):
 
 @final
 class Binary(ScalarArithmetic):
-    __match_args__ = ("op", "lhs", "rhs")
+    __match_args__ = ('op', 'lhs', 'rhs')
     def __new__(cls, op: BinaryOp, lhs: ExprLike, rhs: ExprLike) -> Binary: ...
     @property
     def op(self) -> BinaryOp: ...
@@ -218,7 +137,7 @@ class Binary(ScalarArithmetic):
 
 @final
 class Compare(ScalarArithmetic):
-    __match_args__ = ("op", "lhs", "rhs")
+    __match_args__ = ('op', 'lhs', 'rhs')
     def __new__(cls, op: CompareOp, lhs: ExprLike, rhs: ExprLike) -> Compare: ...
     @property
     def op(self) -> CompareOp: ...
@@ -229,7 +148,7 @@ class Compare(ScalarArithmetic):
 
 @final
 class Logical(ScalarArithmetic):
-    __match_args__ = ("op", "lhs", "rhs")
+    __match_args__ = ('op', 'lhs', 'rhs')
     def __new__(cls, op: LogicalOp, lhs: ExprLike, rhs: ExprLike) -> Logical: ...
     @property
     def op(self) -> LogicalOp: ...
@@ -240,7 +159,7 @@ class Logical(ScalarArithmetic):
 
 @final
 class Cast(ScalarArithmetic):
-    __match_args__ = ("dtype", "value")
+    __match_args__ = ('dtype', 'value')
     def __new__(cls, dtype: DType, value: ExprLike) -> Cast: ...
     @property
     def dtype(self) -> DType: ...
@@ -249,7 +168,7 @@ class Cast(ScalarArithmetic):
 
 @final
 class Select(ScalarArithmetic):
-    __match_args__ = ("condition", "if_true", "if_false")
+    __match_args__ = ('condition', 'if_true', 'if_false')
     def __new__(cls, condition: ExprLike, if_true: ExprLike, if_false: ExprLike) -> Select: ...
     @property
     def condition(self) -> Expr: ...
@@ -260,7 +179,7 @@ class Select(ScalarArithmetic):
 
 @final
 class Conditional(Expr):
-    __match_args__ = ("condition", "if_true", "if_false")
+    __match_args__ = ('condition', 'if_true', 'if_false')
     def __new__(cls, condition: ExprLike, if_true: ExprLike, if_false: ExprLike) -> Conditional: ...
     @property
     def condition(self) -> Expr: ...
@@ -271,7 +190,7 @@ class Conditional(Expr):
 
 @final
 class Block(Expr):
-    __match_args__ = ("body", "result")
+    __match_args__ = ('body', 'result')
     def __new__(cls, body: StmtLike, result: ExprLike) -> Block: ...
     @property
     def body(self) -> Stmt: ...
@@ -280,10 +199,8 @@ class Block(Expr):
 
 @final
 class Load(Expr):
-    __match_args__ = ("buffer", "indices", "predicate")
-    def __new__(
-        cls, buffer: ExprLike, indices: Iterable[ExprLike], predicate: ExprLike | None = None
-    ) -> Load: ...
+    __match_args__ = ('buffer', 'indices', 'predicate')
+    def __new__(cls, buffer: ExprLike, indices: Iterable[ExprLike], predicate: ExprLike | None = None) -> Load: ...
     @property
     def buffer(self) -> Expr: ...
     @property
@@ -293,10 +210,8 @@ class Load(Expr):
 
 @final
 class Checked(Expr):
-    __match_args__ = ("index", "extent", "predicate")
-    def __new__(
-        cls, index: ExprLike, extent: ExprLike, predicate: ExprLike | None = None
-    ) -> Checked: ...
+    __match_args__ = ('index', 'extent', 'predicate')
+    def __new__(cls, index: ExprLike, extent: ExprLike, predicate: ExprLike | None = None) -> Checked: ...
     @property
     def index(self) -> Expr: ...
     @property
@@ -306,7 +221,7 @@ class Checked(Expr):
 
 @final
 class Ramp(Expr):
-    __match_args__ = ("base", "stride", "lanes")
+    __match_args__ = ('base', 'stride', 'lanes')
     def __new__(cls, base: ExprLike, stride: ExprLike, lanes: int) -> Ramp: ...
     @property
     def base(self) -> Expr: ...
@@ -317,7 +232,7 @@ class Ramp(Expr):
 
 @final
 class Broadcast(Expr):
-    __match_args__ = ("value", "lanes")
+    __match_args__ = ('value', 'lanes')
     def __new__(cls, value: ExprLike, lanes: int) -> Broadcast: ...
     @property
     def value(self) -> Expr: ...
@@ -326,7 +241,7 @@ class Broadcast(Expr):
 
 @final
 class Shuffle(Expr):
-    __match_args__ = ("vectors", "picks")
+    __match_args__ = ('vectors', 'picks')
     def __new__(cls, vectors: Iterable[ExprLike], picks: ExprLike) -> Shuffle: ...
     @property
     def vectors(self) -> builtins.tuple[Expr, ...]: ...
@@ -335,15 +250,8 @@ class Shuffle(Expr):
 
 @final
 class Reduce(Expr):
-    __match_args__ = ("init", "combiner", "axes", "source", "condition")
-    def __new__(
-        cls,
-        init: ExprLike,
-        combiner: Combiner,
-        axes: Iterable[Axis],
-        source: ExprLike,
-        condition: ExprLike | None = None,
-    ) -> Reduce: ...
+    __match_args__ = ('init', 'combiner', 'axes', 'source', 'condition')
+    def __new__(cls, init: ExprLike, combiner: Combiner, axes: Iterable[Axis], source: ExprLike, condition: ExprLike | None = None) -> Reduce: ...
     @property
     def init(self) -> Expr: ...
     @property
@@ -357,21 +265,21 @@ class Reduce(Expr):
 
 @final
 class Constant(Expr):
-    __match_args__ = ("tensor",)
+    __match_args__ = ('tensor',)
     def __new__(cls, tensor: ArrayLike) -> Constant: ...
     @property
     def tensor(self) -> NDArray[Any]: ...
 
 @final
 class Tuple(Expr):
-    __match_args__ = ("items",)
+    __match_args__ = ('items',)
     def __new__(cls, items: Iterable[ExprLike]) -> Tuple: ...
     @property
     def items(self) -> builtins.tuple[Expr, ...]: ...
 
 @final
 class TupleItem(Expr):
-    __match_args__ = ("tuple", "index")
+    __match_args__ = ('tuple', 'index')
     def __new__(cls, tuple: ExprLike, index: int) -> TupleItem: ...
     @property
     def tuple(self) -> Expr: ...
@@ -380,21 +288,21 @@ class TupleItem(Expr):
 
 @final
 class Shape(Expr):
-    __match_args__ = ("dims",)
+    __match_args__ = ('dims',)
     def __new__(cls, dims: Iterable[ExprLike]) -> Shape: ...
     @property
     def dims(self) -> builtins.tuple[Expr, ...]: ...
 
 @final
 class TypeValue(Expr):
-    __match_args__ = ("value",)
+    __match_args__ = ('value',)
     def __new__(cls, value: Type) -> TypeValue: ...
     @property
     def value(self) -> Type: ...
 
 @final
 class Global(Expr):
-    __match_args__ = ("name", "signature")
+    __match_args__ = ('name', 'signature')
     def __new__(cls, name: str, signature: FunctionType) -> Global: ...
     @property
     def name(self) -> str: ...
@@ -403,7 +311,7 @@ class Global(Expr):
 
 @final
 class Extern(Expr):
-    __match_args__ = ("name", "signature")
+    __match_args__ = ('name', 'signature')
     def __new__(cls, name: str, signature: FunctionType) -> Extern: ...
     @property
     def name(self) -> str: ...
@@ -412,21 +320,15 @@ class Extern(Expr):
 
 @final
 class Op(Expr):
-    __match_args__ = ("name",)
+    __match_args__ = ('name',)
     def __new__(cls, name: str) -> Op: ...
     @property
     def name(self) -> str: ...
 
 @final
 class Call(Expr):
-    __match_args__ = ("type", "callee", "args", "attributes")
-    def __new__(
-        cls,
-        type: Type,
-        callee: ExprLike,
-        args: Iterable[ExprLike],
-        attributes: Attributes | None = None,
-    ) -> Call: ...
+    __match_args__ = ('type', 'callee', 'args', 'attributes')
+    def __new__(cls, type: Type, callee: ExprLike, args: Iterable[ExprLike], attributes: Attributes | None = None) -> Call: ...
     @property
     def type(self) -> Type: ...
     @property
@@ -438,27 +340,8 @@ class Call(Expr):
 
 @final
 class Function(Expr):
-    __match_args__ = (
-        "level",
-        "symbols",
-        "params",
-        "result",
-        "body",
-        "attributes",
-        "self",
-        "purity",
-    )
-    def __new__(
-        cls,
-        level: Level,
-        symbols: Definitions,
-        params: Iterable[Var],
-        result: Type,
-        body: StmtLike,
-        attributes: Attributes | None = None,
-        self: Var | None = None,
-        purity: Purity = "pure",
-    ) -> Function: ...
+    __match_args__ = ('level', 'symbols', 'params', 'result', 'body', 'attributes', 'self', 'purity')
+    def __new__(cls, level: Level, symbols: Definitions, params: Iterable[Var], result: Type, body: StmtLike, attributes: Attributes | None = None, self: Var | None = None, purity: Purity = 'pure') -> Function: ...
     @property
     def level(self) -> Level: ...
     @property
@@ -478,21 +361,21 @@ class Function(Expr):
 
 @final
 class Seq(Stmt):
-    __match_args__ = ("stmts",)
+    __match_args__ = ('stmts',)
     def __new__(cls, stmts: Iterable[StmtLike]) -> Seq: ...
     @property
     def stmts(self) -> builtins.tuple[Stmt, ...]: ...
 
 @final
 class Scope(Stmt):
-    __match_args__ = ("body",)
+    __match_args__ = ('body',)
     def __new__(cls, body: StmtLike) -> Scope: ...
     @property
     def body(self) -> Stmt: ...
 
 @final
 class Let(Stmt):
-    __match_args__ = ("var", "value")
+    __match_args__ = ('var', 'value')
     def __new__(cls, var: Var, value: ExprLike) -> Let: ...
     @property
     def var(self) -> Var: ...
@@ -501,7 +384,7 @@ class Let(Stmt):
 
 @final
 class MatchCast(Stmt):
-    __match_args__ = ("var", "value", "symbols")
+    __match_args__ = ('var', 'value', 'symbols')
     def __new__(cls, var: Var, value: ExprLike, symbols: Iterable[Var]) -> MatchCast: ...
     @property
     def var(self) -> Var: ...
@@ -512,21 +395,21 @@ class MatchCast(Stmt):
 
 @final
 class Dataflow(Stmt):
-    __match_args__ = ("body",)
+    __match_args__ = ('body',)
     def __new__(cls, body: StmtLike) -> Dataflow: ...
     @property
     def body(self) -> Stmt: ...
 
 @final
 class Evaluate(Stmt):
-    __match_args__ = ("value",)
+    __match_args__ = ('value',)
     def __new__(cls, value: ExprLike) -> Evaluate: ...
     @property
     def value(self) -> Expr: ...
 
 @final
 class Assert(Stmt):
-    __match_args__ = ("condition", "message")
+    __match_args__ = ('condition', 'message')
     def __new__(cls, condition: ExprLike, message: String | str) -> Assert: ...
     @property
     def condition(self) -> Expr: ...
@@ -535,14 +418,14 @@ class Assert(Stmt):
 
 @final
 class Return(Stmt):
-    __match_args__ = ("value",)
+    __match_args__ = ('value',)
     def __new__(cls, value: ExprLike | None = None) -> Return: ...
     @property
     def value(self) -> Expr | None: ...
 
 @final
 class If(Stmt):
-    __match_args__ = ("condition", "then_body", "else_body")
+    __match_args__ = ('condition', 'then_body', 'else_body')
     def __new__(cls, condition: ExprLike, then_body: StmtLike, else_body: StmtLike) -> If: ...
     @property
     def condition(self) -> Expr: ...
@@ -553,16 +436,8 @@ class If(Stmt):
 
 @final
 class For(Stmt):
-    __match_args__ = ("var", "begin", "end", "step", "body", "for_kind")
-    def __new__(
-        cls,
-        var: Var,
-        begin: ExprLike,
-        end: ExprLike,
-        step: ExprLike,
-        body: StmtLike,
-        for_kind: ForKind = "serial",
-    ) -> For: ...
+    __match_args__ = ('var', 'begin', 'end', 'step', 'body', 'for_kind')
+    def __new__(cls, var: Var, begin: ExprLike, end: ExprLike, step: ExprLike, body: StmtLike, for_kind: ForKind = 'serial') -> For: ...
     @property
     def var(self) -> Var: ...
     @property
@@ -578,15 +453,8 @@ class For(Stmt):
 
 @final
 class While(Stmt):
-    __match_args__ = ("condition", "body", "init", "var", "next")
-    def __new__(
-        cls,
-        condition: ExprLike,
-        body: StmtLike,
-        init: ExprLike | None = None,
-        var: Var | None = None,
-        next: ExprLike | None = None,
-    ) -> While: ...
+    __match_args__ = ('condition', 'body', 'init', 'var', 'next')
+    def __new__(cls, condition: ExprLike, body: StmtLike, init: ExprLike | None = None, var: Var | None = None, next: ExprLike | None = None) -> While: ...
     @property
     def condition(self) -> Expr: ...
     @property
@@ -600,7 +468,7 @@ class While(Stmt):
 
 @final
 class Annotate(Stmt):
-    __match_args__ = ("attributes", "body")
+    __match_args__ = ('attributes', 'body')
     def __new__(cls, attributes: Attributes, body: StmtLike) -> Annotate: ...
     @property
     def attributes(self) -> Attributes: ...
@@ -609,10 +477,8 @@ class Annotate(Stmt):
 
 @final
 class Alloc(Stmt):
-    __match_args__ = ("buffer", "condition", "allocator")
-    def __new__(
-        cls, buffer: Var, condition: ExprLike | None = None, allocator: String | str | None = None
-    ) -> Alloc: ...
+    __match_args__ = ('buffer', 'condition', 'allocator')
+    def __new__(cls, buffer: Var, condition: ExprLike | None = None, allocator: String | str | None = None) -> Alloc: ...
     @property
     def buffer(self) -> Var: ...
     @property
@@ -622,7 +488,7 @@ class Alloc(Stmt):
 
 @final
 class Realize(Stmt):
-    __match_args__ = ("buffer", "origins")
+    __match_args__ = ('buffer', 'origins')
     def __new__(cls, buffer: Var, origins: Iterable[ExprLike]) -> Realize: ...
     @property
     def buffer(self) -> Var: ...
@@ -631,7 +497,7 @@ class Realize(Stmt):
 
 @final
 class View(Stmt):
-    __match_args__ = ("buffer", "source", "offset")
+    __match_args__ = ('buffer', 'source', 'offset')
     def __new__(cls, buffer: Var, source: Var, offset: ExprLike) -> View: ...
     @property
     def buffer(self) -> Var: ...
@@ -642,21 +508,15 @@ class View(Stmt):
 
 @final
 class Free(Stmt):
-    __match_args__ = ("buffer",)
+    __match_args__ = ('buffer',)
     def __new__(cls, buffer: Var) -> Free: ...
     @property
     def buffer(self) -> Var: ...
 
 @final
 class Store(Stmt):
-    __match_args__ = ("buffer", "indices", "value", "predicate")
-    def __new__(
-        cls,
-        buffer: Var,
-        indices: Iterable[ExprLike],
-        value: ExprLike,
-        predicate: ExprLike | None = None,
-    ) -> Store: ...
+    __match_args__ = ('buffer', 'indices', 'value', 'predicate')
+    def __new__(cls, buffer: Var, indices: Iterable[ExprLike], value: ExprLike, predicate: ExprLike | None = None) -> Store: ...
     @property
     def buffer(self) -> Var: ...
     @property
@@ -668,7 +528,7 @@ class Store(Stmt):
 
 @final
 class Prefetch(Stmt):
-    __match_args__ = ("buffer", "indices")
+    __match_args__ = ('buffer', 'indices')
     def __new__(cls, buffer: Var, indices: Iterable[ExprLike]) -> Prefetch: ...
     @property
     def buffer(self) -> Var: ...
@@ -677,7 +537,7 @@ class Prefetch(Stmt):
 
 @final
 class Cfg(Stmt):
-    __match_args__ = ("labels", "blocks")
+    __match_args__ = ('labels', 'blocks')
     def __new__(cls, labels: Definitions, blocks: Iterable[BasicBlock]) -> Cfg: ...
     @property
     def labels(self) -> Definitions: ...
@@ -686,7 +546,7 @@ class Cfg(Stmt):
 
 @final
 class Jump(Stmt):
-    __match_args__ = ("label", "args")
+    __match_args__ = ('label', 'args')
     def __new__(cls, label: Var, args: Iterable[ExprLike]) -> Jump: ...
     @property
     def label(self) -> Var: ...
@@ -695,7 +555,7 @@ class Jump(Stmt):
 
 @final
 class Branch(Stmt):
-    __match_args__ = ("condition", "if_true", "if_false")
+    __match_args__ = ('condition', 'if_true', 'if_false')
     def __new__(cls, condition: ExprLike, if_true: Jump, if_false: Jump) -> Branch: ...
     @property
     def condition(self) -> Expr: ...
@@ -706,14 +566,14 @@ class Branch(Stmt):
 
 @final
 class Definitions(Part):
-    __match_args__ = ("vars",)
+    __match_args__ = ('vars',)
     def __new__(cls, vars: Iterable[Var]) -> Definitions: ...
     @property
     def vars(self) -> builtins.tuple[Var, ...]: ...
 
 @final
 class Attribute(Part):
-    __match_args__ = ("key", "value")
+    __match_args__ = ('key', 'value')
     def __new__(cls, key: String | str, value: ExprLike) -> Attribute: ...
     @property
     def key(self) -> String: ...
@@ -722,14 +582,14 @@ class Attribute(Part):
 
 @final
 class Attributes(Part):
-    __match_args__ = ("entries",)
+    __match_args__ = ('entries',)
     def __new__(cls, entries: Iterable[Attribute]) -> Attributes: ...
     @property
     def entries(self) -> builtins.tuple[Attribute, ...]: ...
 
 @final
 class Axis(Part):
-    __match_args__ = ("var", "begin", "end")
+    __match_args__ = ('var', 'begin', 'end')
     def __new__(cls, var: Var, begin: ExprLike, end: ExprLike) -> Axis: ...
     @property
     def var(self) -> Var: ...
@@ -740,7 +600,7 @@ class Axis(Part):
 
 @final
 class Combiner(Part):
-    __match_args__ = ("params", "result")
+    __match_args__ = ('params', 'result')
     def __new__(cls, params: Iterable[Var], result: ExprLike) -> Combiner: ...
     @property
     def params(self) -> builtins.tuple[Var, ...]: ...
@@ -749,7 +609,7 @@ class Combiner(Part):
 
 @final
 class BasicBlock(Part):
-    __match_args__ = ("label", "params", "body")
+    __match_args__ = ('label', 'params', 'body')
     def __new__(cls, label: Var, params: Iterable[Var], body: StmtLike) -> BasicBlock: ...
     @property
     def label(self) -> Var: ...
