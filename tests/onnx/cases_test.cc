@@ -144,7 +144,7 @@ Message Read(const fs::path& path) {
   return message;
 }
 
-// Changes one input of a graph, and says whether it is still to be fed.
+// Changes one tensor input of a graph, and says whether it is still to be fed.
 using Edit = std::function<bool(onnx::GraphProto&, onnx::ValueInfoProto&,
                                 const onnx::TensorProto&)>;
 
@@ -160,7 +160,8 @@ fs::path Edited(const fs::path& folder, const Edit& edit) {
     return data / absl::StrCat("input_", i, ".pb");
   };
   for (int i = 0, fed = 0; i < graph.input_size(); ++i) {
-    if (edit(graph, *graph.mutable_input(i),
+    if (!graph.input(i).type().has_tensor_type() ||
+        edit(graph, *graph.mutable_input(i),
              Read<onnx::TensorProto>(input(i)))) {
       fs::rename(input(i), input(fed++));
     } else {

@@ -31,8 +31,10 @@ Array Convert(std::string_view op, NodeImporter& node, const Array& x,
   if (const int64_t block = node.Since(21) ? node.Int("block_size", 0) : 0;
       block != 0)
     attributes.emplace_back("block_size", Index(block));
-  return Apply(op, zero ? Arrays{x, scale, zero} : Arrays{x, scale},
-               attributes);
+  if (!zero) return Apply(op, {x, scale}, attributes);
+  // Beside a single scale, a list must hold a single zero point.
+  const bool is_single = scale.rank() == 0 && !AsInt(zero.size());
+  return Apply(op, {x, scale, is_single ? zero.Reshape({}) : zero}, attributes);
 }
 
 void ImportQuantizeLinear(NodeImporter& node) {
