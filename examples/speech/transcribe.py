@@ -23,7 +23,8 @@ def read_samples(path: Path) -> Floats:
         frames = np.frombuffer(file.readframes(file.getnframes()), "<i2")
         samples = frames.reshape(-1, file.getnchannels()).mean(axis=1) / 32768
         count = len(samples) * RATE // file.getframerate()
-    return np.fft.irfft(np.fft.rfft(samples), count) * count / len(samples)
+    resampled: Floats = np.fft.irfft(np.fft.rfft(samples), count) * count / len(samples)
+    return resampled
 
 
 def mel_filters() -> Floats:
