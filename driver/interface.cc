@@ -29,7 +29,7 @@ List<Expr> ItemsOf(const Function& entry, std::string_view attribute) {
 }
 
 // A pass or an editor may have changed the ports since the model was imported.
-// Groups that no longer account for them are dropped.
+// Groups that do not account for them are dropped.
 std::vector<PortGroup> GroupsOf(const Function& entry,
                                 std::string_view attribute, size_t port_count) {
   std::vector<PortGroup> groups;
