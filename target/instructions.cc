@@ -1,6 +1,7 @@
 #include "target/instructions.h"
 
 #include <algorithm>
+#include <cstdint>
 #include <optional>
 #include <utility>
 #include <vector>
@@ -37,17 +38,30 @@ bool Holds(DType dtype, const Interval& values) {
   return Interval::Of(dtype).Hull(values) == Interval::Of(dtype);
 }
 
-// The load in one factor of a product, or null.
-Load LoadIn(const Expr& factor) {
-  const Expr& value =
-      factor.Is<Broadcast>() ? factor.As<Broadcast>().value() : factor;
-  const auto* load =
-      value.Is<Cast>() ? value.As<Cast>().value().TryAs<Load>() : nullptr;
-  return load != nullptr && IsInteger(load->dtype()) && !load->predicate() &&
-                 !load->indices().empty() && !Contains<Call>(*load) &&
-                 !Contains<Checked>(*load)
-             ? *load
-             : Load();
+const Expr& InEachLane(const Expr& value) {
+  return value.Is<Broadcast>() ? value.As<Broadcast>().value() : value;
+}
+
+// What one factor of a product reads. Its load is null if it is no operand.
+DotOperand OperandIn(const Expr& factor) {
+  const auto* cast = InEachLane(factor).TryAs<Cast>();
+  if (cast == nullptr) return {};
+  Expr value = cast->value();
+  DotOperand::Part part = DotOperand::Part::kWhole;
+  if (const auto* half = cast->value().TryAs<Binary>();
+      half != nullptr && half->dtype() == kU8) {
+    const std::optional<int64_t> number = AsInt(InEachLane(half->rhs()));
+    if (half->op() == BinaryOp::kBitAnd && number == 15)
+      part = DotOperand::Part::kLowNibble;
+    if (half->op() == BinaryOp::kShiftRight && number == 4)
+      part = DotOperand::Part::kHighNibble;
+    if (part != DotOperand::Part::kWhole) value = half->lhs();
+  }
+  const auto* load = value.TryAs<Load>();
+  const bool is_plain = load != nullptr && IsInteger(load->dtype()) &&
+                        !load->predicate() && !load->indices().empty() &&
+                        !Contains<Call>(*load) && !Contains<Checked>(*load);
+  return {is_plain ? *load : Load(), part};
 }
 
 // Whether each lane of `load` is `distance` elements after that of `first`, and
@@ -73,6 +87,11 @@ bool Follows(const Load& load, const Load& first, int distance, int group) {
 
 }  // namespace
 
+Expr Nibble(const Expr& byte, bool is_high) {
+  return Binary(is_high ? BinaryOp::kShiftRight : BinaryOp::kBitAnd, byte,
+                Number(byte.type(), is_high ? 4 : 15));
+}
+
 bool DotInstruction::Suits(const Interval& firsts,
                            const Interval& seconds) const {
   if (!Holds(first, firsts) || !Holds(second, seconds)) return false;
@@ -93,7 +112,7 @@ Expr DotInstruction::Meaning(List<Expr> products) const {
   return sum;
 }
 
-std::optional<std::array<Load, 2>> DotInstruction::OperandsOf(
+std::optional<std::array<DotOperand, 2>> DotInstruction::OperandsOf(
     const Expr& meaning) const {
   if (meaning.type() != ScalarType(kI32, lanes) || !meaning.Is<Add>())
     return std::nullopt;
@@ -108,18 +127,18 @@ std::optional<std::array<Load, 2>> DotInstruction::OperandsOf(
   if (std::ssize(products) != group() ||
       !StructuralEqual(Meaning(products), meaning))
     return std::nullopt;
-  std::array<Load, 2> loads;
+  std::array<DotOperand, 2> operands;
   for (size_t side = 0; side < 2; ++side) {
     for (int i = 0; i < group(); ++i) {
-      const Load load = LoadIn(products[i].children()[side].As<Expr>());
-      if (i == 0) loads[side] = load;
-      if (!load ||
-          !Holds(side == 0 ? first : second, Interval::Of(load.dtype())) ||
-          !Follows(load, loads[side], i, group()))
+      const DotOperand own = OperandIn(products[i].children()[side].As<Expr>());
+      if (i == 0) operands[side] = own;
+      if (!own.first || own.part != operands[side].part ||
+          !Holds(side == 0 ? first : second, own.values()) ||
+          !Follows(own.first, operands[side].first, i, group()))
         return std::nullopt;
     }
   }
-  return loads;
+  return operands;
 }
 
 List<DotInstruction> AllDotInstructions() { return kDotInstructions; }
@@ -135,6 +154,13 @@ std::vector<DotInstruction> DotInstructionsOf(const TargetDescription& target) {
     return std::pair(dot.cost, dot.name);
   });
   return found;
+}
+
+std::optional<DotInstruction> FindDotInstruction(
+    const TargetDescription& target, std::string_view name) {
+  const std::vector<DotInstruction> dots = DotInstructionsOf(target);
+  const auto found = std::ranges::find(dots, name, &DotInstruction::name);
+  return found != dots.end() ? std::optional(*found) : std::nullopt;
 }
 
 }  // namespace weft

@@ -6,6 +6,7 @@
 #define WEFT_TARGET_INSTRUCTIONS_H_
 
 #include <array>
+#include <cstdint>
 #include <optional>
 #include <string_view>
 #include <vector>
@@ -15,6 +16,23 @@
 #include "target/target.h"
 
 namespace weft {
+
+// Half of a byte of `u8`, in the form that `OperandsOf` knows.
+Expr Nibble(const Expr& byte, bool is_high);
+
+// Where an instruction finds one operand.
+struct DotOperand {
+  enum class Part : uint8_t { kWhole, kLowNibble, kHighNibble };
+
+  Interval values() const {
+    return part == Part::kWhole ? Interval::Of(first.dtype()) : Interval{0, 15};
+  }
+
+  // Of the first elements. One that all lanes share is a scalar, and it may
+  // have a narrower dtype than the instruction takes.
+  Load first;
+  Part part = Part::kWhole;
+};
 
 // In each 32-bit lane, it multiplies `group()` consecutive narrow integers of
 // one operand with those of the other, and adds the products. All of that
@@ -35,10 +53,9 @@ struct DotInstruction {
 
   // What it adds to an accumulator, given the `i32` products.
   Expr Meaning(List<Expr> products) const;
-  // The reverse, for a vector: the loads of each operand's first elements. A
-  // load that all lanes share is a scalar, and one may have a narrower dtype
-  // than the instruction takes.
-  std::optional<std::array<Load, 2>> OperandsOf(const Expr& meaning) const;
+  // The reverse, for a vector.
+  std::optional<std::array<DotOperand, 2>> OperandsOf(
+      const Expr& meaning) const;
 
   std::string_view name;
   std::string_view feature;
@@ -57,6 +74,10 @@ List<DotInstruction> AllDotInstructions();
 
 // Those that `target` has, for its own width of vector, the cheapest first.
 std::vector<DotInstruction> DotInstructionsOf(const TargetDescription& target);
+
+// The one of those that has this name.
+std::optional<DotInstruction> FindDotInstruction(
+    const TargetDescription& target, std::string_view name);
 
 }  // namespace weft
 

@@ -113,6 +113,7 @@ cc_library(
         ":loop",
         "//ir:arithmetic",
         "//ir:nodes",
+        "//ir:rewrite",
         "//ir:substitute",
         "//ir:type_lattice",
         "//ir:walk",

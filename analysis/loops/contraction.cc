@@ -1,6 +1,7 @@
 #include "analysis/loops/contraction.h"
 
 #include <algorithm>
+#include <cstdint>
 #include <functional>
 #include <iterator>
 #include <optional>
@@ -10,6 +11,7 @@
 
 #include "absl/functional/function_ref.h"
 #include "ir/arithmetic.h"
+#include "ir/rewrite.h"
 #include "ir/substitute.h"
 #include "ir/type_lattice.h"
 #include "ir/walk.h"
@@ -18,6 +20,8 @@ namespace weft {
 namespace {
 
 constexpr int kMostTermNodes = 1024;
+// A schedule may write out all the products of a block.
+constexpr int64_t kMostStepsInBlock = 64;
 
 bool UsesAny(const Node& code, List<Loop> loops) {
   return std::ranges::any_of(
@@ -248,6 +252,39 @@ std::optional<Contraction> Contraction::Of(List<Loop> loops,
         .push_back(loop);
   }
   return contraction;
+}
+
+std::optional<Contraction> Contraction::OfBlocks(List<Loop> loops,
+                                                 const Reduce& reduce) {
+  const auto is_plain_sum = [](const Reduce& sum) {
+    return sum.combiner().AsOperator() == BinaryOp::kAdd && !sum.condition() &&
+           sum.axes().size() == 1 && AsInt(sum.axes()[0].begin()) == 0;
+  };
+  const Expr& term = reduce.source();
+  if (!is_plain_sum(reduce) || !IsSmall(term) ||
+      Any(term, [](const Expr& part) {
+        return part.Is<Conditional>() || part.Is<Logical>() ||
+               part.Is<Block>() || part.Is<Checked>();
+      }))
+    return std::nullopt;
+
+  std::vector<Reduce> inner;
+  Walk(term, [&](const Reduce& each) { inner.push_back(each); });
+  if (inner.size() != 1 || !is_plain_sum(inner[0]) ||
+      inner[0].type() != ScalarType(DType::kI32) || AsInt(inner[0].init()) != 0)
+    return std::nullopt;
+  const Axis& step = inner[0].axes()[0];
+  const int64_t steps = AsInt(step.end()).value_or(0);
+  std::optional<Contraction> product =
+      Of(loops, Reduce(inner[0].init(), inner[0].combiner(),
+                       {reduce.axes()[0], step}, inner[0].source()));
+  if (steps < 1 || steps > kMostStepsInBlock || !product ||
+      product->is_regrouped || !product->scales.empty())
+    return std::nullopt;
+  const Var dot("dot", inner[0].type());
+  product->block_term = {
+      dot, Rewrite(term, Before{[&](const Reduce& /*sum*/) { return dot; }})};
+  return product;
 }
 
 Expr Contraction::Scaled(Expr value) const {

@@ -40,8 +40,21 @@ struct Contraction {
     Expr value;
   };
 
+  // What a sum of blocks adds for each block, in terms of that block's `dot`.
+  struct BlockTerm {
+    Var dot;
+    Expr value;
+  };
+
   // `loops` stand around `reduce`, outermost first.
   static std::optional<Contraction> Of(List<Loop> loops, const Reduce& reduce);
+  // For a sum whose every term holds a short product of integers:
+  //
+  //   reduce(b) { f32(reduce(k) { i32(x[i, b, k]) * i32(w[j, b, k]) }) * s[j, b] }
+  //
+  // The reduction is then [b, k], and the rest describes the inner product.
+  static std::optional<Contraction> OfBlocks(List<Loop> loops,
+                                             const Reduce& reduce);
 
   // `value`, with the scales applied.
   Expr Scaled(Expr value) const;
@@ -60,6 +73,8 @@ struct Contraction {
   // The source groups the factors in another way, so with floats it rounds and
   // overflows elsewhere. Without this, the terms have the source's bits.
   bool is_regrouped = false;
+  // Only a sum of blocks has one.
+  std::optional<BlockTerm> block_term;
 };
 
 }  // namespace weft

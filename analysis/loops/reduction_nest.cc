@@ -10,18 +10,26 @@
 
 namespace weft {
 
-std::optional<ReductionNest> ReductionNest::Of(std::vector<Loop> loops,
-                                               const Stmt& body) {
+namespace {
+
+// Nothing unless `body` has `count` reductions, of which the first holds the
+// rest.
+std::optional<ReductionNest> AroundFirstOf(size_t count,
+                                           std::vector<Loop> loops,
+                                           const Stmt& body) {
   std::vector<Reduce> all;
   Walk<Sharing::kDag>(body,
                       [&](const Reduce& reduce) { all.push_back(reduce); });
-  if (all.size() != 1) return std::nullopt;
+  if (all.size() != count || (count > 1 && !Contains<Reduce>(all[0].source())))
+    return std::nullopt;
   const Reduce& reduce = all[0];
   const bool is_stuck = Any(body, [&](const Node& node) {
     for (size_t i = 0; i < node.children().size(); ++i) {
       const Role role = node.slot_of(i).role;
       const Node& child = node.children()[i];
-      if (role == Role::kRegion && Contains<Reduce>(child)) return true;
+      if (role == Role::kRegion &&
+          Any(child, [&](const Reduce& each) { return each == reduce; }))
+        return true;
       if (role == Role::kDefinition && node.Is<Stmt>() &&
           Uses(reduce, child.As<Var>()) &&
           !Any(reduce, [&](const Definition& own) { return own == child; })) {
@@ -36,6 +44,21 @@ std::optional<ReductionNest> ReductionNest::Of(std::vector<Loop> loops,
   return ReductionNest(
       std::move(loops), total, reduce,
       Rewrite(body, Before{[&](const Reduce&) { return total; }}));
+}
+
+}  // namespace
+
+std::optional<ReductionNest> ReductionNest::Of(std::vector<Loop> loops,
+                                               const Stmt& body) {
+  return AroundFirstOf(1, std::move(loops), body);
+}
+
+std::optional<ReductionNest> ReductionNest::OfBlocks(std::vector<Loop> loops,
+                                                     const Stmt& body) {
+  std::optional<ReductionNest> nest = AroundFirstOf(2, std::move(loops), body);
+  if (nest)
+    nest->contraction = Contraction::OfBlocks(nest->loops, nest->reduce);
+  return nest && nest->contraction ? nest : std::nullopt;
 }
 
 ReductionNest::ReductionNest(std::vector<Loop> loops, Var result, Reduce reduce,

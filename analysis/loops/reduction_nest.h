@@ -21,6 +21,10 @@ struct ReductionNest {
   static std::optional<ReductionNest> Of(std::vector<Loop> loops,
                                          const Stmt& body);
 
+  // The same for a body with two reductions that make a sum of blocks.
+  static std::optional<ReductionNest> OfBlocks(std::vector<Loop> loops,
+                                               const Stmt& body);
+
   ReductionNest(std::vector<Loop> loops, Var result, Reduce reduce,
                 Stmt epilogue);
 

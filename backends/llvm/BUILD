@@ -83,6 +83,7 @@ cc_library(
     name = "emit_kernel",
     srcs = [
         "emit_calls.cc",
+        "emit_dots.cc",
         "emit_exprs.cc",
         "emit_kernel.cc",
         "function_emitter.h",

@@ -104,7 +104,7 @@ class FunctionEmitter {
   // Null unless `sum` adds the meaning of one of the target's dot instructions.
   llvm::Value* EmitDot(const Add& sum);
   // One load of all the elements that follow `first`, as a vector of `dtype`.
-  llvm::Value* EmitDotOperand(const Load& first, DType dtype,
+  llvm::Value* EmitDotOperand(const DotOperand& operand, DType dtype,
                               const DotInstruction& dot);
   Emitted EmitExpr(const Expr& expr) { RefuseKind(expr); }
   Emitted EmitExpr(const Var& var);

@@ -9,9 +9,13 @@ cc_library(
     srcs = glob(["*.cc"]),
     deps = [
         ":zero_points",
+        "//ir:arithmetic",
         "//ir/text:printer",
+        "//ops:elements",
         "//ops:formula",
+        "//ops:type_rules",
         "//ops/nn:window",
+        "//runtime:status_macros",
     ],
     alwayslink = True,
 )

@@ -51,6 +51,7 @@ cc_library(
         "//transforms/schedule/cpu:map_schedule",
         "//transforms/schedule/cpu:reduction_schedule",
         "//transforms/schedule/cpu:single_row",
+        "//transforms/schedule/cpu/tile:block_chooser",
         "//transforms/schedule/cpu/winograd:winograd_schedule",
     ],
 )

@@ -40,6 +40,8 @@ void ForEachField(F visit, Plans&... plans) {
   visit("dot", plans.dot...);
   visit("swaps_dot", plans.swaps_dot...);
   visit("guards_dot", plans.guards_dot...);
+  visit("nibbles", plans.nibbles...);
+  visit("k_unroll", plans.k_unroll...);
   visit("m_block", plans.m_block...);
   visit("n_block", plans.n_block...);
   visit("k_block", plans.k_block...);

@@ -60,6 +60,10 @@ struct Plan {
   // prove that it will not. Other steps take an exact form that costs twice as
   // much.
   bool guards_dot = false;
+  // In a sum of blocks, B's codes lie two to a byte, and so many steps of a
+  // block make one expression.
+  bool nibbles = false;
+  int64_t k_unroll = 0;
   // A block has this many tiles down, tiles across, and steps of the reduction.
   // Between two K blocks, the tiles wait in memory. 0 is the whole reduction.
   int64_t m_block = 1;

@@ -18,6 +18,7 @@
 #include "transforms/schedule/cpu/map_schedule.h"
 #include "transforms/schedule/cpu/reduction_schedule.h"
 #include "transforms/schedule/cpu/single_row.h"
+#include "transforms/schedule/cpu/tile/block_chooser.h"
 #include "transforms/schedule/cpu/winograd/winograd_schedule.h"
 #include "transforms/schedule/grid.h"
 #include "transforms/schedule/scheduler.h"
@@ -84,7 +85,14 @@ Stmt ScheduleNest(const Stmt& root, Scheduler& scheduler) {
   if (scheduler.HasDataBounds(nest, root)) return {};
   std::optional<ReductionNest> reduction =
       ReductionNest::Of(nest.loops(), nest.body());
-  if (!reduction) return ScheduleMap(std::move(nest), scheduler);
+  if (!reduction) {
+    const std::optional<ReductionNest> blocks =
+        ReductionNest::OfBlocks(nest.loops(), nest.body());
+    const std::optional<Plan> plan =
+        blocks ? ChooseBlockPlan(*blocks, scheduler) : std::nullopt;
+    return plan ? FollowPlan(*blocks, *plan, scheduler)
+                : ScheduleMap(std::move(nest), scheduler);
+  }
   const Facts::Scope scope(scheduler.facts());
   const Expr is_entered = DropClampsOfExtents(nest, scheduler.facts());
   if (AsInt(is_entered) != 1)

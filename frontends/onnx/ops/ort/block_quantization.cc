@@ -1,6 +1,6 @@
-// ONNX Runtime's ops on weights that are quantised in blocks. Each is written
-// as a plain op on the decoded weights, which `fuse-ops` decodes where they are
-// used.
+// ONNX Runtime's ops on weights that are quantised in blocks. Unless it allows
+// a product of bytes, each is written as a plain op on the decoded weights,
+// which `fuse-ops` decodes where they are used.
 
 #include <cstdint>
 #include <vector>
@@ -55,15 +55,16 @@ void ImportMatMulNBits(NodeImporter& node) {
   const int64_t columns = node.Positive("N");
   const int64_t bits = BitsOf(node);
   const int64_t block = node.Positive("block_size");
-  // It names the least accuracy that will do, and `f32` meets every level.
-  node.Int("accuracy_level", 0);
+  // It names the least accuracy that will do. At 4, that is of bytes.
+  const bool allows_bytes = node.Int("accuracy_level", 0) == 4;
   if (node.Flag("weight_prepacked"))
     Unsupported("MatMulNBits with weights that are packed for a GPU");
   if (block * bits % 8 != 0) Fail("a block must fill whole bytes");
 
   const int64_t blocks = (depth + block - 1) / block;
-  const Array codes = Unpacked(
-      node.Input(1).Reshape({columns, blocks * block * bits / 8}), bits, depth);
+  const Array codes =
+      Unpacked(node.Input(1).Reshape({columns, blocks * block * bits / 8}),
+               bits, blocks * block);
   const Array scales = node.Input(2).Reshape({columns, blocks});
   Array zero = node.OptionalInput(3);
   if (!zero) {
@@ -81,9 +82,16 @@ void ImportMatMulNBits(NodeImporter& node) {
                ? values.Gather(groups.Slice(0, 0, depth), 1)
                : values;
   };
-  const Array weights =
-      Decoded(codes, by_row(scales), by_row(zero), 1, groups ? 1 : block);
-  Array y = Matmul(a.Cast(DType::kF32), weights.Transpose({1, 0}));
+  const Array x = a.OfShape(Join({a.dims(0, -1), {depth}})).Cast(DType::kF32);
+  Array y;
+  if (allows_bytes && bits > 2 && !groups && !IsFloat(zero.dtype())) {
+    y = Apply("quantized_matmul",
+              {x, codes.Reshape({columns, blocks, block}), scales, zero});
+  } else {
+    const Array weights = Decoded(codes.Slice(1, 0, depth), by_row(scales),
+                                  by_row(zero), 1, groups ? 1 : block);
+    y = Matmul(x, weights.Transpose({1, 0}));
+  }
   if (const Array bias = node.OptionalInput(5))
     y = y + bias.OfShape({columns}).Cast(DType::kF32);
   node.SetOutput(y.Cast(a.dtype()));

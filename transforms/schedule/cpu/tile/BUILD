@@ -46,6 +46,7 @@ cc_library(
     hdrs = ["builder.h"],
     deps = [
         ":axes",
+        ":block_steps",
         ":packing",
         ":prefetches",
         ":staged_epilogue",
@@ -97,7 +98,9 @@ cc_library(
         "//ir:walk",
         "//ir/algebra:polynomial",
         "//ops:elements",
+        "//target:instructions",
         "//transforms/loop/primitives:buffers",
+        "//transforms/loop/primitives:strides",
         "//transforms/schedule:scheduler",
         "//transforms/schedule/cpu:map_schedule",
         "//transforms/schedule/cpu:transposed_map",
@@ -130,5 +133,37 @@ cc_test(
         "//transforms:pass_manager",
         "//transforms:registry",
         "//transforms/schedule:plan",
+    ],
+)
+
+cc_library(
+    name = "block_chooser",
+    srcs = ["block_chooser.cc"],
+    hdrs = ["block_chooser.h"],
+    deps = [
+        ":axes",
+        ":packing",
+        "//analysis/loops:reduction_nest",
+        "//ir:walk",
+        "//target:instructions",
+        "//transforms/schedule:plan",
+        "//transforms/schedule:scheduler",
+    ],
+)
+
+cc_library(
+    name = "block_steps",
+    srcs = ["block_steps.cc"],
+    hdrs = ["block_steps.h"],
+    deps = [
+        ":axes",
+        ":packing",
+        ":prefetches",
+        "//analysis/loops:reduction_nest",
+        "//ir:arithmetic",
+        "//ir:substitute",
+        "//target:instructions",
+        "//transforms/schedule:plan",
+        "//transforms/schedule:scheduler",
     ],
 )

@@ -19,32 +19,13 @@
 #include "transforms/loop/primitives/partition.h"
 #include "transforms/loop/primitives/unroll.h"
 #include "transforms/schedule/cpu/tile/axes.h"
+#include "transforms/schedule/cpu/tile/block_steps.h"
 #include "transforms/schedule/cpu/tile/packing.h"
 #include "transforms/schedule/cpu/tile/prefetches.h"
 #include "transforms/schedule/cpu/tile/staged_epilogue.h"
 
 namespace weft {
 namespace {
-
-// `value` as `dtype`, which holds it.
-Expr WithoutDetour(const Expr& value, DType dtype) {
-  const auto* cast = value.TryAs<Cast>();
-  return CastTo(dtype, cast != nullptr && IsInteger(cast->value().dtype())
-                           ? cast->value()
-                           : value);
-}
-
-// An integer operand as the narrowest dtype that holds its values, and that
-// `wanted` holds in turn.
-Expr Narrowest(const Expr& operand, DType wanted, const Facts& facts) {
-  const Interval values = facts.Bounds(operand);
-  for (const DType dtype : {DType::kI8, DType::kU8}) {
-    if (ByteWidth(wanted) > 1 &&
-        Interval::Of(dtype).Hull(values) == Interval::Of(dtype))
-      wanted = dtype;
-  }
-  return WithoutDetour(operand, wanted);
-}
 
 class TileBuilder {
  public:
@@ -58,7 +39,11 @@ class TileBuilder {
         loops_(nest.loops) {}
 
   Stmt Build() {
-    if (axes_.product != nullptr) ReadOperands();
+    if (plan_.k_unroll > 0) {
+      k_ = BuildBlockSteps(nest_, axes_, plan_, position_, scheduler_, copies_);
+    } else if (axes_.product != nullptr) {
+      ReadOperands();
+    }
     scheduler_.Simplify(k_);
     if (plan_.lanes > 1 && !plan_.masked &&
         plan_.tile_rows * plan_.tile_vectors() > 1)
@@ -101,11 +86,10 @@ class TileBuilder {
     Expr a = operands.body().As<Evaluate>().value().As<Tuple>().items()[0];
     Expr b = operands.body().As<Evaluate>().value().As<Tuple>().items()[1];
 
-    const std::vector<DotInstruction> dots =
-        DotInstructionsOf(scheduler_.target());
-    const auto dot = std::ranges::find(dots, plan_.dot, &DotInstruction::name);
-    const int group = dot != dots.end() ? dot->group() : 1;
-    if (dot != dots.end()) {
+    const std::optional<DotInstruction> dot =
+        FindDotInstruction(scheduler_.target(), plan_.dot);
+    const int group = dot ? dot->group() : 1;
+    if (dot) {
       if (plan_.a == Source::kCopied)
         a = WithoutDetour(a, plan_.swaps_dot ? dot->second : dot->first);
       b = Narrowest(b, plan_.swaps_dot ? dot->first : dot->second,
@@ -135,7 +119,7 @@ class TileBuilder {
               ? packer.CutWeightsIntoPanels(b, plan_.tile_columns, position_)
               : packer.CutBIntoPanels(b, plan_.tile_columns, group, position_));
 
-    if (dot == dots.end()) {
+    if (!dot) {
       k_ = InBlocksOfWeights(LoopNest(k, Step(product.Scaled(Mul(a, b)))),
                              stays_narrow ? b : Expr());
       if (plan_.b == Source::kStaged) Stage(a, b, std::move(k));
@@ -229,7 +213,7 @@ class TileBuilder {
     } else if (plan.k_block > 0) {
       blocks = block.TakeBlocks(plan.k_block);
     }
-    if (plan.prefetches && plan.b != Source::kStaged) {
+    if (plan.prefetches && panels_ && plan.b != Source::kStaged) {
       const Stmt hint = PrefetchOfPanels(
           block, panels_,
           plan.m_block > 1 ? std::optional(turn) : std::nullopt);

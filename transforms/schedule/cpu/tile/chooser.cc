@@ -123,7 +123,8 @@ class TileChooser {
     // products need.
     const bool decodes_a =
         !product_->a.value.Is<Load>() && Columns() >= 2 * plan_.lanes;
-    if (dot_ ? !CanReadInPlace(*dot_) : decodes_a) plan_.a = Source::kCopied;
+    if (dot_ ? !IsStoredFor(*dot_, plan_.swaps_dot, *product_) : decodes_a)
+      plan_.a = Source::kCopied;
     if (plan_.a == Source::kCopied && !CanCopy(product_->a)) {
       plan_.a = Source::kInPlace;
       dot_.reset();
@@ -138,17 +139,6 @@ class TileChooser {
   }
   bool HasWeights() const {
     return IsConstant(product_->b.value, scheduler_) || HasNarrowWeights();
-  }
-
-  // Whether A is stored as `dot` takes it, in whole groups.
-  bool CanReadInPlace(const DotInstruction& dot) const {
-    const Expr& a = product_->a.value;
-    const Loop& k = product_->reduction.back();
-    return a.Is<Cast>() && a.As<Cast>().value().Is<Load>() &&
-           a.As<Cast>().value().dtype() ==
-               (plan_.swaps_dot ? dot.second : dot.first) &&
-           StridesAlong(a, k.var).consecutive == 1 &&
-           AsInt(FloorMod(k.extent, dot.group())) == 0;
   }
 
   // Few rows cannot repay a copy of an operand that is larger than the cache,

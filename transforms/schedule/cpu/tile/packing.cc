@@ -14,6 +14,7 @@
 #include "ir/walk.h"
 #include "ops/elements.h"
 #include "transforms/loop/primitives/buffers.h"
+#include "transforms/loop/primitives/strides.h"
 #include "transforms/schedule/cpu/map_schedule.h"
 #include "transforms/schedule/cpu/transposed_map.h"
 
@@ -38,6 +39,23 @@ int64_t CountLoopsIn(const Node& code, const ReductionNest& nest) {
   const auto is_used = [&](const Loop& loop) { return Uses(code, loop.var); };
   return std::ranges::count_if(nest.loops, is_used) +
          std::ranges::count_if(nest.contraction->reduction, is_used);
+}
+
+// Learns the ranges of the loops that `operand` uses, and gives their points.
+Expr LearnLoopsOf(const Expr& operand, const ReductionNest& nest,
+                  Scheduler& scheduler) {
+  Expr points = Index(1);
+  for (const List<Loop> loops :
+       {List<Loop>(nest.loops), List<Loop>(nest.contraction->reduction)}) {
+    LoopNest simple({loops.begin(), loops.end()}, Nop());
+    scheduler.Simplify(simple);
+    for (const Loop& loop : simple.loops()) {
+      if (!Uses(operand, loop.var)) continue;
+      scheduler.facts().LearnRange(loop.var, Index(0), loop.extent);
+      points = std::move(points) * loop.extent;
+    }
+  }
+  return points;
 }
 
 // The load of a sliding window, in an operand that depends on no loop but
@@ -95,24 +113,11 @@ bool IsNarrowWeight(const Contraction::Operand& b, const Var& column,
              });
 }
 
-bool CanPack(const Contraction::Operand& whole, const ReductionNest& nest,
-             Scheduler& scheduler) {
-  const Expr& operand = whole.value;
-  if (Contains<Checked>(operand)) return false;
-  // The copy reads the operand even if there is no result to use it.
+bool IsSafeToCopy(const Expr& operand, const ReductionNest& nest,
+                  Scheduler& scheduler) {
   Facts& facts = scheduler.facts();
   const Facts::Scope scope(facts);
-  Expr packed_size = Index(1);
-  for (const List<Loop> loops :
-       {List<Loop>(nest.loops), List<Loop>(nest.contraction->reduction)}) {
-    LoopNest simple({loops.begin(), loops.end()}, Nop());
-    scheduler.Simplify(simple);
-    for (const Loop& loop : simple.loops()) {
-      if (!Uses(operand, loop.var)) continue;
-      facts.LearnRange(loop.var, Index(0), loop.extent);
-      packed_size = std::move(packed_size) * loop.extent;
-    }
-  }
+  LearnLoopsOf(operand, nest, scheduler);
   const Site& site = scheduler.site();
   const auto may_change = [&](const Var& buffer) {
     const Storage storage = site.StorageOf(buffer);
@@ -120,27 +125,65 @@ bool CanPack(const Contraction::Operand& whole, const ReductionNest& nest,
              return site.StorageOf(store.buffer()).root == storage.root;
            });
   };
+  return !Contains<Checked>(operand) && !Any(operand, [&](const Load& load) {
+    return load.predicate() ||
+           (ReadsMutable(load, scheduler) &&
+            may_change(load.buffer().As<Var>())) ||
+           !std::ranges::equal(load.indices(), DimsOf(load.buffer()),
+                               [&](const Expr& index, const Expr& extent) {
+                                 return facts.ProveInRange(index, extent);
+                               });
+  });
+}
+
+bool CanPack(const Contraction::Operand& whole, const ReductionNest& nest,
+             Scheduler& scheduler) {
+  const Expr& operand = whole.value;
+  if (!IsSafeToCopy(operand, nest, scheduler)) return false;
   // A's window is copied as the whole image, and weights as they are stored.
-  bool is_small = &whole == &nest.contraction->a
-                      ? !!WindowIn(operand, nest)
-                      : IsNarrowWeight(whole, nest.loops.back().var, scheduler);
-  const bool is_unsafe = Any(operand, [&](const Load& load) {
+  if (&whole == &nest.contraction->a
+          ? !!WindowIn(operand, nest)
+          : IsNarrowWeight(whole, nest.loops.back().var, scheduler))
+    return true;
+  const Facts::Scope scope(scheduler.facts());
+  const Expr packed_size = LearnLoopsOf(operand, nest, scheduler);
+  return Any(operand, [&](const Load& load) {
     const List<Expr> dims = DimsOf(load.buffer());
     Expr room = Index(1);
     for (size_t axis = 0; axis < dims.size(); ++axis) {
       if (CountLoopsIn(load.indices()[axis], nest) > 0)
         room = std::move(room) * dims[axis];
     }
-    is_small = is_small || facts.ProveLessOrEqual(packed_size, room);
-    return load.predicate() ||
-           (ReadsMutable(load, scheduler) &&
-            may_change(load.buffer().As<Var>())) ||
-           !std::ranges::equal(load.indices(), dims,
-                               [&](const Expr& index, const Expr& extent) {
-                                 return facts.ProveInRange(index, extent);
-                               });
+    return scheduler.facts().ProveLessOrEqual(packed_size, room);
   });
-  return !is_unsafe && is_small;
+}
+
+bool IsStoredFor(const DotInstruction& dot, bool a_is_second,
+                 const Contraction& product) {
+  const Expr& a = product.a.value;
+  const Loop& k = product.reduction.back();
+  return a.Is<Cast>() && a.As<Cast>().value().Is<Load>() &&
+         a.As<Cast>().value().dtype() ==
+             (a_is_second ? dot.second : dot.first) &&
+         StridesAlong(a, k.var).consecutive == 1 &&
+         AsInt(FloorMod(k.extent, dot.group())) == 0;
+}
+
+Expr WithoutDetour(const Expr& value, DType dtype) {
+  const auto* cast = value.TryAs<Cast>();
+  return CastTo(dtype, cast != nullptr && IsInteger(cast->value().dtype())
+                           ? cast->value()
+                           : value);
+}
+
+Expr Narrowest(const Expr& operand, DType wanted, const Facts& facts) {
+  const Interval values = facts.Bounds(operand);
+  for (const DType dtype : {DType::kI8, DType::kU8}) {
+    if (ByteWidth(wanted) > 1 &&
+        Interval::Of(dtype).Hull(values) == Interval::Of(dtype))
+      wanted = dtype;
+  }
+  return WithoutDetour(operand, wanted);
 }
 
 // Only a plain copy may be of elements that are unwritten, as they may be where

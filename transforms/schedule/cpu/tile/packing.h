@@ -12,6 +12,7 @@
 #include <vector>
 
 #include "analysis/loops/reduction_nest.h"
+#include "target/instructions.h"
 #include "transforms/schedule/cpu/tile/axes.h"
 #include "transforms/schedule/scheduler.h"
 
@@ -26,9 +27,24 @@ bool IsConstant(const Expr& operand, const Scheduler& scheduler);
 bool IsNarrowWeight(const Contraction::Operand& b, const Var& column,
                     const Scheduler& scheduler);
 
+// Whether `operand` may be read ahead of the nest, even if no result uses it.
+bool IsSafeToCopy(const Expr& operand, const ReductionNest& nest,
+                  Scheduler& scheduler);
+
 // Whether the copy is safe, and no larger than what it is made from.
 bool CanPack(const Contraction::Operand& operand, const ReductionNest& nest,
              Scheduler& scheduler);
+
+// Whether A is stored as `dot` takes it, in whole groups.
+bool IsStoredFor(const DotInstruction& dot, bool a_is_second,
+                 const Contraction& product);
+
+// `value` as `dtype`, which holds it.
+Expr WithoutDetour(const Expr& value, DType dtype);
+
+// An integer operand as the narrowest dtype that holds its values, and that
+// `wanted` holds in turn.
+Expr Narrowest(const Expr& operand, DType wanted, const Facts& facts);
 
 struct PackedOperand {
   // Reads the operand back from the copy.

@@ -16,6 +16,9 @@ namespace {
 constexpr int64_t kCacheLineBytes = 64;
 // About what main memory delivers while one fetch from it is under way.
 constexpr int64_t kPrefetchBytes = 4096;
+// So many blocks of 4-bit codes, in a panel of eight columns, are as long as
+// that.
+constexpr int64_t kBlocksAhead = 32;
 
 }  // namespace
 
@@ -58,6 +61,30 @@ Stmt PrefetchOfPanels(const LoopNest& block, const Var& panels,
   for (int64_t bytes = 0; bytes < width * element_bytes;
        bytes += kCacheLineBytes)
     lines.push_back(prefetch(Index((kPrefetchBytes + bytes) / element_bytes)));
+  return Sequence(lines);
+}
+
+Stmt PrefetchOfBlocks(const Stmt& step, const Var& block, const Var& panel) {
+  std::vector<Expr> buffers;
+  std::vector<Stmt> lines;
+  Walk(step, [&](const Load& load) {
+    std::vector<Expr> at(load.indices().begin(), load.indices().end());
+    const auto inner = std::ranges::find_if(
+        at, [&](const Expr& index) { return Uses(index, block); });
+    if (!Uses(load, panel) || inner == at.end() ||
+        std::ranges::count(buffers, load.buffer()) > 0)
+      return;
+    buffers.push_back(load.buffer());
+    const int64_t width = ByteWidth(load.dtype());
+    const int64_t bytes =
+        width *
+        *AsInt(Product(DimsOf(load.buffer()).subspan(inner + 1 - at.begin())));
+    std::fill(inner + 1, at.end(), Index(0));
+    for (int64_t offset = 0; offset < bytes; offset += kCacheLineBytes) {
+      at.back() = Index(((kBlocksAhead * bytes) + offset) / width);
+      lines.push_back(Prefetch(load.buffer().As<Var>(), at));
+    }
+  });
   return Sequence(lines);
 }
 

@@ -23,6 +23,10 @@ struct Turn {
 Stmt PrefetchOfPanels(const LoopNest& block, const Var& panels,
                       const std::optional<Turn>& turn);
 
+// The hints for one block of a sum of blocks. They fetch a later block of each
+// buffer that `step` reads in panels.
+Stmt PrefetchOfBlocks(const Stmt& step, const Var& block, const Var& panel);
+
 // `body` computes one element, in flat subscripts. Before its reduction, this
 // fetches the lines of large tensors that its epilogue will need in `row`.
 Stmt WithEpiloguePrefetched(const Stmt& body, const Var& row,
