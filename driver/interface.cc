@@ -6,13 +6,15 @@
 #include "absl/strings/str_cat.h"
 #include "backends/host/result_places.h"
 #include "driver/results.h"
-#include "frontends/onnx/entry_attributes.h"
 #include "frontends/onnx/file/value_type.h"
+#include "ir/entry_attributes.h"
 #include "ir/stack.h"
 #include "ir/text/parser.h"
 #include "ir/text/printer.h"
 #include "ir/type_inference.h"
+#include "runtime/state.h"
 #include "runtime/status_macros.h"
+#include "transforms/graph/keep_state.h"
 
 namespace weft {
 namespace {
@@ -82,7 +84,9 @@ class InterfaceBuilder {
     interface_.takes_seed =
         !params.empty() && entry.attributes().Find(kTakesSeedAttribute);
     if (interface_.takes_seed) params.remove_suffix(1);
-    interface_.signature = SignatureOf(entry, params);
+    interface_.state = StatePortsOf(entry);
+    interface_.signature = SignatureOf(
+        entry, params.first(params.size() - CountStatePorts(interface_.state)));
     interface_.output_names = OutputNames(entry);
     for (const Var& param : params)
       interface_.inputs.push_back(ToPort("input", param.name(), param.type()));

@@ -17,6 +17,7 @@
 #include "driver/interface.h"
 #include "driver/model.h"
 #include "ir/walk.h"
+#include "runtime/state.h"
 #include "runtime/status_macros.h"
 #include "runtime/system/file.h"
 
@@ -107,7 +108,7 @@ absl::Status WriteLibrary(Module module, std::string_view entry,
                     archive, {architecture, prefix, file.filename().native(),
                               has_device_code}));
   }
-  const std::string header = CHeaderFor(interface, prefix);
+  const std::string header = CHeaderFor(WithoutStatePorts(interface), prefix);
   return WriteFilesAtomically(
       {{header_path, {header}},
        {path, {is_shared ? linked : archive}, is_shared}});

@@ -10,8 +10,10 @@
 #include "driver/model_format.h"
 #include "frontends/onnx/import.h"
 #include "ir/text/parser.h"
+#include "ir/walk.h"
 #include "runtime/status_macros.h"
 #include "runtime/system/file.h"
+#include "transforms/graph/last_row.h"
 
 namespace weft {
 namespace {
@@ -102,6 +104,9 @@ absl::StatusOr<LoadedEntry> LoadEntryOrSignature(
     if (imported.needs_call.ok()) WEFT_RETURN_IF_ERROR(Verify(imported.module));
     WEFT_ASSIGN_OR_RETURN(std::string entry,
                           ChooseEntry(imported.module, source.entry));
+    // No later compilation for a call would have the changed ports.
+    if (source.changes_ports()) WEFT_RETURN_IF_ERROR(imported.needs_call);
+    WEFT_RETURN_IF_ERROR(ChangePorts(imported.module, entry, source));
     return LoadedEntry{std::move(imported.module), std::move(entry),
                        std::move(imported.declaration), imported.needs_call};
   }
@@ -112,7 +117,26 @@ absl::StatusOr<LoadedEntry> LoadEntryOrSignature(
   WEFT_ASSIGN_OR_RETURN(Module module, LoadTextFile(source.path));
   WEFT_ASSIGN_OR_RETURN(std::string entry, ChooseEntry(module, source.entry));
   WEFT_RETURN_IF_ERROR(BindSymbols(module, entry, source.dims));
+  WEFT_RETURN_IF_ERROR(ChangePorts(module, entry, source));
   return LoadedEntry{std::move(module), std::move(entry)};
+}
+
+absl::Status ChangePorts(Module& module, const std::string& entry,
+                         const ModelSource& source) {
+  if (!source.changes_ports()) return absl::OkStatus();
+  for (const auto& [name, function] : module.entries()) {
+    if (Any(function,
+            [&](const Global& callee) { return callee.name() == entry; }))
+      return ErrorAt(function.span(), "@", name, " calls @", entry,
+                     ", so that one's ports cannot change");
+  }
+  Function function = *module.Find(entry);
+  for (const std::string& output : source.last_rows) {
+    WEFT_ASSIGN_OR_RETURN(function, KeepLastRow(std::move(function), output));
+  }
+  WEFT_ASSIGN_OR_RETURN(function, KeepState(std::move(function), source.state));
+  module.Set(entry, std::move(function));
+  return Verify(module);
 }
 
 absl::Status WithContext(const absl::Status& status, std::string_view context) {

@@ -5,11 +5,13 @@
 
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "absl/status/statusor.h"
 #include "frontends/onnx/import.h"
 #include "ir/module.h"
 #include "transforms/graph/bind_symbols.h"
+#include "transforms/graph/keep_state.h"
 
 namespace weft {
 
@@ -38,8 +40,17 @@ absl::StatusOr<LoadedEntry> LoadEntry(
 // An ONNX model, text, or a library that Weft compiled. The others can be given
 // only a path, dimensions and an entry.
 struct ModelSource : OnnxSource {
+  bool changes_ports() const { return !state.empty() || !last_rows.empty(); }
+
   std::string entry = {};
+  // See transforms/graph/keep_state.h and last_row.h.
+  StatePairs state = {};
+  std::vector<std::string> last_rows = {};
 };
+
+// Applies `state` and `last_rows` to the function `entry`.
+absl::Status ChangePorts(Module& module, const std::string& entry,
+                         const ModelSource& source);
 absl::StatusOr<LoadedEntry> LoadEntry(
     const ModelSource& source, const BeforeReading& before_reading = nullptr);
 // The same, but a model that needs a call gives its signature and no error.

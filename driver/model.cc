@@ -21,6 +21,7 @@
 #include "runtime/cancellation.h"
 #include "runtime/library/open_library.h"
 #include "runtime/seeds.h"
+#include "runtime/state.h"
 #include "runtime/status_macros.h"
 
 namespace weft {
@@ -82,16 +83,22 @@ absl::StatusOr<std::string> RecipeOf(const ModelSource& source,
   for (const auto& [id, holds] : source.assumed)
     absl::StrAppend(&recipe, " assumed ", id, "=", holds);
   if (source.guess) absl::StrAppend(&recipe, " guess ", *source.guess);
+  for (const auto& [input, output] : source.state)
+    absl::StrAppend(&recipe, " state ", input.size(), ":", input, output.size(),
+                    ":", output);
+  for (const std::string& name : source.last_rows)
+    absl::StrAppend(&recipe, " last ", name.size(), ":", name);
   return recipe;
 }
 
 absl::StatusOr<OpenedModel> OpenCompiled(const ModelSource& source,
                                          const CompileOptions& options) {
   if (!source.entry.empty() || !source.dims.empty() || !source.shapes.empty() ||
-      !source.assumed.empty()) {
-    return absl::InvalidArgumentError(absl::StrCat(
-        source.path,
-        " is compiled, so its entry and its dimensions are settled"));
+      !source.assumed.empty() || source.changes_ports()) {
+    return absl::InvalidArgumentError(
+        absl::StrCat(source.path,
+                     " is compiled, so its entry, its dimensions and its ports "
+                     "are settled"));
   }
   WEFT_ASSIGN_OR_RETURN(Model model,
                         OpenLibrary(source.path, options.opencl.device));
@@ -173,7 +180,8 @@ absl::StatusOr<OpenedModel> OpenModel(const ModelSource& source,
   if (format == ModelFormat::kLibrary) return OpenCompiled(source, options);
   WEFT_ASSIGN_OR_RETURN(OpenedModel opened,
                         CompileSource(source, options, nullptr));
-  if (format == ModelFormat::kOnnx && MayNeedVariants(*opened.model)) {
+  if (format == ModelFormat::kOnnx && !source.changes_ports() &&
+      MayNeedVariants(*opened.model)) {
     WEFT_ASSIGN_OR_RETURN(const auto kept,
                           KeptSource::Keep(source, std::move(bytes_owner)));
     opened.model =
@@ -193,8 +201,8 @@ absl::StatusOr<std::shared_ptr<const Model>> CompileModel(
                                 options.interpreter](int /*threads*/) {
     return std::make_unique<InterpretedContext>(module, name, interpreter);
   };
-  return Shared(WithSeeds(
-      {DescribeInterface(*module.Find(entry)), new_context, nullptr}));
+  return Shared(WithState(WithSeeds(
+      {DescribeInterface(*module.Find(entry)), new_context, nullptr})));
 }
 
 absl::StatusOr<std::string> SaveModel(const Model& model) {

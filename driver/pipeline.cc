@@ -13,15 +13,17 @@ std::string PassesTo(Stage stage, bool optimize,
                : "widen-floats, decompose-ops";
   if (optimize)
     passes +=
-        ", canonicalize-graph, cse, fold-small-constants, fold-scales, "
+        ", canonicalize-graph, cse, hoist-slices, fold-small-constants, "
+        "fold-scales, "
         "choose-layout, canonicalize-graph, dce, fold-small-constants, "
         "fuse-ops";
   if (stage == Stage::kGraph) return passes;
 
   // The kernels that `lower-ops` adds are independent by construction.
-  absl::StrAppend(
-      &passes, ", lower-vector-transfers, lower-dma, check-parallel, lower-ops",
-      optimize && !groups ? ", fuse-rows" : "");
+  absl::StrAppend(&passes,
+                  ", lower-vector-transfers, lower-dma, check-parallel",
+                  optimize && !groups ? ", use-aliases, lower-ops, fuse-rows"
+                                      : ", lower-ops");
   if (optimize) {
     const std::string schedule =
         groups && groups->items > 1
@@ -36,7 +38,8 @@ std::string PassesTo(Stage stage, bool optimize,
   if (groups)
     absl::StrAppend(&passes, ", bind-to-grid(items=", groups->items, ")");
   passes += ", plan-memory";
-  if (stage != Stage::kLoops && !groups) passes += ", convert-to-cfg";
+  if (stage != Stage::kLoops && !groups)
+    passes += optimize ? ", size-tasks, convert-to-cfg" : ", convert-to-cfg";
   return passes;
 }
 

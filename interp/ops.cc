@@ -93,8 +93,12 @@ Datum Activation::EvaluateComposition(const OpCall& call) {
 
 Datum Activation::EvaluateByKernel(const Call& call) {
   std::vector<Datum> args = EvaluateAll(call.args());
+  const bool updates = call.op()->updates;
   args.push_back(MakeBuffer(ValueOrFail(
-      Buffer::Allocate(call.dtype(), EvaluateIndices(DimsOf(call))), Span())));
+      updates ? std::get<BufferRef>(args[0])->Copy()
+              : Buffer::Allocate(call.dtype(), EvaluateIndices(DimsOf(call))),
+      Span())));
+  if (updates) args.erase(args.begin());
   const auto kernel = std::make_shared<Callable>();
   kernel->code = KernelOf(call);
   kernel->name = absl::StrCat("the op ", call.op()->name);
@@ -118,6 +122,23 @@ Datum Activation::EvaluateIntrinsic(const Call& call) {
     return MakeBuffer(ValueOrFail(
         storage->Place(offset, call.dtype(), EvaluateIndices(DimsOf(call))),
         Span()));
+  }
+  if (name == "alias") {
+    const auto source = std::get<BufferRef>(Evaluate(args[0]));
+    const int64_t offset = EvaluateIndex(args[1]);
+    const auto dims = EvaluateIndices(DimsOf(call));
+    return MakeBuffer(
+        ValueOrFail(source->View(offset, {dims.begin(), dims.end()}), Span()));
+  }
+  if (name == "loop") {
+    const auto body = std::get<CallableRef>(Evaluate(args[0]));
+    Datum carried = MakeTuple(EvaluateAll(args.subspan(1)));
+    while (true) {
+      const List<Datum> items = std::get<TupleRef>(carried)->items();
+      if (std::get<ScalarDatum>(items[0]).lane.value.i == 0) return carried;
+      Step();
+      carried = Invoke(body, items.subspan(1), call.span());
+    }
   }
   throw Fault{
       UnsupportedAt(call.span(), "the interpreter cannot run the op ", name)};

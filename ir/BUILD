@@ -271,3 +271,9 @@ cc_test(
         "//third_party:gtest_main",
     ],
 )
+
+cc_library(
+    name = "entry_attributes",
+    hdrs = ["entry_attributes.h"],
+    deps = [],
+)

@@ -56,6 +56,9 @@ Attributes PrivateAttribute();
 // and their `index` parameters are parts of shapes, not data.
 bool IsGenerated(const Function& function);
 
+// On a generated kernel: its last buffer is not new, and holds what it changes.
+inline constexpr std::string_view kUpdatesAttribute = "updates";
+
 // The names of a function's results, as a tuple of strings, if it has any.
 inline constexpr std::string_view kOutputNamesAttribute = "outputs";
 

@@ -147,6 +147,9 @@ struct OpDefinition {
   // The interpreter and compiled code check these before the op runs.
   std::function<std::vector<Assert>(const OpCall&)> preconditions = nullptr;
 
+  // Its kernel takes the other operands and then the first, which it changes
+  // into the result. That needs no copy where nothing else holds the operand.
+  bool updates = false;
   // Its last operand holds subscripts, so a call can fail on its data.
   bool takes_subscripts = false;
   // It is a reduction that reads each element once, so computing its operand

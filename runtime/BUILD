@@ -208,6 +208,7 @@ filegroup(
         "model.cc",
         "scalar.cc",
         "seeds.cc",
+        "state.cc",
         "tensor.cc",
         "tensor_forms.cc",
         "value_text.cc",
@@ -231,4 +232,16 @@ cc_library(
     srcs = ["seeds.cc"],
     hdrs = ["seeds.h"],
     deps = [":model"],
+)
+
+cc_library(
+    name = "state",
+    srcs = ["state.cc"],
+    hdrs = ["state.h"],
+    deps = [
+        ":model",
+        ":status_macros",
+        ":tensor_forms",
+        "//third_party:absl",
+    ],
 )

@@ -8,6 +8,7 @@
 #include <functional>
 #include <optional>
 #include <utility>
+#include <variant>
 
 #include "absl/status/statusor.h"
 #include "absl/types/span.h"
@@ -15,6 +16,26 @@
 #include "runtime/value.h"
 
 namespace weft {
+
+// The position of the argument whose memory `place` is, if there is one.
+inline std::optional<size_t> DonorOf(const Tensor& place,
+                                     absl::Span<const Value> args) {
+  for (size_t i = 0; place.size() > 0 && i < args.size(); ++i) {
+    const auto* tensor = std::get_if<Tensor>(&args[i]);
+    if (tensor != nullptr && tensor->data() == place.data() &&
+        tensor->size() > 0)
+      return i;
+  }
+  return std::nullopt;
+}
+
+// For a call that must leave its arguments as they are.
+inline void WithdrawDonations(absl::Span<Tensor> places,
+                              absl::Span<const Value> args) {
+  for (Tensor& place : places) {
+    if (DonorOf(place, args)) place = Tensor();
+  }
+}
 
 // Serves one call at a time. It keeps its memory between calls.
 class Context : public Executable {
@@ -39,7 +60,8 @@ class Context : public Executable {
 
   // `places` has an entry for each result, with tuples flattened, or none. A
   // defined entry offers memory, and an undefined one may be set to new memory
-  // that only that result uses. Any result may also lie elsewhere.
+  // that only that result uses. Any result may also lie elsewhere. An entry
+  // that is an argument's own memory donates it, so the call may change it.
   virtual absl::Status RunInto(absl::Span<const Value> args,
                                absl::Span<Tensor> places, Value& result) = 0;
 
@@ -47,6 +69,13 @@ class Context : public Executable {
   // it was about to end anyway. Gives false if there is none that it can stop.
   // Any thread may call this, as may a signal handler.
   virtual bool Cancel() = 0;
+
+  // The positions that the state holds, and keeping only the first `length` of
+  // them. See runtime/state.h.
+  virtual int64_t StateLength() const { return 0; }
+  virtual absl::Status Rewind(int64_t /*length*/) {
+    return absl::InvalidArgumentError("the model keeps no state");
+  }
 
  protected:
   const Observer& observer() const { return observer_; }

@@ -35,6 +35,19 @@ struct PortGroup {
   size_t port_count = 1;
 };
 
+// An input and an output that stay inside a context. See runtime/state.h.
+struct StatePort {
+  enum class Update : uint8_t {
+    kReplace,  // The output is the next input.
+    kDonate,   // It also has the input's type, and may be made in its memory.
+    kAppend,   // That memory has room to spare, and a length passes beside it.
+  };
+
+  Update update = Update::kReplace;
+  // The axis that starts empty and grows, or -1.
+  int64_t axis = -1;
+};
+
 struct Interface {
   // A function in the text format that has the entry's parameters.
   std::string signature;
@@ -55,6 +68,9 @@ struct Interface {
   bool takes_seed = false;
   // Whether a call that fits the ports may still need another compilation.
   bool may_refuse = false;
+  // In an image, these are the last inputs and outputs, and after them the
+  // lengths of those that are appended to. A loaded model has no such ports.
+  std::vector<StatePort> state;
 };
 
 }  // namespace weft

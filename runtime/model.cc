@@ -67,7 +67,8 @@ TensorCaller::TensorCaller(std::shared_ptr<const Model> model, int threads)
     : model_(std::move(model)),
       context_(model_->new_context(threads)),
       args_(model_->interface.inputs.size()),
-      places_(model_->interface.outputs.size()) {}
+      places_(model_->interface.outputs.size()),
+      results_(places_.size()) {}
 
 absl::Status TensorCaller::Run(absl::Span<const Tensor> inputs,
                                absl::Span<Tensor> outputs) {
@@ -81,23 +82,32 @@ absl::Status TensorCaller::Run(absl::Span<const Tensor> inputs,
   absl::Status status =
       context_->RunInto(args_, absl::MakeSpan(places_), result_);
   size_t next = 0;
-  if (status.ok()) status = Deliver(result_, outputs, next);
+  if (status.ok()) status = Collect(result_, outputs, next);
+  if (status.ok()) Deliver(outputs);
   // The caller may free its tensors as soon as this returns.
   Clear(result_);
   for (Value& arg : args_) Clear(arg);
   for (Tensor& place : places_) place = Tensor();
+  for (Tensor& each : results_) each = Tensor();
   return status;
 }
 
 absl::Status TensorCaller::OfferPlaces(absl::Span<const Tensor> inputs,
                                        absl::Span<const Tensor> outputs) {
   const Interface& interface = model_->interface;
+  donated_.clear();
   for (size_t i = 0; i < outputs.size(); ++i) {
     for (size_t j = 0; outputs[i].defined() && j < inputs.size() + i; ++j) {
       const bool is_input = j < inputs.size();
       if (!Overlap(outputs[i],
                    is_input ? inputs[j] : outputs[j - inputs.size()]))
         continue;
+      if (is_input && (donated_.empty() || donated_.back() != i) &&
+          outputs[i].data() == inputs[j].data() &&
+          outputs[i].byte_size() == inputs[j].byte_size()) {
+        donated_.push_back(i);
+        continue;
+      }
       return absl::InvalidArgumentError(
           absl::StrCat("the output `", interface.outputs[i].name,
                        "` overlaps the ", is_input ? "input `" : "output `",
@@ -111,33 +121,51 @@ absl::Status TensorCaller::OfferPlaces(absl::Span<const Tensor> inputs,
   return absl::OkStatus();
 }
 
-absl::Status TensorCaller::Deliver(const Value& result,
-                                   absl::Span<Tensor> outputs, size_t& next) {
+// Nothing is written to an output until all results are known to fit.
+absl::Status TensorCaller::Collect(const Value& result,
+                                   absl::Span<const Tensor> outputs,
+                                   size_t& next) {
   if (const auto* tuple = std::get_if<TupleValue>(&result)) {
     for (const Value& item : tuple->items)
-      WEFT_RETURN_IF_ERROR(Deliver(item, outputs, next));
+      WEFT_RETURN_IF_ERROR(Collect(item, outputs, next));
     return absl::OkStatus();
   }
   const size_t i = next++;
-  Tensor& output = outputs[i];
-  WEFT_ASSIGN_OR_RETURN(Tensor tensor, ToTensorForm(result));
-  const bool is_in_place =
-      places_[i].defined() && places_[i].data() == tensor.data();
-  if (!output.defined()) {
-    WEFT_ASSIGN_OR_RETURN(
-        output, is_in_place ? absl::StatusOr<Tensor>(std::move(tensor))
-                            : tensor.Clone());
-    return absl::OkStatus();
-  }
-  if (output.dtype() != tensor.dtype() || output.shape() != tensor.shape()) {
+  const Tensor& output = outputs[i];
+  Tensor& tensor = results_[i];
+  WEFT_ASSIGN_OR_RETURN(tensor, ToTensorForm(result));
+  if (output.defined() &&
+      (output.dtype() != tensor.dtype() || output.shape() != tensor.shape())) {
     return absl::InvalidArgumentError(
         absl::StrCat("the output `", model_->interface.outputs[i].name, "` is ",
                      FormatValueType(tensor), ", but its buffer is ",
                      FormatValueType(output)));
   }
-  if (!is_in_place && tensor.size() > 0)
-    std::memcpy(output.data(), tensor.data(), tensor.byte_size());
+  // Another result may be about to overwrite a donated input.
+  const auto lies_in = [&](size_t donated) {
+    return Overlap(tensor, outputs[donated]);
+  };
+  const bool needs_copy =
+      output.defined()
+          ? output.data() != tensor.data() &&
+                std::ranges::any_of(donated_, lies_in)
+          : !places_[i].defined() || places_[i].data() != tensor.data();
+  if (needs_copy) {
+    WEFT_ASSIGN_OR_RETURN(tensor, tensor.Clone());
+  }
   return absl::OkStatus();
+}
+
+void TensorCaller::Deliver(absl::Span<Tensor> outputs) {
+  for (size_t i = 0; i < outputs.size(); ++i) {
+    if (!outputs[i].defined()) {
+      outputs[i] = std::move(results_[i]);
+    } else if (outputs[i].data() != results_[i].data() &&
+               outputs[i].size() > 0) {
+      std::memcpy(outputs[i].data(), results_[i].data(),
+                  outputs[i].byte_size());
+    }
+  }
 }
 
 }  // namespace weft

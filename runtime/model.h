@@ -8,6 +8,7 @@
 #include <memory>
 #include <optional>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "absl/status/statusor.h"
@@ -50,26 +51,37 @@ class TensorCaller {
 
   // There is a tensor for each port. An output that is defined is filled, and
   // must have the result's type. Any other is set to a tensor that shares no
-  // memory with an input, a weight or another output.
+  // memory with an input, a weight or another output. An output may be the very
+  // memory of one input, which donates it.
   absl::Status Run(absl::Span<const Tensor> inputs, absl::Span<Tensor> outputs);
 
   // See `Context::Cancel`.
   bool Cancel() { return context_->Cancel(); }
   void SetSeed(std::optional<uint64_t> seed) { context_->SetSeed(seed); }
+  int64_t StateLength() const { return context_->StateLength(); }
+  absl::Status Rewind(int64_t length) { return context_->Rewind(length); }
+  void Observe(Context::Observer observer) {
+    context_->Observe(std::move(observer));
+  }
 
  private:
   TensorCaller(std::shared_ptr<const Model> model, int threads);
 
   absl::Status OfferPlaces(absl::Span<const Tensor> inputs,
                            absl::Span<const Tensor> outputs);
-  absl::Status Deliver(const Value& result, absl::Span<Tensor> outputs,
+  absl::Status Collect(const Value& result, absl::Span<const Tensor> outputs,
                        size_t& next);
+  void Deliver(absl::Span<Tensor> outputs);
 
   std::shared_ptr<const Model> model_;
   std::unique_ptr<Context> context_;
   std::vector<Value> args_;
   std::vector<Tensor> places_;
   Value result_;
+  // The result as a tensor for each output, and the outputs that are donated
+  // inputs.
+  std::vector<Tensor> results_;
+  std::vector<size_t> donated_;
 };
 
 }  // namespace weft

@@ -246,6 +246,20 @@ class ArgumentParser {
              [this](const std::string& text) { AddAssumption(text); });
   }
 
+  void AddPorts() {
+    Repeated("--state", "INPUT=OUTPUT",
+             "Keep that output inside a context, as that input of its next "
+             "call; * stands for any text",
+             [this](const std::string& text) {
+               const auto [input, output] = SplitAtEquals("--state", text);
+               out_.source.state.emplace_back(input, output);
+             });
+    Repeated("--last-row", "OUTPUT", "Compute only the last row of that output",
+             [this](const std::string& name) {
+               out_.source.last_rows.push_back(name);
+             });
+  }
+
   void AddShape(const std::string& text) {
     const auto [name, list] = SplitAtEquals("--shape", text);
     const auto [shape, is_new] = out_.source.shapes.try_emplace(name);
@@ -469,6 +483,7 @@ class ArgumentParser {
         "  weft compile model.onnx --emit loops --elide-constants\n"
         "  weft compile matmul.weft --emit asm --cpu znver3");
     AddFile();
+    AddPorts();
     Once("--emit", "graph|loops|cfg|llvm|asm|opencl", "The stage to print",
          [this](const std::string& name) {
            const std::map<std::string, Stage> stages = {

@@ -32,7 +32,7 @@ absl::StatusOr<Module> LoadSpecialized(const Invocation& invocation,
   console.SetActivity(absl::StrCat("loading ", invocation.source.path));
   const ModelSource& source = invocation.source;
   if (source.entry.empty() && source.dims.empty() && source.shapes.empty() &&
-      source.assumed.empty())
+      source.assumed.empty() && !source.changes_ports())
     return LoadModule(invocation.source.path);
   WEFT_ASSIGN_OR_RETURN(LoadedEntry loaded, LoadEntry(invocation.source));
   return std::move(loaded.module);

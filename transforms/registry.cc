@@ -15,6 +15,7 @@
 #include "transforms/graph/fold_constants.h"
 #include "transforms/graph/fold_scales.h"
 #include "transforms/graph/inline_calls.h"
+#include "transforms/graph/last_row.h"
 #include "transforms/graph/lift_functions.h"
 #include "transforms/graph/narrow/use_integers.h"
 #include "transforms/graph/narrow/widen_floats.h"
@@ -36,7 +37,9 @@
 #include "transforms/lower/lower_kernel_ops.h"
 #include "transforms/lower/lower_ops.h"
 #include "transforms/lower/plan_memory.h"
+#include "transforms/lower/size_tasks.h"
 #include "transforms/lower/split_constant_stages.h"
+#include "transforms/lower/use_aliases.h"
 #include "transforms/schedule/gpu/grid_schedule.h"
 #include "transforms/schedule/grid.h"
 #include "transforms/schedule/raise_loops.h"
@@ -126,6 +129,9 @@ std::vector<Pass>& Registry() {
        OnKernels(GenerateDma),
        {"capacity", "double_buffer"}},
       {"hoist", "Move invariant code out of loops", OnKernels(HoistInvariants)},
+      {"hoist-slices",
+       "Compute only that position of a product which a slice takes",
+       OnFunctions(Level::kGraph, HoistSlices)},
       {"inline", "Replace calls of small functions by their bodies",
        OnModule(InlineCalls)},
       {"interchange",
@@ -188,6 +194,9 @@ std::vector<Pass>& Registry() {
        SimplifyWith(SubscriptPatterns())},
       {"simplify-vectors", "Of simplify, ramps, broadcasts and shuffles",
        SimplifyWith(VectorPatterns())},
+      {"size-tasks",
+       "Keep a parallel loop on one thread where a call gives it little work",
+       OnFunctions(Level::kKernel, SizeTasks)},
       {"split-constant-stages",
        "Move the packing of constants out of the kernels",
        OnModule(SplitConstantStages)},
@@ -203,6 +212,9 @@ std::vector<Pass>& Registry() {
        "Unroll outer loops, and merge the copies of their inner loops",
        OnKernels(UnrollAndJamLoops),
        {"factor"}},
+      {"use-aliases",
+       "Let reshapes and slices of whole rows share their operand's memory",
+       OnModule(UseAliases)},
       {"use-integers",
        "Turn products of dequantised tensors into products of integers",
        OnFunctions(Level::kGraph, UseIntegers)},

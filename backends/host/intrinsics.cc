@@ -22,6 +22,23 @@ Operand Allocate(RoutineBuilder& builder, DType dtype, List<Register> dims) {
       builder.Emit(Holds::kObject, {Opcode::kAllocate, dtype}, dims)};
 }
 
+// In bytes.
+Register SizeOf(Emitter& emitter, const Operand& tensor) {
+  if (const auto* placed = std::get_if<InArena>(&tensor)) return placed->size;
+  return emitter.builder().Emit(Holds::kWord, {Opcode::kSizeOf},
+                                {emitter.convert().Object(tensor)});
+}
+
+InArena Within(RoutineBuilder& builder, const InArena& outer, Register offset,
+               Register size, DType dtype, std::vector<Register> dims) {
+  return {.arena = outer.arena,
+          .address = Sum(builder, offset, outer.address),
+          .offset = Sum(builder, outer.offset, offset),
+          .size = size,
+          .dtype = dtype,
+          .dims = std::move(dims)};
+}
+
 Operand EmitPlace(Emitter& emitter, const Call& call) {
   RoutineBuilder& builder = emitter.builder();
   const Operand storage = emitter.Emit(call.args()[0]);
@@ -29,10 +46,7 @@ Operand EmitPlace(Emitter& emitter, const Call& call) {
   std::vector<Register> dims = emitter.EmitWords(DimsOf(call));
   const Register size = builder.ByteSize(call.dtype(), dims);
   const auto* arena = std::get_if<InArena>(&storage);
-  const Register room = arena != nullptr
-                            ? arena->size
-                            : builder.Emit(Holds::kWord, {Opcode::kSizeOf},
-                                           {emitter.convert().Object(storage)});
+  const Register room = SizeOf(emitter, storage);
   const auto explain = [&](MessageBuilder& message) {
     message.Text("a placed tensor does not fit: ").Index(size);
     message.Text(" bytes from offset ").Index(offset);
@@ -46,12 +60,51 @@ Operand EmitPlace(Emitter& emitter, const Call& call) {
   builder.Require(AtMost(builder, offset, last), explain);
   // Other storage may be an argument or a constant, which must stay unchanged.
   if (arena == nullptr) return Allocate(builder, call.dtype(), dims);
-  return InArena{.arena = arena->arena,
-                 .address = Sum(builder, offset, arena->address),
-                 .offset = Sum(builder, arena->offset, offset),
-                 .size = size,
-                 .dtype = call.dtype(),
-                 .dims = std::move(dims)};
+  return Within(builder, *arena, offset, size, call.dtype(), std::move(dims));
+}
+
+Operand EmitAlias(Emitter& emitter, const Call& call) {
+  RoutineBuilder& builder = emitter.builder();
+  const Operand source = emitter.Emit(call.args()[0]);
+  const Register first = emitter.EmitWord(call.args()[1]);
+  std::vector<Register> dims = emitter.EmitWords(DimsOf(call));
+  const Register size = builder.ByteSize(call.dtype(), dims);
+  const Register width = builder.Int(ByteWidth(call.dtype()));
+  const Register room = SizeOf(emitter, source);
+  const auto elements = [&](Register bytes) {
+    return builder.Binary(BinaryOp::kFloorDiv, DType::kIndex, bytes, width);
+  };
+  const auto explain = [&](MessageBuilder& message) {
+    message.Text("the view is out of range: ")
+        .Index(elements(size))
+        .Text(" elements at offset ");
+    message.Index(first).Text(" do not fit in ").Index(elements(room));
+  };
+  builder.Require(AtMost(builder, builder.Int(0), first), explain);
+  builder.Require(AtMost(builder, first,
+                         elements(builder.Binary(BinaryOp::kSub, DType::kIndex,
+                                                 room, size))),
+                  explain);
+
+  const Register offset =
+      builder.Binary(BinaryOp::kMul, DType::kIndex, first, width);
+  if (const auto* arena = std::get_if<InArena>(&source))
+    return Within(builder, *arena, offset, size, call.dtype(), std::move(dims));
+  dims.insert(dims.begin(),
+              {emitter.convert().Object(source),
+               Sum(builder, offset, emitter.convert().Address(source))});
+  return InObject{
+      builder.Emit(Holds::kObject, {Opcode::kWrap, call.dtype()}, dims)};
+}
+
+Operand EmitLoop(Emitter& emitter, const Call& call) {
+  const Register body = emitter.convert().Object(emitter.Emit(call.args()[0]));
+  const Register carried =
+      emitter.convert().Object(emitter.Emit(Tuple(call.args().subspan(1))));
+  emitter.builder().EmitInto({.opcode = Opcode::kLoop, .result = carried},
+                             {body});
+  emitter.builder().KeepAlive(carried);
+  return InObject{carried};
 }
 
 }  // namespace
@@ -63,6 +116,8 @@ absl::StatusOr<Operand> EmitIntrinsic(Emitter& emitter, const Call& call) {
                     emitter.EmitWords(DimsOf(call)));
   }
   if (name == "place") return EmitPlace(emitter, call);
+  if (name == "alias") return EmitAlias(emitter, call);
+  if (name == "loop") return EmitLoop(emitter, call);
   if (name == "shape_of") {
     const Register tensor =
         emitter.convert().Object(emitter.Emit(call.args()[0]));

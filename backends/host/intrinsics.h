@@ -1,5 +1,5 @@
-// Emits the intrinsic ops, `empty`, `place` and `shape_of`, and the arenas that
-// placed tensors live in.
+// Emits the intrinsic ops, such as `empty`, `place` and `loop`, and the arenas
+// that placed tensors live in.
 
 #ifndef WEFT_BACKENDS_HOST_INTRINSICS_H_
 #define WEFT_BACKENDS_HOST_INTRINSICS_H_

@@ -41,6 +41,9 @@ class ResultTracer {
         case kCall:
           definitions_[instruction.result] = &instruction;
           break;
+        case kLoop:
+          definitions_.erase(instruction.result);
+          break;
         case kReturn:
           if (furthest_target <= i)
             Trace(routine_.operands[instruction.first_operand], type, 0);

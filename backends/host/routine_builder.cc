@@ -22,6 +22,7 @@ bool NeedsPlace(Opcode opcode) {
     case kArena:
     case kCall:
     case kCallClosure:
+    case kLoop:
     case kCallExtern:
     case kCallKernel:  // For profiles.
       return true;
@@ -103,8 +104,10 @@ Register RoutineBuilder::Constant(Value value) {
 Register RoutineBuilder::Emit(Holds result, Instruction instruction,
                               List<Register> operands) {
   instruction.result = NewRegister(result);
-  KeepAlive(instruction.result);
   EmitInto(instruction, operands);
+  // A call lets go of its last operands before its result arrives, and that
+  // must not be taken for one of them.
+  KeepAlive(instruction.result);
   return instruction.result;
 }
 

@@ -12,6 +12,7 @@
 #include "checking/validation/bounded_kernel.h"
 #include "checking/validation/following.h"
 #include "driver/symbol_bindings.h"
+#include "ir/op.h"
 #include "ir/walk.h"
 #include "runtime/status_macros.h"
 #include "runtime/value_text.h"
@@ -134,6 +135,9 @@ Bounds::Bounds(const Module& lowered, const CompileOptions& options)
     Walk<Sharing::kDag>(function, [&](const Expr& expr) {
       if (const auto* load = expr.TryAs<Load>())
         types_read_.push_back(load->buffer().type());
+      // The radii of an alias cannot be found from its contents.
+      if (const Call* alias = AsCallOf(expr, "alias"))
+        types_read_.push_back(alias->args()[0].type());
       const auto* call = expr.TryAs<Call>();
       if (call == nullptr || !call->callee().Is<Extern>()) return;
       for (const Expr& arg : call->args()) types_read_.push_back(arg.type());
@@ -204,8 +208,9 @@ absl::StatusOr<BoundedValue> Bounds::OfCall(std::string_view entry,
       const auto* tensor = std::get_if<Tensor>(&operand);
       radii.push_back(tensor != nullptr ? known.Find(*tensor) : Tensor());
     }
-    // A generated kernel only fills its last buffer, which is new.
-    if (IsGenerated(kernel)) radii.back() = Tensor();
+    // Most generated kernels only fill their last buffer, which is new.
+    if (IsGenerated(kernel) && !kernel.attributes().Find(kUpdatesAttribute))
+      radii.back() = Tensor();
     WEFT_ASSIGN_OR_RETURN(BoundedValue result, OfKernel(name, operands, radii));
     if (std::holds_alternative<Tensor>(result.centre)) {
       WEFT_ASSIGN_OR_RETURN(result.tensors[0], Follow(result.tensors[0], held));

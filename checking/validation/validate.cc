@@ -16,6 +16,7 @@
 #include "checking/validation/tally.h"
 #include "checking/validation/trial_sizes.h"
 #include "interp/interpreter.h"
+#include "ir/op.h"
 #include "ir/walk.h"
 #include "runtime/status_macros.h"
 #include "transforms/graph/narrow/narrow_weights.h"
@@ -50,7 +51,10 @@ constexpr int kLaterSamples = 4;
 
 bool MayNotEnd(const Module& module) {
   return std::ranges::any_of(module.entries(), [](const Module::Entry& entry) {
-    return Contains<While>(entry.function) || Contains<Cfg>(entry.function);
+    return Contains<While>(entry.function) || Contains<Cfg>(entry.function) ||
+           Any(entry.function, [](const Call& call) {
+             return AsCallOf(call, "loop") != nullptr;
+           });
   });
 }
 

@@ -218,6 +218,8 @@ class VaryingContext final : public Context {
       found = opened_.insert(found, {model, model->new_context(threads_)});
     Context& context = *UseFirst(opened_, found).context;
     context.SetSeed(seed_);
+    // After a refusal, the call starts again with another variant.
+    if (model->interface.may_refuse) WithdrawDonations(places, args);
     running_ = &context;
     const absl::Cleanup end = [&] { running_ = nullptr; };
     return cancellation_.is_requested() ? Cancellation::Error()

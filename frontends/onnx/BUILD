@@ -83,6 +83,7 @@ cc_library(
         ":language",
         "//ir:type_inference",
         "//ir:type_lattice",
+        "//ir:walk",
         "//ir/algebra:polynomial",
         "//ir/text:printer",
         "//ops:builder",
@@ -166,22 +167,15 @@ cc_library(
 )
 
 cc_library(
-    name = "entry_attributes",
-    hdrs = ["entry_attributes.h"],
-    visibility = ["//:from_frontends"],
-    deps = [],
-)
-
-cc_library(
     name = "main_importer",
     srcs = ["main_importer.cc"],
     hdrs = ["main_importer.h"],
     deps = [
-        ":entry_attributes",
         ":errors",
         ":graph_importer",
         ":source",
         "//frontends/onnx/file:model",
+        "//ir:entry_attributes",
         "//ir:module",
         "//ir:nodes",
         "//ir:type_inference",

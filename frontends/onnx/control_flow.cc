@@ -1,6 +1,8 @@
 #include "frontends/onnx/control_flow.h"
 
+#include <algorithm>
 #include <optional>
+#include <string>
 #include <utility>
 #include <vector>
 
@@ -9,6 +11,7 @@
 #include "ir/text/printer.h"
 #include "ir/type_inference.h"
 #include "ir/type_lattice.h"
+#include "ir/walk.h"
 #include "ops/formula/builder.h"
 #include "ops/formula/known_values.h"
 
@@ -50,15 +53,19 @@ std::optional<Arm> TraceIf(const Expr& condition,
   }
 }
 
-// The items of a tuple, with a symbol for each dimension that is unknown.
+// `tensor`, with a symbol for each dimension that is unknown.
+Array Completed(const Expr& tensor) {
+  const bool is_complete = tensor.type().As<TensorType>().is_complete();
+  return Array(
+      is_complete ? tensor
+                  : formula::Builder::Current().BindAs(tensor, DimsOf(tensor)));
+}
 Arrays Unpack(Expr tuple) {
   formula::Builder& builder = formula::Builder::Current();
   const Var all = builder.Bind(std::move(tuple));
   Arrays items;
   for (size_t i = 0; i < all.type().As<TupleType>().items().size(); ++i) {
-    const Var item = builder.Bind(TupleItem(all, i));
-    const bool is_complete = item.type().As<TensorType>().is_complete();
-    items.emplace_back(is_complete ? item : builder.BindAs(item, DimsOf(item)));
+    items.push_back(Completed(builder.Bind(TupleItem(all, i))));
   }
   return items;
 }
@@ -83,164 +90,207 @@ Arrays Merge(const Expr& condition, const Arm& if_true, const Arm& if_false) {
   return Unpack(Conditional(condition, value(if_true), value(if_false)));
 }
 
-// A func has no loops, so a loop is a function that runs a range of steps by
-// running each half of it. The depth of calls, and the times that an output is
-// copied, then grow only with the logarithm of the count.
-//
-// Its results are the state, the outputs, the pieces, and whether to go on.
+// The parameters of a loop's body, and what a step gives for each.
+struct Carried {
+  // A null dimension may change from step to step.
+  Array AddTensor(DType dtype, std::vector<Expr> dims) {
+    for (Expr& dim : dims) {
+      if (!dim)
+        dim = symbols.emplace_back(formula::Builder::Current().NewExtent("n"));
+    }
+    return Array(params.emplace_back("state", TensorType(dtype, dims)));
+  }
+
+  Dim AddCount(std::string name) {
+    return params.emplace_back(
+        formula::Builder::Current().NewExtent(std::move(name)));
+  }
+
+  std::vector<Var> params;
+  std::vector<Var> symbols;
+  std::vector<Expr> next;
+};
+
+// Takes the next item off the front of a loop's results.
+Expr Next(List<Expr>& results) {
+  const Expr item = results.front();
+  results.remove_prefix(1);
+  return item;
+}
+
+// Joins what the steps give along its first axis, in a buffer that each step
+// writes in place.
+class Collector {
+ public:
+  // `rows` is the total if that is known before the loop.
+  Collector(const Array& piece, const Dim& rows, const Dim& step,
+            const formula::Builder::Scope& body, Carried& carried)
+      : dtype_(piece.dtype()), rows_(rows) {
+    Dims fixed;
+    Dims varying;
+    for (const Dim& dim : piece.dims(1)) {
+      const bool varies =
+          Any(dim, [&](const Var& var) { return body.Defines(var); });
+      dims_.push_back(varies ? Dim() : Dim(Simplify(Max(dim, 0))));
+      (varies ? varying : fixed).push_back(varies ? dim : dims_.back());
+    }
+    if (!varying.empty()) rows_ = {};
+    width_ = CanonicalDimension(Product(fixed));
+
+    Array buffer = carried.AddTensor(dtype_, {Index(1), rows_, width_});
+    const Dim held = rows_ ? step : carried.AddCount("rows");
+    const Dim first = Extent(held * Product(varying));
+    const Dim count = Extent(piece.dim(0) * Product(varying));
+    for (const Dim& dim : varying)
+      Require(Or(Eq(step, 0), Eq(carried.AddCount("size"), dim)),
+              "the steps of a loop give outputs of different shapes");
+    if (!rows_) {
+      const Dim end = Extent(first + count);
+      buffer = Branch(
+          Le(end, buffer.dim(1)), [&] { return Arrays{buffer}; },
+          [&] { return Arrays{buffer.PadAxis(1, 0, end)}; })[0];
+    }
+    carried.next.push_back(formula::Materialized(
+        Apply("write_rows", {buffer, piece.Reshape({1, count, width_}),
+                             Array::ListOf({first}), Array::Of(first + count)})
+            .expr()));
+    if (!rows_) carried.next.push_back(held + piece.dim(0));
+    carried.next.insert(carried.next.end(), varying.begin(), varying.end());
+  }
+
+  void AppendInitial(std::vector<Expr>& args) const {
+    args.push_back(formula::Materialized(
+        Array::Of(0.0, dtype_)
+            .BroadcastTo({1, rows_ ? rows_ : Dim(0), width_})
+            .expr()));
+    if (!rows_)
+      args.insert(args.end(), 1 + std::ranges::count(dims_, Dim()), Index(0));
+  }
+
+  Array Final(List<Expr>& results) const {
+    const Array buffer = Completed(Next(results));
+    Dims dims = {rows_ ? rows_ : Extent(Next(results))};
+    Dim used = dims[0];
+    for (const Dim& dim : dims_) {
+      dims.push_back(dim ? dim : Extent(Next(results)));
+      if (!dim) used = used * dims.back();
+    }
+    return buffer.Slice(1, 0, used).Reshape(dims);
+  }
+
+ private:
+  DType dtype_;
+  Dim rows_;
+  // The axes after the first. Each is null if it is not known before the loop.
+  Dims dims_;
+  // The product of those that are known.
+  Dim width_;
+};
+
+// Makes a function of one step, and a call of `loop` that repeats it.
 class LoopBuilder {
  public:
   using StepFunction = absl::FunctionRef<Step(const Dim&, const Arrays&)>;
 
-  LoopBuilder(const Arrays& initial, StepFunction step)
-      : initial_(initial), step_(step) {
+  LoopBuilder(const Dim& count, const Arrays& initial, StepFunction step)
+      : count_(formula::Builder::Current().AsDimension(Simplify(Max(count, 0)),
+                                                       /*is_extent=*/false)),
+        initial_(initial),
+        step_(step) {
     for (const Array& value : initial)
       state_dims_.push_back(ToExprs(value.dims()));
   }
 
-  Step Build(const Dim& count) {
-    Function function;
+  Step Build() {
+    Function body;
     try {
-      while (!function) function = TryFunction();
+      while (!body) body = TryBody();
     } catch (const formula::Builder::SureToFail& failure) {
       FailUnless(Bool(false), failure);
     }
-    const Var run = formula::Builder::Current().Bind(function);
-    const Arrays all = Branch(
-        Gt(count, 0), [&] { return Call(run, 0, count, initial_); },
-        [&] { return WithoutSteps(); });
-    const auto pieces = all.end() - 1 - piece_count_;
-    Step last = {.state = StateIn(all),
-                 .outputs = {all.begin() + std::ssize(initial_), pieces},
-                 .pieces = {pieces, all.end() - 1}};
-    if (!may_stop_) {
-      for (Array& output : last.outputs)
-        output = output.OfShape(Join({{Max(count, 0)}, output.dims(1)}));
-    }
-    return last;
+    formula::Builder& builder = formula::Builder::Current();
+    std::vector<Expr> args = {builder.Bind(body), Gt(count_, 0), Index(0)};
+    for (const Array& value : initial_)
+      args.push_back(formula::Materialized(value.expr()));
+    for (const Collector& collector : collectors_)
+      collector.AppendInitial(args);
+    const Var last =
+        builder.Bind(WithSpan(Check(MakeOpCall("loop", args)), builder.span()));
+
+    std::vector<Expr> items;
+    for (size_t i = 2; i + 1 < args.size(); ++i)
+      items.push_back(builder.Bind(TupleItem(last, i)));
+    List<Expr> results = items;
+    Step all;
+    while (all.state.size() < initial_.size())
+      all.state.push_back(Completed(Next(results)));
+    for (const Collector& collector : collectors_)
+      (all.outputs.size() < output_count_ ? all.outputs : all.pieces)
+          .push_back(collector.Final(results));
+    return all;
   }
 
  private:
-  Arrays StateIn(const Arrays& results) const {
-    return {results.begin(), results.begin() + std::ssize(initial_)};
-  }
-
   // Null if a dimension of the state turned out to vary.
-  Function TryFunction() {
-    formula::Builder& builder = formula::Builder::Current();
+  Function TryBody() {
     formula::Builder::Scope scope;
-    const Var first = builder.NewExtent("first");
-    const Var count = IndexVar("count");
-    std::vector<Var> params = {first, count};
-    std::vector<Var> symbols;
+    Carried carried;
+    const Dim i = carried.AddCount("step");
     Arrays state;
-    for (size_t i = 0; i < initial_.size(); ++i) {
-      std::vector<Expr> dims = state_dims_[i];
-      for (Expr& dim : dims) {
-        if (!dim) dim = symbols.emplace_back(builder.NewExtent("n"));
-      }
-      state.emplace_back(
-          params.emplace_back("state", TensorType(initial_[i].dtype(), dims)));
-    }
-    const Arm once = Trace([&] { return Once(first, state); });
-    if (!Settle(once.results, scope)) return {};
-    const FunctionType signature(Level::kGraph, Purity::kPure,
-                                 Definitions(symbols), params,
-                                 TupleType(result_types_));
-    const Var self("steps", signature);
-    const Arm halves = Trace([&] { return Halves(self, first, count, state); });
-    std::vector<Expr> results;
-    for (const Array& result : Merge(Eq(count, 1), once, halves))
-      results.push_back(result.expr());
-    return WithSpan(
-        Function(signature, Sequence({scope.Take(), Return(Tuple(results))}),
-                 Attributes(), self),
-        builder.span());
+    for (size_t k = 0; k < initial_.size(); ++k)
+      state.push_back(carried.AddTensor(initial_[k].dtype(), state_dims_[k]));
+    const Step step = step_(i, state);
+    if (!Settle(step.state)) return {};
+
+    const Expr holds = step.goes_on ? step.goes_on.Element() : Bool(true);
+    carried.next = {And(holds, Lt(i + 1, count_)), i + 1};
+    for (const Array& value : step.state)
+      carried.next.push_back(formula::Materialized(value.expr()));
+    output_count_ = step.outputs.size();
+    for (const Array& output : step.outputs)
+      collectors_.emplace_back(output.Unsqueeze(0),
+                               AsInt(holds) == 1 ? count_ : Dim(), i, scope,
+                               carried);
+    for (const Array& piece : step.pieces)
+      collectors_.emplace_back(piece, Dim(), i, scope, carried);
+
+    const Tuple next(carried.next);
+    const FunctionType signature(
+        Level::kGraph, Purity::kPure, Definitions(carried.symbols),
+        carried.params, EraseVariables(next.type(), [&](const Var& var) {
+          return scope.Defines(var);
+        }));
+    return WithSpan(Function(signature, Sequence({scope.Take(), Return(next)})),
+                    formula::Builder::Current().span());
   }
 
-  Arrays Once(const Var& i, const Arrays& state) {
-    const Step next = step_(i, state);
-    if (next.state.size() != state.size())
-      Fail("the body gives ", next.state.size(), " values for a state of ",
-           state.size());
-    Arrays results = next.state;
-    for (const Array& output : next.outputs)
-      results.push_back(output.Unsqueeze(0));
-    results.insert(results.end(), next.pieces.begin(), next.pieces.end());
-    piece_count_ = std::ssize(next.pieces);
-    may_stop_ = next.goes_on && AsInt(next.goes_on.Element()) != 1;
-    results.push_back(may_stop_ ? next.goes_on : Array::Of(1.0, DType::kBool));
-    return results;
-  }
-
-  // Sets the types of the results, and says whether the state kept its own.
-  bool Settle(List<Expr> results, const formula::Builder::Scope& scope) {
+  // Says whether the state kept its types, and otherwise opens the dimensions
+  // that changed.
+  bool Settle(const Arrays& next) {
+    if (next.size() != initial_.size())
+      Fail("the body gives ", next.size(), " values for a state of ",
+           initial_.size());
     bool is_settled = true;
-    result_types_.clear();
-    for (size_t i = 0; i < results.size(); ++i) {
-      std::vector<Expr> dims(DimsOf(results[i]).begin(),
-                             DimsOf(results[i]).end());
-      if (i < initial_.size()) {
-        CheckAlike(initial_[i].expr(), results[i], "the steps of a loop");
-        for (size_t d = 0; d < dims.size(); ++d) {
-          if (!state_dims_[i][d] || SameDimension(state_dims_[i][d], dims[d]))
-            continue;
-          state_dims_[i][d] = {};
-          is_settled = false;
-        }
-        dims = state_dims_[i];
-      } else if (!dims.empty()) {
-        dims[0] = {};
+    for (size_t i = 0; i < next.size(); ++i) {
+      CheckAlike(initial_[i].expr(), next[i].expr(), "the steps of a loop");
+      for (size_t d = 0; d < state_dims_[i].size(); ++d) {
+        Expr& dim = state_dims_[i][d];
+        if (!dim || SameDimension(dim, DimsOf(next[i].expr())[d])) continue;
+        dim = {};
+        is_settled = false;
       }
-      result_types_.push_back(
-          EraseVariables(TensorType(results[i].dtype(), dims),
-                         [&](const Var& var) { return scope.Defines(var); }));
     }
     return is_settled;
   }
 
-  Arrays Halves(const Var& self, const Var& first, const Var& count,
-                const Arrays& state) const {
-    const Dim half = FloorDiv(count, 2);
-    const Arrays front = Call(self, first, half, state);
-    const auto with_back = [&] {
-      Arrays all = Call(self, first + half, count - half, StateIn(front));
-      for (size_t i = state.size(); i + 1 < all.size(); ++i)
-        all[i] = Concat({front[i], all[i]}, 0);
-      return all;
-    };
-    return may_stop_ ? Branch(front.back().Element(), with_back,
-                              [&] { return front; })
-                     : with_back();
-  }
-
-  Arrays WithoutSteps() const {
-    Arrays results = initial_;
-    for (size_t i = results.size(); i < result_types_.size(); ++i) {
-      Dims dims;
-      for (const Expr& dim : result_types_[i].As<TensorType>().dims())
-        dims.push_back(dim ? Dim(Simplify(Max(dim, 0))) : Dim(0));
-      results.push_back(
-          Array::Of(0.0, result_types_[i].dtype()).BroadcastTo(dims));
-    }
-    return results;
-  }
-
-  static Arrays Call(const Var& function, const Dim& first, const Dim& count,
-                     const Arrays& state) {
-    std::vector<Expr> args = {first, count};
-    for (const Array& value : state)
-      args.push_back(formula::Materialized(value.expr()));
-    return Unpack(Check(MakeCall(Level::kGraph, function, args)));
-  }
-
+  const Dim count_;
   const Arrays& initial_;
   StepFunction step_;
   // Null where the steps change one.
   std::vector<std::vector<Expr>> state_dims_;
-  std::vector<Type> result_types_;
-  ptrdiff_t piece_count_ = 0;
-  bool may_stop_ = false;
+  // Those of the outputs, and then those of the pieces.
+  std::vector<Collector> collectors_;
+  size_t output_count_ = 0;
 };
 
 }  // namespace
@@ -259,7 +309,7 @@ Arrays Branch(const Expr& condition, absl::FunctionRef<Arrays()> if_true,
 Step Iterate(const Dim& count, const Arrays& initial,
              absl::FunctionRef<Step(const Dim&, const Arrays&)> step) {
   const Dim simple = Simplify(count);
-  if (AsInt(simple) != 1) return LoopBuilder(initial, step).Build(simple);
+  if (AsInt(simple) != 1) return LoopBuilder(simple, initial, step).Build();
   Step only = step(0, initial);
   for (Array& output : only.outputs) output = output.Unsqueeze(0);
   return only;

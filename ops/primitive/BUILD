@@ -14,6 +14,8 @@ cc_library(
         ":slice_range",
         "//ir:arithmetic",
         "//ir:op",
+        "//ir:subtype",
+        "//ir:type_lattice",
         "//ir/algebra:polynomial",
         "//ir/text:printer",
         "//ops:elements",

@@ -52,9 +52,8 @@ kernel @accumulate(x: T[a, n, WIDTH], out: mut T[a, n, WIDTH]) {
 })";
 
 constexpr std::string_view kScatterSum = R"(
-kernel @scatter(x: T[n, m], updates: T[k, m], rows: i64[k], out: mut T[n, m]) {
+kernel @scatter(updates: T[k, m], rows: i64[k], out: mut T[n, m]) {
   alloc excess: WIDE[n, m]
-  for i in 0..n parallel { for j in 0..m parallel { out[i, j] = x[i, j] } }
   for u in 0..k {
     let row = checked(index(rows[u]), n)
     for j in 0..m { excess[row, j] = 0 }
@@ -81,8 +80,7 @@ constexpr std::string_view kExcess = R"({
 })";
 
 constexpr std::string_view kScatter = R"(
-kernel @scatter(x: T[n, m], updates: T[k, m], rows: i64[k], out: mut T[n, m]) {
-  for i in 0..n parallel { for j in 0..m parallel { out[i, j] = x[i, j] } }
+kernel @scatter(updates: T[k, m], rows: i64[k], out: mut T[n, m]) {
   for u in 0..k {
     let row = checked(index(rows[u]), n)
     for j in 0..m {
@@ -360,6 +358,7 @@ const bool kRegistered = RegisterOps({
      .attributes = {{"with", AttributeKind::kString, String("new")}},
      .infer = InferScatter,
      .kernel = Kernel(kScatter, kScatterSum),
+     .updates = true,
      .takes_subscripts = true},
     {.name = "sort_order",
      .summary = "The positions that sort each list of [lists, n, words] keys. "

@@ -212,6 +212,18 @@ absl::Status InterruptibleCalls::Run(absl::FunctionRef<absl::Status()> run,
   }
 }
 
+absl::Status InterruptibleCalls::RunOnce(int64_t size,
+                                         absl::FunctionRef<absl::Status()> run,
+                                         absl::FunctionRef<void()> cancel) {
+  if (pthread_equal(pthread_self(), main_thread) == 0) return RunHere(run);
+  const bool is_likely_short = size <= 2 * std::exchange(short_size_, -1);
+  const Clock::time_point start = Clock::now();
+  const absl::Status status =
+      is_likely_short ? RunHere(run) : RunElsewhere(run, cancel);
+  if (Clock::now() - start < 4 * kPatience) short_size_ = size;
+  return status;
+}
+
 void FindMainThread() {
   main_thread = py::module_::import("threading")
                     .attr("main_thread")()

@@ -97,6 +97,22 @@ class CallableModel {
     return fed;
   }
 
+  std::unique_ptr<CallableModel> NewSession() const {
+    auto session = std::make_unique<CallableModel>(model_, threads_);
+    session->Keep(contents_);
+    return session;
+  }
+
+  // A model with state has one caller, which holds that.
+  TensorCaller& IdleCaller() {
+    if (idle_.empty() && !model_->interface.state.empty())
+      Raise(
+          absl::InvalidArgumentError("the model has state, and is in use; give "
+                                     "each thread its own with `new_session`"));
+    if (idle_.empty()) idle_.push_back(NewCaller());
+    return *idle_.back();
+  }
+
   // `destinations` is empty, or has an array or None for each output. `group`
   // is None, or an object by which `Cancel` knows the call, and whose
   // `terminate` refuses it.
@@ -182,7 +198,7 @@ class CallableModel {
 
   absl::Status RunWithoutGil(absl::Span<const Tensor> inputs,
                              absl::Span<Tensor> outputs, py::handle group) {
-    if (idle_.empty()) idle_.push_back(NewCaller());
+    IdleCaller();
     Call call = {std::move(idle_.back()), group};
     idle_.pop_back();
     call.caller->SetSeed(seed_);
@@ -194,8 +210,18 @@ class CallableModel {
     // It is read once the call is listed, so that no request is missed.
     if (!group.is_none() && group.attr("terminate").cast<bool>())
       return Cancellation::Error();
-    return interruptible_.Run([&] { return call.Run(inputs, outputs); },
-                              [&] { call.caller->Cancel(); });
+    const auto run = [&] { return call.Run(inputs, outputs); };
+    const auto cancel = [&] { call.caller->Cancel(); };
+    int64_t size = 0;
+    bool donates = false;
+    for (const Tensor& input : inputs) {
+      size += input.size();
+      donates |= input.size() > 0 &&
+                 std::ranges::count(outputs, input.data(), &Tensor::data) > 0;
+    }
+    return donates || !model_->interface.state.empty()
+               ? interruptible_.RunOnce(size, run, cancel)
+               : interruptible_.Run(run, cancel);
   }
 
   py::object contents_;
@@ -268,6 +294,9 @@ class BorrowedSource {
       source_.bytes = std::string_view(py::bytes(contents_));
     source_.entry = given.attr("entry").cast<std::string>();
     source_.dims = py::dict(given.attr("dims")).cast<DimValues>();
+    source_.state = given.attr("state").cast<StatePairs>();
+    source_.last_rows =
+        given.attr("last_rows").cast<std::vector<std::string>>();
     BorrowedTensor* next = borrowed_.data();
     for (const auto& [key, array] : py::dict(given.attr("constants"))) {
       const auto name = key.cast<std::string>();
@@ -353,6 +382,13 @@ void BindModels(py::module_& module) {
                                              : std::vector<std::string>();
            })
       .def("with_inputs", &CallableModel::WithInputs)
+      .def("new_session", &CallableModel::NewSession)
+      .def("state_length",
+           [](CallableModel& self) { return self.IdleCaller().StateLength(); })
+      .def("rewind",
+           [](CallableModel& self, int64_t length) {
+             RaiseIfError(self.IdleCaller().Rewind(length));
+           })
       .def("set_seed", &CallableModel::set_seed)
       .def("awaits_call",
            [](const CallableModel& self) {
@@ -375,13 +411,15 @@ void BindModels(py::module_& module) {
     return ValueOrRaise(
         WithStack([&] { return ReadOnnxDeclaration(borrowed.get()); }));
   });
-  module.def("compile_module", [](Module source, const std::string& requested,
-                                  const DimValues& dims, py::handle given,
-                                  Activity& activity) {
+  module.def("compile_module", [](Module source, py::handle settings,
+                                  py::handle given, Activity& activity) {
+    const BorrowedSource borrowed(settings);
+    const ModelSource& wanted = borrowed.get();
     return MakeWithoutGil(given, activity, [&](const CompileOptions& options) {
       RequireValid(source);
-      const std::string entry = ValueOrRaise(ChooseEntry(source, requested));
-      if (!dims.empty()) RaiseIfError(BindSymbols(source, entry, dims));
+      const std::string entry = ValueOrRaise(ChooseEntry(source, wanted.entry));
+      RaiseIfError(BindSymbols(source, entry, wanted.dims));
+      RaiseIfError(ChangePorts(source, entry, wanted));
       return CompileModel(std::move(source), entry, options);
     });
   });

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, Literal
 
 from weft import _native
@@ -12,7 +12,7 @@ from weft._conditions import SizeCondition
 from weft._model import Model
 from weft._options import Options, checked_dims, checked_options
 from weft._progress import showing_progress
-from weft._source import Source, is_instance, source_of
+from weft._source import IN_MEMORY, Source, is_instance, source_of
 
 
 @contextlib.contextmanager
@@ -20,6 +20,14 @@ def _compiling(name: str) -> Iterator[_native.Activity]:
     activity = _native.Activity()
     with showing_progress(lambda: f"compiling {name}: {activity.get() or 'reading it'}"):
         yield activity
+
+
+def _checked_state(state: object) -> tuple[tuple[str, str], ...]:
+    if state is None:
+        return ()
+    if isinstance(state, Mapping) and all(isinstance(x, str) for x in (*state, *state.values())):
+        return tuple(state.items())
+    raise TypeError("`state` must be a dict from the names of inputs to those of outputs")
 
 
 def open_source(
@@ -38,6 +46,8 @@ def compile(
     dynamic_shapes: Any = None,
     entry: str | None = None,
     dims: Mapping[str, int] | None = None,
+    state: Mapping[str, str] | None = None,
+    last_row: str | Iterable[str] = (),
     target: Literal["cpu", "opencl", "interp"] = "cpu",
     threads: int | None = None,
     cpu: str | None = None,
@@ -69,13 +79,18 @@ def compile(
         weights=weights,
         seed=seed,
     )
-    sizes = checked_dims(dims)
+    settings: dict[str, Any] = {
+        "entry": entry or "",
+        "dims": checked_dims(dims),
+        "state": _checked_state(state),
+        "last_rows": (last_row,) if isinstance(last_row, str) else tuple(map(str, last_row)),
+    }
     is_network = is_instance(source, "torch.nn", "Module")
     if not is_network and (example_inputs is not None or dynamic_shapes is not None):
         raise TypeError("only a torch.nn.Module takes `example_inputs` or `dynamic_shapes`")
     if is_instance(source, "weft.ir", "Module"):
         with _compiling("a module") as activity:
-            native = _native.compile_module(source, entry or "", sizes, options, activity)
+            native = _native.compile_module(source, Source(IN_MEMORY, **settings), options, activity)
         return Model(native, options)
     found: Source | None
     conditions: tuple[SizeCondition, ...] = ()
@@ -88,4 +103,4 @@ def compile(
             "expected a path, bytes, a ModelProto, an ExportedProgram or a Module, "
             f"but got {type(source).__name__}"
         )
-    return open_source(found._replace(entry=entry or "", dims=sizes), options, conditions)[0]
+    return open_source(found._replace(**settings), options, conditions)[0]

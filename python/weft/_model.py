@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import operator
 from collections.abc import Collection, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
@@ -29,7 +30,10 @@ def _groups(described: Sequence[tuple[str, str, int]], ports: Sequence[Port]) ->
 
 
 class Model:
-    """A compiled model, which `weft.compile` makes. Any number of threads may call it at once."""
+    """A compiled model, which `weft.compile` makes. Any number of threads may call it at once.
+
+    One that has state serves one call at a time.
+    """
 
     __module__ = "weft"
 
@@ -103,6 +107,19 @@ class Model:
             _refuse_unknown(named, self._output_names, "output")
             out = [named.get(name) for name in self._output_names]
         return (model._run_plain or model._run)(tuple(inputs), tuple(out), None)
+
+    @property
+    def state_length(self) -> int:
+        """The positions, such as tokens, that the model's state holds."""
+        return self._native.state_length()
+
+    def rewind(self, length: int = 0) -> None:
+        """Keeps the first `length` positions of the state. With 0, it starts again."""
+        self._native.rewind(operator.index(length))
+
+    def new_session(self) -> Model:
+        """A model with the same code and weights, and an empty state of its own."""
+        return Model(self._native.new_session(), self._options, self._conditions, self._source)
 
     def cancel(self) -> bool:
         """Makes the calls that are under way raise `CancelledError`. Gives whether there were any.

@@ -20,6 +20,8 @@ class Source(NamedTuple):
     dims: Mapping[str, int] = MappingProxyType({})
     constants: Mapping[str, object] = MappingProxyType({})
     """Arrays that take the place of the inputs or initializers of their names."""
+    state: tuple[tuple[str, str], ...] = ()
+    last_rows: tuple[str, ...] = ()
 
 
 def is_instance(given: object, package: str, class_name: str) -> bool:

@@ -58,6 +58,7 @@ class LibraryContext final : public Context {
 
   absl::Status RunInto(absl::Span<const Value> args, absl::Span<Tensor> places,
                        Value& result) override {
+    if (api_.version < 4) WithdrawDonations(places, args);
     std::vector<Tensor> tensors(args.size());
     std::vector<DLTensor> inputs(args.size());
     for (size_t i = 0; i < args.size(); ++i) {
@@ -100,6 +101,17 @@ class LibraryContext final : public Context {
     return api_.version >= 2 && api_.cancel(context_.get()) != 0;
   }
 
+  int64_t StateLength() const override {
+    return api_.version >= 4 ? api_.state_length(context_.get()) : 0;
+  }
+
+  absl::Status Rewind(int64_t length) override {
+    if (api_.version < 4) return Context::Rewind(length);
+    return api_.rewind(context_.get(), length) == 0
+               ? absl::OkStatus()
+               : absl::InvalidArgumentError(api_.error());
+  }
+
   void SetSeed(std::optional<uint64_t> seed) override {
     // An older library has no random ops.
     if (api_.version >= 3)
@@ -129,6 +141,7 @@ absl::StatusOr<Model> OpenLibrary(const std::string& path,
   Model model;
   Interface& interface = model.interface;
   interface.signature = api->signature(loaded.get());
+  if (api->version >= 4) interface.state.resize(api->state_count(loaded.get()));
   for (size_t i = 0; i < api->input_count(loaded.get()); ++i) {
     WEFT_ASSIGN_OR_RETURN(interface.inputs.emplace_back(),
                           ToPort(*api->input(loaded.get(), i)));

@@ -217,6 +217,15 @@ void SetSeed(WeftContext* context, const uint64_t* seed) {
                                             : std::nullopt);
 }
 
+int Rewind(WeftContext* context, int64_t length) {
+  return Attempt([&] {
+    if (context == nullptr ||
+        context->is_running.load(std::memory_order_acquire))
+      return absl::InvalidArgumentError("the context is null, or is in use");
+    return context->caller.Rewind(length);
+  });
+}
+
 constexpr WeftApi kApi = {
     .version = WEFT_API_VERSION,
     .error = []() -> const char* { return last_error; },
@@ -232,6 +241,15 @@ constexpr WeftApi kApi = {
     .run = Run,
     .cancel = Cancel,
     .set_seed = SetSeed,
+    .state_count =
+        [](const WeftModel* model) {
+          return model != nullptr ? model->model->interface.state.size() : 0;
+        },
+    .state_length =
+        [](const WeftContext* context) {
+          return context != nullptr ? context->caller.StateLength() : 0;
+        },
+    .rewind = Rewind,
 };
 
 }  // namespace

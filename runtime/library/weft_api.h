@@ -14,7 +14,7 @@
 extern "C" {
 #endif
 
-#define WEFT_API_VERSION 3
+#define WEFT_API_VERSION 4
 
 /* What `run` returns if `cancel` stopped it. */
 #define WEFT_CANCELLED 2
@@ -61,7 +61,10 @@ typedef struct WeftApi {
      is set to a new tensor with strides, which the caller frees through its
      `deleter`. Any other entry is filled in place, must have the result's type
      and shape, and may overlap no other tensor. A failed call makes no tensor,
-     but may have written to those that it was given. */
+     but may have written to those that it was given.
+
+     From version 4 on, an entry may be the very memory of one input. That
+     donates the input, which the model then updates in place if it can. */
   int (*run)(WeftContext* context, const DLTensor* inputs, size_t input_count,
              DLManagedTensor** outputs, size_t output_count);
 
@@ -74,6 +77,15 @@ typedef struct WeftApi {
   /* From version 3 on. The context's later calls draw their random numbers from
      `*seed`. With NULL, as at first, each call has a new seed. */
   void (*set_seed)(WeftContext* context, const uint64_t* seed);
+
+  /* From version 4 on. A model that was compiled with --state keeps this many
+     tensors in each context, from one `run` to the next. */
+  size_t (*state_count)(const WeftModel* model);
+  /* The positions, such as tokens, that the context's state holds. */
+  int64_t (*state_length)(const WeftContext* context);
+  /* Keeps the first `length` of them. With 0, the state starts again. It
+     returns as `run` does. */
+  int (*rewind)(WeftContext* context, int64_t length);
 } WeftApi;
 
 #ifdef __cplusplus

@@ -41,6 +41,7 @@ cc_library(
         "//runtime:interface",
         "//runtime:model",
         "//runtime:seeds",
+        "//runtime:state",
         "//runtime/opencl:device_code",
         "//runtime/system:processor",
         "//third_party:absl",

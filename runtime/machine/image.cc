@@ -8,6 +8,7 @@
 
 #include "runtime/check.h"
 #include "runtime/seeds.h"
+#include "runtime/state.h"
 
 namespace weft {
 namespace {
@@ -20,7 +21,9 @@ namespace {
   }
 WEFT_FIELDS(Image, interface, program, machine_code, device_code)
 WEFT_FIELDS(Interface, signature, output_names, inputs, outputs, obstacle,
-            input_groups, output_groups, defaults, takes_seed, may_refuse)
+            input_groups, output_groups, defaults, takes_seed, may_refuse,
+            state)
+WEFT_FIELDS(StatePort, update, axis)
 WEFT_FIELDS(PortGroup, name, type, port_count)
 WEFT_FIELDS(Port, name, form, dtype, dims)
 WEFT_FIELDS(Port::Dim, size, name)
@@ -232,14 +235,14 @@ absl::StatusOr<Image> DecodeImage(std::string_view bytes,
 
 Model MakeModel(std::shared_ptr<const Image> image, LinkedKernels kernels) {
   const std::shared_ptr<const Program> program(image, &image->program);
-  return WithSeeds({.interface = image->interface,
-                    .new_context =
-                        [program, kernels = std::move(kernels)](int threads) {
-                          return MakeProgramContext(
-                              program, kernels,
-                              kernels.accelerator ? 1 : threads);
-                        },
-                    .image = std::move(image)});
+  return WithState(
+      WithSeeds({.interface = image->interface,
+                 .new_context =
+                     [program, kernels = std::move(kernels)](int threads) {
+                       return MakeProgramContext(
+                           program, kernels, kernels.accelerator ? 1 : threads);
+                     },
+                 .image = std::move(image)}));
 }
 
 }  // namespace weft

@@ -21,7 +21,8 @@ namespace weft {
 // address, or an object, which is a reference to a `Value`.
 using Register = uint32_t;
 
-// In the comments, `x` is the immediate. Jumps only go forward.
+// In the comments, `x` is the immediate. Jumps only go forward, and only kLoop
+// repeats.
 enum class Opcode : uint8_t {
   kMove,     // (a)
   kSelect,   // (condition, if_true, if_false)
@@ -48,7 +49,7 @@ enum class Opcode : uint8_t {
 
   // If x is not 0, these two make the entry's result x - 1, counting flatly.
   kAllocate,  // (dims...): an unwritten tensor.
-  kClone,     // (tensor)
+  kClone,     // (tensor), or the tensor itself if nothing else will see it.
   kElement,   // (tensor, subscripts...), which are checked.
   kAddress,   // (tensor or handle)
   kByteSize,  // (dims...), which are checked as for an allocation.
@@ -61,8 +62,9 @@ enum class Opcode : uint8_t {
 
   kCall,         // (arguments...): routines[x].
   kCallClosure,  // (closure, objects...)
-  kCallExtern,   // (objects...): externs[x].
-  kCallKernel,   // (words...): kernels[x]. Its results fill adjacent registers.
+  kLoop,  // (closure): while item 0 of the result holds, calls it on the rest.
+  kCallExtern,  // (objects...): externs[x].
+  kCallKernel,  // (words...): kernels[x]. Its results fill adjacent registers.
 };
 
 struct Instruction {

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 #include <cstdint>
+#include <optional>
 #include <utility>
 
 #include "absl/strings/str_cat.h"
@@ -56,9 +57,7 @@ class ProgramContext final : public Context {
     heap_.tensors.BeginCall();
     places_ = places;
     WEFT_RETURN_IF_ERROR(Push(entry));
-    for (size_t i = 0; i < args.size(); ++i) {
-      registers_[i + 1].object = Borrow(args[i]);
-    }
+    TakeArguments(args);
     if (const absl::Status status = CallWithStackRoom(
             kKernelStackBytes,
             [&] {
@@ -87,7 +86,36 @@ class ProgramContext final : public Context {
     size_t depth = 0;  // Adapters do not count.
     uint32_t next = 0;
     uint32_t released = 0;
+    // The register that takes the result of the call that it is making.
+    Register awaited = 0;
   };
+
+  // A donated argument is the program's own. Its place is then no more than an
+  // argument, since a new tensor there would overwrite what is still to be
+  // read.
+  void TakeArguments(absl::Span<const Value> args) {
+    for (size_t i = 0; i < args.size(); ++i)
+      registers_[i + 1].object = Borrow(args[i]);
+    for (Tensor& place : places_) {
+      const std::optional<size_t> donor = DonorOf(place, args);
+      if (!donor) continue;
+      place = Tensor();
+      if (!accelerator_)
+        heap_.objects.Make<Tensor>(registers_[*donor + 1].object) =
+            heap_.tensors.Adopt(*donor, std::get<Tensor>(args[*donor]));
+    }
+  }
+
+  // Whether nothing sees the tensor in `source` after the current instruction.
+  bool IsExpendable(const Frame& frame, Register source) const {
+    const Object& object = registers_[frame.first_register + source].object;
+    const auto dying = absl::Span<const Register>(frame.routine->release_order)
+                           .first(frame.routine->code[frame.next].dead_objects)
+                           .subspan(frame.released);
+    return !accelerator_ && object.use_count() == 1 &&
+           std::ranges::count(dying, source) > 0 &&
+           heap_.tensors.IsUnshared(std::get<Tensor>(*object));
+  }
 
   // Only now is it known which tensors a branch or a callee has made for the
   // result. Each becomes its place, which saves the caller a copy.
@@ -236,18 +264,32 @@ class ProgramContext final : public Context {
         out.object = MakeClosure(program_, x, in);
         break;
       case kCall:
-        return Call(program_->routines[x], sources);
-      case kCallClosure:
-        return CallClosure(*in[0].object, sources);
+        return Call(program_->routines[x], sources, instruction.result);
+      case kCallClosure: {
+        WEFT_ASSIGN_OR_RETURN(const Routine* const adapter,
+                              AdapterOf(*in[0].object, sources.size()));
+        return Call(*adapter, sources, instruction.result);
+      }
+      case kLoop:
+        return Repeat(frame, in[0].object, instruction.result);
       case kCallKernel:
         return observer() ? ObserveKernel(instruction, in, &out)
                           : CallKernel(x, in, &out);
       case kAllocate:
-      case kClone:
+      case kClone: {
         // A deeper frame of the entry is recursion, whose results stay inside.
-        if (x > 0 && x <= places_.size() && frame.depth <= 1)
-          return MakeResult(places_[x - 1], instruction, in, out);
-        [[fallthrough]];
+        Tensor* const place = x > 0 && x <= places_.size() && frame.depth <= 1
+                                  ? &places_[x - 1]
+                                  : nullptr;
+        if (instruction.opcode == kClone &&
+            (place == nullptr || !place->defined()) &&
+            IsExpendable(frame, sources[0])) {
+          out.object = in[0].object;
+          break;
+        }
+        return place != nullptr ? MakeResult(*place, instruction, in, out)
+                                : Apply(instruction, in, out);
+      }
       default:
         return Apply(instruction, in, out);
     }
@@ -283,25 +325,52 @@ class ProgramContext final : public Context {
     return absl::OkStatus();
   }
 
-  absl::Status Call(const Routine& callee, absl::Span<const Register> args) {
+  absl::Status Enter(const Routine& callee, Register result) {
     // Jumps only go forward, so whatever runs for long makes calls.
     if (cancellation_.is_requested()) return Cancellation::Error();
-    const size_t caller = frames_.back().first_register;
-    WEFT_RETURN_IF_ERROR(Push(callee));
+    frames_.back().awaited = result;
+    return Push(callee);
+  }
+
+  // The caller lets go of what it has no more use for, so that the callee may
+  // update it in place.
+  absl::Status Call(const Routine& callee, absl::Span<const Register> args,
+                    Register result) {
+    WEFT_RETURN_IF_ERROR(Enter(callee, result));
+    Frame& caller = frames_[frames_.size() - 2];
     RegisterContents* param = &registers_[frames_.back().first_register];
-    for (const Register arg : args) *param++ = registers_[caller + arg];
+    for (const Register arg : args)
+      *param++ = registers_[caller.first_register + arg];
+    ReleaseUpTo(caller, caller.routine->code[caller.next].dead_objects);
     return absl::OkStatus();
   }
 
-  absl::Status CallClosure(const Value& callee,
-                           absl::Span<const Register> args) {
+  // `arg_count` includes the closure.
+  absl::StatusOr<const Routine*> AdapterOf(const Value& callee,
+                                           size_t arg_count) const {
     const ProgramClosure* closure = AsClosureOf(*program_, callee);
     if (closure == nullptr ||
-        program_->routines[closure->adapter].param_count != args.size()) {
+        program_->routines[closure->adapter].param_count != arg_count)
       return absl::InvalidArgumentError(
           "the value that is called is not a function of the stated type");
-    }
-    return Call(program_->routines[closure->adapter], args);
+    return &program_->routines[closure->adapter];
+  }
+
+  // Starts a step of a loop, which returns to this same instruction.
+  absl::Status Repeat(Frame& frame, Object body, Register carried) {
+    const size_t held = frame.first_register + carried;
+    const std::vector<Value>& items = registers_[held].As<TupleValue>().items;
+    if (std::get<ScalarValue>(items[0]).scalar.i == 0) return absl::OkStatus();
+    WEFT_ASSIGN_OR_RETURN(const Routine* const adapter,
+                          AdapterOf(*body, items.size()));
+    --frame.next;
+    WEFT_RETURN_IF_ERROR(Enter(*adapter, carried));
+    RegisterContents* const params = &registers_[frames_.back().first_register];
+    params[0].object = std::move(body);
+    for (size_t i = 1; i < items.size(); ++i)
+      params[i].object = heap_.objects.Own(items[i]);
+    heap_.objects.Release(registers_[held].object);
+    return absl::OkStatus();
   }
 
   void Return(RegisterContents value) {
@@ -311,8 +380,7 @@ class ProgramContext final : public Context {
       return;
     }
     const Frame& caller = frames_.back();
-    const Register result = caller.routine->code[caller.next - 1].result;
-    registers_[caller.first_register + result] = std::move(value);
+    registers_[caller.first_register + caller.awaited] = std::move(value);
   }
 
   absl::Status CallKernel(uint32_t kernel, Operands args,

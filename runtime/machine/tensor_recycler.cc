@@ -73,6 +73,26 @@ bool TensorRecycler::IsOfThisCall(const Tensor& tensor) const {
       });
 }
 
+Tensor TensorRecycler::Adopt(size_t position, const Tensor& donated) {
+  while (donations_.size() <= position)
+    donations_.push_back(std::make_shared<bool>());
+  return Tensor::Wrap(donated.dtype(), donated.shape(), donated.data(),
+                      donations_[position]);
+}
+
+// An argument or a constant has no owner, or else another handle outside the
+// call.
+bool TensorRecycler::IsUnshared(const Tensor& tensor) const {
+  const std::shared_ptr<const void>& owner = tensor.owner();
+  if (owner.use_count() != 2) return owner.use_count() == 1;
+  const auto lends = [&](const Block& block) {
+    return block.memory.owner() == owner;
+  };
+  return std::ranges::count(donations_, owner) > 0 ||
+         std::ranges::any_of(small_, lends) ||
+         std::ranges::any_of(large_, lends);
+}
+
 absl::StatusOr<Tensor> TensorRecycler::Clone(const Tensor& tensor) {
   WEFT_ASSIGN_OR_RETURN(Tensor clone, Allocate(tensor.dtype(), tensor.shape()));
   if (tensor.size() > 0)

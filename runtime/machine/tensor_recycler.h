@@ -6,6 +6,7 @@
 #define WEFT_RUNTIME_MACHINE_TENSOR_RECYCLER_H_
 
 #include <cstdint>
+#include <memory>
 #include <vector>
 
 #include "absl/status/statusor.h"
@@ -22,6 +23,13 @@ class TensorRecycler {
   // True only if `tensor` was allocated here since `BeginCall`.
   bool IsOfThisCall(const Tensor& tensor) const;
 
+  // A handle to memory that the caller has donated, as its argument `position`.
+  Tensor Adopt(size_t position, const Tensor& donated);
+
+  // True only if no other handle to the elements exists, and they may be
+  // changed.
+  bool IsUnshared(const Tensor& tensor) const;
+
  private:
   struct Block {
     // It is lent while it has another owner.
@@ -34,6 +42,8 @@ class TensorRecycler {
   // The latest is last.
   std::vector<Block> small_;
   std::vector<Block> large_;
+  // They own nothing, and count the handles to donated memory.
+  std::vector<std::shared_ptr<const void>> donations_;
   int64_t call_ = 0;
 };
 

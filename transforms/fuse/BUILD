@@ -157,10 +157,9 @@ cc_library(
     hdrs = ["input_views.h"],
     deps = [
         "//analysis:uses",
-        "//ir:arithmetic",
+        "//ir:match",
         "//ir:nodes",
         "//ir:op",
-        "//ir:type_inference",
         "//ir:walk",
         "//ir/algebra:polynomial",
         "//third_party:absl",

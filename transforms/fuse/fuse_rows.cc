@@ -29,6 +29,9 @@ constexpr size_t kMaxStages = 16;
 constexpr int64_t kRowsPerProduct = 24;
 // Enough for the processor to overlap the folds of different rows.
 constexpr int64_t kRowsPerStatistic = 4;
+// With fewer elements, a matrix is read in less time than threads take to
+// start.
+constexpr int64_t kLongMatrix = 1 << 14;
 
 // The stages that are to become one kernel, with the last one first.
 struct Chain {
@@ -127,6 +130,38 @@ class ChainBuilder {
   std::vector<BufferWindow> windows_;  // For each stage but the last.
 };
 
+// Whether a product reads a long matrix even when `rows` is 1, as in a
+// decoder's step.
+bool ReadsLongMatrix(const Chain& chain, const Expr& rows) {
+  return std::ranges::any_of(chain.stages, [&](const RowStage& stage) {
+    return stage.kind == RowStage::Kind::kProduct &&
+           Any(stage.body, [&](const Reduce& sum) {
+             Expr elements = sum.axes()[0].end() * stage.dims().back();
+             if (rows.Is<Var>())
+               elements = Substitute(elements, rows.As<Var>(), Index(1));
+             return AsInt(CanonicalDimension(elements)).value_or(kLongMatrix) >=
+                    kLongMatrix;
+           });
+  });
+}
+
+// Each stage whole, after the one before. One row makes too few blocks for the
+// threads, and the heads that share their keys would each read them.
+Stmt OneAfterAnother(const Chain& chain, const Var& out) {
+  std::vector<Stmt> stmts;
+  std::vector<Replacement> buffers = {{chain.stages[0].result, out}};
+  for (const RowStage& stage : std::views::reverse(chain.stages)) {
+    if (stage.result != chain.stages[0].result) {
+      const Var whole("whole", stage.result.type(), VarKind::kMutable);
+      buffers.emplace_back(stage.result, whole);
+      stmts.push_back(Alloc(whole));
+    }
+    stmts.push_back(
+        Scope(LoopNest(stage.loops, Substitute(stage.body, buffers)).Build()));
+  }
+  return Sequence(stmts);
+}
+
 class RowFuser {
  public:
   RowFuser(const Function& function, const Module& module,
@@ -185,6 +220,14 @@ class RowFuser {
   Call Merge(const Chain& chain) {
     ChainBuilder builder(chain);
     Stmt nest = builder.Build();
+    const Expr& rows = DimsOf(builder.out()).last(2)[0];
+    if ((rows.Is<Var>() || AsInt(rows) == 1) && ReadsLongMatrix(chain, rows)) {
+      const Stmt whole = OneAfterAnother(chain, builder.out());
+      nest = rows.Is<Var>()
+                 ? If(Eq(rows, 1),
+                      Instantiate(whole, {{rows.As<Var>(), Index(1)}}), nest)
+                 : whole;
+    }
     absl::flat_hash_map<Var, Expr> literals;
     for (const RowStage& stage : chain.stages)
       literals.insert(stage.literals.begin(), stage.literals.end());

@@ -201,3 +201,80 @@ cc_library(
         "//third_party:absl",
     ],
 )
+
+cc_library(
+    name = "open_entry",
+    srcs = ["open_entry.cc"],
+    hdrs = ["open_entry.h"],
+    deps = [
+        ":dataflow",
+        "//ir:entry_attributes",
+        "//ir:graph_mutator",
+        "//ir:module",
+        "//ir:nodes",
+        "//ir:type_inference",
+        "//ir:type_lattice",
+        "//ir:walk",
+        "//runtime:status_macros",
+        "//third_party:absl",
+    ],
+)
+
+cc_library(
+    name = "dataflow",
+    hdrs = ["dataflow.h"],
+    deps = [
+        "//ir:nodes",
+        "//ir:rewrite",
+    ],
+)
+
+cc_library(
+    name = "keep_state",
+    srcs = ["keep_state.cc"],
+    hdrs = ["keep_state.h"],
+    deps = [
+        ":dead_code",
+        ":open_entry",
+        "//ir:arithmetic",
+        "//ir:entry_attributes",
+        "//ir:match",
+        "//ir:module",
+        "//ir:nodes",
+        "//ir:op",
+        "//ir:structural",
+        "//ir:substitute",
+        "//ir:type_inference",
+        "//ir:walk",
+        "//ir/algebra:polynomial",
+        "//ir/text:printer",
+        "//ops:type_rules",
+        "//runtime:interface",
+        "//runtime:state",
+        "//runtime:status_macros",
+        "//third_party:absl",
+    ],
+)
+
+cc_library(
+    name = "last_row",
+    srcs = ["last_row.cc"],
+    hdrs = ["last_row.h"],
+    deps = [
+        ":open_entry",
+        "//ir:arithmetic",
+        "//ir:match",
+        "//ir:nodes",
+        "//ir:op",
+        "//ir:structural",
+        "//ir:type_inference",
+        "//ir:type_lattice",
+        "//ir:walk",
+        "//ir/algebra:polynomial",
+        "//ir/text:printer",
+        "//runtime:status_macros",
+        "//third_party:absl",
+        "//transforms:pass",
+        "//transforms/rewrite:greedy",
+    ],
+)

@@ -102,6 +102,7 @@ cc_library(
         "//ir/algebra:polynomial",
         "//ops",
         "//third_party:absl",
+        "//transforms/graph:dataflow",
     ],
 )
 
@@ -169,5 +170,44 @@ cc_library(
         "//ir:rewrite",
         "//ir:walk",
         "//transforms/rewrite:rewrite_with_facts",
+    ],
+)
+
+cc_library(
+    name = "use_aliases",
+    srcs = ["use_aliases.cc"],
+    hdrs = ["use_aliases.h"],
+    deps = [
+        "//analysis:uses",
+        "//ir:arithmetic",
+        "//ir:graph_mutator",
+        "//ir:match",
+        "//ir:module",
+        "//ir:op",
+        "//ir:type_inference",
+        "//ir:type_lattice",
+        "//ir:walk",
+        "//ir/algebra:polynomial",
+        "//runtime:status_macros",
+        "//third_party:absl",
+        "//transforms/fuse:fuse_ops",
+    ],
+)
+
+cc_library(
+    name = "size_tasks",
+    srcs = ["size_tasks.cc"],
+    hdrs = ["size_tasks.h"],
+    deps = [
+        "//ir:arithmetic",
+        "//ir:match",
+        "//ir:module",
+        "//ir:nodes",
+        "//ir:rewrite",
+        "//ir:stack",
+        "//ir:type_lattice",
+        "//ir:walk",
+        "//ir/algebra:polynomial",
+        "//third_party:absl",
     ],
 )

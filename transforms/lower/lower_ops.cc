@@ -206,10 +206,16 @@ class OpLowerer : public GraphMutator<OpLowerer> {
   Expr LowerToItsKernel(const Call& call) {
     const Function kernel = KernelOf(call);
     std::vector<Expr> args(call.args().begin(), call.args().end());
-    args.push_back(CallOp("empty", {TypeValue(call.type())}));
+    Attributes attributes;
+    if (call.op()->updates) {
+      std::ranges::rotate(args, args.begin() + 1);
+      attributes = attributes.With(std::string(kUpdatesAttribute), Bool(true));
+    } else {
+      args.push_back(CallOp("empty", {TypeValue(call.type())}));
+    }
     return Call(call.type(),
                 kernels_.Add(call.op()->name, Level::kKernel, kernel.params(),
-                             VoidType(), kernel.body()),
+                             VoidType(), kernel.body(), attributes),
                 args);
   }
 

@@ -16,6 +16,7 @@
 #include "ir/structural.h"
 #include "ir/type_inference.h"
 #include "ir/walk.h"
+#include "transforms/graph/dataflow.h"
 
 namespace weft {
 namespace {
@@ -45,24 +46,38 @@ const Call* KernelCall(const Stmt& stmt) {
              : nullptr;
 }
 
-// The function's symbols, and those that its first statements define.
-absl::flat_hash_set<Var> EarlySymbols(const Function& function,
-                                      List<Stmt> stmts) {
-  const List<Var> own = function.symbols().vars();
-  absl::flat_hash_set<Var> symbols(own.begin(), own.end());
-  for (const Stmt& stmt : stmts) {
-    if (KernelCall(stmt) != nullptr) break;
+// What `stmts` define once kernels have begun, which is too late for the
+// arena's size.
+absl::flat_hash_set<Var> LateVariables(List<Stmt> stmts) {
+  absl::flat_hash_set<Var> late;
+  const auto is_call = [](const Stmt& stmt) {
+    return KernelCall(stmt) != nullptr;
+  };
+  for (const Stmt& stmt : std::ranges::subrange(
+           std::ranges::find_if(stmts, is_call), stmts.end())) {
     if (const auto* cast = stmt.TryAs<MatchCast>())
-      symbols.insert(cast->symbols().begin(), cast->symbols().end());
+      late.insert(cast->symbols().begin(), cast->symbols().end());
+    if (const auto* let = stmt.TryAs<Let>()) late.insert(let->var());
   }
-  return symbols;
+  return late;
 }
 
-// Null if the size depends on other symbols.
-Expr AlignedBytes(const absl::flat_hash_set<Var>& symbols,
+// The tensor that `stmt` gives another name, and that name. Both are null if it
+// does not.
+std::pair<Expr, Var> Renaming(const Stmt& stmt) {
+  if (const auto* cast = stmt.TryAs<MatchCast>())
+    return {cast->value(), cast->var()};
+  const Call* const alias =
+      stmt.Is<Let>() ? AsCallOf(stmt.As<Let>().value(), "alias") : nullptr;
+  return alias != nullptr ? std::pair(alias->args()[0], stmt.As<Let>().var())
+                          : std::pair<Expr, Var>();
+}
+
+// Null if the size depends on a late variable.
+Expr AlignedBytes(const absl::flat_hash_set<Var>& late,
                   const TensorType& type) {
-  const auto is_local = [&](const Var& var) { return !symbols.contains(var); };
-  if (!type.is_complete() || Any(type, is_local)) return {};
+  const auto is_late = [&](const Var& var) { return late.contains(var); };
+  if (!type.is_complete() || Any(type, is_late)) return {};
   const Expr bytes =
       CanonicalDimension(Product(type.dims()) * ByteWidth(type.dtype()));
   if (AsInt(bytes) > kMaxPlannedBytes) return {};
@@ -70,19 +85,16 @@ Expr AlignedBytes(const absl::flat_hash_set<Var>& symbols,
 }
 
 // The tensors that one kernel makes, and that only other kernels read.
-std::vector<Lifetime> FindLifetimes(const Function& function,
-                                    List<Stmt> stmts) {
+std::vector<Lifetime> FindLifetimes(const UseCounts& uses, List<Stmt> stmts) {
   std::vector<Lifetime> lifetimes;
   absl::flat_hash_map<Expr, size_t> positions;
-  const absl::flat_hash_set<Var> symbols = EarlySymbols(function, stmts);
-  const UseCounts uses(function);
+  const absl::flat_hash_set<Var> late = LateVariables(stmts);
   for (size_t i = 0; i < stmts.size(); ++i) {
-    // A cast is another name for the same memory.
-    const auto* cast = stmts[i].TryAs<MatchCast>();
-    if (cast != nullptr && positions.contains(cast->value())) {
-      const size_t position = positions[cast->value()];
-      positions[cast->var()] = position;
-      lifetimes[position].other_uses += uses.Of(cast->var()) - 1;
+    if (const auto [source, name] = Renaming(stmts[i]);
+        source && positions.contains(source)) {
+      const size_t position = positions[source];
+      positions[name] = position;
+      lifetimes[position].other_uses += uses.Of(name) - 1;
     }
     const Call* const call = KernelCall(stmts[i]);
     if (call == nullptr) continue;
@@ -99,7 +111,7 @@ std::vector<Lifetime> FindLifetimes(const Function& function,
           !StructuralEqual(result.type(), arg.type())) {
         continue;
       }
-      if (Expr bytes = AlignedBytes(symbols, arg.type().As<TensorType>())) {
+      if (Expr bytes = AlignedBytes(late, arg.type().As<TensorType>())) {
         positions[result] = lifetimes.size();
         lifetimes.push_back({i, i, a, uses.Of(result), std::move(bytes)});
       }
@@ -158,22 +170,11 @@ Expr PlaceSymbolic(std::vector<Lifetime>& lifetimes, Expr total,
   return total;
 }
 
-}  // namespace
-
-Function PlanMemory(Function function) {
-  // Sharing memory is an effect, so the dataflow blocks end here.
-  Function flat = function;
-  RewriteInPlace(
-      flat, [](Dataflow block) { return block.take_body(); },
-      [](const Definition& definition) {
-        const Var& var = definition.var();
-        if (var.var_kind() != VarKind::kDataflow) return var;
-        return WithSpan(Var(var.name(), var.type()), var.span());
-      });
-  std::vector<Stmt> stmts(StatementsOf(flat.body()).begin(),
-                          StatementsOf(flat.body()).end());
-  std::vector<Lifetime> lifetimes = FindLifetimes(flat, stmts);
-  if (lifetimes.empty()) return function;
+// Null if no tensor passes between its kernels.
+Stmt WithArena(const Seq& seq, const UseCounts& uses) {
+  std::vector<Stmt> stmts(seq.stmts().begin(), seq.stmts().end());
+  std::vector<Lifetime> lifetimes = FindLifetimes(uses, stmts);
+  if (lifetimes.empty()) return {};
 
   std::vector<Stmt> prologue;
   const Expr total =
@@ -181,7 +182,7 @@ Function PlanMemory(Function function) {
   const Var arena("arena", TensorType(DType::kU8, {total}));
   const absl::StatusOr<Call> storage =
       MakeOpCall("empty", {TypeValue(arena.type())});
-  if (!storage.ok()) return function;
+  if (!storage.ok()) return {};
   prologue.push_back(Let(arena, *storage));
   for (const Lifetime& life : lifetimes) {
     Stmt& let = stmts[life.defined_at];
@@ -194,8 +195,20 @@ Function PlanMemory(Function function) {
   stmts.insert(
       stmts.begin() + static_cast<ptrdiff_t>(lifetimes.front().defined_at),
       prologue.begin(), prologue.end());
-  flat.set_body(Sequence(stmts));
-  return flat;
+  return Sequence(stmts);
+}
+
+}  // namespace
+
+Function PlanMemory(Function function) {
+  // Sharing memory is an effect, so the dataflow blocks end here.
+  Function flat = WithoutDataflow(function);
+  const UseCounts uses(flat);
+  const bool has_arena = RewriteInPlace(flat, [&](Seq seq) -> Stmt {
+    Stmt planned = WithArena(seq, uses);
+    return planned ? std::move(planned) : std::move(seq);
+  });
+  return has_arena ? flat : function;
 }
 
 }  // namespace weft

@@ -33,6 +33,8 @@ template <class F, class... Plans>
 void ForEachField(F visit, Plans&... plans) {
   visit("winograd", plans.winograd...);
   visit("rfactor", plans.rfactor...);
+  visit("dot_columns", plans.dot_columns...);
+  visit("k_part", plans.k_part...);
   visit("tile", std::tie(plans.tile_rows, plans.tile_columns)...);
   visit("lanes", plans.lanes...);
   visit("a", plans.a...);

@@ -31,8 +31,8 @@ enum class Source : uint8_t {
   kStaged,
 };
 
-// At most one of `winograd`, `rfactor` and `tile_rows` is set. With none, each
-// result is one scalar loop.
+// At most one of `winograd`, `rfactor`, `k_part` and `tile_rows` is set. With
+// none, each result is one scalar loop.
 struct Plan {
   bool has_panels() const {
     return b == Source::kPanels || b == Source::kStaged;
@@ -45,6 +45,11 @@ struct Plan {
   int64_t winograd = 0;
   // How many partial results the last axis of the reduction is factored over.
   int64_t rfactor = 0;
+  // With `rfactor`, so many columns are summed side by side, and finish as one
+  // vector.
+  int64_t dot_columns = 0;
+  // The reduction is cut into parts of so many steps, which the threads share.
+  int64_t k_part = 0;
   bool threads = false;
 
   // The block of results that stays in registers. The rest is about that.

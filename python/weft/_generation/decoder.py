@@ -2,53 +2,48 @@
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from weft import _native
 from weft._arrays import numpy_dtype
+from weft._compile import open_source
 from weft._errors import UnsupportedError
 from weft._generation.folder import Layout
+from weft._model import Model
+from weft._options import checked_options
+from weft._paths import encode_path
 from weft._port import Port
-from weft.onnxruntime import InferenceSession, SessionOptions
+from weft._source import Source
+from weft.onnxruntime._declaration import Declaration
 
 Array = NDArray[Any]
 
 _PAST, _PRESENT = "past_key_values.", "present."
-# A long prompt goes through in parts, which bounds the memory of its logits.
-_MOST_TOKENS_IN_STEP = 256
+# A long prompt goes through in parts, which bounds its memory and spares most masked scores.
+_MOST_TOKENS_IN_STEP = 128
 _POSITIONAL = ("input_ids", "attention_mask", "position_ids", "cache_position", "use_cache_branch")
 _OF_ENCODER = ("encoder_hidden_states", "encoder_attention_mask")
-
-
-class State(NamedTuple):
-    """What a decoder has seen. No step changes one, so any number may go on from it."""
-
-    tokens: tuple[int, ...]
-    arrays: Mapping[str, Array]
-    """The cache, and what an encoder gave, by the names of the decoder's inputs."""
 
 
 def _grows(name: str) -> bool:
     return name.startswith(_PAST) and ".encoder." not in name
 
 
-class _Graph:
-    def __init__(self, path: Path, head_size: int | None, options: Mapping[str, Any]) -> None:
-        fixed = SessionOptions()
-        fixed.add_free_dimension_override_by_name("batch_size", 1)
-        if head_size:
-            fixed.add_free_dimension_override_by_name("kv_cache_dim", head_size)
-        self._model = InferenceSession(path, fixed, **options)._model
-        self.inputs = {port.name: port for port in self._model.inputs}
-        # Each part of a cache goes by the name of the input that takes it next.
-        self.outputs = [port.name.replace(_PRESENT, _PAST, 1) for port in self._model.outputs]
+def _declared(path: Path, head_size: int | None) -> tuple[Source, Declaration]:
+    source = Source(encode_path(path))
+    declaration = Declaration(_native.read_declaration(source))
+    sizes = {"batch_size": 1} | ({"kv_cache_dim": head_size} if head_size else {})
+    return source._replace(dims=declaration.sizes_of_symbols(sizes, {})), declaration
 
-    def run(self, known: Mapping[str, object]) -> dict[str, Array]:
-        ports = self.inputs.values()
-        feed = [np.asarray(known[port.name], numpy_dtype(port.dtype)) for port in ports]
-        return dict(zip(self.outputs, self._model.run(feed), strict=True))
+
+def _run(model: Model, known: Mapping[str, object]) -> dict[str, Array]:
+    """Each part of a cache goes by the name of the input that takes it next."""
+    feed = [np.asarray(known[port.name], numpy_dtype(port.dtype)) for port in model.inputs]
+    names = (port.name.replace(_PRESENT, _PAST, 1) for port in model.outputs)
+    return dict(zip(names, model.run(feed), strict=True))
 
 
 def _empty_cache(port: Port) -> Array:
@@ -62,57 +57,82 @@ def _empty_cache(port: Port) -> Array:
 
 
 class Decoder:
-    def __init__(self, layout: Layout, options: Mapping[str, Any]) -> None:
-        self._graph = _Graph(layout.decoder, layout.head_size, options)
-        self._encoder = layout.encoder and _Graph(layout.encoder, None, options)
-        inputs, outputs = self._graph.inputs, self._graph.outputs
-        known = _POSITIONAL + (_OF_ENCODER if self._encoder else ())
-        caches = [name for name in inputs if name.startswith(_PAST)]
-        unknown = [name for name in inputs if name not in known and name not in caches]
-        if unknown or not caches or {"logits", *filter(_grows, caches)} - {*outputs}:
+    """The compiled graphs, which any number of sessions share."""
+
+    def __init__(self, layout: Layout, keywords: Mapping[str, Any]) -> None:
+        options = checked_options(**keywords)
+        source, declaration = _declared(layout.decoder, layout.head_size)
+        inputs, outputs = declaration.names("inputs"), declaration.names("outputs")
+        known = _POSITIONAL + (_OF_ENCODER if layout.encoder else ())
+        unknown = [name for name in inputs if name not in known and not name.startswith(_PAST)]
+        state = {name: name.replace(_PAST, _PRESENT, 1) for name in inputs if _grows(name)}
+        if unknown or not state or {"logits", *state.values()} - {*outputs}:
             raise UnsupportedError(
                 f"{layout.decoder} is no decoder that Weft knows"
                 + (f", as it takes `{unknown[0]}`" if unknown else "")
                 + f". One takes `input_ids` and `{_PAST}*`, and gives `logits` and `{_PRESENT}*`"
             )
-        self.empty = State((), {name: _empty_cache(inputs[name]) for name in caches})
+        source = source._replace(state=tuple(state.items()), last_rows=("logits",))
+        self.model = open_source(source, options)[0]
+        self.encoder = layout.encoder and open_source(_declared(layout.encoder, None)[0], options)[0]
         # A merged decoder may lack a causal mask in the branch that has a past.
-        self._resumes_with_one_token = "use_cache_branch" in inputs
+        self.resumes_with_one_token = "use_cache_branch" in inputs
 
-    def encode(self, source: object) -> State:
+
+class Session:
+    """One sequence of tokens, whose cache stays inside a model of its own."""
+
+    def __init__(self, decoder: Decoder) -> None:
+        self._decoder = decoder
+        self._model = decoder.model.new_session()
+        self._tokens: list[int] = []
+        self._encoded: dict[str, Array] = {}
+
+    def __len__(self) -> int:
+        return len(self._tokens)
+
+    def encode(self, source: object) -> None:
         """`source` is one row of the encoder's input, such as token ids or a spectrogram."""
-        assert self._encoder
+        encoder = self._decoder.encoder
+        assert encoder
+        self._keep(0)
         rows = np.asarray(source)[None]
-        mask = np.ones(rows.shape[:2])
-        inputs = dict.fromkeys(self._encoder.inputs, rows) | {"attention_mask": mask}
-        arrays = self._encoder.run(inputs)
-        hidden = arrays.pop(self._encoder.outputs[0])
+        inputs = {port.name: rows for port in encoder.inputs}
+        arrays = _run(encoder, inputs | {"attention_mask": np.ones(rows.shape[:2])})
+        hidden = arrays.pop(encoder.outputs[0].name)
         arrays |= zip(_OF_ENCODER, (hidden, np.ones(hidden.shape[:2], np.int64)), strict=True)
-        return State((), {**self.empty.arrays, **arrays})
+        caches = (port for port in self._model.inputs if port.name.startswith(_PAST))
+        self._encoded = {port.name: _empty_cache(port) for port in caches} | arrays
 
-    def rewound(self, state: State, tokens: Sequence[int]) -> State:
-        """What `state` has of `tokens`, short of the last, whose logits are needed."""
-        pairs = enumerate(zip(state.tokens, tokens[:-1], strict=False))
-        most = min(len(state.tokens), len(tokens) - 1)
+    def reusable(self, tokens: Sequence[int]) -> int:
+        """How many of `tokens` it has, short of the last, whose logits are needed."""
+        pairs = enumerate(zip(self._tokens, tokens[:-1], strict=False))
+        most = min(len(self._tokens), len(tokens) - 1)
         count = next((i for i, (seen, wanted) in pairs if seen != wanted), most)
-        if self._resumes_with_one_token and count < len(tokens) - 1:
-            return self.empty
-        arrays = {name: array[:, :, :count] for name, array in state.arrays.items()}
-        return State(state.tokens[:count], arrays)
+        return 0 if self._decoder.resumes_with_one_token and count < len(tokens) - 1 else count
 
-    def advance(self, state: State, tokens: Sequence[int]) -> tuple[State, Array]:
+    def rewind_for(self, tokens: Sequence[int]) -> None:
+        self._keep(self.reusable(tokens))
+
+    def advance(self, tokens: Sequence[int]) -> Array:
         """Gives the logits of what follows the last token."""
-        part = len(tokens) if self._resumes_with_one_token else _MOST_TOKENS_IN_STEP
+        part = len(tokens) if self._decoder.resumes_with_one_token else _MOST_TOKENS_IN_STEP
         for first in range(0, len(tokens), part):
-            state, logits = self._step(state, tokens[first : first + part])
-        return state, logits
+            logits = self._step(tokens[first : first + part])
+        return logits
 
-    def _step(self, state: State, tokens: Sequence[int]) -> tuple[State, Array]:
-        seen = len(state.tokens)
+    def _keep(self, count: int) -> None:
+        del self._tokens[count:]
+        self._model.rewind(count)
+
+    def _step(self, tokens: Sequence[int]) -> Array:
+        seen = len(self._tokens)
         positions = np.arange(seen, seen + len(tokens))
-        known = [tokens], np.ones((1, positions[-1] + 1)), [positions], positions, [seen > 0]
-        results = self._graph.run({**dict(zip(_POSITIONAL, known, strict=True)), **state.arrays})
+        mask = np.ones((1, seen + len(tokens)), np.int64)
+        known = [tokens], mask, [positions], positions, [seen > 0]
+        results = _run(self._model, dict(zip(_POSITIONAL, known, strict=True)) | self._encoded)
+        self._tokens += tokens
         # What a decoder computes from the encoder, it gives only in its first step.
-        renewed = (name for name in state.arrays if name in results and (_grows(name) or not seen))
-        arrays = {**state.arrays, **{name: results[name] for name in renewed}}
-        return State((*state.tokens, *tokens), arrays), results["logits"][0, -1].astype(np.float32)
+        if not seen:
+            self._encoded |= {name: results[name] for name in self._encoded.keys() & results.keys()}
+        return np.asarray(results["logits"][0, -1], np.float32)

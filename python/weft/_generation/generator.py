@@ -1,16 +1,16 @@
 """Continues tokens or text with a language model."""
 
+import collections
 import dataclasses
 import functools
-import itertools
 import operator
 import os
 import time
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Self
 
 from weft._errors import Error
-from weft._generation.decoder import Decoder, State
+from weft._generation.decoder import Decoder, Session
 from weft._generation.folder import find_layout
 from weft._generation.sampling import Sampler
 
@@ -46,8 +46,14 @@ class Generator:
     def __init__(self, folder: str | os.PathLike[str], **options: Any) -> None:
         self._layout = find_layout(folder)
         self._decoder = Decoder(self._layout, options)
-        self._last = self._decoder.empty
+        # The session of the last call, unless another call has taken it.
+        self._idle: collections.deque[Session] = collections.deque(maxlen=1)
         self.speed = Speed()
+
+    def __copy__(self) -> Self:
+        other = object.__new__(type(self))
+        vars(other).update(vars(self), _idle=collections.deque(maxlen=1), speed=Speed())
+        return other
 
     @functools.cached_property
     def _text(self) -> "Text":
@@ -108,8 +114,7 @@ class Generator:
             source, tokens = tokens, [self._layout.start_token]
         given = self._layout.end_tokens if stop is None else stop
         ends = {*map(operator.index, given if isinstance(given, Iterable) else [given])}
-        picked = self._continue(tokens, source, sampler)
-        return itertools.islice(itertools.takewhile(lambda id: id not in ends, picked), max_tokens)
+        return self._continue(tokens, source, sampler, ends, max_tokens)
 
     def _check_room(self, count: int) -> None:
         context = self._layout.context
@@ -119,24 +124,35 @@ class Generator:
                 "shorten the prompt, or ask for fewer tokens"
             )
 
-    def _start(self, tokens: list[int], source: object) -> State:
-        if self._layout.encoder:
-            return self._decoder.encode(source)
-        return self._decoder.rewound(self._last, tokens)
+    def _take_session(self) -> Session:
+        try:
+            return self._idle.pop()
+        except IndexError:
+            return Session(self._decoder)
 
-    def _continue(self, tokens: list[int], source: object, sampler: Sampler) -> Iterator[int]:
+    def _continue(
+        self, tokens: list[int], source: object, sampler: Sampler, ends: set[int], most: int | None
+    ) -> Iterator[int]:
+        if most == 0:
+            return
         started = time.perf_counter()
-        state = self._start(tokens, source)
-        fresh = tokens[len(state.tokens) :]
-        state, logits = self._decoder.advance(state, fresh)
-        token = sampler.pick(logits)
-        speed = self.speed = Speed(len(fresh), time.perf_counter() - started)
-        while True:
-            self._last = state
-            yield token
-            started = time.perf_counter()
-            self._check_room(len(state.tokens) + 1)
-            state, logits = self._decoder.advance(state, [token])
-            token = sampler.pick(logits)
-            speed.decoded_tokens += 1
-            speed.decoded_seconds += time.perf_counter() - started
+        session = self._take_session()
+        try:
+            if self._layout.encoder:
+                session.encode(source)
+            else:
+                session.rewind_for(tokens)
+            fresh = tokens[len(session) :]
+            token = sampler.pick(session.advance(fresh))
+            speed = self.speed = Speed(len(fresh), time.perf_counter() - started)
+            while token not in ends:
+                yield token
+                if speed.decoded_tokens + 1 == most:
+                    break
+                started = time.perf_counter()
+                self._check_room(len(session) + 1)
+                token = sampler.pick(session.advance([token]))
+                speed.decoded_tokens += 1
+                speed.decoded_seconds += time.perf_counter() - started
+        finally:
+            self._idle.append(session)

@@ -3,7 +3,7 @@
 import json
 from collections.abc import Collection, Mapping, Sequence
 from types import SimpleNamespace
-from typing import Any
+from typing import Any, Literal
 
 from weft._port import Port
 from weft.onnxruntime._element_types import BY_NUMBER, BY_WEFT_NAME
@@ -65,6 +65,9 @@ class Declaration:
         fields = self._fields.get("metadata", {})
         custom = dict(fields.get("custom_metadata_map", {}))
         return ModelMetadata(**fields | {"custom_metadata_map": custom})
+
+    def names(self, ports: Literal["inputs", "outputs"]) -> list[str]:
+        return [port["name"] for port in self._fields.get(ports, ())]
 
     def weight_names(self) -> set[str]:
         return set(self._fields["weights"])

@@ -57,6 +57,7 @@ cc_library(
     srcs = ["reduction_schedule.cc"],
     hdrs = ["reduction_schedule.h"],
     deps = [
+        ":few_rows",
         ":regroup",
         "//analysis/loops:reduction_nest",
         "//ir:arithmetic",
@@ -115,5 +116,29 @@ cc_library(
         "//ir:walk",
         "//ir/algebra:polynomial",
         "//transforms/schedule:scheduler",
+    ],
+)
+
+cc_library(
+    name = "few_rows",
+    srcs = ["few_rows.cc"],
+    hdrs = ["few_rows.h"],
+    deps = [
+        "//analysis/loops:reduction_nest",
+        "//ir:arithmetic",
+        "//ir:match",
+        "//ir:substitute",
+        "//ir:walk",
+        "//third_party:absl",
+        "//transforms/loop/primitives:accumulation",
+        "//transforms/loop/primitives:buffers",
+        "//transforms/loop/primitives:reductions",
+        "//transforms/loop/primitives:strides",
+        "//transforms/loop/primitives:unroll",
+        "//transforms/schedule:plan",
+        "//transforms/schedule:scheduler",
+        "//transforms/schedule/cpu/tile:axes",
+        "//transforms/schedule/cpu/tile:chooser",
+        "//transforms/schedule/cpu/tile:prefetches",
     ],
 )

@@ -7,6 +7,7 @@
 #include "ir/walk.h"
 #include "transforms/loop/primitives/partition.h"
 #include "transforms/loop/primitives/reductions.h"
+#include "transforms/schedule/cpu/few_rows.h"
 #include "transforms/schedule/cpu/regroup.h"
 #include "transforms/schedule/cpu/tile/builder.h"
 #include "transforms/schedule/cpu/tile/chooser.h"
@@ -49,7 +50,9 @@ ReductionNest ColumnsOf(const ReductionNest& nest, const Expr& first,
 
 Stmt ScheduleReduction(const ReductionNest& nest, Scheduler& scheduler) {
   const auto schedule = [&](const ReductionNest& each) {
-    return FollowPlan(each, ChoosePlan(each, scheduler), scheduler);
+    const std::optional<Plan> few_rows = ChooseFewRowsPlan(each, scheduler);
+    return FollowPlan(each, few_rows ? *few_rows : ChoosePlan(each, scheduler),
+                      scheduler);
   };
   const ReductionNest split = SplitAtDivisor(nest, scheduler).value_or(nest);
   const Stmt regrouped = ScheduleRegrouped(split, scheduler, schedule);
@@ -59,6 +62,12 @@ Stmt ScheduleReduction(const ReductionNest& nest, Scheduler& scheduler) {
 Stmt FollowPlan(const ReductionNest& nest, const Plan& plan,
                 Scheduler& scheduler) {
   scheduler.context().Remark(nest.span(), PrintPlan(plan));
+  if (plan.dot_columns > 0) return BuildDots(nest, plan, scheduler);
+  if (plan.k_part > 0)
+    return BuildParts(nest, plan, scheduler,
+                      [&](const ReductionNest& each, const Plan& own) {
+                        return FollowPlan(each, own, scheduler);
+                      });
   if (plan.tile_rows > 0) {
     if (plan.peeled == 0) return BuildTiles(nest, plan, scheduler);
     const Expr whole = nest.loops.back().extent - plan.peeled;

@@ -27,7 +27,10 @@ const Load* RightOperand(const Reduce& reduce) {
 Var RowsWorthOwnVersion(const Function& kernel, const Scheduler& scheduler) {
   const List<Var> params = kernel.params();
   const auto* result = std::ranges::find_if(params, &Var::is_mutable);
-  if (!scheduler.is_generated() || result == params.end()) return {};
+  // `fuse-rows` makes versions of its own.
+  if (!scheduler.is_generated() || result == params.end() ||
+      kernel.body().Is<If>())
+    return {};
   const List<Expr> dims = DimsOf(*result);
   if (dims.size() < 2 || !dims[dims.size() - 2].Is<Var>()) return {};
   const Var& rows = dims[dims.size() - 2].As<Var>();

@@ -86,17 +86,12 @@ void ImportMRotaryEmbedding(NodeImporter& node) {
 // tokens, then the new ones, and then zeros up to `length`. `past` may be null.
 Array Appended(const Array& past, const Array& fresh, const Array& starts,
                const Dim& length) {
-  const Dim tokens = fresh.dim(2);
-  const Dim held = past ? past.dim(2) : Dim(0);
-  const Array all = (past ? Concat({past, fresh}, 2) : fresh).PadAxis(2, 0, 1);
-  const Array place = Array::Iota(length);
-  const Array start = starts.Along(0, 3);
-  const Array source =
-      Where(place < start, place, Minimum(place - start, tokens) + held);
-  const Dims lists = {all.dim(0), all.dim(1), 1};
-  return all.Reshape({Product(all.dims(0, 3)), all.dim(3)})
-      .Gather((Array::Iota(Product(lists)).Reshape(lists) * all.dim(2)) +
-              source);
+  const Dims empty = {fresh.dim(0), fresh.dim(1), 0, fresh.dim(3)};
+  const Array held =
+      past ? past.OfShape({empty[0], empty[1], past.dim(2), empty[3]})
+           : Array::Of(0.0, fresh.dtype()).BroadcastTo(empty);
+  return CallOf("append_rows",
+                {held.expr(), fresh.expr(), starts.expr(), Shape({length})});
 }
 
 class GroupQueryAttention {

@@ -113,6 +113,7 @@ cc_library(
     hdrs = ["prefetches.h"],
     deps = [
         "//ir:arithmetic",
+        "//ir:substitute",
         "//ir:walk",
         "//transforms/loop/primitives:loop_nest",
         "//transforms/schedule:scheduler",

@@ -219,6 +219,20 @@ class TileBuilder {
           plan.m_block > 1 ? std::optional(turn) : std::nullopt);
       block.set_body(Sequence({hint, block.body()}));
     }
+    // Read in place, B is one part of a longer sum, and the next part follows
+    // it.
+    if (plan.prefetches && plan.b == Source::kInPlace &&
+        axes_.product != nullptr) {
+      const Loop& k = block.loops().back();
+      const Load next = Substitute(axes_.product->b.stored, k.var,
+                                   k.var + EstimateTrips({k}, 0))
+                            .As<Load>();
+      block.set_body(
+          Sequence({PrefetchOfRun(next, axes_.column.var,
+                                  position_.panel * plan.tile_columns,
+                                  plan.tile_columns),
+                    block.body()}));
+    }
     const bool spills = !blocks.empty();
     const Var& accumulator = axes_.lowered.accumulator;
     if (plan.summation.order != SumOrder::kPlain)

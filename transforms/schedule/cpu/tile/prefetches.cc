@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "ir/arithmetic.h"
+#include "ir/substitute.h"
 #include "ir/walk.h"
 
 namespace weft {
@@ -61,6 +62,18 @@ Stmt PrefetchOfPanels(const LoopNest& block, const Var& panels,
   for (int64_t bytes = 0; bytes < width * element_bytes;
        bytes += kCacheLineBytes)
     lines.push_back(prefetch(Index((kPrefetchBytes + bytes) / element_bytes)));
+  return Sequence(lines);
+}
+
+Stmt PrefetchOfRun(const Load& load, const Var& var, const Expr& first,
+                   int64_t count) {
+  // A hint may be out of range, but a load in its subscripts may not.
+  if (Contains<Load>(Shape(load.indices()))) return Nop();
+  std::vector<Stmt> lines;
+  for (int64_t i = 0; i < count; i += kCacheLineBytes / ByteWidth(load.dtype()))
+    lines.push_back(
+        Prefetch(load.buffer().As<Var>(),
+                 Substitute(load, var, first + i).As<Load>().indices()));
   return Sequence(lines);
 }
 

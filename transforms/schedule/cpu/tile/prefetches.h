@@ -3,6 +3,7 @@
 #ifndef WEFT_TRANSFORMS_SCHEDULE_CPU_TILE_PREFETCHES_H_
 #define WEFT_TRANSFORMS_SCHEDULE_CPU_TILE_PREFETCHES_H_
 
+#include <cstdint>
 #include <optional>
 
 #include "transforms/loop/primitives/loop_nest.h"
@@ -22,6 +23,11 @@ struct Turn {
 // itself.
 Stmt PrefetchOfPanels(const LoopNest& block, const Var& panels,
                       const std::optional<Turn>& turn);
+
+// Fetches the lines that `load` reads as `var` takes `count` values from
+// `first` on, along which it is consecutive.
+Stmt PrefetchOfRun(const Load& load, const Var& var, const Expr& first,
+                   int64_t count);
 
 // The hints for one block of a sum of blocks. They fetch a later block of each
 // buffer that `step` reads in panels.

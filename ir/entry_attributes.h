@@ -1,8 +1,8 @@
-// The attributes by which an imported `@main` tells callers what its parameters
+// The attributes by which an entry function tells callers what its parameters
 // and its results stand for. Each is left out where it has nothing to say.
 
-#ifndef WEFT_FRONTENDS_ONNX_ENTRY_ATTRIBUTES_H_
-#define WEFT_FRONTENDS_ONNX_ENTRY_ATTRIBUTES_H_
+#ifndef WEFT_IR_ENTRY_ATTRIBUTES_H_
+#define WEFT_IR_ENTRY_ATTRIBUTES_H_
 
 #include <string_view>
 
@@ -17,7 +17,10 @@ inline constexpr std::string_view kDefaultsAttribute = "defaults";
 inline constexpr std::string_view kMayRefuseAttribute = "may_refuse";
 // The last parameter is a `u64[]` that seeds the random ops.
 inline constexpr std::string_view kTakesSeedAttribute = "takes_seed";
+// The parameters before that, and the last results, are state. It lists the
+// fields of each `StatePort`.
+inline constexpr std::string_view kStateAttribute = "state";
 
 }  // namespace weft
 
-#endif  // WEFT_FRONTENDS_ONNX_ENTRY_ATTRIBUTES_H_
+#endif  // WEFT_IR_ENTRY_ATTRIBUTES_H_
