@@ -127,16 +127,34 @@ void RoutineBuilder::KeepAlive(Register object) {
   registers_[object].dead_from = Here() + 1;
 }
 
+Register RoutineBuilder::Compute(Instruction instruction,
+                                 List<Register> operands) {
+  Computation key = {static_cast<uint32_t>(instruction.opcode),
+                     static_cast<uint32_t>(instruction.dtype),
+                     instruction.immediate};
+  key.insert(key.end(), operands.begin(), operands.end());
+  if (const auto known = computed_.find(key); known != computed_.end())
+    return known->second;
+  computations_.push_back(key);
+  return computed_[key] = Emit(Holds::kWord, instruction, operands);
+}
+
+void RoutineBuilder::Conditionally(absl::FunctionRef<void()> emit) {
+  const size_t sure = computations_.size();
+  emit();
+  for (; computations_.size() > sure; computations_.pop_back())
+    computed_.erase(computations_.back());
+}
+
 Register RoutineBuilder::Binary(BinaryOp op, DType dtype, Register a,
                                 Register b) {
   const std::optional<Scalar> left = registers_[a].constant;
   const std::optional<Scalar> right = registers_[b].constant;
   if (left && right) return Word(ApplyBinary(op, dtype, *left, *right));
-  return Emit(Holds::kWord,
-              {.opcode = Opcode::kBinary,
-               .dtype = dtype,
-               .immediate = static_cast<uint32_t>(op)},
-              {a, b});
+  return Compute({.opcode = Opcode::kBinary,
+                  .dtype = dtype,
+                  .immediate = static_cast<uint32_t>(op)},
+                 {a, b});
 }
 
 Register RoutineBuilder::Compare(CompareOp op, DType dtype, Register a,
@@ -144,11 +162,10 @@ Register RoutineBuilder::Compare(CompareOp op, DType dtype, Register a,
   const std::optional<Scalar> left = registers_[a].constant;
   const std::optional<Scalar> right = registers_[b].constant;
   if (left && right) return Int(ApplyCompare(op, dtype, *left, *right) ? 1 : 0);
-  return Emit(Holds::kWord,
-              {.opcode = Opcode::kCompare,
-               .dtype = dtype,
-               .immediate = static_cast<uint32_t>(op)},
-              {a, b});
+  return Compute({.opcode = Opcode::kCompare,
+                  .dtype = dtype,
+                  .immediate = static_cast<uint32_t>(op)},
+                 {a, b});
 }
 
 Register RoutineBuilder::ByteSize(DType dtype, List<Register> dims) {
@@ -157,8 +174,7 @@ Register RoutineBuilder::ByteSize(DType dtype, List<Register> dims) {
   if (const auto bytes = CheckedByteSize(dtype, known); bytes.ok()) {
     return Int(*bytes);
   }
-  return Emit(Holds::kWord, {.opcode = Opcode::kByteSize, .dtype = dtype},
-              dims);
+  return Compute({.opcode = Opcode::kByteSize, .dtype = dtype}, dims);
 }
 
 uint32_t RoutineBuilder::Jump(Opcode opcode, List<Register> operands) {
@@ -170,19 +186,24 @@ void RoutineBuilder::IfElse(Register condition,
                             absl::FunctionRef<void()> if_true,
                             absl::FunctionRef<void()> if_false) {
   const uint32_t to_true = Jump(Opcode::kJumpIf, {condition});
-  if_false();
+  Conditionally(if_false);
   const uint32_t to_end = Jump(Opcode::kJump, {});
   Land(to_true);
-  if_true();
+  Conditionally(if_true);
   Land(to_end);
 }
 
 void RoutineBuilder::Require(Register condition,
                              absl::FunctionRef<void(MessageBuilder&)> explain) {
-  if (KnownInt(condition) == 1) return;
+  const Computation required = {static_cast<uint32_t>(Opcode::kFail),
+                                condition};
+  if (KnownInt(condition) == 1 ||
+      !computed_.try_emplace(required, condition).second)
+    return;
+  computations_.push_back(required);
   const uint32_t to_end = Jump(Opcode::kJumpIf, {condition});
   MessageBuilder message;
-  explain(message);
+  Conditionally([&] { explain(message); });
   EmitInto(
       {.opcode = Opcode::kFail,
        .immediate = Append(program_.messages, std::move(message.message_))},

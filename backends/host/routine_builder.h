@@ -86,6 +86,14 @@ class RoutineBuilder {
     uint32_t dead_from = 0;  // The instruction after its last use.
   };
 
+  // An opcode, a dtype, an immediate and the operands.
+  using Computation = std::vector<uint32_t>;
+
+  // The same as `Emit` for a word that follows from words, but once only.
+  Register Compute(Instruction instruction, List<Register> operands);
+  // Forgets afterwards what `emit` has computed, since that may not run.
+  void Conditionally(absl::FunctionRef<void()> emit);
+
   uint32_t Here() const { return static_cast<uint32_t>(routine_.code.size()); }
   uint32_t CurrentPlace(Opcode opcode);
   // Emits a jump whose target `Land` sets.
@@ -96,6 +104,9 @@ class RoutineBuilder {
   Routine routine_;
   std::vector<RegisterInfo> registers_;
   absl::flat_hash_map<int64_t, Register> words_;
+  // What is sure to have been computed here, or required. The list is in order.
+  absl::flat_hash_map<Computation, Register> computed_;
+  std::vector<Computation> computations_;
   Span span_;
   Span placed_span_;
   uint32_t place_ = 0;

@@ -20,6 +20,7 @@ cc_library(
     hdrs = ["code_generator.h"],
     deps = [
         ":cpu",
+        ":pair_sums",
         "//runtime:check",
         "//third_party:llvm",
     ],
@@ -235,5 +236,15 @@ cc_library(
         ":machine_code",
         "//backends:backend",
         "//runtime:status_macros",
+    ],
+)
+
+cc_library(
+    name = "pair_sums",
+    srcs = ["pair_sums.cc"],
+    hdrs = ["pair_sums.h"],
+    deps = [
+        "//target:instructions",
+        "//third_party:llvm",
     ],
 )

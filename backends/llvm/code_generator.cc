@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstddef>
 
+#include "backends/llvm/pair_sums.h"
 #include "llvm-c/Analysis.h"
 #include "llvm-c/Core.h"
 #include "llvm-c/Transforms/PassBuilder.h"
@@ -89,6 +90,7 @@ void CodeGenerator::Optimize(llvm::Module& module) const {
       LLVMRunPasses(llvm::wrap(&module), kPipeline, machine_, options);
   LLVMDisposePassBuilderOptions(options);
   WEFT_CHECK(error == nullptr, LLVMGetErrorMessage(error));
+  for (llvm::Function& function : module) MergePairSums(function);
 }
 
 std::string CodeGenerator::Emit(llvm::Module& module,

@@ -52,6 +52,7 @@ cc_library(
         "//runtime:strings",
         "//runtime:tensor",
         "//runtime:value_text",
+        "//runtime/machine:image",
         "//runtime/system:large_stack",
         "//runtime/system:memory_limit",
         "//runtime/system:thread",

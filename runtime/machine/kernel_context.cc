@@ -6,7 +6,8 @@
 
 namespace weft {
 
-struct KernelContext::Loop {
+// The workers read it, so it shares no cache line with the caller's stack.
+struct alignas(KernelContext) KernelContext::Loop {
   static constexpr int64_t kNoFailure = std::numeric_limits<int64_t>::max();
 
   void Run(int64_t begin, int64_t end) {

@@ -33,8 +33,8 @@ class KernelContext;
 using KernelFunction = int32_t (*)(KernelSlot* slots, KernelContext* context);
 
 // Serves one call at a time. Keep it between calls, which then reuse its
-// memory.
-class KernelContext {
+// memory. Each thread has one, and so it keeps to cache lines of its own.
+class alignas(128) KernelContext {
  public:
   // Runs iterations [begin, end) of a parallel loop, and returns as a kernel
   // does.

@@ -66,7 +66,7 @@ struct Plan {
   // much.
   bool guards_dot = false;
   // In a sum of blocks, B's codes lie two to a byte, and so many steps of a
-  // block make one expression.
+  // block are written out.
   bool nibbles = false;
   int64_t k_unroll = 0;
   // A block has this many tiles down, tiles across, and steps of the reduction.

@@ -1,5 +1,6 @@
 #include "transforms/schedule/cpu/few_rows.h"
 
+#include <algorithm>
 #include <cstdint>
 #include <utility>
 #include <vector>
@@ -24,6 +25,7 @@ namespace {
 constexpr int64_t kMostShortExtent = 256;
 constexpr int64_t kLeastLongExtent = 256;
 constexpr int64_t kStepsInPart = 128;
+constexpr int64_t kStepsInSweep = 16;
 
 bool IsShort(const Loop& loop) {
   return AsInt(loop.extent).value_or(INT64_MAX) <= kMostShortExtent;
@@ -136,19 +138,28 @@ Stmt BuildDots(const ReductionNest& nest, const Plan& plan,
                     If(Lt(first + member, axes.column.extent), finish),
                     ForKind::kVectorized)});
 
+  // The rows take turns to fetch a later group.
+  Expr turn = Index(0);
+  for (const Loop& row : axes.rows) turn = (turn * row.extent) + row.var;
+  const int64_t share = ((plan.dot_columns - 1) /
+                         std::max<int64_t>(EstimateTrips(axes.rows, 1), 1)) +
+                        1;
   std::vector<Stmt> body;
-  for (int64_t i = 0; plan.prefetches && i < plan.dot_columns; ++i) {
-    const Load ahead = Substitute(nest.contraction->b.stored, axes.column.var,
-                                  first + ((2 * plan.dot_columns) + i))
-                           .As<Load>();
-    body.push_back(PrefetchOfRun(ahead, k.var, Index(0), *AsInt(k.extent)));
+  for (int64_t i = 0; plan.prefetches && i < share; ++i) {
+    const Expr ahead =
+        Min(first + (turn * share) + ((2 * plan.dot_columns) + i),
+            axes.column.extent - 1);
+    body.push_back(PrefetchOfRun(
+        Substitute(nest.contraction->b.stored, axes.column.var, ahead)
+            .As<Load>(),
+        k.var, Index(0), *AsInt(k.extent)));
   }
-  LoopNest rows(axes.rows, dots);
+  body.push_back(dots);
+  LoopNest rows(axes.rows, Sequence(body));
   Scheduler::ShareAmongThreads(rows, 0);
-  body.push_back(Scope(rows.Build()));
   std::vector<Loop> loops = axes.outer;
   loops.push_back(group);
-  LoopNest groups(std::move(loops), Sequence(body));
+  LoopNest groups(std::move(loops), Scope(rows.Build()));
   Scheduler::ShareAmongThreads(groups,
                                plan.threads ? groups.loops().size() : 0);
   return scheduler.VectorizeMarked(scheduler.Flatten(groups.Build()));
@@ -179,7 +190,14 @@ Stmt BuildParts(
       scheduler.InBlocks(blocks, plan.threads ? INT32_MAX : 0, [&] {
         const ReductionNest one(inside, partial, sum, parts.fill.body());
         Plan own = ChooseTilePlan(one, {SumOrder::kPlain}, scheduler);
-        own.prefetches = plan.prefetches && own.b == Source::kInPlace;
+        // All the tiles take a few of the matrix's rows before any goes on, so
+        // that it is read in order.
+        if (own.b == Source::kInPlace && own.peeled == 0 && own.lanes > 1) {
+          own.prefetches = plan.prefetches;
+          own.k_block = kStepsInSweep;
+          own.n_block = *AsInt(axes.column.extent) / own.tile_columns;
+          own.m_block = kLeastRowsToCopy;
+        }
         return follow(one, own);
       });
   const ReductionNest total(

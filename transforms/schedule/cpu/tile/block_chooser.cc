@@ -13,8 +13,11 @@ namespace weft {
 namespace {
 
 constexpr int64_t kMostRows = 8;
-// A broadcast, a product, a constant and a scale.
-constexpr int64_t kWorkingRegisters = 4;
+// A broadcast of A serves both.
+constexpr int64_t kVectors = 2;
+// They hold B as it is stored and as it is decoded, a broadcast, a product and
+// constants.
+constexpr int64_t kWorkingRegisters = 8;
 
 bool CanPackAll(const ReductionNest& nest, const TileAxes& axes,
                 Scheduler& scheduler) {
@@ -76,20 +79,19 @@ std::optional<Plan> ChooseBlockPlan(const ReductionNest& nest,
   const Interval codes = scheduler.facts().Bounds(product.b.value);
   plan.nibbles = codes.min >= 0 && codes.max <= 15 && length % (2 * group) == 0;
 
-  // An instruction that works in 16 bits adds up a whole block there, for which
-  // the registers hold a block of one vector of B. Any other takes a step at a
-  // time for two vectors. A long sum cuts its innermost loop, which must be
-  // that of the blocks.
+  // Written out, a block can be added up in the 16 bits of an instruction that
+  // saturates. A long sum cuts its innermost loop, which must be that of the
+  // blocks.
   const bool is_whole =
       (dot && dot->saturates) || plan.summation.order != SumOrder::kPlain;
-  plan.k_unroll = is_whole ? length : group * (plan.nibbles ? 2 : 1);
-  const int64_t vectors = is_whole ? 1 : 2;
-  const int64_t registers_of_b = vectors * plan.k_unroll / group;
-  const int64_t rows = EstimateTrips(axes.rows, kTypicalExtent);
+  plan.k_unroll = is_whole ? length : std::gcd(length, 4 * group);
+  // The tile holds the blocks' sums. The totals may wait in memory, being used
+  // far less.
   plan.tile_rows = std::clamp<int64_t>(
-      (target.vector_registers - kWorkingRegisters - registers_of_b) / vectors,
-      1, std::clamp<int64_t>(rows, 1, kMostRows));
-  plan.tile_columns = vectors * plan.lanes;
+      (target.vector_registers - kWorkingRegisters) / kVectors, 1,
+      std::clamp<int64_t>(EstimateTrips(axes.rows, kTypicalExtent), 1,
+                          kMostRows));
+  plan.tile_columns = kVectors * plan.lanes;
   plan.single_row = scheduler.blocks().empty() &&
                     std::ranges::any_of(axes.rows, [](const Loop& row) {
                       return !row.extent.Is<IntConst>();

@@ -81,27 +81,22 @@ LoopNest BuildBlockSteps(const ReductionNest& nest, const TileAxes& axes,
     const Expr rhs = CastTo(DType::kI32, code);
     return plan.swaps_dot ? Mul(rhs, lhs) : Mul(lhs, rhs);
   };
-  const bool is_whole = AsInt(round.extent) == 1;
+  // Each group is a scope, which a tile's rows and vectors go through side by
+  // side.
   const Var running("dot", TensorType(DType::kI32, {}), VarKind::kMutable);
-  Expr sum = is_whole ? Expr() : Load(running, {});
+  std::vector<Stmt> groups;
   for (int64_t first = 0; first < plan.k_unroll; first += group) {
     std::vector<Expr> products(group);
     for (int member = 0; member < group; ++member)
       products[member] = product_at(first, member);
-    const Expr part = dot ? dot->Meaning(products) : products[0];
-    sum = sum ? Add(sum, part) : part;
+    groups.push_back(
+        Scope(AddTo(running, dot ? dot->Meaning(products) : products[0])));
   }
-
-  const auto add_term = [&](const Expr& total) {
-    return AddTo(axes.lowered.accumulator,
-                 Substitute(term, product.block_term->dot, total));
-  };
-  const Stmt work =
-      is_whole
-          ? add_term(Substitute(sum, round.var, Index(0)))
-          : Sequence({Alloc(running), Store(running, {}, Number(sum.type(), 0)),
-                      For(round.var, round.extent, Store(running, {}, sum)),
-                      add_term(Load(running, {}))});
+  const Stmt work = Sequence(
+      {Alloc(running), Store(running, {}, Number(ScalarType(DType::kI32), 0)),
+       LoopNest({round}, Sequence(groups)).Build(),
+       AddTo(axes.lowered.accumulator,
+             Substitute(term, product.block_term->dot, Load(running, {})))});
   return {{block},
           Sequence({plan.prefetches
                         ? PrefetchOfBlocks(work, block.var, position.panel)

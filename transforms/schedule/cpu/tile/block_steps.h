@@ -1,8 +1,10 @@
 // The micro-kernel of a sum of blocks, for one result. With `vpmaddubsw`, codes
 // of 4 bits and blocks of 32, a step of it is:
 //
-//   dot = a[block, 0..4] . low(codes[panel, block, 0, ..])
-//       + a[block, 4..8] . high(codes[panel, block, 0, ..]) + ...
+//   dot = 0
+//   dot += a[block, 0..4] . low(codes[panel, block, 0, ..])
+//   dot += a[block, 4..8] . high(codes[panel, block, 0, ..])
+//   and so for the other three bytes
 //   acc += f32(dot) * scales[panel, block, ..]
 
 #ifndef WEFT_TRANSFORMS_SCHEDULE_CPU_TILE_BLOCK_STEPS_H_

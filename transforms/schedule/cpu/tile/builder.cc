@@ -44,6 +44,14 @@ class TileBuilder {
     } else if (axes_.product != nullptr) {
       ReadOperands();
     }
+    if (plan_.prefetches && plan_.b == Source::kInPlace &&
+        axes_.product != nullptr)
+      k_.set_body(Sequence(
+          {PrefetchOfNextBlock(axes_.product->b.stored, k_.loops().back(),
+                               plan_.k_block, axes_.column.var,
+                               position_.panel * plan_.tile_columns,
+                               plan_.tile_columns),
+           k_.body()}));
     scheduler_.Simplify(k_);
     if (plan_.lanes > 1 && !plan_.masked &&
         plan_.tile_rows * plan_.tile_vectors() > 1)
@@ -218,20 +226,6 @@ class TileBuilder {
           block, panels_,
           plan.m_block > 1 ? std::optional(turn) : std::nullopt);
       block.set_body(Sequence({hint, block.body()}));
-    }
-    // Read in place, B is one part of a longer sum, and the next part follows
-    // it.
-    if (plan.prefetches && plan.b == Source::kInPlace &&
-        axes_.product != nullptr) {
-      const Loop& k = block.loops().back();
-      const Load next = Substitute(axes_.product->b.stored, k.var,
-                                   k.var + EstimateTrips({k}, 0))
-                            .As<Load>();
-      block.set_body(
-          Sequence({PrefetchOfRun(next, axes_.column.var,
-                                  position_.panel * plan.tile_columns,
-                                  plan.tile_columns),
-                    block.body()}));
     }
     const bool spills = !blocks.empty();
     const Var& accumulator = axes_.lowered.accumulator;

@@ -17,9 +17,8 @@ namespace {
 constexpr int64_t kCacheLineBytes = 64;
 // About what main memory delivers while one fetch from it is under way.
 constexpr int64_t kPrefetchBytes = 4096;
-// So many blocks of 4-bit codes, in a panel of eight columns, are as long as
-// that.
-constexpr int64_t kBlocksAhead = 32;
+// So many blocks of 4-bit codes, in a panel of 16 columns, are as long as that.
+constexpr int64_t kBlocksAhead = 16;
 
 }  // namespace
 
@@ -75,6 +74,19 @@ Stmt PrefetchOfRun(const Load& load, const Var& var, const Expr& first,
         Prefetch(load.buffer().As<Var>(),
                  Substitute(load, var, first + i).As<Load>().indices()));
   return Sequence(lines);
+}
+
+Stmt PrefetchOfNextBlock(const Load& b, const Loop& k, int64_t k_block,
+                         const Var& column, const Expr& first,
+                         int64_t columns) {
+  // A part of a longer sum may fetch from the next part. Past the end of the
+  // whole, a page may not be there, and each hint would take a hundred cycles.
+  Expr end = k.extent;
+  if (const auto* part = k.extent.TryAs<BinaryOf<BinaryOp::kMin>>())
+    end = part->lhs().Is<IntConst>() ? part->rhs() : part->lhs();
+  return PrefetchOfRun(
+      Substitute(b, k.var, Min(k.var + k_block, end - 1)).As<Load>(), column,
+      first, columns);
 }
 
 Stmt PrefetchOfBlocks(const Stmt& step, const Var& block, const Var& panel) {

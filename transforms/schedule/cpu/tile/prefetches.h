@@ -29,6 +29,11 @@ Stmt PrefetchOfPanels(const LoopNest& block, const Var& panels,
 Stmt PrefetchOfRun(const Load& load, const Var& var, const Expr& first,
                    int64_t count);
 
+// The same for `columns` columns of an operand that is read in place, `k_block`
+// steps ahead.
+Stmt PrefetchOfNextBlock(const Load& b, const Loop& k, int64_t k_block,
+                         const Var& column, const Expr& first, int64_t columns);
+
 // The hints for one block of a sum of blocks. They fetch a later block of each
 // buffer that `step` reads in panels.
 Stmt PrefetchOfBlocks(const Stmt& step, const Var& block, const Var& panel);

@@ -1,0 +1,1 @@
+"""Times language models on Weft, llama.cpp and ONNX Runtime GenAI."""
