@@ -205,16 +205,18 @@ absl::StatusOr<KernelLibrary> CompileKernelLibrary(
       kernels};
 }
 
-absl::StatusOr<std::unique_ptr<Executable>> Link(
-    const Module& module, std::string_view entry,
-    const CompileOptions& options) {
+absl::StatusOr<std::unique_ptr<Context>> Link(const Module& module,
+                                              std::string_view entry,
+                                              const CompileOptions& options) {
   WEFT_ASSIGN_OR_RETURN(
       Image image, GenerateImage(module, entry, *BackendFor(options), options));
   // While the module holds the weights, gathering them would only add a copy.
-  return Pooled(LoadImage(std::move(image), options), options.threads);
+  WEFT_ASSIGN_OR_RETURN(const Model model,
+                        LoadImage(std::move(image), options));
+  return model.new_context(options.threads);
 }
 
-absl::StatusOr<std::unique_ptr<Executable>> CompileWithPlainPasses(
+absl::StatusOr<std::unique_ptr<Context>> CompileWithPlainPasses(
     Module module, std::string_view entry, const CompileOptions& options) {
   CompileOptions on_cpu = options;
   on_cpu.target = Target::kCpu;

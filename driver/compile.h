@@ -54,12 +54,12 @@ absl::StatusOr<Model> CompileAndLoad(Module module, std::string_view entry,
 // `module` has been through all the passes.
 absl::StatusOr<KernelLibrary> CompileKernelLibrary(
     const Module& module, const CompileOptions& options);
-absl::StatusOr<std::unique_ptr<Executable>> Link(const Module& module,
-                                                 std::string_view entry,
-                                                 const CompileOptions& options);
+absl::StatusOr<std::unique_ptr<Context>> Link(const Module& module,
+                                              std::string_view entry,
+                                              const CompileOptions& options);
 
 // With the passes of `-O0`, whatever the options say to LLVM.
-absl::StatusOr<std::unique_ptr<Executable>> CompileWithPlainPasses(
+absl::StatusOr<std::unique_ptr<Context>> CompileWithPlainPasses(
     Module module, std::string_view entry, const CompileOptions& options);
 
 // Drops what `entry` does not reach, and lets it be called from outside.

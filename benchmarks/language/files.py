@@ -72,7 +72,9 @@ def _checkpoint(recipe: Recipe) -> Iterator[Path]:
 def _write_genai(checkpoint: Path, precision: str, folder: Path) -> None:
     builder = resources.files("onnxruntime_genai") / "models" / "builder.py"
     command = [sys.executable, str(builder), "-i", checkpoint, "-o", folder, "-p", precision]
-    command += ["-e", "cpu", "-c", folder.with_name("cache"), "--extra_options", "hf_token=false"]
+    # The builder has no recipe for f16 on a CPU, and would leave out GroupQueryAttention.
+    command += ["-e", "cuda" if precision == "fp16" else "cpu", "-c", folder.with_name("cache")]
+    command += ["--extra_options", "hf_token=false"]
     built = subprocess.run(list(map(str, command)), capture_output=True, text=True, check=False)
     if built.returncode != 0:
         raise BenchmarkError(f"GenAI's builder failed:\n{built.stderr[-2000:]}")

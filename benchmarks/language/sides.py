@@ -26,6 +26,7 @@ def _genai(name: str, threads: int) -> Generate:
     import onnxruntime_genai as genai
 
     config = genai.Config(str(files.genai_folder(name)))
+    config.clear_providers()
     options = {"decoder": {"session_options": {"intra_op_num_threads": threads}}}
     config.overlay(json.dumps({"model": options}))
     model = genai.Model(config)

@@ -202,6 +202,7 @@ cc_library(
     hdrs = ["stages.h"],
     deps = [
         ":bounds",
+        ":donation",
         ":kernel_checks",
         ":mismatch",
         ":narrow",
@@ -255,5 +256,19 @@ cc_library(
         "//third_party:absl",
         "//transforms/graph/narrow:narrow_weights",
         "//transforms/graph/narrow:widen_floats",
+    ],
+)
+
+cc_library(
+    name = "donation",
+    srcs = ["donation.cc"],
+    hdrs = ["donation.h"],
+    deps = [
+        "//ir:module",
+        "//ir:op",
+        "//ir:walk",
+        "//runtime:context",
+        "//runtime:status_macros",
+        "//third_party:absl",
     ],
 )

@@ -5,6 +5,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "analysis/verifier.h"
+#include "checking/validation/donation.h"
 #include "checking/validation/narrow.h"
 #include "interp/interpreter.h"
 #include "runtime/status_macros.h"
@@ -55,7 +56,14 @@ class Stages::Build {
                        {.max_steps = max_steps_ * kMostSlowdown});
     }
     WEFT_RETURN_IF_ERROR(Link(trial.entry));
-    return compiled_->Run(trial.args);
+    absl::StatusOr<Value> result = compiled_->Run(trial.args);
+    if (!result.ok() || !is_final_ || !MayUpdateInPlace(module_)) return result;
+    WEFT_ASSIGN_OR_RETURN(const Value donated,
+                          RunWithDonations(*compiled_, trial.args, *result));
+    const absl::Status difference = CompareValues(donated, *result, {});
+    if (difference.ok()) return result;
+    return absl::FailedPreconditionError(
+        absl::StrCat("with its arguments donated, ", difference.message()));
   }
 
   // What its kernels gave on the way to `result`. None, if running them one by
@@ -89,7 +97,7 @@ class Stages::Build {
   bool is_final_;
   CompileOptions options_;
   int64_t max_steps_;
-  std::unique_ptr<Executable> compiled_;
+  std::unique_ptr<Context> compiled_;
   std::optional<KernelRunner> kernels_;
 };
 

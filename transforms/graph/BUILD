@@ -263,6 +263,7 @@ cc_library(
     deps = [
         ":open_entry",
         "//ir:arithmetic",
+        "//ir:free_variables",
         "//ir:match",
         "//ir:nodes",
         "//ir:op",

@@ -5,6 +5,7 @@
 #include <optional>
 #include <string_view>
 
+#include "absl/container/flat_hash_map.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_replace.h"
@@ -140,6 +141,28 @@ class StateKeeper {
                               : absl::StrJoin(entry_.inputs, ", ", append)));
   }
 
+  // Caches that start empty, and gain as much in each call, always have one
+  // length. This pairs the symbols of such lengths with the first of them.
+  std::vector<Replacement> EqualLengths() {
+    std::vector<Replacement> equal;
+    absl::flat_hash_map<Node, Expr, StructuralHasher, StructuralEquality>
+        by_gain;
+    for (const Part& part : parts_) {
+      const std::optional<Appending> appending = AppendingOf(part);
+      if (!appending) continue;
+      const Var& length = DimsOf(part.input)[appending->axis].As<Var>();
+      const Expr gain = CanonicalDimension(
+          DimsOf(part.output.value)[appending->axis] - length);
+      const Expr first = by_gain.try_emplace(gain, length).first->second;
+      if (first != length && !IsGivenByCall(length) &&
+          std::ranges::count(equal, length, &Replacement::first) == 0 &&
+          std::ranges::count(equal, first, &Replacement::first) == 0 &&
+          std::ranges::count(equal, length, &Replacement::second) == 0)
+        equal.emplace_back(length, first);
+    }
+    return equal;
+  }
+
   absl::StatusOr<Function> Finish() && {
     for (Part& part : parts_) WEFT_RETURN_IF_ERROR(Classify(part));
     std::vector<Expr> described;
@@ -179,15 +202,22 @@ class StateKeeper {
            });
   }
 
-  absl::Status Classify(Part& part) {
-    Stmt* const binding = entry_.DefinitionOf(part.output.value);
+  // Nothing unless the part grows along an axis whose extent is a symbol.
+  std::optional<Appending> AppendingOf(const Part& part) {
+    const Stmt* const binding = entry_.DefinitionOf(part.output.value);
     const std::optional<Appending> appending =
         binding != nullptr
             ? Appending::Of(binding->As<Let>().value(), part.input)
             : std::nullopt;
+    return appending && DimsOf(part.input)[appending->axis].Is<Var>()
+               ? appending
+               : std::nullopt;
+  }
+
+  absl::Status Classify(Part& part) {
+    const std::optional<Appending> appending = AppendingOf(part);
     const List<Expr> dims = DimsOf(part.input);
-    const bool appends = appending && dims[appending->axis].Is<Var>();
-    if (appends) part.port.axis = static_cast<int64_t>(appending->axis);
+    if (appending) part.port.axis = static_cast<int64_t>(appending->axis);
     for (int64_t axis = 0; axis < std::ssize(dims); ++axis) {
       if (axis == part.port.axis || IsGivenByCall(dims[axis])) continue;
       if (part.port.axis >= 0 || !dims[axis].Is<Var>() ||
@@ -197,7 +227,8 @@ class StateKeeper {
             part.input.name(), "`; fix it with --dim"));
       part.port.axis = axis;
     }
-    if (appends) AppendInPlace(part, *appending, *binding);
+    if (appending)
+      AppendInPlace(part, *appending, *entry_.DefinitionOf(part.output.value));
     return absl::OkStatus();
   }
 
@@ -248,10 +279,22 @@ class StateKeeper {
 
 absl::StatusOr<Function> KeepState(Function function, const StatePairs& pairs) {
   if (pairs.empty()) return function;
-  WEFT_ASSIGN_OR_RETURN(OpenEntry entry, OpenEntry::Of(std::move(function)));
+  WEFT_ASSIGN_OR_RETURN(OpenEntry entry, OpenEntry::Of(function));
   StateKeeper keeper(std::move(entry));
   for (const auto& pair : pairs) WEFT_RETURN_IF_ERROR(keeper.Take(pair));
-  return std::move(keeper).Finish();
+  const std::vector<Replacement> equal = keeper.EqualLengths();
+  if (equal.empty()) return std::move(keeper).Finish();
+
+  // Otherwise attention would check that its keys and values fit, and copy one
+  // for that.
+  std::vector<Var> symbols(function.symbols().vars().begin(),
+                           function.symbols().vars().end());
+  std::erase_if(symbols, [&](const Var& symbol) {
+    return std::ranges::count(equal, symbol, &Replacement::first) > 0;
+  });
+  function.set_symbols(Definitions(symbols));
+  return KeepState(Substitute(std::move(function), equal).As<Function>(),
+                   pairs);
 }
 
 // The attribute may have been edited as text. One that does not fit the ports

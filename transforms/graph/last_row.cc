@@ -5,9 +5,11 @@
 #include <utility>
 #include <vector>
 
+#include "absl/container/flat_hash_set.h"
 #include "absl/strings/str_cat.h"
 #include "ir/algebra/polynomial.h"
 #include "ir/arithmetic.h"
+#include "ir/free_variables.h"
 #include "ir/match.h"
 #include "ir/op.h"
 #include "ir/structural.h"
@@ -91,13 +93,16 @@ std::optional<Position> PositionTakenBy(const Call& call) {
   return position;
 }
 
+using Variables = absl::flat_hash_set<Expr>;
+
 // The call that gives only that position of `value`. Null unless it reaches a
-// product.
+// product. What a closure captures stays whole, since a loop may take each
+// position in turn.
 Expr Narrowed(const Expr& value, const Position& position, int ops_left,
-              Rewriter& rewriter) {
+              const Variables& captured, Rewriter& rewriter) {
   const auto* call = rewriter.ValueOf(value).TryAs<Call>();
-  if (ops_left == 0 || !HasElementRule(call) || call->op()->takes_subscripts ||
-      !rewriter.HasOneUse(value))
+  if (ops_left == 0 || captured.contains(value) || !HasElementRule(call) ||
+      call->op()->takes_subscripts || !rewriter.HasOneUse(value))
     return {};
   const bool is_product =
       call->op()->pattern == OpPattern::kReduction && !call->op()->reads_once;
@@ -133,7 +138,8 @@ Expr Narrowed(const Expr& value, const Position& position, int ops_left,
     if (is_product && rewriter.IsConstant(args[arg])) return {};
     const Position own = {*axes[arg], position.index};
     const Expr deeper =
-        is_product ? Expr() : Narrowed(args[arg], own, ops_left - 1, rewriter);
+        is_product ? Expr()
+                   : Narrowed(args[arg], own, ops_left - 1, captured, rewriter);
     reaches_product |= !!deeper;
     args[arg] = deeper ? deeper : SliceAt(args[arg], own);
   }
@@ -146,12 +152,14 @@ Expr Narrowed(const Expr& value, const Position& position, int ops_left,
              : Call();
 }
 
-Expr HoistSlice(const Call& call, Rewriter& rewriter) {
+Expr HoistSlice(const Call& call, const Variables& captured,
+                Rewriter& rewriter) {
   const std::optional<Position> position = PositionTakenBy(call);
   // A slice that is out of range must not start to fail where its result is
   // empty.
   if (!position || AsInt(DimsOf(call).back()).value_or(0) == 0) return {};
-  return Narrowed(call.args()[0], *position, kMostOpsAfterProduct, rewriter);
+  return Narrowed(call.args()[0], *position, kMostOpsAfterProduct, captured,
+                  rewriter);
 }
 
 }  // namespace
@@ -173,12 +181,19 @@ absl::StatusOr<Function> KeepLastRow(Function function,
 
 absl::StatusOr<Function> HoistSlices(Function function,
                                      const PassContext& context) {
-  static const auto* const rewrite =
-      new GreedyRewrite({MakePattern("hoist-slice", HoistSlice)});
-  const bool has_any = Any(function, [](const Call& call) {
-    return PositionTakenBy(call).has_value();
+  Variables captured;
+  bool has_any = false;
+  Walk<Sharing::kDag>(function.body(), [&](const Expr& expr) {
+    has_any = has_any || (expr.Is<Call>() && PositionTakenBy(expr.As<Call>()));
+    if (!expr.Is<Function>()) return;
+    for (const Var& var : FreeVariables(expr)) captured.insert(var);
   });
-  return has_any ? (*rewrite)(std::move(function), context) : function;
+  if (!has_any) return function;
+  const GreedyRewrite rewrite(
+      {MakePattern("hoist-slice", [&](const Call& call, Rewriter& rewriter) {
+        return HoistSlice(call, captured, rewriter);
+      })});
+  return rewrite(std::move(function), context);
 }
 
 }  // namespace weft

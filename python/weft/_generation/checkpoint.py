@@ -1,6 +1,5 @@
 """Converts a checkpoint of Hugging Face to ONNX, once, with the names that Optimum uses."""
 
-import contextlib
 import hashlib
 import os
 import tempfile
@@ -31,6 +30,9 @@ def converted(checkpoint: Path) -> Path:
         made.mkdir()
         language_models.export(checkpoint, made)
         # Another process may have finished first.
-        with contextlib.suppress(OSError):
+        try:
             made.rename(folder)
+        except OSError:
+            if not folder.exists():
+                raise
     return folder

@@ -76,7 +76,7 @@ class Decoder:
         self.model = open_source(source, options)[0]
         self.encoder = layout.encoder and open_source(_declared(layout.encoder, None)[0], options)[0]
         # A merged decoder may lack a causal mask in the branch that has a past.
-        self.resumes_with_one_token = "use_cache_branch" in inputs
+        self.resumes_with_one_token = "use_cache_branch" in inputs or layout.has_square_mask
 
 
 class Session:

@@ -25,6 +25,8 @@ class Layout(NamedTuple):
     """What a decoder that follows an encoder begins with."""
     head_size: int | None
     """It is given where the model leaves it symbolic."""
+    has_square_mask: bool = False
+    """Its causal mask does not cover the past, so after a past it takes one token at a time."""
 
 
 def read_settings(path: Path) -> dict[str, Any]:
@@ -56,6 +58,8 @@ def _of_genai(folder: Path, config: dict[str, Any]) -> Layout:
         end_tokens=_end_tokens(model),
         start_token=None,
         head_size=decoder.get("head_size"),
+        # The builder shares the buffers where it writes GroupQueryAttention, and else that mask.
+        has_square_mask=config.get("search", {}).get("past_present_share_buffer") is False,
     )
 
 

@@ -231,6 +231,29 @@ class AttentionMatcher {
 
 }  // namespace
 
+Pattern SharedHeadsPattern() {
+  return MakePattern(
+      "shared-heads", [](const Call& call, Rewriter& rewriter) -> Expr {
+        if (AsCallOf(call, "attention") == nullptr) return {};
+        std::vector<Expr> args(call.args().begin(), call.args().end());
+        const auto has_all_heads = [&](const Expr& arg) {
+          return !BatchOf(arg).empty() &&
+                 SameDimension(BatchOf(arg).back(), BatchOf(call).back());
+        };
+        if (BatchOf(call).empty() ||
+            !std::all_of(args.begin(), args.begin() + 3, has_all_heads))
+          return {};
+        for (const size_t shared : {1, 2})
+          args[shared] = WithoutRepeatedHeads(args[shared], rewriter);
+        if (has_all_heads(args[1]) ||
+            !SameDimension(BatchOf(args[1]).back(), BatchOf(args[2]).back()))
+          return {};
+        const absl::StatusOr<Call> shared =
+            MakeOpCall("attention", args, call.attributes().all());
+        return shared.ok() ? *shared : Call();
+      });
+}
+
 Pattern AttentionPattern() {
   return MakePattern("attention", [](const Call& product, Rewriter& rewriter) {
     const Expr attention = AttentionMatcher(rewriter).Match(product);

@@ -14,6 +14,8 @@
 namespace weft {
 
 Pattern AttentionPattern();
+// Drops the repeats of keys and values in front of a call of `attention`.
+Pattern SharedHeadsPattern();
 Patterns NormPatterns();
 Pattern RotaryPattern();
 

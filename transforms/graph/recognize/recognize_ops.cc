@@ -12,6 +12,7 @@ absl::StatusOr<Function> RecognizeOps(Function function,
   static const auto* const rewrite = [] {
     Patterns patterns = NormPatterns();
     patterns.push_back(AttentionPattern());
+    patterns.push_back(SharedHeadsPattern());
     patterns.push_back(RotaryPattern());
     return new GreedyRewrite(std::move(patterns));
   }();
