@@ -3,7 +3,7 @@
 LINT_STEPS=(clang-format buildifier layering ruff mypy clang-tidy)
 # Source files include what these targets write.
 GENERATED_HEADERS=(//benchmarks/micro:tiny.h //examples:digits_model.h //tools:version.h
-  //tests/library:{lookup,spin,step}.h)
+  //tests/library:{decoder,lookup,spin,step}.h)
 
 # Runs a command, given after `--`, on the files that match any of the patterns before it.
 # New files count before they are added to Git.

@@ -1,6 +1,9 @@
 # Runs Python with the package as it is in the checkout. Sourced by ./dev.
 
-PACKAGE_SUITES=(rapidocr faster_whisper fastembed torch language_models neighbours)
+PACKAGE_SUITES=(rapidocr faster_whisper fastembed torch language_models genai neighbours)
+
+# llama.cpp reads this as it is installed. Built for any processor, it would be no fair peer.
+export CMAKE_ARGS="-DGGML_NATIVE=ON -DLLAVA_BUILD=OFF"
 
 # Runs the Python of the environment $1 with the other arguments.
 run_python() {
@@ -18,6 +21,7 @@ run_package_suite() {
   case $1 in
     faster_whisper) need_packages espeak-ng ;;
     torch | language_models) environment=export ;;
+    genai) environment=language && need_packages cmake g++ ;;
     neighbours)
       environment=export
       need_packages ocl-icd-libopencl1 pocl-opencl-icd

@@ -94,7 +94,7 @@ Operand EmitAlias(Emitter& emitter, const Call& call) {
               {emitter.convert().Object(source),
                Sum(builder, offset, emitter.convert().Address(source))});
   return InObject{
-      builder.Emit(Holds::kObject, {Opcode::kWrap, call.dtype()}, dims)};
+      builder.Emit(Holds::kObject, {.opcode = Opcode::kWrap, .dtype = call.dtype(), .immediate = 1}, dims)};
 }
 
 Operand EmitLoop(Emitter& emitter, const Call& call) {

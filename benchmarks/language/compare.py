@@ -82,6 +82,19 @@ def _bytes_in_step(name: str, length: int) -> int:
     return (folder / "model.onnx.data").stat().st_size + cache
 
 
+def _start_up(name: str, threads: int) -> str:
+    """The timed processes have filled the compile cache."""
+    length = _SHORT if files.RECIPES[name].is_seeded else _LONG
+    arguments = map(str, (files.genai_folder(name), threads, length))
+    command = [sys.executable, "-P", "-m", "benchmarks.language.first_token", *arguments]
+    seconds, peak = map(float, subprocess.check_output(command).split())
+    held = _bytes_in_step(name, length) / 1e6
+    return (
+        f"  Weft's first token: {seconds:.2f} s. Its peak by {length} tokens: {peak:.0f} MB, "
+        f"of which the weights and the cache are {held:.0f}"
+    )
+
+
 def _entries(name: str, threads: int, rounds: int) -> Iterator[Json]:
     subprocess.run([sys.executable, "-P", "-m", files.__name__, name], check=True)
     most = bandwidth.bytes_per_second(threads)
@@ -105,6 +118,7 @@ def _entries(name: str, threads: int, rounds: int) -> Iterator[Json]:
             line += f", {share:.0%} of the bandwidth"
         print(line, flush=True)
         yield entry
+    print(_start_up(name, threads), flush=True)
 
 
 def main() -> None:

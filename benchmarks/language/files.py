@@ -38,6 +38,7 @@ RECIPES = {
     "smollm2-int4": Recipe("int4", "Q4_0"),
     "smollm2-int8": Recipe("int8", "Q8_0"),
     "smollm2-f16": Recipe("fp16", "F16"),
+    "smollm2-f32": Recipe("fp32", "F32"),
     "billion-int4": Recipe("int4", "Q4_0", is_seeded=True),
 }
 

@@ -93,6 +93,8 @@ constexpr std::array kGraphPasses = {
     "fold-constants",
     "fold-small-constants",
     "fuse-ops",
+    "hoist-slices",
+    "use-aliases, lower-ops, plan-memory",
     "lower-ops",
     "lower-ops, fuse-rows",
     "lower-ops, plan-memory",

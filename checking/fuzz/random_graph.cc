@@ -114,6 +114,23 @@ class GraphWriter {
           }
         }
         break;
+      case 7:
+        for (const Matrix& y : values_) {
+          if (y.rows == x.columns) {
+            return {
+                Substitute(
+                    "crop(relu(matmul($0, $1)), [$2 - 1, 0], [1, 1], [1, $3])",
+                    x.text, y.text, x.rows, y.columns),
+                "1", y.columns};
+          }
+        }
+        break;
+      case 8:
+        // Whether this works in place depends on what else uses the matrix.
+        return {Substitute("scatter($0, reduce_sum($0, axes = [0], keep_dims = "
+                           "true), const i64[1] [0])",
+                           x.text),
+                x.rows, x.columns};
       case 6:
         if (!can_call_) break;
         return {Substitute("@mix($0, $1)", x.text, Like(x).text), x.rows,
@@ -183,6 +200,13 @@ class GraphWriter {
         values_.push_back({fresh + "p", x.rows, x.columns});
         const auto [body, result] = Region(x, depth);
         values_.pop_back();
+        if (dice_.OneIn(2)) {
+          return Substitute(
+              "let $0 = func($0i: index, $0p: $1) -> (bool, index, $1) "
+              "{\n$2return ($0i < 1, $0i + 1, $3)\n}\n"
+              "let $4 = loop($0, true, 0, $5).2\n",
+              fresh, TypeOf(x), body, result, Define(x), x.text);
+        }
         return Substitute(
             "let $0 = func($0p: $1) -> $1 {\n$2return $3\n}\nlet $4 = "
             "$0($0($5))\n",

@@ -53,19 +53,19 @@ std::optional<Arm> TraceIf(const Expr& condition,
   }
 }
 
-// `tensor`, with a symbol for each dimension that is unknown.
-Array Completed(const Expr& tensor) {
+// `value`, with a symbol for each dimension that is unknown.
+Array Completed(const Expr& value) {
+  const Var tensor = formula::Builder::Current().Bind(value);
   const bool is_complete = tensor.type().As<TensorType>().is_complete();
   return Array(
       is_complete ? tensor
                   : formula::Builder::Current().BindAs(tensor, DimsOf(tensor)));
 }
 Arrays Unpack(Expr tuple) {
-  formula::Builder& builder = formula::Builder::Current();
-  const Var all = builder.Bind(std::move(tuple));
+  const Var all = formula::Builder::Current().Bind(std::move(tuple));
   Arrays items;
   for (size_t i = 0; i < all.type().As<TupleType>().items().size(); ++i) {
-    items.push_back(Completed(builder.Bind(TupleItem(all, i))));
+    items.push_back(Completed(TupleItem(all, i)));
   }
   return items;
 }
@@ -148,7 +148,7 @@ class Collector {
       const Dim end = Extent(first + count);
       buffer = Branch(
           Le(end, buffer.dim(1)), [&] { return Arrays{buffer}; },
-          [&] { return Arrays{buffer.PadAxis(1, 0, end)}; })[0];
+          [&] { return Arrays{Concat({buffer, Zeros(end)}, 1)}; })[0];
     }
     carried.next.push_back(formula::Materialized(
         Apply("write_rows", {buffer, piece.Reshape({1, count, width_}),
@@ -159,10 +159,7 @@ class Collector {
   }
 
   void AppendInitial(std::vector<Expr>& args) const {
-    args.push_back(formula::Materialized(
-        Array::Of(0.0, dtype_)
-            .BroadcastTo({1, rows_ ? rows_ : Dim(0), width_})
-            .expr()));
+    args.push_back(formula::Materialized(Zeros(rows_ ? rows_ : Dim(0)).expr()));
     if (!rows_)
       args.insert(args.end(), 1 + std::ranges::count(dims_, Dim()), Index(0));
   }
@@ -179,6 +176,8 @@ class Collector {
   }
 
  private:
+  Array Zeros(const Dim& count) const { return Array::Of(0.0, dtype_).BroadcastTo({1, count, width_}); }
+
   DType dtype_;
   Dim rows_;
   // The axes after the first. Each is null if it is not known before the loop.
@@ -219,7 +218,7 @@ class LoopBuilder {
 
     std::vector<Expr> items;
     for (size_t i = 2; i + 1 < args.size(); ++i)
-      items.push_back(builder.Bind(TupleItem(last, i)));
+      items.push_back(TupleItem(last, i));
     List<Expr> results = items;
     Step all;
     while (all.state.size() < initial_.size())

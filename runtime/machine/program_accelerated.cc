@@ -56,6 +56,12 @@ absl::Status ApplyWithAccelerator(Accelerator& accelerator,
     case Opcode::kClone:
       WEFT_RETURN_IF_ERROR(accelerator.Fetch(operands[0].As<Tensor>()));
       return Hold(CopyOf(accelerator, operands[0].As<Tensor>()), result);
+    case Opcode::kWrap:
+      // The device knows an argument or a constant only by its first address.
+      WEFT_RETURN_IF_ERROR(on_host());
+      if (instruction.immediate == 0) return absl::OkStatus();
+      WEFT_RETURN_IF_ERROR(accelerator.Fetch(result.As<Tensor>()));
+      return Hold(CopyOf(accelerator, result.As<Tensor>()), result);
     case Opcode::kElement:
       WEFT_RETURN_IF_ERROR(accelerator.Fetch(operands[0].As<Tensor>()));
       return on_host();

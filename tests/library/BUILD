@@ -17,6 +17,13 @@ weft_library(
 )
 
 weft_library(
+    name = "decoder",
+    testonly = True,
+    flags = ["--state=past=present"],
+    model = "decoder.weft",
+)
+
+weft_library(
     name = "spin",
     testonly = True,
     model = "spin.weft",
@@ -34,6 +41,8 @@ cc_test(
         "library_test.cc",
     ],
     data = [
+        "decoder.weft",
+        "many_sessions.c",
         "many_threads.c",
         "product.c",
         "step.weft",
@@ -41,6 +50,7 @@ cc_test(
         "//runtime/library:under_tsan",
     ],
     deps = [
+        ":decoder",
         ":lookup",
         ":spin",
         ":step",

@@ -12,6 +12,7 @@
 #include "gmock/gmock.h"
 #include "gtest/gtest.h"
 #include "tests/library/allocation_count.h"
+#include "tests/library/decoder.h"
 #include "tests/library/lookup.h"
 #include "tests/library/step.h"
 
@@ -111,6 +112,7 @@ TEST_F(ApiTest, FillsTheCallersBuffers) {
   EXPECT_THAT(Error(), HasSubstr("is f32[2, 4], but its buffer is f32[1, 4]"));
   EXPECT_EQ(outputs_[1], nullptr);
   offered.dl_tensor = cache_.View();
+  offered.dl_tensor.byte_offset = sizeof(float);
   EXPECT_THAT(Error(), HasSubstr("overlaps the input `cache`"));
 }
 
@@ -189,6 +191,34 @@ TEST_F(ApiTest, ARepeatedCallIntoBuffersAllocatesNothing) {
   ASSERT_EQ(Run(), 0);
   EXPECT_GT(AllocationCount(), after_taking);
   for (DLManagedTensor* output : outputs_) output->deleter(output);
+}
+
+TEST(StateTest, AStepAllocatesNothingAndMayBeRewound) {
+  const WeftApi& weft = *decoder_library();
+  WeftModel* const model = weft.load(nullptr);
+  WeftContext* const context = weft.new_context(model, 1);
+  EXPECT_EQ(weft.state_count(model), 1);
+  Array<float> row = {{1, 1, 8}, std::vector<float>(8)};
+  Array<float> mean = row;
+  const DLTensor input = row.View();
+  DLManagedTensor buffer = {mean.View(), nullptr, nullptr};
+  DLManagedTensor* output = &buffer;
+  const auto step = [&](int64_t position) {
+    row.items[0] = static_cast<float>(position);
+    EXPECT_EQ(weft.run(context, &input, 1, &output, 1), 0);
+    EXPECT_NEAR(mean.items[0], row.items[0] / 2, 1e-3);
+  };
+  for (int i = 0; i < 300; ++i) step(i);
+  const int64_t before = AllocationCount();
+  for (int i = 300; i < 400; ++i) step(i);
+  EXPECT_EQ(AllocationCount(), before);
+
+  EXPECT_EQ(weft.state_length(context), 400);
+  EXPECT_EQ(weft.rewind(context, 401), 1);
+  EXPECT_EQ(weft.rewind(context, 10), 0);
+  step(10);
+  weft.delete_context(context);
+  weft.unload(model);
 }
 
 TEST_F(ApiTest, AForkedChildUsesItsParentsContext) {

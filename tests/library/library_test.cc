@@ -382,20 +382,27 @@ TEST_F(LibraryTest, AKilledCompileLeavesWholeFilesOrNone) {
               IsEmpty());
 }
 
-TEST_F(LibraryTest, EightThreadsAreCleanUnderThreadSanitizer) {
+TEST_F(LibraryTest, ManyThreadsAreCleanUnderThreadSanitizer) {
   // The linker takes the instrumented runtime in place of the archive's.
+  const auto run = [&](const std::string& name, const char* flags,
+                       const char* program) {
+    return Succeeds(absl::StrCat(
+        "set -e; name=", name, "; weft compile ",
+        Path("tests/library/" + name + ".weft"), flags, " -o $name.a\n", "cp ",
+        Path("runtime/library/under_tsan.o"),
+        " runtime.o; chmod u+w runtime.o\n",
+        R"(llvm-nm-22 -j runtime.o | sed -n "s/^weft_library$/& ${name}_library/p; s/^weft_[a-z_]*$/& &.$name/p" >names
+           llvm-nm-22 runtime.o | grep -q __tsan_write8
+           llvm-objcopy-22 --redefine-syms=names runtime.o
+           clang-22 -fsanitize=thread -fuse-ld=lld -I. )",
+        Path(program),
+        " runtime.o $name.a -lstdc++ -lm "
+        "-fsanitize-link-c++-runtime\n./a.out"));
+  };
+  EXPECT_EQ(run("step", "", "tests/library/many_threads.c"),
+            "0 threads failed\n");
   EXPECT_EQ(
-      Succeeds(absl::StrCat(
-          "set -e; weft compile ", Path("tests/library/step.weft"),
-          " -o step.a\n", "cp ", Path("runtime/library/under_tsan.o"),
-          " runtime.o; chmod u+w runtime.o\n",
-          R"(llvm-nm-22 -j runtime.o | sed -n 's/^weft_library$/& step_library/p; s/^weft_[a-z_]*$/& &.step/p' >names
-                   llvm-nm-22 runtime.o | grep -q __tsan_write8
-                   llvm-objcopy-22 --redefine-syms=names runtime.o
-                   clang-22 -fsanitize=thread -fuse-ld=lld -I. )",
-          Path("tests/library/many_threads.c"),
-          " runtime.o step.a -lstdc++ -lm "
-          "-fsanitize-link-c++-runtime\n./a.out")),
+      run("decoder", " --state past=present", "tests/library/many_sessions.c"),
       "0 threads failed\n");
 }
 

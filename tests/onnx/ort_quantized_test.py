@@ -131,3 +131,17 @@ def test_quantized_embedding():
     ids, segments = (integers(0, high, 2, 5, dtype=np.int32) for high in (9, 2))
     mask = np.int32([[1, 1, 1, 0, 0], [1] * 5])
     check(MS + "QEmbedLayerNormalization", ids, segments, *codes, mask, *scales, *zeros, outputs=2)
+
+
+@pytest.mark.parametrize(("bits", "depth", "zeros"), [(4, 64, False), (4, 70, True), (8, 96, True)])
+def test_n_bits_with_activations_as_bytes(bits, depth, zeros):
+    blocks = -(-depth // 32)
+    # On these, ONNX Runtime's products do not saturate, and no activation is near a tie.
+    a = integers(-126, 127, 2, 3, depth, dtype=np.float32)
+    a[..., ::32] = 127
+    a = np.float32(a + 0.25 * (a < 127)) / 100
+    codes = integers(0, 256, 19, blocks, 4 * bits, dtype=np.uint8)
+    zero = [integers(0, 256, 19, -(-blocks * bits // 8), dtype=np.uint8)] * zeros
+    inputs = [a, codes // (4 if bits == 8 else 1), floats(19, blocks) / 2**bits, *zero]
+    attributes = {"K": depth, "N": 19, "bits": bits, "block_size": 32, "accuracy_level": 4}
+    check(MS + "MatMulNBits", *inputs, constant=range(1, len(inputs)), atol=1e-4, **attributes)

@@ -105,8 +105,10 @@ def test_a_loop_builds_a_sequence(step):
 
 def test_a_loop_that_only_appends_does_not_carry_its_sequence(tmp_path):
     path = tmp_path / "model.onnx"
-    path.write_bytes(parsed(GROWING % "new = SequenceInsert (old, rows)").SerializeToString())
-    assert "func steps(first: index, count: index)" in str(weft.ir.load(path))
+    # Only then does a step write its own rows alone.
+    for inputs, writes_rows in {"old, rows": True, "old, rows, i": False}.items():
+        path.write_bytes(parsed(GROWING % f"new = SequenceInsert ({inputs})").SerializeToString())
+        assert ("write_rows" in str(weft.ir.load(path))) == writes_rows
 
 
 def test_sequence_map_and_branches():

@@ -25,6 +25,7 @@ DATA = {
     "products_test": [],
     "reload_test": [],
     "start_test": ["//examples:digits"],
+    "state_test": [],
     "validation_test": [],
     "weights_test": [],
 }

@@ -268,7 +268,7 @@ def test_writes_to_the_callers_arrays(pair: weft.Model) -> None:
         ([[0, 0, 0], None], TypeError, "this list is not"),
         ([np.zeros(2, np.float32), None], weft.Error, r"its buffer is f32\[2\]"),
         ([np.zeros(3, np.int32), None], weft.Error, r"its buffer is i32\[3\]"),
-        ([X, None], weft.Error, "overlaps the input `a`"),
+        ([X, None], weft.Error, "overlaps the input `b`"),
         ([X.copy()] * 2, weft.Error, "overlaps the output"),
         ([X.copy()], weft.Error, "has 2 outputs, but got 1"),
         ({"nope": X.copy()}, weft.Error, "no output `nope`"),

@@ -5,6 +5,7 @@
 
 #include <cstdint>
 #include <map>
+#include <memory>
 #include <random>
 #include <string>
 #include <string_view>
@@ -82,6 +83,51 @@ TEST(InstructionsTest, EachIsChosenAndGivesTheExactSum) {
                           scheduled, *MakePassContext(options), {}),
               absl::OkStatus());
     expect_same(Interpret(scheduled, "f", args));
+  }
+}
+
+TEST(InstructionsTest, ASumOfBlocksKeepsItsBitsOnEachProcessor) {
+  std::mt19937 random(1);
+  for (const bool has_nibbles : {true, false}) {
+    const Module module = ParseOrDie(absl::Substitute(
+        R"(
+      func @f(x: f32[n, 120]) -> f32[n, 19] {
+        let bytes = cast(random_uniform(const u64[] 1, [19, 2, $0]) * 400.0, to = u8)
+        let zeros = cast(random_uniform(const u64[] 2, [19, 2]) * 16.0, to = u8)
+        return quantized_matmul(x, $1, random_uniform(const u64[] 3, [19, 2]), zeros)
+      })",
+        has_nibbles ? 32 : 64, has_nibbles ? "unpack_bits(bytes)" : "bytes"));
+    CompileOptions options;
+    options.strict_fp = true;
+    const std::unique_ptr<Executable> on_host = *Compile(module, "f", options);
+    for (const auto& [feature, processor] : kProcessors) {
+      SCOPED_TRACE(
+          absl::StrCat(processor, has_nibbles ? ", 4 bits" : ", 8 bits"));
+      std::string remarks;
+      options.cpu = processor;
+      options.on_remark = [&](Span /*span*/, std::string_view remark) {
+        remarks += remark;
+      };
+      Module scheduled = module;
+      ASSERT_EQ(RunPipeline(*ParsePipeline(*PassesTo(Stage::kLoops, options),
+                                           AllPasses()),
+                            scheduled, *MakePassContext(options), {}),
+                absl::OkStatus());
+      EXPECT_THAT(remarks, testing::HasSubstr(has_nibbles ? "nibbles = true"
+                                                          : "k_unroll"));
+      for (const int64_t rows : {1, 5}) {
+        // The extreme codes are where a sum in 16 bits would overflow.
+        Tensor x = *Tensor::Allocate(DType::kF32, {rows, 120});
+        for (int64_t i = 0; i < x.size(); ++i)
+          x.Set(i,
+                {.f = i < 32 ? -1.0 : static_cast<double>(random() % 99) - 49});
+        const Value expected = *Interpret(module, "f", {x});
+        EXPECT_EQ(CompareValues(*Interpret(scheduled, "f", {x}), expected, {}),
+                  absl::OkStatus());
+        EXPECT_EQ(CompareValues(*on_host->Run({x}), expected, {}),
+                  absl::OkStatus());
+      }
+    }
   }
 }
 

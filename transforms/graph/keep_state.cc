@@ -292,9 +292,10 @@ absl::StatusOr<Function> KeepState(Function function, const StatePairs& pairs) {
   std::erase_if(symbols, [&](const Var& symbol) {
     return std::ranges::count(equal, symbol, &Replacement::first) > 0;
   });
+  function.set_symbols(Definitions(List<Var>()));
+  function = Substitute(std::move(function), equal).As<Function>();
   function.set_symbols(Definitions(symbols));
-  return KeepState(Substitute(std::move(function), equal).As<Function>(),
-                   pairs);
+  return KeepState(std::move(function), pairs);
 }
 
 // The attribute may have been edited as text. One that does not fit the ports
