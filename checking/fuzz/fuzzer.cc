@@ -94,6 +94,7 @@ constexpr std::array kGraphPasses = {
     "fold-small-constants",
     "fuse-ops",
     "hoist-slices",
+    "lower-ops, size-tasks, check-parallel",
     "use-aliases, lower-ops, plan-memory",
     "lower-ops",
     "lower-ops, fuse-rows",

@@ -407,6 +407,7 @@ class ProgramContext final : public Context {
                          RegisterContents& result) {
     // Another owner is a placed tensor that has outlived its call.
     if (kept.use_count() != 1 || kept->size() < bytes) {
+      if (kept.use_count() == 1) bytes = WithHeadroom(bytes);
       kept.reset();
       WEFT_ASSIGN_OR_RETURN(
           Tensor arena,

@@ -1,6 +1,7 @@
 #include "runtime/machine/scratch.h"
 
 #include <algorithm>
+#include <bit>
 #include <cstdlib>
 #include <utility>
 
@@ -8,6 +9,12 @@
 #include "runtime/tensor.h"
 
 namespace weft {
+
+int64_t WithHeadroom(int64_t bytes) {
+  constexpr int64_t kMostSpare = int64_t{16} << 20;
+  const auto power = static_cast<int64_t>(std::bit_ceil<uint64_t>(bytes));
+  return std::min({power, bytes + kMostSpare, kMaxTensorBytes});
+}
 
 void Scratch::Deallocate::operator()(void* data) const { std::free(data); }
 
@@ -36,7 +43,10 @@ void* Scratch::Allocate(size_t site, int64_t bytes) {
   }
   // The new block replaces one that is too small, so there are never more
   // blocks than were once in use together.
-  if (!kept_.empty()) kept_.pop_back();
+  if (!kept_.empty()) {
+    kept_.pop_back();
+    bytes = WithHeadroom(bytes);
+  }
   const int64_t lines = (bytes + kTensorAlignment - 1) / kTensorAlignment;
   block.bytes = std::max<int64_t>(lines, 1) * kTensorAlignment;
   block.data.reset(std::aligned_alloc(kTensorAlignment, block.bytes));

@@ -11,6 +11,10 @@
 
 namespace weft {
 
+// What to reserve when memory has turned out too small for `bytes`. A need that
+// grows with each call, as a decoder's does, is then seldom met anew.
+int64_t WithHeadroom(int64_t bytes);
+
 // A running function has a frame, with one site for each of its `alloc`
 // statements. A site holds its memory until it allocates again, is freed, or
 // its frame ends, so no path through a function can leak. Memory that comes

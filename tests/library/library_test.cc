@@ -19,7 +19,7 @@ using testing::Not;
 
 class LibraryTest : public CommandTest {
  protected:
-  static std::string Path(const char* name) {
+  static std::string Path(const std::string& name) {
     return std::filesystem::absolute(name);
   }
 

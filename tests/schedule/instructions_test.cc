@@ -11,6 +11,7 @@
 #include <string_view>
 #include <vector>
 
+#include "absl/strings/escaping.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/substitute.h"
 #include "driver/compile.h"
@@ -89,14 +90,19 @@ TEST(InstructionsTest, EachIsChosenAndGivesTheExactSum) {
 TEST(InstructionsTest, ASumOfBlocksKeepsItsBitsOnEachProcessor) {
   std::mt19937 random(1);
   for (const bool has_nibbles : {true, false}) {
+    // Smaller weights would be unpacked ahead of the schedule.
+    const int length = has_nibbles ? 32 : 64;
+    const Tensor bytes = RandomTensor(DType::kU8, {131, 2, length}, random);
     const Module module = ParseOrDie(absl::Substitute(
-        R"(
-      func @f(x: f32[n, 120]) -> f32[n, 19] {
-        let bytes = cast(random_uniform(const u64[] 1, [19, 2, $0]) * 400.0, to = u8)
-        let zeros = cast(random_uniform(const u64[] 2, [19, 2]) * 16.0, to = u8)
-        return quantized_matmul(x, $1, random_uniform(const u64[] 3, [19, 2]), zeros)
-      })",
-        has_nibbles ? 32 : 64, has_nibbles ? "unpack_bits(bytes)" : "bytes"));
+        R"weft(
+      func @f(x: f32[n, 120]) -> f32[n, 131] {
+        let zeros = cast(random_uniform(const u64[] 2, [131, 2]) * 16.0, to = u8)
+        return quantized_matmul(x, $0, random_uniform(const u64[] 3, [131, 2]), zeros)
+      }
+      const $$bytes: u8[131, 2, $1] = "$2")weft",
+        has_nibbles ? "unpack_bits($bytes)" : "$bytes", length,
+        absl::Base64Escape(
+            {bytes.data_as<char>(), static_cast<size_t>(bytes.size())})));
     CompileOptions options;
     options.strict_fp = true;
     const std::unique_ptr<Executable> on_host = *Compile(module, "f", options);
