@@ -24,6 +24,7 @@ cc_library(
         "//ir:module",
         "//ir:walk",
         "//ir/text:parser",
+        "//runtime:state",
         "//runtime:status_macros",
         "//runtime/system:file",
         "//third_party:absl",

@@ -1,5 +1,6 @@
 #include "driver/load.h"
 
+#include <algorithm>
 #include <optional>
 #include <vector>
 
@@ -11,6 +12,7 @@
 #include "frontends/onnx/import.h"
 #include "ir/text/parser.h"
 #include "ir/walk.h"
+#include "runtime/state.h"
 #include "runtime/status_macros.h"
 #include "runtime/system/file.h"
 #include "transforms/graph/last_row.h"
@@ -135,6 +137,14 @@ absl::Status ChangePorts(Module& module, const std::string& entry,
     WEFT_ASSIGN_OR_RETURN(function, KeepLastRow(std::move(function), output));
   }
   WEFT_ASSIGN_OR_RETURN(function, KeepState(std::move(function), source.state));
+  const Expr names = function.attributes().Find(kOutputNamesAttribute);
+  const Tuple kept(
+      names.As<Tuple>().items().last(CountStatePorts(StatePortsOf(function))));
+  for (const std::string& output : source.last_rows) {
+    if (Any(kept, [&](const String& name) { return name.value() == output; }))
+      return ErrorAt(Span(), "the output `", output,
+                     "` is state, so it cannot be cut to its last row");
+  }
   module.Set(entry, std::move(function));
   return Verify(module);
 }

@@ -242,6 +242,7 @@ cc_library(
         ":model",
         ":status_macros",
         ":tensor_forms",
+        "//runtime/system:pages",
         "//third_party:absl",
     ],
 )

@@ -13,6 +13,7 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "runtime/status_macros.h"
+#include "runtime/system/pages.h"
 #include "runtime/tensor_forms.h"
 
 namespace weft {
@@ -95,21 +96,16 @@ class StatefulContext final : public Context {
           absl::StrCat("cannot rewind to ", length,
                        ", since the state has a length of ", StateLength()));
     if (length == StateLength()) return absl::OkStatus();
-    std::vector<Part> rewound = parts_;
-    for (size_t i = 0; i < rewound.size(); ++i) {
-      const auto& [update, axis] = ports_.state[i];
-      Part& part = rewound[i];
-      if (axis < 0 || part.length != StateLength())
-        return absl::InvalidArgumentError(absl::StrCat(
-            "the state `", PortOf(i).name,
-            "` does not hold each position, so it can be rewound only to 0"));
-      part.length = length;
-      if (update != kAppend) {
-        WEFT_ASSIGN_OR_RETURN(part.tensor,
-                              Resized(part.tensor, axis, length, length));
-      }
+    // One that is computed anew may have dropped or moved its first positions.
+    for (size_t i = 0; i < parts_.size(); ++i) {
+      if (ports_.state[i].update != kAppend ||
+          parts_[i].length != StateLength())
+        return absl::InvalidArgumentError(
+            absl::StrCat("the state `", PortOf(i).name,
+                         "` is not known to hold each position, so it can be "
+                         "rewound only to 0"));
     }
-    parts_ = std::move(rewound);
+    for (Part& part : parts_) part.length = length;
     return absl::OkStatus();
   }
 
@@ -162,7 +158,8 @@ class StatefulContext final : public Context {
 
   absl::Status Step(absl::Span<const Tensor> places) {
     absl::Status status = Call(places);
-    while (absl::StrContains(status.message(), kStateNeedsRoom)) {
+    const bool appends = CountStatePorts(ports_.state) > parts_.size();
+    while (appends && absl::StrContains(status.message(), kStateNeedsRoom)) {
       inputs_.resize(input_count_);
       outputs_.clear();
       WEFT_RETURN_IF_ERROR(Grow());
@@ -205,9 +202,15 @@ class StatefulContext final : public Context {
       if (update != kAppend) continue;
       Part& part = parts_[i];
       const int64_t room = part.tensor.shape()[axis];
+      const Tensor old = part.tensor;
       WEFT_ASSIGN_OR_RETURN(part.tensor,
-                            Resized(part.tensor, axis, part.length,
+                            Resized(old, axis, part.length,
                                     room + std::max(room / 4, kLeastGrowth)));
+      // malloc would keep these pages, and hand them out as room that is not
+      // yet used.
+      if (old.owner().use_count() == 1)
+        ForgetPages(
+            {old.data_as<char>(), static_cast<size_t>(old.byte_size())});
     }
     return absl::OkStatus();
   }

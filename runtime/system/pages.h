@@ -13,8 +13,8 @@ namespace weft {
 // speed.
 void PreferHugePages(void* data, size_t bytes);
 
-// Lets go of the pages of a read-only mapping of a file. They come back if
-// used.
+// Lets go of pages. Those of a read-only mapping of a file come back if used,
+// and any others come back as zeros.
 void ForgetPages(std::string_view mapped);
 
 }  // namespace weft

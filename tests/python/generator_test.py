@@ -112,6 +112,24 @@ def test_a_common_prefix_is_computed_once(generator):
         assert generator.speed.prompt_tokens <= computed
 
 
+def test_a_cache_with_a_window_is_not_rewound(tmp_path):
+    write_folder(tmp_path, "optimum")
+    model = onnx.load(tmp_path / "onnx/model.onnx")
+    bounds = {"first": [-6], "end": [CONTEXT], "axis": [2]}
+    for name, value in bounds.items():
+        model.graph.initializer.append(onnx.numpy_helper.from_array(np.int64(value), name))
+    attention = next(node for node in model.graph.node if node.op_type == "Attention")
+    attention.input[3] = ""
+    for i, name in enumerate(attention.output[1:], 1):
+        attention.output[i] = f"whole{i}"
+        model.graph.node.append(onnx.helper.make_node("Slice", [f"whole{i}", *bounds], [name]))
+    onnx.save(model, tmp_path / "onnx/model.onnx")
+    generator = weft.Generator(tmp_path)
+    for count in (2, 12):
+        first, second = (list(generator.generate([3, 4, 5, 6], count, ())) for _ in range(2))
+        assert first == second
+
+
 def test_calls_may_be_interleaved_and_on_several_threads(generator):
     prompts = [[3, 4, last] for last in range(8)]
     wanted = [greedy(prompt, 30) for prompt in prompts]

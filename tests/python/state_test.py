@@ -48,15 +48,34 @@ def rows(count, batch=2):
 
 
 @TARGETS
-def test_a_cache_grows_and_is_rewound(target):
+def test_caches_grow(target):
     model = caches(target=target)
     assert [port.name for port in (*model.inputs, *model.outputs)] == ["x", "y"]
     seen = rows(0)
-    for kept, count in [(0, 3), (3, 1), (4, 300), (304, 1), (2, 5), (0, 1)]:
+    for kept, count in [(0, 3), (3, 1), (4, 300), (304, 1), (0, 1)]:
         model.rewind(kept)
         seen = np.concatenate([seen[:, :kept], rows(count)], axis=1)
         np.testing.assert_array_equal(model(seen[:, kept:]), 2 * seen.sum(axis=1))
         assert model.state_length == kept + count
+
+
+@TARGETS
+def test_only_a_cache_that_is_appended_to_is_rewound_in_part(target):
+    appended = weft.compile(ir.parse(CACHES), state={"past": "present"}, target=target)
+    first, second = rows(300), rows(2)
+    appended(first, rows(0))
+    appended.rewind(7)
+    expected = first[:, :7].sum(axis=1) + 2 * second.sum(axis=1)
+    np.testing.assert_array_equal(appended(second, rows(0))[0], expected)
+    computed = caches(target=target)
+    computed(first)
+    with pytest.raises(weft.Error, match="`old` is not known to hold each position"):
+        computed.rewind(7)
+
+
+def test_state_is_not_cut_to_its_last_row():
+    with pytest.raises(weft.Error, match="`present` is state"):
+        caches(last_row="present")
 
 
 def test_a_failed_call_leaves_the_state_as_it_was():

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from weft import _native
 from weft._arrays import numpy_dtype
 from weft._compile import open_source
-from weft._errors import UnsupportedError
+from weft._errors import Error, UnsupportedError
 from weft._generation.folder import Layout
 from weft._model import Model
 from weft._options import checked_options
@@ -104,15 +104,18 @@ class Session:
         caches = (port for port in self._model.inputs if port.name.startswith(_PAST))
         self._encoded = {port.name: _empty_cache(port) for port in caches} | arrays
 
-    def reusable(self, tokens: Sequence[int]) -> int:
-        """How many of `tokens` it has, short of the last, whose logits are needed."""
+    def rewind_for(self, tokens: Sequence[int]) -> None:
+        """Keeps what it has of `tokens`, short of the last, whose logits are needed."""
         pairs = enumerate(zip(self._tokens, tokens[:-1], strict=False))
         most = min(len(self._tokens), len(tokens) - 1)
         count = next((i for i, (seen, wanted) in pairs if seen != wanted), most)
-        return 0 if self._decoder.resumes_with_one_token and count < len(tokens) - 1 else count
-
-    def rewind_for(self, tokens: Sequence[int]) -> None:
-        self._keep(self.reusable(tokens))
+        is_whole = self._model.state_length == len(self._tokens)
+        may_resume = not self._decoder.resumes_with_one_token or count == len(tokens) - 1
+        try:
+            self._keep(count if is_whole and may_resume else 0)
+        except Error:
+            # A cache that is not appended to in place goes back only to its start.
+            self._keep(0)
 
     def advance(self, tokens: Sequence[int]) -> Array:
         """Gives the logits of what follows the last token."""

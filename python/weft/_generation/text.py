@@ -6,7 +6,6 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import NoReturn
 
-import jinja2.sandbox
 import tokenizers
 
 from weft._errors import Error, FormatError
@@ -14,6 +13,8 @@ from weft._generation.folder import read_settings
 
 
 def _refuse(message: str) -> NoReturn:
+    import jinja2
+
     raise jinja2.TemplateError(message)
 
 
@@ -50,6 +51,9 @@ class Text:
     def encode_chat(self, messages: Sequence[Mapping[str, object]]) -> list[int]:
         if self.template is None:
             raise Error("the model has no chat template, so give it plain text")
+        # Importing it takes as long as loading a compiled model.
+        import jinja2.sandbox
+
         # A template comes with the model, and must not be able to run code.
         environment = jinja2.sandbox.ImmutableSandboxedEnvironment(
             trim_blocks=True, lstrip_blocks=True, extensions=["jinja2.ext.loopcontrols"]
