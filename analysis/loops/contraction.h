@@ -50,7 +50,9 @@ struct Contraction {
   static std::optional<Contraction> Of(List<Loop> loops, const Reduce& reduce);
   // For a sum whose every term holds a short product of integers:
   //
-  //   reduce(b) { f32(reduce(k) { i32(x[i, b, k]) * i32(w[j, b, k]) }) * s[j, b] }
+  //   reduce(b) {
+  //     f32(reduce(k) { i32(x[i, b, k]) * i32(w[j, b, k]) }) * s[j, b]
+  //   }
   //
   // The reduction is then [b, k], and the rest describes the inner product.
   static std::optional<Contraction> OfBlocks(List<Loop> loops,

@@ -93,8 +93,9 @@ Operand EmitAlias(Emitter& emitter, const Call& call) {
   dims.insert(dims.begin(),
               {emitter.convert().Object(source),
                Sum(builder, offset, emitter.convert().Address(source))});
-  return InObject{
-      builder.Emit(Holds::kObject, {.opcode = Opcode::kWrap, .dtype = call.dtype(), .immediate = 1}, dims)};
+  return InObject{builder.Emit(
+      Holds::kObject,
+      {.opcode = Opcode::kWrap, .dtype = call.dtype(), .immediate = 1}, dims)};
 }
 
 Operand EmitLoop(Emitter& emitter, const Call& call) {

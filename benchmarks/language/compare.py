@@ -3,6 +3,7 @@
 import argparse
 import itertools
 import json
+import math
 import multiprocessing
 import os
 import subprocess
@@ -12,6 +13,7 @@ from collections.abc import Iterator
 from multiprocessing.connection import Connection
 
 import numpy as np
+import onnx
 
 from benchmarks import results
 from benchmarks.language import bandwidth, files, sides
@@ -72,14 +74,23 @@ def _time(name: str, threads: int, rounds: int) -> dict[str, dict[str, list[floa
     return times
 
 
-def _bytes_in_step(name: str, length: int) -> int:
-    """The weights in the ONNX file, and a cache of that length in the model's dtype."""
-    folder = files.genai_folder(name)
-    decoder = json.loads((folder / "genai_config.json").read_text())["model"]["decoder"]
+def _bytes_of_cache(name: str, length: int) -> int:
+    config = json.loads((files.genai_folder(name) / "genai_config.json").read_text())
+    decoder = config["model"]["decoder"]
     width = 2 if files.RECIPES[name].precision == "fp16" else 4
     heads = 2 * decoder["num_hidden_layers"] * decoder["num_key_value_heads"]
-    cache: int = heads * decoder["head_size"] * length * width
-    return (folder / "model.onnx.data").stat().st_size + cache
+    return int(heads * decoder["head_size"] * length * width)
+
+
+def _bytes_of_products(name: str) -> int:
+    """The weights that each step reads whole, as a table of embeddings is not."""
+    graph = onnx.load(files.genai_folder(name) / "model.onnx", load_external_data=False).graph
+    read = {each for node in graph.node if "MatMul" in node.op_type for each in node.input}
+    return sum(
+        math.prod(weight.dims) * onnx.helper.tensor_dtype_to_np_dtype(weight.data_type).itemsize
+        for weight in graph.initializer
+        if weight.name in read
+    )
 
 
 def _start_up(name: str, threads: int) -> str:
@@ -88,7 +99,8 @@ def _start_up(name: str, threads: int) -> str:
     arguments = map(str, (files.genai_folder(name), threads, length))
     command = [sys.executable, "-P", "-m", "benchmarks.language.first_token", *arguments]
     seconds, peak = map(float, subprocess.check_output(command).split())
-    held = _bytes_in_step(name, length) / 1e6
+    weights = (files.genai_folder(name) / "model.onnx.data").stat().st_size
+    held = (weights + _bytes_of_cache(name, length)) / 1e6
     return (
         f"  Weft's first token: {seconds:.2f} s. Its peak by {length} tokens: {peak:.0f} MB, "
         f"of which the weights and the cache are {held:.0f}"
@@ -103,7 +115,10 @@ def _entries(name: str, threads: int, rounds: int) -> Iterator[Json]:
     for figure, by_side in _time(name, threads, rounds).items():
         summaries = {
             side: results.summarize(
-                [{"median_ms": ms, "command": command, "version": sides.version(side)} for ms in its]
+                [
+                    {"median_ms": ms, "command": command, "version": sides.version(side)}
+                    for ms in its
+                ]
             )
             for side, its in by_side.items()
         }
@@ -112,7 +127,7 @@ def _entries(name: str, threads: int, rounds: int) -> Iterator[Json]:
         speeds = (f"{side} {1e3 / summaries[side]['median_ms']:.4g}" for side in sides.SIDES)
         line = f"  {figure}: {', '.join(speeds)}; {entry['speed_ratio']:.2f}x"
         if figure.startswith("decoding"):
-            read = _bytes_in_step(name, int(figure.split()[-1]))
+            read = _bytes_of_products(name) + _bytes_of_cache(name, int(figure.split()[-1]))
             share = read / (summaries[WEFT]["median_ms"] / 1e3) / most
             summaries[WEFT]["counters"] = {"% of the measured bandwidth": 100 * share}
             line += f", {share:.0%} of the bandwidth"

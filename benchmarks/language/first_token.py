@@ -1,4 +1,4 @@
-"""Prints the seconds from the import of Weft to a first token, and the peak megabytes after a prompt."""
+"""Prints the seconds from importing Weft to a first token, and the peak MB after a prompt."""
 
 import re
 import sys

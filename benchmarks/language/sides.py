@@ -44,15 +44,14 @@ def _genai(name: str, threads: int) -> Generate:
     return generate
 
 
-@ctypes.CFUNCTYPE(None, ctypes.c_int, ctypes.c_char_p, ctypes.c_void_p)
-def _ignore_log(level: int, text: bytes, state: object) -> None:
-    pass
+_Log = ctypes.CFUNCTYPE(None, ctypes.c_int, ctypes.c_char_p, ctypes.c_void_p)
+_IGNORE_LOG = _Log(lambda *_: None)
 
 
 def _llama_cpp(name: str, threads: int) -> Generate:
     import llama_cpp as llama
 
-    llama.llama_log_set(_ignore_log, None)
+    llama.llama_log_set(_IGNORE_LOG, None)
     llama.llama_backend_init()
     path = bytes(files.gguf_file(name))
     model = llama.llama_model_load_from_file(path, llama.llama_model_default_params())

@@ -10,7 +10,7 @@ import numpy as np
 import onnx
 
 from benchmarks.models import catalog, narrow
-from benchmarks.published import classical
+from benchmarks.published import classical, recurrent
 
 Feed = dict[str, Any]
 
@@ -177,6 +177,12 @@ FILES = {
     "logistic-pipeline": _trained(classical.logistic_pipeline),
     "xgboost": _trained(classical.xgboost),
     "lightgbm": _trained(classical.lightgbm),
+}
+FILES |= {
+    f"lstm-{hidden}": Published(
+        functools.partial(recurrent.write, hidden), functools.partial(recurrent.calls, hidden)
+    )
+    for hidden in (64, 128, 256, 512)
 }
 FILES |= _optimized("minilm-basic", "ORT_ENABLE_BASIC", "minilm")
 FILES |= _optimized("minilm-extended", "ORT_ENABLE_EXTENDED", "minilm")

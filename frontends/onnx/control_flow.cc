@@ -176,7 +176,9 @@ class Collector {
   }
 
  private:
-  Array Zeros(const Dim& count) const { return Array::Of(0.0, dtype_).BroadcastTo({1, count, width_}); }
+  Array Zeros(const Dim& count) const {
+    return Array::Of(0.0, dtype_).BroadcastTo({1, count, width_});
+  }
 
   DType dtype_;
   Dim rows_;

@@ -90,7 +90,9 @@ def compile(
         raise TypeError("only a torch.nn.Module takes `example_inputs` or `dynamic_shapes`")
     if is_instance(source, "weft.ir", "Module"):
         with _compiling("a module") as activity:
-            native = _native.compile_module(source, Source(IN_MEMORY, **settings), options, activity)
+            native = _native.compile_module(
+                source, Source(IN_MEMORY, **settings), options, activity
+            )
         return Model(native, options)
     found: Source | None
     conditions: tuple[SizeCondition, ...] = ()

@@ -55,7 +55,7 @@ enum class Opcode : uint8_t {
   kByteSize,  // (dims...), which are checked as for an allocation.
   kSizeOf,    // (tensor): its bytes.
   kArena,     // (bytes): the frame's arena x, which is kept between calls.
-  kWrap,      // (owner, address, dims...): a tensor inside it. x is 0 for an arena.
+  kWrap,  // (owner, address, dims...): a tensor inside it. x is 0 for an arena.
 
   kMakeClosure,  // (captures...): called through the adapter routines[x].
   kCapture,      // (closure): capture x.

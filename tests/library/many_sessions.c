@@ -1,4 +1,5 @@
-// Four threads step through decoder.weft, each with the state of its own context.
+// Four threads step through decoder.weft, each with the state of its own
+// context.
 
 #include <math.h>
 #include <pthread.h>
@@ -15,7 +16,8 @@ static void* Decode(void* failures) {
   WeftContext* context = weft->new_context(model, 2);
   float row[8] = {0};
   int64_t shape[] = {1, 1, 8};
-  const DLTensor input = {row, {kDLCPU, 0}, 3, {kDLFloat, 32, 1}, shape, NULL, 0};
+  const DLTensor input = {row,   {kDLCPU, 0}, 3, {kDLFloat, 32, 1},
+                          shape, NULL,        0};
   for (int i = 0; i < kSteps; ++i) {
     row[0] = i;
     DLManagedTensor* mean = NULL;
@@ -32,7 +34,8 @@ int main(void) {
   model = decoder_library()->load(NULL);
   pthread_t threads[kThreads];
   int failures = 0;
-  for (int i = 0; i < kThreads; ++i) pthread_create(&threads[i], NULL, Decode, &failures);
+  for (int i = 0; i < kThreads; ++i)
+    pthread_create(&threads[i], NULL, Decode, &failures);
   for (int i = 0; i < kThreads; ++i) {
     void* failed;
     pthread_join(threads[i], &failed);

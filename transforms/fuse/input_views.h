@@ -1,5 +1,6 @@
-// Finds the ops that only show a product its input in another shape, where that
-// input is in memory anyway, as a parameter or a value with several uses is:
+// Finds the ops that only show a product its input in another shape, or
+// cropped, scaled or masked, where that input is in memory anyway, as a
+// parameter or a value with several uses is:
 //
 //   let flat = reshape(keys, [batch * 6, 1500, 64])
 //   let turned = transpose(flat, order = [0, 2, 1])

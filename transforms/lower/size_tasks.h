@@ -4,7 +4,9 @@
 //   for i in 0..n parallel { body }
 //   =>
 //   let grain = select(n * work of body < least, n, 1)
-//   for first in 0..n step grain parallel { for i in first..first + grain { body } }
+//   for first in 0..n step grain parallel {
+//     for i in first..first + grain { body }
+//   }
 
 #ifndef WEFT_TRANSFORMS_LOWER_SIZE_TASKS_H_
 #define WEFT_TRANSFORMS_LOWER_SIZE_TASKS_H_

@@ -74,7 +74,9 @@ class Decoder:
             )
         source = source._replace(state=tuple(state.items()), last_rows=("logits",))
         self.model = open_source(source, options)[0]
-        self.encoder = layout.encoder and open_source(_declared(layout.encoder, None)[0], options)[0]
+        self.encoder = (
+            layout.encoder and open_source(_declared(layout.encoder, None)[0], options)[0]
+        )
         # A merged decoder may lack a causal mask in the branch that has a past.
         self.resumes_with_one_token = "use_cache_branch" in inputs or layout.has_square_mask
 
