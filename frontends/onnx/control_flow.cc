@@ -261,8 +261,9 @@ class LoopBuilder {
         carried.params, EraseVariables(next.type(), [&](const Var& var) {
           return scope.Defines(var);
         }));
-    return WithSpan(Function(signature, Sequence({scope.Take(), Return(next)})),
-                    formula::Builder::Current().span());
+    return WithSpan(
+        Function(signature, weft::Sequence({scope.Take(), Return(next)})),
+        formula::Builder::Current().span());
   }
 
   // Says whether the state kept its types, and otherwise opens the dimensions
