@@ -110,11 +110,13 @@ TEST(Jit, ReusesScratchAcrossIterationsCallsAndErrors) {
       for i in 0..n { alloc t: u8[1000 * i] }
       assert ok, "no"
     })");
+  // The last of them takes 64,000 bytes, and a block that has grown has
+  // headroom.
   EXPECT_EQ(f({{.i = 65}, {.i = 1}}), "0");
-  EXPECT_EQ(f.scratch_bytes(), 64000);
+  EXPECT_EQ(f.scratch_bytes(), 65536);
   EXPECT_THAT(f({{.i = 65}, {.i = 0}}), HasSubstr("no"));
   EXPECT_EQ(f({{.i = 65}, {.i = 1}}), "0");
-  EXPECT_EQ(f.scratch_bytes(), 64000);
+  EXPECT_EQ(f.scratch_bytes(), 65536);
 }
 
 TEST(Jit, SuccessiveScopesShareScratch) {
