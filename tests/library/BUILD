@@ -45,6 +45,7 @@ cc_test(
         "many_sessions.c",
         "many_threads.c",
         "product.c",
+        "run_threads.h",
         "step.weft",
         "//examples:classify",
         "//runtime/library:under_tsan",

@@ -2,10 +2,9 @@
 // context.
 
 #include <math.h>
-#include <pthread.h>
-#include <stdio.h>
 
 #include "decoder.h"
+#include "run_threads.h"
 
 enum { kThreads = 4, kSteps = 1500 };
 
@@ -32,15 +31,6 @@ static void* Decode(void* failures) {
 
 int main(void) {
   model = decoder_library()->load(NULL);
-  pthread_t threads[kThreads];
-  int failures = 0;
-  for (int i = 0; i < kThreads; ++i)
-    pthread_create(&threads[i], NULL, Decode, &failures);
-  for (int i = 0; i < kThreads; ++i) {
-    void* failed;
-    pthread_join(threads[i], &failed);
-    failures += failed != NULL;
-  }
-  printf("%d threads failed\n", failures);
+  RunThreads(kThreads, Decode);
   return 0;
 }

@@ -1,9 +1,8 @@
 // Eight threads call step.weft 10,000 times, each with a context of its own.
 
-#include <pthread.h>
-#include <stdio.h>
 #include <string.h>
 
+#include "run_threads.h"
 #include "step.h"
 
 enum { kThreads = 8, kCalls = 10000 / kThreads, kRows = 128 };
@@ -40,15 +39,6 @@ static void* Call(void* failures) {
 int main(void) {
   for (int row = 0; row < kRows; ++row) cache[row][0] = row;
   model = step_library()->load(NULL);
-  pthread_t threads[kThreads];
-  int failures = 0;
-  for (int i = 0; i < kThreads; ++i)
-    pthread_create(&threads[i], NULL, Call, &failures);
-  for (int i = 0; i < kThreads; ++i) {
-    void* failed;
-    pthread_join(threads[i], &failed);
-    failures += failed != NULL;
-  }
-  printf("%d threads failed\n", failures);
+  RunThreads(kThreads, Call);
   return 0;
 }
