@@ -10,7 +10,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, TypeVar
 
-from benchmarks import host
+from benchmarks import host, intervals
 
 ROOT = Path(__file__).resolve().parents[1]
 WEFT = "weft"
@@ -47,11 +47,16 @@ def entry(workload: str, threads: int, sides: dict[str, Json]) -> Json:
     times = {name: side["median_ms"] for name, side in sides.items() if side["median_ms"]}
     own = times.pop(WEFT, None)
     fastest = min(times, key=times.__getitem__, default=None)
+    ratio = times[fastest] / own if fastest and own else None
+    paired = None
+    if fastest and own:
+        paired = intervals.paired_ratio(*(sides[n]["round_medians_ms"] for n in (fastest, WEFT)))
     return {
         "workload": workload,
         "threads": threads,
         "fastest_peer": fastest,
-        "speed_ratio": times[fastest] / own if fastest and own else None,
+        "speed_ratio": paired.value if paired else ratio,
+        "speed_ratio_interval": [paired.low, paired.high] if paired else None,
         "sides": sides,
     }
 

@@ -77,6 +77,7 @@ cc_library(
         ":datum",
         ":independence",
         ":options",
+        "//ir:arithmetic",
         "//ir:block_builder",
         "//ir:free_variables",
         "//ir:kernel_ops",

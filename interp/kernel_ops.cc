@@ -6,10 +6,12 @@
 
 #include "interp/activation.h"
 #include "interp/fault.h"
+#include "ir/arithmetic.h"
 
 namespace weft::interp {
 
 Datum Activation::EvaluateKernelOp(const Call& original) {
+  if (IsThreadCount(original)) return Evaluate(Index(1));
   // These outlive the region, which is keyed by their variables.
   std::vector<Expr> args;
   Node transfer;

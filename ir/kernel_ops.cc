@@ -16,6 +16,7 @@ constexpr std::string_view kTransferRead = "transfer_read";
 constexpr std::string_view kTransferWrite = "transfer_write";
 constexpr std::string_view kDmaStart = "dma_start";
 constexpr std::string_view kDmaWait = "dma_wait";
+constexpr std::string_view kThreadCount = "thread_count";
 
 // The positions of operands.
 constexpr size_t kBuffer = 0;
@@ -147,6 +148,10 @@ const bool kRegistered = RegisterOps({
      .pattern = OpPattern::kIntrinsic,
      .operands = {{"tags"}, {"tag", OperandKind::kScalar}},
      .infer = InferDma},
+    {.name = kThreadCount,
+     .summary = "In a kernel, how many threads would share a parallel loop.",
+     .pattern = OpPattern::kIntrinsic,
+     .infer = [](const OpCall& /*call*/) { return IndexType(); }},
 });
 
 Call Make(std::string_view name, List<Expr> args,
@@ -223,9 +228,11 @@ Stmt DmaWait(const Load& tag) {
   return Evaluate(Make(kDmaWait, {tag.buffer(), tag.indices()[0]}));
 }
 
+Call ThreadCount() { return Make(kThreadCount, {}); }
+
 bool IsKernelOp(const OpDefinition& op) {
   return op.name == kTransferRead || op.name == kTransferWrite ||
-         op.name == kDmaStart || op.name == kDmaWait;
+         op.name == kDmaStart || op.name == kDmaWait || op.name == kThreadCount;
 }
 
 bool IsTransfer(const Call& call) {
@@ -236,6 +243,10 @@ bool IsTransfer(const Call& call) {
 bool IsDma(const Call& call) {
   return AsCallOf(call, kDmaStart) != nullptr ||
          AsCallOf(call, kDmaWait) != nullptr;
+}
+
+bool IsThreadCount(const Call& call) {
+  return AsCallOf(call, kThreadCount) != nullptr;
 }
 
 bool KernelOpWrites(const Call& call, size_t arg) {

@@ -1,6 +1,7 @@
-// The ops that only a kernel calls: vector transfers, and copies that run
-// beside the code. Each is defined by the loads and stores that it expands to.
-// Like any callee, one counts a buffer's elements from zero.
+// The ops that only a kernel calls: vector transfers, copies that run beside
+// the code, and `thread_count`. The first two are defined by the loads and
+// stores that they expand to. Like any callee, they count a buffer's elements
+// from zero.
 
 #ifndef WEFT_IR_KERNEL_OPS_H_
 #define WEFT_IR_KERNEL_OPS_H_
@@ -44,9 +45,14 @@ Stmt DmaStart(const DmaEnd& to, const DmaEnd& from, List<Expr> counts,
               const Load& tag);
 Stmt DmaWait(const Load& tag);
 
+// How many threads would share a parallel loop here, which is at least 1. It is
+// for cutting work into tasks, and no result should depend on it.
+Call ThreadCount();
+
 bool IsKernelOp(const OpDefinition& op);
 bool IsTransfer(const Call& call);
 bool IsDma(const Call& call);
+bool IsThreadCount(const Call& call);
 // Whether such a call may store to its argument number `arg`.
 bool KernelOpWrites(const Call& call, size_t arg);
 

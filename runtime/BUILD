@@ -138,6 +138,7 @@ cc_library(
     name = "context",
     hdrs = ["context.h"],
     deps = [
+        ":rehearsal",
         ":status_macros",
         ":value",
         "//third_party:absl",
@@ -196,6 +197,11 @@ cc_library(
     name = "cancellation",
     hdrs = ["cancellation.h"],
     deps = ["//third_party:absl"],
+)
+
+cc_library(
+    name = "rehearsal",
+    hdrs = ["rehearsal.h"],
 )
 
 # What a compiled library holds. See runtime/library/BUILD.

@@ -12,6 +12,7 @@
 
 #include "absl/status/statusor.h"
 #include "absl/types/span.h"
+#include "runtime/rehearsal.h"
 #include "runtime/status_macros.h"
 #include "runtime/value.h"
 
@@ -53,6 +54,8 @@ class Context : public Executable {
       std::function<void(uint32_t kernel, uint32_t place,
                          Clock::time_point begin, Clock::time_point end)>;
   virtual void Observe(Observer observer) { observer_ = std::move(observer); }
+  // Later calls are that rehearsal, until it is set to null.
+  virtual void Rehearse(const Rehearsal* /*rehearsal*/) {}
 
   // Later calls draw their random numbers from `seed`. With none, each call has
   // a new one.

@@ -60,6 +60,7 @@ class TensorCaller {
   void SetSeed(std::optional<uint64_t> seed) { context_->SetSeed(seed); }
   int64_t StateLength() const { return context_->StateLength(); }
   absl::Status Rewind(int64_t length) { return context_->Rewind(length); }
+  void Rehearse(const Rehearsal* rehearsal) { context_->Rehearse(rehearsal); }
   void Observe(Context::Observer observer) {
     context_->Observe(std::move(observer));
   }

@@ -39,6 +39,9 @@ class SeededContext final : public Context {
   void Observe(Observer observer) override {
     inner_->Observe(std::move(observer));
   }
+  void Rehearse(const Rehearsal* rehearsal) override {
+    inner_->Rehearse(rehearsal);
+  }
   void SetSeed(std::optional<uint64_t> seed) override { given_ = seed; }
 
  private:

@@ -113,6 +113,9 @@ class StatefulContext final : public Context {
   void Observe(Observer observer) override {
     caller_.Observe(std::move(observer));
   }
+  void Rehearse(const Rehearsal* rehearsal) override {
+    caller_.Rehearse(rehearsal);
+  }
   void SetSeed(std::optional<uint64_t> seed) override { caller_.SetSeed(seed); }
 
  private:

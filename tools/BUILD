@@ -66,6 +66,7 @@ cc_library(
         ":console",
         ":invocation",
         ":profile",
+        ":scaling",
         ":test_command",
         ":validating",
         "//analysis:expanded_size",
@@ -151,10 +152,22 @@ cc_library(
 )
 
 cc_library(
+    name = "scaling",
+    srcs = ["scaling.cc"],
+    hdrs = ["scaling.h"],
+    deps = [
+        "//runtime:context",
+        "//runtime:status_macros",
+        "//third_party:absl",
+    ],
+)
+
+cc_library(
     name = "profile",
     srcs = ["profile.cc"],
     hdrs = ["profile.h"],
     deps = [
+        ":scaling",
         "//driver:kernel_origins",
         "//runtime:context",
         "//runtime:status_macros",

@@ -526,8 +526,10 @@ class ArgumentParser {
     AddInputs("An input to use in place of a seeded one");
     Number("--seconds", "How long to measure (default: 1)", out_.seconds);
     command_->add_flag("--json", out_.json, "Print the figures as JSON");
+    command_->add_flag("--turns", out_.takes_turns,
+                       "Measure again for each line of standard input");
     command_->add_flag("--profile", out_.profiles,
-                       "Also give each kernel's time, speed and source");
+                       "Also give each kernel's time, speed, tasks and source");
     Once("--chrome-trace", "FILE",
          "Profile, and write a trace for Perfetto or Chrome",
          [this](const std::string& path) {

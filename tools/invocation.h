@@ -39,6 +39,7 @@ struct Invocation {
   std::optional<uint64_t> random_seed;
   bool json = false;
   double seconds = 1;
+  bool takes_turns = false;
   bool profiles = false;
   std::optional<std::string> chrome_trace;
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <chrono>
+#include <cmath>
 #include <map>
 #include <nlohmann/json.hpp>
 #include <utility>
@@ -26,6 +27,10 @@ Json Details(const Profile::Step& step) {
                   {"sources", step.origin.sources}};
   if (step.origin.flops)
     details["gflops"] = *step.origin.flops / step.seconds / 1e9;
+  if (step.split) {
+    details["tasks"] = step.split->tasks;
+    details["serial_share"] = step.split->serial_share;
+  }
   return details;
 }
 
@@ -84,6 +89,13 @@ absl::StatusOr<Profile> TakeProfile(Context& context,
   return profile;
 }
 
+void AddScaling(Scaling scaling, Profile& profile) {
+  profile.speed_ups = std::move(scaling.speed_ups);
+  if (scaling.steps.size() != profile.steps.size()) return;
+  for (size_t i = 0; i < scaling.steps.size(); ++i)
+    profile.steps[i].split = scaling.steps[i];
+}
+
 std::string ProfileTable(const Profile& profile) {
   struct Row {
     Profile::Step sum;
@@ -98,6 +110,13 @@ std::string ProfileTable(const Profile& profile) {
       row.sum = step;
       continue;
     }
+    if (row.sum.split && step.split) {
+      TaskSplit& split = *row.sum.split;
+      split.tasks = std::min(split.tasks, step.split->tasks);
+      split.serial_share =
+          std::lerp(split.serial_share, step.split->serial_share,
+                    step.seconds / (row.sum.seconds + step.seconds));
+    }
     row.sum.seconds += step.seconds;
     std::optional<double>& flops = row.sum.origin.flops;
     flops = flops && step.origin.flops
@@ -109,18 +128,25 @@ std::string ProfileTable(const Profile& profile) {
   for (auto& [kernel, row] : by_kernel) rows.push_back(std::move(row));
   std::ranges::sort(rows, std::greater(),
                     [](const Row& row) { return row.sum.seconds; });
-  std::string table =
-      absl::StrFormat("%10s %6s %8s %5s  %-32s %s\n", "ms", "share", "GFLOP/s",
-                      "runs", "kernel", "covers, in its first run");
+  std::string table = absl::StrFormat(
+      "%10s %6s %8s %6s %6s %5s  %-32s %s\n", "ms", "share", "GFLOP/s", "tasks",
+      "serial", "runs", "kernel", "covers, in its first run");
   for (const auto& [sum, runs] : rows) {
     absl::StrAppendFormat(
-        &table, "%10.4f %5.1f%% %8s %5d  %-32s %s\n", sum.seconds * 1e3,
+        &table, "%10.4f %5.1f%% %8s %6s %6s %5d  %-32s %s\n", sum.seconds * 1e3,
         sum.seconds / total * 100,
         sum.origin.flops
             ? absl::StrFormat("%.1f", *sum.origin.flops / sum.seconds / 1e9)
             : "-",
+        sum.split ? absl::StrCat(sum.split->tasks) : "-",
+        sum.split ? absl::StrFormat("%.0f%%", sum.split->serial_share * 100)
+                  : "-",
         runs, sum.kernel, absl::StrJoin(sum.origin.sources, "; "));
   }
+  if (!profile.speed_ups.empty()) table += "\n";
+  for (const auto& [threads, factor] : profile.speed_ups)
+    absl::StrAppendFormat(&table, "predicted speed-up on %d threads: %.2f\n",
+                          threads, factor);
   return table;
 }
 
@@ -128,7 +154,11 @@ std::string ProfileJson(const Profile& profile) {
   Json steps = Json::array();
   for (const Profile::Step& step : profile.steps)
     steps.push_back(Details(step));
-  return Dump(steps);
+  Json speed_ups = Json::object();
+  for (const auto& [threads, factor] : profile.speed_ups)
+    speed_ups[absl::StrCat(threads)] = factor;
+  return absl::StrCat(R"("kernels": )", Dump(steps), R"(, "speed_ups": )",
+                      Dump(speed_ups));
 }
 
 std::string ChromeTrace(const Profile& profile) {

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <chrono>
 #include <cstdlib>
+#include <iostream>
 #include <memory>
 #include <optional>
 #include <string>
@@ -25,6 +26,7 @@
 #include "runtime/system/file.h"
 #include "tools/commands.h"
 #include "tools/profile.h"
+#include "tools/scaling.h"
 #include "tools/validating.h"
 
 namespace weft {
@@ -221,6 +223,66 @@ double MegabytesOf(std::string_view field) {
              : std::strtod(&status[at + field.size()], nullptr) / 1024;
 }
 
+absl::StatusOr<std::string> ReportProfile(const PreparedCall& call,
+                                          const Invocation& invocation) {
+  WEFT_ASSIGN_OR_RETURN(
+      Profile profile, TakeProfile(*call.context, call.args, invocation.seconds,
+                                   call.model->image->program, *call.origins));
+  if (invocation.options.target == Target::kCpu) {
+    WEFT_ASSIGN_OR_RETURN(Scaling scaling,
+                          PredictScaling(*call.model->new_context(1), call.args,
+                                         invocation.seconds));
+    AddScaling(std::move(scaling), profile);
+  }
+  if (invocation.chrome_trace) {
+    WEFT_RETURN_IF_ERROR(WriteFilesAtomically(
+        {{*invocation.chrome_trace, {ChromeTrace(profile)}}}));
+  }
+  return invocation.json ? ", " + ProfileJson(profile)
+                         : "\n" + ProfileTable(profile);
+}
+
+absl::StatusOr<std::string> Measure(const PreparedCall& call, int batch,
+                                    double megabytes_before_loading,
+                                    const Invocation& invocation,
+                                    Console& console) {
+  console.SetActivity("timing");
+  WEFT_ASSIGN_OR_RETURN(std::vector<double> samples,
+                        Sample(call, batch, invocation.seconds));
+  std::ranges::sort(samples);
+  const size_t count = samples.size();
+  const double median_ms =
+      (samples[(count - 1) / 2] + samples[count / 2]) / 2 * 1e3;
+  const double min_ms = samples.front() * 1e3;
+  // A library does not say what it was compiled for.
+  const std::string target(IsLibraryPath(invocation.source.path)
+                               ? "library"
+                               : TargetName(invocation.options.target));
+  const int threads = invocation.options.threads;
+  const double peak = MegabytesOf("VmHWM:");
+  const double loaded = MegabytesOf("VmRSS:") - megabytes_before_loading;
+  std::string kernels;
+  if (call.origins) {
+    console.SetActivity("profiling");
+    WEFT_ASSIGN_OR_RETURN(kernels, ReportProfile(call, invocation));
+  }
+  return invocation.json
+             ? absl::StrFormat(
+                   R"({"compile_s": %.6g, "median_ms": %.6g, "min_ms": %.6g, )"
+                   R"("peak_rss_mb": %.1f, "loaded_mb": %.1f, "calls": %d, "target": "%s", "threads": %d%s})"
+                   "\n",
+                   call.compile_seconds, median_ms, min_ms, peak, loaded,
+                   count * batch, target, threads, kernels)
+             : absl::StrFormat(
+                   "compile      %.3g s\n"
+                   "median       %.4g ms\n"
+                   "min          %.4g ms\n"
+                   "peak memory  %.0f MB\n"
+                   "calls        %d, on %s with %d thread%s\n%s",
+                   call.compile_seconds, median_ms, min_ms, peak, count * batch,
+                   target, threads, threads == 1 ? "" : "s", kernels);
+}
+
 }  // namespace
 
 absl::Status RunCommand(const Invocation& invocation, Console& console) {
@@ -247,51 +309,13 @@ absl::Status BenchCommand(const Invocation& invocation, Console& console) {
   WEFT_ASSIGN_OR_RETURN(
       const int batch,
       WarmUp(call, std::min(invocation.seconds, kMaxWarmUpSeconds)));
-  console.SetActivity("timing");
-  WEFT_ASSIGN_OR_RETURN(std::vector<double> samples,
-                        Sample(call, batch, invocation.seconds));
-  std::ranges::sort(samples);
-  const size_t count = samples.size();
-  const double median_ms =
-      (samples[(count - 1) / 2] + samples[count / 2]) / 2 * 1e3;
-  const double min_ms = samples.front() * 1e3;
-  // A library does not say what it was compiled for.
-  const std::string target(IsLibraryPath(invocation.source.path)
-                               ? "library"
-                               : TargetName(invocation.options.target));
-  const int threads = invocation.options.threads;
-  const double peak = MegabytesOf("VmHWM:");
-  const double loaded = MegabytesOf("VmRSS:") - before_loading;
-  std::string kernels;
-  if (call.origins) {
-    console.SetActivity("profiling");
+  std::string line;
+  do {
     WEFT_ASSIGN_OR_RETURN(
-        const Profile profile,
-        TakeProfile(*call.context, call.args, invocation.seconds,
-                    call.model->image->program, *call.origins));
-    if (invocation.chrome_trace) {
-      WEFT_RETURN_IF_ERROR(WriteFilesAtomically(
-          {{*invocation.chrome_trace, {ChromeTrace(profile)}}}));
-    }
-    kernels = invocation.json ? R"(, "kernels": )" + ProfileJson(profile)
-                              : "\n" + ProfileTable(profile);
-  }
-  console.Print(
-      invocation.json
-          ? absl::StrFormat(
-                R"({"compile_s": %.6g, "median_ms": %.6g, "min_ms": %.6g, )"
-                R"("peak_rss_mb": %.1f, "loaded_mb": %.1f, "calls": %d, "target": "%s", "threads": %d%s})"
-                "\n",
-                call.compile_seconds, median_ms, min_ms, peak, loaded,
-                count * batch, target, threads, kernels)
-          : absl::StrFormat("compile      %.3g s\n"
-                            "median       %.4g ms\n"
-                            "min          %.4g ms\n"
-                            "peak memory  %.0f MB\n"
-                            "calls        %d, on %s with %d thread%s\n%s",
-                            call.compile_seconds, median_ms, min_ms, peak,
-                            count * batch, target, threads,
-                            threads == 1 ? "" : "s", kernels));
+        const std::string report,
+        Measure(call, batch, before_loading, invocation, console));
+    console.Print(report);
+  } while (invocation.takes_turns && std::getline(std::cin, line));
   return absl::OkStatus();
 }
 

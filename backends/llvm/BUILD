@@ -95,6 +95,7 @@ cc_library(
         ":function_builder",
         ":long_loops",
         ":operators",
+        "//ir:kernel_ops",
         "//ir:match",
         "//ir:module",
         "//ir:nodes",

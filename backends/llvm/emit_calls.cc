@@ -3,6 +3,7 @@
 #include "absl/strings/str_replace.h"
 #include "backends/llvm/function_emitter.h"
 #include "backends/llvm/operators.h"
+#include "ir/kernel_ops.h"
 #include "ir/stack.h"
 #include "llvm/IR/Module.h"
 #include "runtime/externs.h"
@@ -245,6 +246,8 @@ llvm::Value* FunctionEmitter::CallExtern(const Extern& callee, const Call& call,
 }
 
 Emitted FunctionEmitter::EmitExpr(const Call& call) {
+  if (IsThreadCount(call))
+    return {b_.CallRuntime("weft_thread_count", b_.getInt64Ty(), {})};
   std::vector<Binding> args;
   for (const Expr& arg : call.args()) {
     if (arg.type().Is<TensorType>()) {

@@ -28,6 +28,7 @@ std::vector<RuntimeCall> RuntimeCalls() {
       Named("weft_leave_scratch", weft_leave_scratch),
       Named("weft_allocate", weft_allocate),
       Named("weft_free", weft_free),
+      Named("weft_thread_count", weft_thread_count),
       Named("weft_parallel_for", weft_parallel_for),
       Named("weft_call_kernel", weft_call_kernel),
       Named("weft_call_extern", weft_call_extern),

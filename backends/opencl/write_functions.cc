@@ -9,6 +9,7 @@
 #include "backends/opencl/operators.h"
 #include "ir/algebra/polynomial.h"
 #include "ir/arithmetic.h"
+#include "ir/kernel_ops.h"
 #include "ir/stack.h"
 #include "ir/substitute.h"
 #include "ir/walk.h"
@@ -229,6 +230,8 @@ void FunctionWriter::CheckArguments(const Call& call,
 }
 
 Parts FunctionWriter::WriteCall(const Call& call) {
+  // A device's work-items are no threads of the pool.
+  if (IsThreadCount(call)) return Value(Index(1));
   const auto* callee = call.callee().TryAs<Global>();
   if (callee == nullptr)
     source_.Refuse(

@@ -8,6 +8,7 @@ py_library(
         "page.html",
         "style.css",
     ],
+    deps = ["//benchmarks:intervals"],
 )
 
 # Bazel 4 starts a py_binary with `python`, which Debian does not have by default.

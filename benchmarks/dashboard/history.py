@@ -65,6 +65,11 @@ def _noise(entry: Entry, *names: str) -> float:
 
 def standing(entry: Entry, peer: str) -> Verdict:
     """How Weft compares with a peer in the same run."""
+    if interval := entry.interval(peer):
+        return "faster" if interval.low > 1 else "slower" if interval.high < 1 else "level"
+    # One round cannot tell a difference from noise.
+    if entry.sides[WEFT].spread is None or entry.sides[peer].spread is None:
+        return "level"
     return _judge(1 / entry.ratios()[peer], max(_noise(entry, WEFT), _noise(entry, peer)))
 
 

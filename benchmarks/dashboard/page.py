@@ -25,7 +25,7 @@ def _tiles(workloads: list[Workload]) -> Content:
     )
     tiles = [
         ("faster", counts["faster"], "faster than every peer"),
-        ("level", counts["level"], "level, within the spread"),
+        ("level", counts["level"], "level, or not known to differ"),
         ("slower", counts["slower"], "slower than a peer"),
         ("alone", len(points) - counts.total(), "with no ratio"),
     ]

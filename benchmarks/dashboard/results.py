@@ -3,6 +3,8 @@
 import dataclasses
 import datetime
 
+from benchmarks import intervals
+
 WEFT = "weft"
 
 
@@ -13,6 +15,7 @@ class Side:
     counters: dict[str, float]
     command: str | None = None
     version: str | None = None
+    rounds_ms: tuple[float, ...] = ()
 
 
 @dataclasses.dataclass(frozen=True)
@@ -36,13 +39,19 @@ class Entry:
     def times(self) -> dict[str, float]:
         return {name: side.median_ms for name, side in self.sides.items() if side.median_ms}
 
+    def interval(self, peer: str) -> intervals.Ratio | None:
+        return intervals.paired_ratio(self.sides[peer].rounds_ms, self.sides[WEFT].rounds_ms)
+
     def ratios(self) -> dict[str, float]:
-        """Each peer's median over Weft's, fastest peer first."""
+        """Each peer's time over Weft's, fastest peer first."""
         times = self.times()
         weft = times.pop(WEFT, None)
         if weft is None:
             return {}
-        return {name: times[name] / weft for name in sorted(times, key=times.__getitem__)}
+        return {
+            name: paired.value if (paired := self.interval(name)) else times[name] / weft
+            for name in sorted(times, key=times.__getitem__)
+        }
 
     def fastest_peer(self) -> str | None:
         return next(iter(self.ratios()), None)

@@ -14,7 +14,10 @@ def name(workload: Workload) -> Content:
 def _ratio(entry: Entry, peer: str, note: Content = None) -> Markup:
     verdict = history.standing(entry, peer)
     text = labels.ratio(entry.ratios()[peer])
-    return tag(f"span.ratio.{verdict}", note, text, title=f"Weft beside {peer}: {verdict}")
+    bounds = None
+    if interval := entry.interval(peer):
+        bounds = tag("small", f" {interval.low:.2f}{labels.NONE}{interval.high:.2f}")
+    return tag(f"span.ratio.{verdict}", note, text, bounds, title=f"Weft beside {peer}: {verdict}")
 
 
 def _headline(entry: Entry, side_name: str | None) -> Content:

@@ -20,6 +20,7 @@ def _side(side: Field) -> Side:
         counters={label: value.number() for label, value in counters.items()},
         command=side["command"].optional_text(),
         version=side["version"].optional_text(),
+        rounds_ms=tuple(each.time() for each in rounds.elements()) if rounds else (),
     )
 
 

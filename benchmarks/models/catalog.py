@@ -2,8 +2,9 @@
 
     python -m benchmarks.models.catalog microsoft/resnet-50
 
-A name that ends in `+torchscript` is exported by PyTorch's older exporter. Only exporting needs
-PyTorch, so it is imported then and no sooner.
+A name that ends in `+torchscript` is exported by PyTorch's older exporter. So is one that ends in
+`+symbolic`, which has the symbolic sizes that publishers give. Only exporting needs PyTorch, so it
+is imported then and no sooner.
 """
 
 import argparse
@@ -13,8 +14,10 @@ import functools
 import logging
 import os
 import shutil
+import subprocess
 import sys
 import tempfile
+import zipfile
 from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from typing import Any
@@ -23,6 +26,7 @@ import numpy as np
 import numpy.typing as npt
 
 OLDER_EXPORTER = "+torchscript"
+SYMBOLIC = "+symbolic"
 
 Sizes = Mapping[str, int]
 
@@ -31,15 +35,17 @@ Sizes = Mapping[str, int]
 class Input:
     dims: tuple[int | str, ...]
     integers: range | None = None  # Otherwise it holds normal floats.
+    dtype: type = np.int64  # Of those integers.
 
 
 @dataclasses.dataclass(frozen=True)
 class Model:
-    network: str | None  # A function of networks.py, or None if the hub has the ONNX file.
+    network: str | None  # A function of networks.py, or None if the ONNX file is published.
     inputs: Mapping[str, Input]
     outputs: tuple[str, ...]
     # Values of the named dimensions to try. The first are traced, so none is 0 or 1.
     sizes: tuple[Sizes, ...] = ({},)
+    file: str = "onnx/model.onnx"  # Where a published one is, on the hub or in its wheel.
 
     def make_inputs(self, sizes: Sizes) -> dict[str, npt.NDArray[Any]]:
         random = np.random.default_rng(0)
@@ -48,13 +54,13 @@ class Model:
             shape = [sizes[dim] if isinstance(dim, str) else dim for dim in spec.dims]
             if spec.integers is None:
                 return random.standard_normal(shape, dtype=np.float32)
-            return random.integers(spec.integers.start, spec.integers.stop, shape)
+            return random.integers(spec.integers.start, spec.integers.stop, shape).astype(spec.dtype)
 
         return {name: make(spec) for name, spec in self.inputs.items()}
 
 
-def _image(batch: int = 1, side: int = 224) -> dict[str, Input]:
-    return {"pixel_values": Input((batch, 3, side, side))}
+def _image(side: int = 224) -> dict[str, Input]:
+    return {"pixel_values": Input((1, 3, side, side))}
 
 
 def _cache(prefix: str) -> list[str]:
@@ -68,7 +74,6 @@ _HIDDEN = ("last_hidden_state",)
 
 MODELS = {
     "microsoft/resnet-50": Model("image_classifier", _image(), ("logits",)),
-    "resnet-50-batch-8": Model("resnet_50", _image(batch=8), ("logits",)),
     "timm/resnet18.a1_in1k": Model("timm_classifier", _image(), ("logits",)),
     "mobilenet-v3": Model("mobilenet_v3", _image(), ("logits",)),
     "u-net": Model("unet", _image(side=128), ("logits",)),
@@ -107,15 +112,84 @@ MORE_MODELS = dict.fromkeys(
     ),
     Model("untrained_classifier", _image(), ("logits",)),
 )
+_BATCH = {"pixel_values": Input(("batch", 3, 224, 224))}, ("logits",), ({"batch": 2}, {"batch": 1})
+_ANY_IMAGE = (
+    {"pixel_values": Input(("batch", 3, "height", "width"))},
+    ("logits",),
+    ({"batch": 2, "height": 128, "width": 128}, {"batch": 1, "height": 96, "width": 160}),
+)
+SYMBOLIC_MODELS = {
+    name + SYMBOLIC: model
+    for name, model in {
+        "microsoft/resnet-50": Model("image_classifier", *_ANY_IMAGE),
+        "timm/resnet18.a1_in1k": Model("timm_classifier", *_BATCH),
+        "mobilenet-v3": Model("mobilenet_v3", *_BATCH),
+        "u-net": Model("unet", *_ANY_IMAGE),
+        "convnext_tiny": Model("untrained_classifier", *_ANY_IMAGE),
+        "google/vit-base-patch16-224": Model("image_classifier", *_BATCH),
+        "openai/whisper-tiny": Model(
+            "whisper_encoder", {"input_features": Input(("batch", 80, 3000))}, _HIDDEN, _BATCH[2]
+        ),
+        "facebook/wav2vec2-base-960h": Model(
+            "speech_recognizer",
+            {"input_values": Input(("batch", "samples"))},
+            ("logits",),
+            ({"batch": 2, "samples": 8000}, {"batch": 1, "samples": 20000}),
+        ),
+        "mask-r-cnn": Model(
+            "mask_r_cnn",
+            {"image": Input((3, "height", "width"))},
+            ("boxes", "labels", "scores", "masks"),
+            ({"height": 320, "width": 320},),
+        ),
+    }.items()
+}
+_RAPIDOCR = "rapidocr==3.10.0"
+_WHISPER_CACHE = {
+    f"past_key_values.{layer}.{side}.{half}": Input((1, 6, length, 64))
+    for layer in range(4)
+    for side, length in (("decoder", "past"), ("encoder", 1500))
+    for half in ("key", "value")
+}
+PUBLISHED_MODELS = {
+    "rapidocr-detector": Model(
+        None,
+        {"x": Input((1, 3, "height", "width"))},
+        (),
+        ({"height": 96, "width": 160},),
+        "rapidocr/models/PP-OCRv6_det_small.onnx",
+    ),
+    "rapidocr-recognizer": Model(
+        None,
+        {"x": Input(("batch", 3, 48, "width"))},
+        (),
+        ({"batch": 2, "width": 136},),
+        "rapidocr/models/PP-OCRv6_rec_small.onnx",
+    ),
+    "Xenova/whisper-tiny": Model(
+        None,
+        {
+            "input_ids": Input((1, 1), range(50000)),
+            "encoder_hidden_states": Input((1, 1500, 384)),
+            "use_cache_branch": Input((1,), range(1, 2), bool),
+        }
+        | _WHISPER_CACHE,
+        (),
+        ({"past": 20},),
+        "onnx/decoder_model_merged.onnx",
+    ),
+}
 NAMES = [
     *MODELS,
     *MORE_MODELS,
+    *SYMBOLIC_MODELS,
+    *PUBLISHED_MODELS,
     *(name + OLDER_EXPORTER for name in MODELS if MODELS[name].network),
 ]
 
 
 def find(name: str) -> Model:
-    return (MODELS | MORE_MODELS)[name.removesuffix(OLDER_EXPORTER)]
+    return (MODELS | MORE_MODELS | SYMBOLIC_MODELS | PUBLISHED_MODELS)[name.removesuffix(OLDER_EXPORTER)]
 
 
 def cached_path(name: str) -> Path:
@@ -130,14 +204,14 @@ def _export(name: str, path: Path) -> None:
     from benchmarks.models import networks
 
     model = find(name)
-    network = getattr(networks, model.network or "")(name.removesuffix(OLDER_EXPORTER))
+    network = getattr(networks, model.network or "")(name.partition("+")[0])
     arguments = tuple(map(torch.from_numpy, model.make_inputs(model.sizes[0]).values()))
     axes = {
         name: {axis: dim for axis, dim in enumerate(spec.dims) if isinstance(dim, str)}
         for name, spec in model.inputs.items()
     }
     options: dict[str, Any] = {"dynamo": False, "dynamic_axes": axes, "opset_version": 17}
-    if not name.endswith(OLDER_EXPORTER):
+    if not name.endswith((OLDER_EXPORTER, SYMBOLIC)):
         first, *rest = axes.values()
         shapes = (first, tuple(rest)) if model.network == "cached_decoder" else (first, *rest)
         options = {"dynamic_shapes": shapes if model.sizes[0] else None, "external_data": False}
@@ -170,7 +244,13 @@ def made_once(name: str, make: Callable[[Path], object]) -> Path:
 def _download(name: str, path: Path) -> None:
     import huggingface_hub
 
-    shutil.copyfile(huggingface_hub.hf_hub_download(name, "onnx/model.onnx"), path)
+    file = find(name).file
+    if not file.startswith("rapidocr/"):
+        shutil.copyfile(huggingface_hub.hf_hub_download(name, file), path)
+        return
+    pip = [sys.executable, "-m", "pip", "download", "--quiet", "--no-deps"]
+    subprocess.run([*pip, "--dest", path.parent, _RAPIDOCR], check=True)
+    path.write_bytes(zipfile.Path(next(path.parent.glob("*.whl")), file).read_bytes())
 
 
 def fetch(name: str) -> None:

@@ -2,15 +2,18 @@
 
 import argparse
 import collections
+import contextlib
 import dataclasses
+import functools
 import statistics
 import sys
 import tempfile
+from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
 
-from benchmarks import results
+from benchmarks import intervals, results, turns
 from benchmarks.models import catalog, kernels, peak, peer, sides, workloads
 from benchmarks.models.sides import Side
 from benchmarks.models.workloads import Workload
@@ -35,7 +38,7 @@ def check_outputs(side: str, actual: peer.Arrays, expected: peer.Arrays) -> floa
                 f"{side} gave {name} as {got.dtype}{got.shape}, not {want.dtype}{want.shape}"
             )
         size = np.abs(want.astype(np.float64))
-        tolerance = OWN_TOLERANCE * size + LARGEST_TOLERANCE * size.max()
+        tolerance = OWN_TOLERANCE * size + LARGEST_TOLERANCE * size.max(initial=0)
         used = np.abs(got - want) / np.maximum(tolerance, sys.float_info.min)
         wrong = np.argwhere(~(used <= 1))  # Negated, so that NaN is wrong.
         if len(wrong) > 0:
@@ -44,7 +47,7 @@ def check_outputs(side: str, actual: peer.Arrays, expected: peer.Arrays) -> floa
                 f"{side} gave {name}{wrong[0].tolist()} = {got[first]}, and the first peer "
                 f"{want[first]} ({len(wrong)} of {want.size} elements differ)"
             )
-        worst = max(worst, float(used.max()))
+        worst = max(worst, float(used.max(initial=0)))
     return worst
 
 
@@ -91,37 +94,69 @@ def able_compilers(workload: Workload, reference: Side, folder: Path) -> list[Si
     return able
 
 
-def measure(
-    workload: Workload, contenders: list[Side], threads: int, rounds: int, seconds: float
-) -> dict[str, Json]:
+def check_agreement(workload: Workload, contenders: list[Side], threads: int) -> dict[str, float]:
+    """Gives the fraction of the tolerance that each side uses."""
     outputs = {side.name: side.compute(workload, threads) for side in contenders}
-    first_peer = next(side for side in contenders if side.name != WEFT)
+    first_peer = next(side for side in contenders if side.name not in (WEFT, sides.FIXED))
     expected = outputs[first_peer.name]
-    if workload.original:
-        wide = first_peer.compute(dataclasses.replace(workload, model=workload.original), threads)
-        used = {name: check_narrow_outputs(name, outputs[name], expected, wide) for name in outputs}
-    else:
-        used = {name: check_outputs(name, outputs[name], expected) for name in outputs}
+    if not workload.original:
+        return {name: check_outputs(name, outputs[name], expected) for name in outputs}
+    wide = first_peer.compute(dataclasses.replace(workload, model=workload.original), threads)
+    return {name: check_narrow_outputs(name, outputs[name], expected, wide) for name in outputs}
 
+
+def time_in_turns(
+    workload: Workload, contenders: list[Side], threads: int, options: argparse.Namespace
+) -> dict[str, list[Json]]:
     reports: dict[str, list[Json]] = {side.name: [] for side in contenders}
-    for number in range(rounds):
-        for side in results.in_turn(contenders, number):
-            reports[side.name].append(side.time(workload, threads, seconds))
+
+    def turn(name: str, ask: Callable[[], Json]) -> float:
+        reports[name].append(ask())
+        return float(reports[name][-1]["median_ms"])
+
+    with contextlib.ExitStack() as processes:
+        waiting = {}
+        for side in contenders:
+            _, ask = processes.enter_context(side.turns(workload, threads, options.seconds))
+            waiting[side.name] = functools.partial(turn, side.name, ask)
+        turns.take_turns(waiting, waiting.keys() - {WEFT, sides.FIXED}, options.rounds, threads)
+    return reports
+
+
+def count_more(workload: Workload, weft: Side, threads: int, median_ms: float) -> Json:
+    """The figures that only Weft gives."""
+    counters: Json = {}
+    if threads > 1 or workload.model.suffix != ".onnx" or workload.is_opencl:
+        return counters
+    profile = weft.profile(workload, threads, seconds=2)
+    # The peak and the counts are of floats, and say nothing of integer products.
+    if not workload.original:
+        counters |= peak.shares(profile["kernels"], threads, weft.cpu)
+    if workload.name in workloads.TIMED:
+        counters["loaded as a library (MB)"] = weft.library_megabytes(workload, threads)
+        for count, factor in profile["speed_ups"].items():
+            counters[f"predicted speed-up on {count} threads"] = factor
+    if workload.name in workloads.GROUPS["ops"]:
+        arrays = [*map(np.load, workload.inputs.values()), *weft.compute(workload, 1).values()]
+        copy_ms = peak.copy_ms(sum(array.nbytes for array in arrays))
+        counters["% of a copy's speed"] = 100 * copy_ms / median_ms
+    return counters
+
+
+def measure(
+    workload: Workload, contenders: list[Side], threads: int, options: argparse.Namespace
+) -> dict[str, Json]:
+    used = check_agreement(workload, contenders, threads)
+    reports = time_in_turns(workload, contenders, threads, options)
     timings = {name: summarize(reports[name], used[name]) for name in reports}
-    if WEFT in timings and workload.model.suffix == ".onnx" and not workload.is_opencl:
-        counters = timings[WEFT]["counters"] = {}
-        # The peak and the counts are of floats, and say nothing of integer products.
-        if not workload.original:
-            profile = contenders[0].profile(workload, threads, seconds)
-            counters |= peak.shares(profile, threads, contenders[0].cpu)
-        if workload.name in workloads.TIMED:
-            counters["loaded as a library (MB)"] = contenders[0].library_megabytes(
-                workload, threads
+    if WEFT in timings:
+        own = timings[WEFT]
+        own["counters"] = count_more(workload, contenders[0], threads, own["median_ms"])
+        if fixed := timings.pop(sides.FIXED, None):
+            ratio = intervals.paired_ratio(own["round_medians_ms"], fixed["round_medians_ms"])
+            own["counters"]["time over that with fixed shapes"] = (
+                ratio.value if ratio else own["median_ms"] / fixed["median_ms"]
             )
-        if workload.name in workloads.GROUPS["ops"] and threads == 1:
-            arrays = [*map(np.load, workload.inputs.values()), *expected.values()]
-            copy_ms = peak.copy_ms(sum(array.nbytes for array in arrays))
-            counters["% of a copy's speed"] = 100 * copy_ms / timings[WEFT]["median_ms"]
     return timings
 
 
@@ -140,11 +175,13 @@ def report(workload: Workload, threads: int, timings: dict[str, Json]) -> Json:
             line += f"  peak {timing['peak_rss_mb']:.0f} MB"
         print(line)
         for label, value in timing.get("counters", {}).items():
-            print(f"    {value:5.0f}  {label}")
+            print(f"    {value:6.3g}  {label}")
 
     entry = results.entry(workload.name, threads, timings)
     if WEFT in timings:
-        print(f"  weft runs at {entry['speed_ratio']:.2f}x the speed of {entry['fastest_peer']}")
+        fastest = entry["fastest_peer"]
+        ratio = turns.describe_ratio(*(timings[n]["round_medians_ms"] for n in (fastest, WEFT)))
+        print(f"  weft runs at {ratio} the speed of {fastest}")
     sys.stdout.flush()
     return entry
 
@@ -167,6 +204,7 @@ def write_results(options: argparse.Namespace, entries: list[Json]) -> None:
     command = ["./dev", "bench", *options.names, "--threads", ",".join(map(str, options.threads))]
     command += ["--rounds", str(options.rounds), "--seconds", str(options.seconds)]
     command += ["--cpu", options.cpu] if options.cpu else []
+    command += ["--fixed"] if options.fixed else []
     command += ["--peers-only"] if options.peers_only else []
     command += ["--compilers"] if options.compilers else []
     results.write(options.out, command, entries)
@@ -191,8 +229,15 @@ def parse_options() -> argparse.Namespace:
         help=f"a workload, or one of {', '.join(workloads.GROUPS)} (default: models)",
     )
     add("--threads", type=thread_counts, default="1,2", metavar="N,...", help="default: 1,2")
-    add("--rounds", type=positive, default=5, metavar="N", help="processes a side (default: 5)")
-    add("--seconds", type=float, default=2, metavar="S", help="timing a process (default: 2)")
+    add(
+        "--rounds",
+        type=positive,
+        default=turns.MOST_ROUNDS,
+        metavar="N",
+        help="the most turns a side (default: %(default)s)",
+    )
+    add("--seconds", type=float, default=0.1, metavar="S", help="a turn (default: %(default)s)")
+    add("--fixed", action="store_true", help="time weft with the inputs' shapes fixed, too")
     add("--out", type=results.output_file, metavar="FILE", help="write the results as JSON")
     add("--weft", type=Path, default=ROOT / "bazel-bin/weft", help="time another build of weft")
     add("--cpu", metavar="NAME", help="build weft's code and the peak for this processor")
@@ -227,6 +272,8 @@ def main() -> None:
                 if options.peers_only
                 else [sides.weft(options.weft.absolute(), workload, options.cpu)]
             )
+            if options.fixed and contenders and name in workloads.TIMED:
+                contenders.append(contenders[0].with_fixed_shapes(workload))
             peers = sides.peers(workload)
             contenders += peers
             if options.compilers and name in workloads.TIMED:
@@ -234,9 +281,7 @@ def main() -> None:
             # The C peers have one thread, and an OpenCL device needs only one of the host's.
             for threads in [1] if name in kernels.SIZES or workload.is_opencl else options.threads:
                 try:
-                    timings = measure(
-                        workload, contenders, threads, options.rounds, options.seconds
-                    )
+                    timings = measure(workload, contenders, threads, options)
                 except (BenchmarkError, OSError) as error:
                     sys.exit(f"{name} with --threads {threads}: {error}")
                 entries.append(report(workload, threads, timings))

@@ -75,7 +75,7 @@ def quantize_statically(name: str, path: Path, form: str = "QDQ") -> None:
 
 @dataclasses.dataclass(frozen=True)
 class Narrow:
-    original: str  # The workload that runs the model in f32.
+    original: str  # The model in f32, or the workload that runs it.
     make: Callable[[str, Path], None]
 
 

@@ -17,12 +17,12 @@ def image_classifier(name: str) -> Any:
     return transformers.AutoModelForImageClassification.from_pretrained(name)
 
 
-def resnet_50(_name: str) -> Any:
-    return image_classifier("microsoft/resnet-50")
-
-
 def whisper_encoder(name: str) -> Any:
     return transformers.WhisperModel.from_pretrained(name).encoder
+
+
+def speech_recognizer(name: str) -> Any:
+    return transformers.AutoModelForCTC.from_pretrained(name)
 
 
 class _TextEncoder(nn.Module):  # type: ignore[misc]
@@ -82,6 +82,24 @@ _OPTIONS: dict[str, dict[str, Any]] = {
 def untrained_classifier(name: str) -> Any:
     torch.manual_seed(0)
     return _with_batch_statistics(torchvision.models.get_model(name, **_OPTIONS.get(name, {})), 224)
+
+
+class _Detector(nn.Module):  # type: ignore[misc]
+    def __init__(self, model: Any) -> None:
+        super().__init__()
+        self.model = model
+
+    def forward(self, image: Any) -> tuple[Any, ...]:
+        return tuple(self.model([image])[0].values())
+
+
+def mask_r_cnn(_name: str) -> Any:
+    torch.manual_seed(0)
+    model = torchvision.models.detection.maskrcnn_resnet50_fpn(
+        weights_backbone=None, min_size=320, rpn_post_nms_top_n_test=100, box_detections_per_img=10
+    )
+    _with_batch_statistics(model.backbone, 128)
+    return _Detector(model)
 
 
 class _UNet(nn.Module):  # type: ignore[misc]

@@ -9,9 +9,11 @@ import ctypes
 import ctypes.util
 import dataclasses
 import importlib
+import itertools
 import json
 import mmap
 import statistics
+import sys
 import time
 from collections.abc import Callable
 from pathlib import Path
@@ -25,7 +27,6 @@ Array = npt.NDArray[np.float32]
 Arrays = dict[str, Array]
 
 _WARM_UP_SECONDS = 0.3
-_MIN_CALLS = 5
 
 
 @dataclasses.dataclass(frozen=True)
@@ -160,7 +161,7 @@ def find_openblas() -> dict[str, tuple[str, str]]:
 def _time_calls(call: Callable[[], object], seconds: float) -> list[float]:
     milliseconds: list[float] = []
     deadline = time.perf_counter() + seconds
-    while (start := time.perf_counter()) < deadline or len(milliseconds) < _MIN_CALLS:
+    while (start := time.perf_counter()) < deadline or not milliseconds:
         call()
         milliseconds.append(1e3 * (time.perf_counter() - start))
     return milliseconds
@@ -182,6 +183,7 @@ def main() -> None:
     parser.add_argument("--compiled", type=Path, help="what TVM or IREE writes, and then runs")
     parser.add_argument("--threads", type=int, default=1)
     parser.add_argument("--seconds", type=float, default=2)
+    parser.add_argument("--turns", action="store_true", help="time again for each line of input")
     options = parser.parse_args()
 
     inputs = {
@@ -216,9 +218,11 @@ def main() -> None:
             np.save(options.output_dir / f"{name}.npy", array)
         return
     _time_calls(peer.call, _WARM_UP_SECONDS)
-    times = _time_calls(peer.call, options.seconds)
-    report = {"version": peer.version, "median_ms": statistics.median(times), "min_ms": min(times)}
-    print(json.dumps(report | {"loaded_mb": _resident_megabytes() - before_loading}))
+    for _ in itertools.chain([""], sys.stdin if options.turns else []):
+        times = _time_calls(peer.call, options.seconds)
+        report = {"median_ms": statistics.median(times), "min_ms": min(times)}
+        report["loaded_mb"] = _resident_megabytes() - before_loading
+        print(json.dumps({"version": peer.version, **report}), flush=True)
 
 
 if __name__ == "__main__":

@@ -1,5 +1,6 @@
 """Starts Weft or a peer in a new process, to compute a workload's outputs or to time it."""
 
+import contextlib
 import dataclasses
 import json
 import os
@@ -9,17 +10,19 @@ import sys
 import tempfile
 import time
 import urllib.parse
+from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
 from benchmarks import host
 from benchmarks.models import compilers, kernels, peer
 from benchmarks.models.workloads import TIMED, Workload
-from benchmarks.results import WEFT, BenchmarkError
+from benchmarks.results import WEFT, BenchmarkError, Json
 
 ONNX_RUNTIME = "onnxruntime"
+# Weft, compiled for the very shapes of the inputs.
+FIXED = "weft-fixed"
 _PEER = (sys.executable, "-m", "benchmarks.models.peer")
 
 # An OpenBLAS that is older than the CPU falls back on SSE kernels unless it is told better.
@@ -53,17 +56,54 @@ class Side:
                 for path in Path(folder).glob("*.npy")
             }
 
-    def time(self, workload: Workload, threads: int, seconds: float) -> dict[str, Any]:
+    def time(self, workload: Workload, threads: int, seconds: float) -> Json:
         """Returns the side's JSON report, with the command that gave it."""
-        arguments = ["bench", str(workload.model)]
-        arguments += [*_input_flags(workload), *(["--json"] if self.name == WEFT else [])]
-        arguments += ["--threads", str(threads), "--seconds", str(seconds)]
-        report = json.loads(self._execute(arguments))
-        return {**report, **self.figures, "command": self._describe(arguments)}
+        with self.turns(workload, threads, seconds) as (first, _):
+            return first
 
-    def profile(self, workload: Workload, threads: int, seconds: float) -> list[dict[str, Any]]:
+    @contextlib.contextmanager
+    def turns(
+        self, workload: Workload, threads: int, seconds: float
+    ) -> Iterator[tuple[Json, Callable[[], Json]]]:
+        """Keeps a process waiting. Gives its first report, and a function that asks for another."""
+        arguments = ["bench", str(workload.model), *_input_flags(workload), "--turns"]
+        arguments += ["--json"] if self.name in (WEFT, FIXED) else []
+        arguments += ["--threads", str(threads), "--seconds", str(seconds)]
+        with (
+            tempfile.TemporaryFile("w+") as errors,
+            subprocess.Popen(
+                [*self.program, *arguments, *self.flags],
+                env=self._whole_environment(),
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                stderr=errors,
+                text=True,
+            ) as process,
+        ):
+
+            def report() -> Json:
+                assert process.stdout is not None
+                if line := process.stdout.readline():
+                    return {**json.loads(line), **self.figures, "command": self._describe(arguments)}
+                errors.seek(0)
+                raise self._failure(arguments, process.wait(), errors.read())
+
+            def turn() -> Json:
+                print(file=process.stdin, flush=True)
+                return report()
+
+            yield report(), turn
+
+    def profile(self, workload: Workload, threads: int, seconds: float) -> Json:
         profiling = dataclasses.replace(self, flags=(*self.flags, "--profile"))
-        return list(profiling.time(workload, threads, seconds)["kernels"])
+        return profiling.time(workload, threads, seconds)
+
+    def with_fixed_shapes(self, workload: Workload) -> "Side":
+        shapes = [
+            f"--shape={name}={','.join(map(str, np.load(path).shape))}"
+            for name, path in workload.inputs.items()
+        ]
+        return dataclasses.replace(self, name=FIXED, flags=(*self.flags, *shapes))
 
     def library_megabytes(self, workload: Workload, threads: int) -> float:
         """What the model holds once compiled, in a process that has not run the compiler."""
@@ -73,21 +113,26 @@ class Side:
             compiled = dataclasses.replace(workload, model=library)
             return float(self.time(compiled, threads, seconds=0.1)["loaded_mb"])
 
-    def _execute(self, arguments: list[str]) -> str:
+    def _whole_environment(self) -> dict[str, str]:
         # NumPy's own OpenBLAS would start threads that spin beside the side being timed.
         idle_blas = {} if self.name.startswith("openblas") else {"OPENBLAS_NUM_THREADS": "1"}
+        return os.environ | idle_blas | self.environment
+
+    def _execute(self, arguments: list[str]) -> str:
         result = subprocess.run(
             [*self.program, *arguments, *self.flags],
-            env=os.environ | idle_blas | self.environment,
+            env=self._whole_environment(),
             capture_output=True,
             text=True,
         )
         if result.returncode != 0:
-            raise BenchmarkError(
-                f"`{self._describe(arguments)}` exited with status {result.returncode}:\n"
-                + result.stderr.rstrip()
-            )
+            raise self._failure(arguments, result.returncode, result.stderr)
         return result.stdout
+
+    def _failure(self, arguments: list[str], status: int, errors: str) -> BenchmarkError:
+        return BenchmarkError(
+            f"`{self._describe(arguments)}` exited with status {status}:\n{errors.rstrip()}"
+        )
 
     def _describe(self, arguments: list[str]) -> str:
         """The command less this machine's folders, so that a result file can be published."""

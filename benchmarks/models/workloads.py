@@ -24,8 +24,20 @@ LOOPS = {
 }
 
 # Each real model, and the sizes at which it is timed.
+_IMAGE = {"batch": 1, "height": 224, "width": 224}
 _MAIN_SET: dict[str, tuple[str, catalog.Sizes]] = {
-    **{name: (name, {}) for name, model in catalog.MODELS.items() if not model.sizes[0]},
+    "microsoft/resnet-50": ("microsoft/resnet-50+symbolic", _IMAGE),
+    "resnet-50-batch-8": ("microsoft/resnet-50+symbolic", _IMAGE | {"batch": 8}),
+    "timm/resnet18.a1_in1k": ("timm/resnet18.a1_in1k+symbolic", _IMAGE),
+    "mobilenet-v3": ("mobilenet-v3+symbolic", _IMAGE),
+    "u-net": ("u-net+symbolic", {"batch": 1, "height": 128, "width": 128}),
+    "convnext": ("convnext_tiny+symbolic", _IMAGE),
+    "rapidocr-detector": ("rapidocr-detector", {"height": 736, "width": 736}),
+    "rapidocr-recognizer": ("rapidocr-recognizer", {"batch": 6, "width": 320}),
+    "google/vit-base-patch16-224": ("google/vit-base-patch16-224+symbolic", _IMAGE),
+    "openai/whisper-tiny": ("openai/whisper-tiny+symbolic", {"batch": 1}),
+    "whisper-decoder-step": ("Xenova/whisper-tiny", {"past": 20}),
+    "wav2vec2": ("facebook/wav2vec2-base-960h+symbolic", {"batch": 1, "samples": 48000}),
     "minilm-16": ("Xenova/all-MiniLM-L6-v2", {"batch": 1, "tokens": 16}),
     "minilm-128": ("Xenova/all-MiniLM-L6-v2", {"batch": 1, "tokens": 128}),
     "distilbert-128": ("distilbert/distilbert-base-uncased", {"batch": 1, "tokens": 128}),
@@ -34,7 +46,11 @@ _MAIN_SET: dict[str, tuple[str, catalog.Sizes]] = {
 TIMED: dict[str, tuple[str, catalog.Sizes]] = _MAIN_SET | {
     name: (name, {}) for name in catalog.MORE_MODELS
 }
-TIMED |= {name: TIMED[form.original] for name, form in narrow.WORKLOADS.items()}
+# The quantisers start from the exports with fixed shapes, where there is one.
+TIMED |= {
+    name: (form.original, {}) if form.original in catalog.MODELS else TIMED[form.original]
+    for name, form in narrow.WORKLOADS.items()
+}
 GROUPS = {
     "models": list(_MAIN_SET),
     "more-models": list(catalog.MORE_MODELS),

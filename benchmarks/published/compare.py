@@ -4,11 +4,10 @@ Both engines are called through ONNX Runtime's Python API, as the users of these
 """
 
 import argparse
+import functools
 import importlib
 import multiprocessing
-import statistics
 import sys
-import time
 from collections.abc import Iterator
 from multiprocessing.connection import Connection
 from pathlib import Path
@@ -17,6 +16,7 @@ from typing import Any
 import numpy as np
 import onnx
 
+from benchmarks import results, turns
 from benchmarks.models import catalog
 from benchmarks.models.compare import LARGEST_TOLERANCE, OWN_TOLERANCE, thread_counts
 from benchmarks.published import files, parts
@@ -25,9 +25,7 @@ from benchmarks.results import positive
 WEFT, PEER = "weft.onnxruntime", "onnxruntime"
 # The share of an output's norm by which a quantised model may differ.
 NORM_TOLERANCE = 0.1
-_TURN_SECONDS = 0.25
-# Both engines' threads spin for a while after a call, and must not take the next turn's cores.
-_PAUSE_SECONDS = 0.08
+_TURN_SECONDS = 0.1
 
 
 def _session(engine: str, path: Path | bytes, threads: int) -> Any:
@@ -90,40 +88,38 @@ def _serve(engine: str, path: Path, threads: int, requests: Connection) -> None:
     """Answers each feed with the median time of a turn, in milliseconds."""
     session = _session(engine, path, threads)
     while feed := requests.recv():
-        times = []
-        deadline = time.perf_counter() + _TURN_SECONDS
-        while (start := time.perf_counter()) < deadline:
-            session.run(None, feed)
-            times.append(time.perf_counter() - start)
-        time.sleep(_PAUSE_SECONDS)
-        requests.send(1e3 * statistics.median(times))
+        requests.send(turns.median_ms(functools.partial(session.run, None, feed), _TURN_SECONDS))
 
 
 def _timed(name: str, threads: int, rounds: int) -> Iterator[str]:
     file = files.FILES[name]
-    sides = [(WEFT, name), (PEER, name), *([(WEFT, file.original)] if file.original else [])]
+    sides = {results.WEFT: (WEFT, name), PEER: (PEER, name)}
+    sides |= {file.original: (WEFT, file.original)} if file.original else {}
     context = multiprocessing.get_context("spawn")
-    pipes = []
-    for engine, which in sides:
-        near, far = context.Pipe()
+    pipes = {}
+    for side, (engine, which) in sides.items():
+        pipes[side], far = context.Pipe()
         arguments = engine, files.cached(which), threads, far
         context.Process(target=_serve, args=arguments, daemon=True).start()
         far.close()
-        pipes.append(near)
 
     def turn(pipe: Connection, feed: files.Feed) -> float:
         pipe.send(feed)
         return float(pipe.recv())
 
     for call, feed in file.calls().items():
-        # The first round only warms up.
-        times = np.array([[turn(pipe, feed) for pipe in pipes] for _ in range(rounds + 1)])[1:]
-        own, peer = np.median(times, axis=0)[:2]
-        ratios = np.median(times[:, 1:] / times[:, :1], axis=0)
-        line = f"  {call}, threads {threads}: {own:.4g} ms, "
-        line += f"ONNX Runtime {peer:.4g} ms, {ratios[0]:.2f}x"
-        yield line + (f"; {ratios[1]:.2f}x the speed of {file.original}" if file.original else "")
-    for pipe in pipes:
+        waiting = {side: functools.partial(turn, pipe, feed) for side, pipe in pipes.items()}
+        for warm_up in waiting.values():
+            warm_up()
+        times = turns.take_turns(waiting, [PEER], rounds, threads)
+        own = times[results.WEFT]
+        line = f"  {call}, threads {threads}: {np.median(own):.4g} ms, "
+        line += f"ONNX Runtime {np.median(times[PEER]):.4g} ms, "
+        line += turns.describe_ratio(times[PEER], own)
+        if file.original:
+            line += f"; {turns.describe_ratio(times[file.original], own)} that of {file.original}"
+        yield line
+    for pipe in pipes.values():
         pipe.send(None)
 
 
@@ -133,7 +129,7 @@ def main() -> None:
     add("names", nargs="*", metavar="NAME", help=f"quick, or some of {', '.join(files.FILES)}")
     add("--time", action="store_true", help="time both engines, in turns")
     add("--threads", type=thread_counts, default="1,2", metavar="N,...", help="default: 1,2")
-    add("--rounds", type=positive, default=5, metavar="N", help="turns a side (default: 5)")
+    add("--rounds", type=positive, default=turns.MOST_ROUNDS, help="the most turns a side")
     add("--list-missing-models", action="store_true", help="print what is not exported yet")
     options = parser.parse_intermixed_args()
     names = files.QUICK if options.names == ["quick"] else options.names or list(files.FILES)

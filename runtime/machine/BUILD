@@ -70,6 +70,7 @@ cc_library(
     deps = [
         ":scratch",
         "//runtime:cancellation",
+        "//runtime:rehearsal",
         "//runtime/system:thread_pool",
         "//third_party:absl",
     ],

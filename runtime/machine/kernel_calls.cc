@@ -94,6 +94,10 @@ int32_t weft_allocate(KernelContext* context, const char* place, size_t site,
                                  FormatTensorType(dtype, {dims, rank})));
 }
 
+int64_t weft_thread_count(KernelContext* context) {
+  return context->thread_count();
+}
+
 int32_t weft_parallel_for(KernelContext* context, const char* /*place*/,
                           int64_t count, KernelContext::Task task,
                           void* closure) {

@@ -34,6 +34,7 @@ int32_t weft_allocate(KernelContext* context, const char* place, size_t site,
                       void** result);
 void weft_free(KernelContext* context, size_t site);
 
+int64_t weft_thread_count(KernelContext* context);
 int32_t weft_parallel_for(KernelContext* context, const char* place,
                           int64_t count, KernelContext::Task task,
                           void* closure);

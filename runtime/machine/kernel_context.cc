@@ -1,5 +1,6 @@
 #include "runtime/machine/kernel_context.h"
 
+#include <chrono>
 #include <cstddef>
 #include <limits>
 #include <mutex>
@@ -52,9 +53,22 @@ KernelContext& KernelContext::ClaimWorker() {
   }
 }
 
+bool KernelContext::RehearseLoop(int64_t count, Task task, void* closure) {
+  using Clock = std::chrono::steady_clock;
+  const Rehearsal* const rehearsal = std::exchange(rehearsal_, nullptr);
+  const Clock::time_point begin = Clock::now();
+  const bool succeeded = task(closure, this, 0, count) == 0;
+  rehearsal->on_loop(
+      count, std::chrono::duration<double>(Clock::now() - begin).count());
+  rehearsal_ = rehearsal;
+  return succeeded;
+}
+
 bool KernelContext::ParallelFor(int64_t count, Task task, void* closure) {
   if (count <= 0) return true;
   if (FailIfCancelled()) return false;
+  if (rehearsal_ != nullptr && count > 1)
+    return RehearseLoop(count, task, closure);
   // A lone iteration keeps the pool, for the loops of kernels that it calls.
   if (count == 1 || workers_.empty()) return task(closure, this, 0, count) == 0;
   Loop loop = {.owner = *this, .task = task, .closure = closure};

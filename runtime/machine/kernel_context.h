@@ -4,6 +4,7 @@
 #ifndef WEFT_RUNTIME_MACHINE_KERNEL_CONTEXT_H_
 #define WEFT_RUNTIME_MACHINE_KERNEL_CONTEXT_H_
 
+#include <algorithm>
 #include <atomic>
 #include <cstdint>
 #include <memory>
@@ -13,6 +14,7 @@
 #include "absl/status/status.h"
 #include "runtime/cancellation.h"
 #include "runtime/machine/scratch.h"
+#include "runtime/rehearsal.h"
 #include "runtime/system/thread_pool.h"
 
 namespace weft {
@@ -52,7 +54,16 @@ class alignas(128) KernelContext {
   // The contexts of a parallel loop share that of its caller.
   Cancellation& cancellation() { return *cancellation_; }
 
+  // Null ends it.
+  void Rehearse(const Rehearsal* rehearsal) { rehearsal_ = rehearsal; }
+
   // The rest is for compiled code.
+
+  // How many threads would share a parallel loop that began now.
+  int64_t thread_count() const {
+    return rehearsal_ != nullptr ? rehearsal_->threads
+                                 : std::max<int64_t>(1, std::ssize(workers_));
+  }
 
   void Fail(absl::Status error) { error_ = std::move(error); }
   // Fails, and gives true, if the call has been cancelled.
@@ -74,8 +85,10 @@ class alignas(128) KernelContext {
 
   // An idle one of `workers_`, which it marks busy.
   KernelContext& ClaimWorker();
+  bool RehearseLoop(int64_t count, Task task, void* closure);
 
   ThreadPool* pool_;
+  const Rehearsal* rehearsal_ = nullptr;
   Cancellation own_cancellation_;
   Cancellation* cancellation_ = &own_cancellation_;
   absl::Status error_;

@@ -76,6 +76,9 @@ class ProgramContext final : public Context {
   }
 
   bool Cancel() override { return cancellation_.Request(); }
+  void Rehearse(const Rehearsal* rehearsal) override {
+    kernel_context_.Rehearse(rehearsal);
+  }
 
  private:
   struct Frame {

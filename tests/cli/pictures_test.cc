@@ -48,8 +48,8 @@ TEST_F(PicturesTest, ProfilesEachKernel) {
             std::string(2560, '\0')));
   const std::string bench = "weft bench t.weft --input x=x.npy --seconds 0 ";
   EXPECT_THAT(Succeeds(bench + "--profile"),
-              ContainsRegex(
-                  "100.0% +[0-9.]+ +2 +matmul_relu +t.weft:2:11; t.weft:3:11"));
+              ContainsRegex("100.0% +[0-9.]+ +[0-9]+ +[0-9]+% +2 +matmul_relu "
+                            "+t.weft:2:11; t.weft:3:11"));
 
   const auto figures =
       nlohmann::json::parse(Succeeds(bench + "--json --chrome-trace t.json"));
@@ -61,8 +61,10 @@ TEST_F(PicturesTest, ProfilesEachKernel) {
   EXPECT_NEAR(second["gflops"].get<double>() * second["ms"].get<double>() * 1e6,
               10 * 64 * ((2 * 64) + 1), 1);
   // Packing its weights gives a kernel another name.
-  EXPECT_THAT(Succeeds("weft bench digits.onnx --profile --seconds 0"),
-              ContainsRegex("% +[0-9.]+ +1 +conv[a-z_0-9]* +node .*; node "));
+  EXPECT_THAT(
+      Succeeds("weft bench digits.onnx --profile --seconds 0"),
+      ContainsRegex(
+          "% +[0-9.]+ +[0-9]+ +[0-9]+% +1 +conv[a-z_0-9]* +node .*; node "));
   EXPECT_THAT(IsMisused(bench + "--profile --target interp"),
               HasSubstr("--profile needs"));
 }
