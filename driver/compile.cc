@@ -41,6 +41,7 @@ absl::StatusOr<PassContext> ContextFor(const Backend& backend,
   return PassContext{
       .strict_fp = options.strict_fp,
       .target = std::make_shared<const TargetDescription>(std::move(target)),
+      .threads = options.threads,
       .compiled_evaluator =
           [threads = options.threads](const Module& module,
                                       std::string_view entry) {

@@ -154,9 +154,8 @@ class CallBindings {
     if (!Contains<Var>(type)) return type;
     Type known = EraseVariables(
         type, [&](const Var& var) { return open_.contains(var); });
-    return Rewrite(
-        Substitute(std::move(known), values_),
-        Before{[](const Binary& dim) { return CanonicalDimension(dim); }});
+    return Rewrite(Substitute(std::move(known), values_),
+                   [](const Binary& dim) { return CanonicalDimension(dim); });
   }
 
  private:

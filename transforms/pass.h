@@ -34,6 +34,8 @@ struct PassContext {
   // Turns off every float freedom.
   bool strict_fp = false;
   std::shared_ptr<const TargetDescription> target = TypicalTarget();
+  // A pass may work on this many functions at once.
+  int threads = 1;
   // Evaluates constants that are too large to interpret. It may be absent.
   Evaluator compiled_evaluator = nullptr;
   // Takes what a pass did, or why it declined. It may be absent.

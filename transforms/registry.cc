@@ -166,7 +166,7 @@ std::vector<Pass>& Registry() {
        "Rebuild attention, norms and rotary embeddings from their parts",
        OnFunctions(Level::kGraph, RecognizeOps)},
       {"schedule", "Tile, pack, vectorise and thread nests of parallel loops",
-       OnFunctions(Level::kKernel, Schedule)},
+       OnModule(ScheduleKernels)},
       {"schedule-grid",
        "Tile and stage nests of parallel loops for a GPU",
        ScheduleOnGrid,

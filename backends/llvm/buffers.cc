@@ -1,5 +1,6 @@
 #include "backends/llvm/buffers.h"
 
+#include <algorithm>
 #include <cstddef>
 #include <numeric>
 #include <string>
@@ -129,6 +130,32 @@ bool IsAtFixedPlaceOnStack(FunctionBuilder& b, const Value* address,
              buffer->getAllocationSize(layout);
 }
 
+// Every `stride`th element from `first` on. Loading all that lie between, and
+// shuffling, is much faster than a gather.
+Value* LoadStrided(FunctionBuilder& b, const Access& access, Value* first,
+                   int stride) {
+  const int lanes = access.lanes;
+  const DType dtype = access.buffer.dtype;
+  llvm::Type* const type = MemoryType(b, dtype, lanes);
+  const int span = ((lanes - 1) * stride) + 1;
+  Value* picked = llvm::PoisonValue::get(type);
+  for (int part = 0; part < stride; ++part) {
+    // The last load ends at the last element, and so overlaps the one before.
+    const int start = std::min(part * lanes, span - lanes);
+    llvm::LoadInst* const load = b.CreateAlignedLoad(
+        type, b.ByteOffset(first, int64_t{start} * ByteWidth(dtype)),
+        llvm::Align(ByteWidth(dtype)));
+    load->setMetadata(llvm::LLVMContext::MD_tbaa, access.buffer.alias_tag);
+    llvm::SmallVector<int> picks(lanes);
+    for (int lane = 0; lane < lanes; ++lane)
+      picks[lane] = lane * stride / lanes == part
+                        ? lanes + (lane * stride) - start
+                        : lane;
+    picked = b.CreateShuffleVector(picked, load, picks);
+  }
+  return FromMemory(b, dtype, picked);
+}
+
 }  // namespace
 
 bool IsConstant(const Value* value, int64_t expected) {
@@ -215,6 +242,14 @@ Buffer MakeView(FunctionBuilder& b, const Buffer& source, Value* offset,
           .on_stack = source.on_stack};
 }
 
+Buffer MakeFlatView(FunctionBuilder& b, const Buffer& source) {
+  return {.dtype = source.dtype,
+          .dims = {ElementCount(b, source)},
+          .data = source.data,
+          .alias_tag = source.alias_tag,
+          .on_stack = source.on_stack};
+}
+
 Value* Overlap(FunctionBuilder& b, const Buffer& x, const Buffer& y) {
   const auto extent = [&](const Buffer& buffer) {
     Value* begin = b.CreatePtrToInt(buffer.data, b.getInt64Ty());
@@ -238,6 +273,12 @@ Value* EmitLoad(FunctionBuilder& b, const Access& access) {
   const Emitted place = Locate(b, access, !masked);
   const bool is_uniform = !masked && IsConstant(place.stride, 0);
   const bool is_contiguous = access.lanes == 1 || IsConstant(place.stride, 1);
+
+  for (const int stride : {2, 3, 4}) {
+    if (!masked && !access.buffer.on_stack && access.lanes >= 4 &&
+        IsConstant(place.stride, stride))
+      return LoadStrided(b, access, place.value, stride);
+  }
 
   auto* vector = llvm::FixedVectorType::get(MemoryType(b, dtype), access.lanes);
   Value* zeros = llvm::Constant::getNullValue(vector);

@@ -48,6 +48,7 @@ void Allocate(FunctionBuilder& b, Buffer& buffer,
 void Release(FunctionBuilder& b, const Buffer& buffer);
 Buffer MakeView(FunctionBuilder& b, const Buffer& source, llvm::Value* offset,
                 LlvmValues dims);
+Buffer MakeFlatView(FunctionBuilder& b, const Buffer& source);
 // Writes `dims` at `address`, as an array.
 void StoreDims(FunctionBuilder& b, const LlvmValues& dims,
                llvm::Value* address);

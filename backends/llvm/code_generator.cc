@@ -111,6 +111,7 @@ std::string CodeGenerator::Emit(llvm::Module& module,
   // Schedules interleave independent chains of operations on purpose. To save
   // registers, LLVM's scheduler would put them one after another again.
   config->disablePass(&llvm::MachineSchedulerID);
+  config->disablePass(&llvm::PostRASchedulerID);
   WEFT_CHECK(!config->addISelPasses());
   config->addMachinePasses();
   config->setInitialized();

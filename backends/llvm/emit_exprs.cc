@@ -31,6 +31,21 @@ std::optional<Emitted> CombineRamps(FunctionBuilder& b, BinaryOp op, Emitted x,
   return Emitted{apply(x.value, y.value), apply(x.stride, y.value), x.lanes};
 }
 
+// Compares consecutive indices with one limit, as masks do. The lanes' numbers
+// fit in 32 bits, so this takes half the registers and no packing.
+llvm::Value* CompareRun(FunctionBuilder& b, CompareOp op, const Emitted& run,
+                        llvm::Value* limit) {
+  llvm::Value* gap =
+      b.CreateBinaryIntrinsic(llvm::Intrinsic::ssub_sat, limit, run.value);
+  gap = EmitBinary(b, BinaryOp::kMax, DType::kIndex, gap, b.getInt64(-1), true);
+  gap = EmitBinary(b, BinaryOp::kMin, DType::kIndex, gap, b.getInt64(run.lanes),
+                   true);
+  llvm::Value* limits =
+      b.CreateVectorSplat(run.lanes, b.CreateTrunc(gap, b.getInt32Ty()));
+  return EmitCompare(b, op, DType::kI32, b.CreateStepVector(limits->getType()),
+                     limits);
+}
+
 }  // namespace
 
 Emitted FunctionEmitter::Emit(const Expr& expr) {
@@ -136,9 +151,13 @@ Emitted FunctionEmitter::EmitExpr(const Binary& binary) {
 }
 
 Emitted FunctionEmitter::EmitExpr(const Compare& compare) {
-  llvm::Value* lhs = ValueOf(compare.lhs());
-  return {EmitCompare(b_, compare.op(), compare.lhs().dtype(), lhs,
-                      ValueOf(compare.rhs()))};
+  const Emitted lhs = Emit(compare.lhs());
+  const Emitted rhs = Emit(compare.rhs());
+  if (IsConstant(lhs.stride, 1) && IsConstant(rhs.stride, 0))
+    return {CompareRun(b_, compare.op(), lhs, rhs.value)};
+  llvm::Value* x = Materialize(b_, lhs);
+  return {EmitCompare(b_, compare.op(), compare.lhs().dtype(), x,
+                      Materialize(b_, rhs))};
 }
 
 Emitted FunctionEmitter::EmitExpr(const Logical& logical) {

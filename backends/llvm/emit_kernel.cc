@@ -11,6 +11,8 @@
 #include "backends/llvm/lifetimes.h"
 #include "backends/llvm/long_loops.h"
 #include "backends/llvm/operators.h"
+#include "ir/algebra/polynomial.h"
+#include "ir/arithmetic.h"
 #include "ir/match.h"
 #include "ir/stack.h"
 #include "ir/walk.h"
@@ -236,6 +238,14 @@ void FunctionEmitter::EmitStmt(const Alloc& alloc) {
 }
 
 void FunctionEmitter::EmitStmt(const View& view) {
+  // Schedules see most buffers whole and flat, which needs no check.
+  if (AsInt(view.offset()) == 0 && weft::DimsOf(view.buffer()).size() == 1 &&
+      SameDimension(weft::DimsOf(view.buffer())[0],
+                    Product(weft::DimsOf(view.source()))) &&
+      BufferOf(view.source()).condition == nullptr) {
+    BindBuffer(view.buffer(), MakeFlatView(b_, BufferOf(view.source())));
+    return;
+  }
   llvm::Value* offset = ValueOf(view.offset());
   BindBuffer(view.buffer(), MakeView(b_, BufferOf(view.source()), offset,
                                      DimsOf(view.buffer())));

@@ -258,16 +258,38 @@ Value* FloorDivideByConstant(Builder& b, BinaryOp op, Value* x, Value* y,
                                    : b.CreateSub(x, b.CreateMul(quotient, y));
 }
 
-// The same for any `y`, through its reciprocal. A divisor is nearly always an
-// extent, so that is computed outside the loops.
+// (2^64 - 1) / max(`size`, 1). LLVM moves no division out of a branch,
+// since it may trap, so this is a function that says that it cannot.
+Value* Reciprocal(Builder& b, Value* size) {
+  llvm::Function* const caller = b.GetInsertBlock()->getParent();
+  llvm::Module& module = *caller->getParent();
+  constexpr std::string_view kName = "reciprocal";
+  llvm::Function* function = module.getFunction(kName);
+  if (function == nullptr) {
+    function = llvm::Function::Create(
+        llvm::FunctionType::get(size->getType(), {size->getType()}, false),
+        llvm::Function::InternalLinkage, kName, module);
+    function->setDoesNotAccessMemory();
+    function->setDoesNotThrow();
+    function->setWillReturn();
+    function->setSpeculatable();
+    llvm::IRBuilder<> body(
+        llvm::BasicBlock::Create(module.getContext(), "", function));
+    body.CreateRet(body.CreateUDiv(
+        Int(size, -1),
+        body.CreateBinaryIntrinsic(llvm::Intrinsic::umax, function->getArg(0),
+                                   Int(size, 1))));
+  }
+  return b.CreateCall(function, {size});
+}
+
+// Floor division and its remainder for any `y`, through its reciprocal. A
+// divisor is nearly always an extent, so that is computed outside the loops.
 Value* FloorDivideByReciprocal(Builder& b, BinaryOp op, Value* x, Value* y) {
   Value* zero = Int(x, 0);
   Value* by_zero = b.CreateICmpEQ(y, zero);
-  Value* size = b.CreateBinaryIntrinsic(
-      llvm::Intrinsic::umax,
-      b.CreateBinaryIntrinsic(llvm::Intrinsic::abs, y, b.getFalse()),
-      Int(y, 1));
-  Value* reciprocal = b.CreateUDiv(Int(y, -1), size);
+  Value* size = b.CreateBinaryIntrinsic(llvm::Intrinsic::abs, y, b.getFalse());
+  Value* reciprocal = Reciprocal(b, size);
   Value* sign = b.CreateAShr(x, 63);
   Value* whole = b.CreateXor(x, sign);
   // The product's upper half, which below 2^63 is at most one short. From one

@@ -80,6 +80,25 @@ Expr Magnitude(const Polynomial::Term& term) {
   return Product(term.atoms) * std::abs(term.coefficient);
 }
 
+constexpr int kMostCollectedDepth = 10;
+
+// `dim` with the operands of its atoms in canonical form too.
+Expr CollectedThroughout(const Expr& dim, int depth) {
+  if (!dim.Is<Binary>() || depth == 0) return dim;
+  const Polynomial given = Polynomial::Of(dim);
+  Polynomial sum(given.constant());
+  for (Polynomial::Term term : given.terms()) {
+    for (Expr& atom : term.atoms) {
+      if (const auto* binary = atom.TryAs<Binary>())
+        atom =
+            Binary(binary->op(), CollectedThroughout(binary->lhs(), depth - 1),
+                   CollectedThroughout(binary->rhs(), depth / 2));
+    }
+    if (!sum.Accumulate(std::move(term))) return dim;
+  }
+  return sum.ToExpr();
+}
+
 }  // namespace
 
 bool Polynomial::Term::HasSameAtoms(const Term& other) const {
@@ -212,7 +231,11 @@ bool SameDimension(const Expr& a, const Expr& b) {
   }
   if (StructuralEqual(a, b)) return true;
   const auto difference = Polynomial::Of(a).Plus(Polynomial::Of(b), -1);
-  return difference && difference->AsConstant() == 0;
+  if (!difference) return false;
+  if (const auto gap = difference->AsConstant()) return *gap == 0;
+  // A substitution may have left sums uncollected inside a quotient.
+  return AsInt(CollectedThroughout(difference->ToExpr(),
+                                   kMostCollectedDepth)) == 0;
 }
 
 bool SameDimensions(List<Expr> a, List<Expr> b) {

@@ -160,6 +160,32 @@ absl::StatusOr<Type> InferBroadcastTo(const OpCall& call) {
   return ResultType(call.dtype(0), dims);
 }
 
+absl::StatusOr<Type> InferUpsample(const OpCall& call) {
+  const std::vector<int64_t> counts = call.Ints("counts");
+  std::vector<Expr> dims(call.dims(0).begin(), call.dims(0).end());
+  const auto in_range = [](int64_t count) {
+    return count >= 1 && count <= kMaxWindowAttribute;
+  };
+  if (counts.size() != dims.size() || !std::ranges::all_of(counts, in_range))
+    return Refuse("counts must be ", dims.size(), " numbers from 1 to ",
+                  kMaxWindowAttribute);
+  for (size_t d = 0; d < dims.size(); ++d) dims[d] = dims[d] * counts[d];
+  return ResultType(call.dtype(0), dims);
+}
+
+Expr UpsampleElement(const OpCall& call, List<Expr> indices, ReadElement read) {
+  std::vector<Expr> source;
+  for (const int64_t count : call.Ints("counts"))
+    source.push_back(FloorDiv(indices[source.size()], count));
+  return read(0, source);
+}
+
+Attributes PermuteCounts(const OpCall& call, List<int64_t> order) {
+  std::vector<int64_t> counts;
+  for (const int64_t axis : order) counts.push_back(call.Ints("counts")[axis]);
+  return call.attributes().With("counts", Shape::Of(counts));
+}
+
 absl::StatusOr<Type> InferFull(const OpCall& call) {
   if (!call.dims(1).empty()) {
     return Refuse("the value must have rank 0, but is ",
@@ -223,6 +249,15 @@ const bool kRegistered = RegisterOps({
          [](const OpCall& call, List<Expr> indices, ReadElement read) {
            return read(0, BroadcastIndices(call.dims(0), indices));
          },
+     .broadcasts = true},
+    {.name = "upsample",
+     .summary = "Repeats each element in place, so many times along each axis.",
+     .pattern = OpPattern::kInjective,
+     .operands = {{"x"}},
+     .attributes = {{"counts", AttributeKind::kInts}},
+     .infer = InferUpsample,
+     .element = UpsampleElement,
+     .permute = PermuteCounts,
      .broadcasts = true},
     {.name = "full",
      .summary = "A tensor filled with one value, given as a tensor of rank 0.",

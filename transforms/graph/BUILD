@@ -47,6 +47,7 @@ cc_library(
         "//ir:type_inference",
         "//ir:walk",
         "//ops",
+        "//target",
         "//third_party:absl",
         "//transforms:pass",
         "//transforms/schedule/cpu/winograd:convolution",
@@ -87,10 +88,29 @@ cc_library(
 )
 
 cc_library(
+    name = "name_dimensions",
+    srcs = ["name_dimensions.cc"],
+    hdrs = ["name_dimensions.h"],
+    deps = [
+        "//ir:arithmetic",
+        "//ir:free_variables",
+        "//ir:nodes",
+        "//ir:rewrite",
+        "//ir:structural",
+        "//ir:substitute",
+        "//ir:type_lattice",
+        "//ir:walk",
+        "//ir/algebra:polynomial",
+        "//third_party:absl",
+    ],
+)
+
+cc_library(
     name = "outline",
     srcs = ["outline.cc"],
     hdrs = ["outline.h"],
     deps = [
+        ":name_dimensions",
         "//analysis:uses",
         "//ir:free_variables",
         "//ir:module",

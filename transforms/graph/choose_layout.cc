@@ -12,6 +12,7 @@
 #include "ir/op.h"
 #include "ir/type_inference.h"
 #include "ir/walk.h"
+#include "target/target.h"
 #include "transforms/graph/stored_sizes.h"
 #include "transforms/schedule/cpu/winograd/convolution.h"
 
@@ -32,6 +33,13 @@ std::vector<int64_t> ToChannelsFirst(size_t rank) {
   std::iota(order.begin(), order.end(), 0);
   std::rotate(order.begin() + 1, order.end() - 1, order.end());
   return order;
+}
+
+std::vector<Expr> ChannelsLast(List<Expr> list) {
+  std::vector<Expr> permuted;
+  for (const int64_t axis : ToChannelsLast(list.size()))
+    permuted.push_back(list[axis]);
+  return permuted;
 }
 
 Call Transposed(const Expr& tensor, List<int64_t> order) {
@@ -62,6 +70,8 @@ class LayoutChooser : public GraphMutator<LayoutChooser> {
     Expr converted;
     if (op->name == "conv") {
       converted = ConvertConv(call, rank);
+    } else if (SlidesOverManyChannels(call)) {
+      converted = Follower(call, rank);
     } else if (IsShuffleOfConverted(call, rank)) {
       converted = Transposed(call, ToChannelsLast(rank));
     } else if (std::ranges::any_of(call.args(), [&](const Expr& arg) {
@@ -75,7 +85,43 @@ class LayoutChooser : public GraphMutator<LayoutChooser> {
     return Transposed(result, ToChannelsFirst(rank));
   }
 
+  // The check stays in the model's order of axes, for the sake of its message.
+  Stmt Leave(MatchCast cast) {
+    const auto* type = cast.var().type().TryAs<TensorType>();
+    if (type == nullptr || !type->is_complete() || type->rank() < 3 ||
+        !cast.symbols().empty())
+      return cast;
+    const size_t rank = type->rank();
+    const Expr source = AlreadyConverted(cast.value(), rank);
+    if (!converted_.contains(source) || source.dtype() != type->dtype())
+      return cast;
+    const auto check = [&](const Type& wanted, const Expr& value) {
+      Var var(cast.var().name(), wanted);
+      builder().Append(WithSpan(MatchCast(var, value, {}), cast.span()));
+      return var;
+    };
+    check(ShapeType(type->dims()), Shape(DimsOf(cast.value())));
+    const Var result =
+        check(TensorType(type->dtype(), ChannelsLast(type->dims())), source);
+    converted_.insert(result);
+    return WithSpan(Let(cast.var(), Transposed(result, ToChannelsFirst(rank))),
+                    cast.span());
+  }
+
  private:
+  // A pool's vectors run best along the channels, even after two transposes.
+  bool SlidesOverManyChannels(const Call& call) const {
+    return TakesChannelsLast(call) &&
+           AsInt(DimsOf(call)[1]) >=
+               context_.target->vector_bytes / ByteWidth(call.dtype());
+  }
+
+  static bool TakesChannelsLast(const Call& call) {
+    return std::ranges::count(call.op()->attributes, "channels_last",
+                              &AttributeSpec::name) > 0 &&
+           !OpCall(call).Flag("channels_last");
+  }
+
   Expr AlreadyConverted(const Expr& tensor, size_t rank) {
     const Expr producer = Lookup(tensor);
     const Call* const transpose = AsCallOf(producer, "transpose");
@@ -166,20 +212,27 @@ class LayoutChooser : public GraphMutator<LayoutChooser> {
   Expr Follower(const Call& call, size_t rank) {
     const OpDefinition& op = *call.op();
     if (op.name == "gather") return Gather(call, rank);
+    if (op.name == "crop") return Crop(call, rank);
     std::optional<Attributes> attributes;
     if (op.pattern == OpPattern::kElementwise) {
       attributes = call.attributes();
     } else if (op.permute) {
       attributes = op.permute(OpCall(call), ToChannelsLast(rank));
-    } else if (std::ranges::count(op.attributes, "channels_last",
-                                  &AttributeSpec::name) > 0 &&
-               !OpCall(call).Flag("channels_last")) {
+    } else if (TakesChannelsLast(call)) {
       attributes = call.attributes().With("channels_last", Bool(true));
     }
     if (!attributes) return {};
     std::vector<Expr> args;
     for (const Expr& arg : call.args()) args.push_back(Converted(arg, rank));
     return CallOp(op.name, args, attributes->all());
+  }
+
+  // Broadcasting between symbolic extents is made of these.
+  Expr Crop(const Call& call, size_t rank) {
+    std::vector<Expr> args = {Converted(call.args()[0], rank)};
+    for (size_t list = 1; list < call.args().size(); ++list)
+      args.push_back(Shape(ChannelsLast(OpCall(call).dims(list))));
+    return CallOp("crop", args);
   }
 
   // Resizing is made of these.

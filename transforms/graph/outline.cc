@@ -12,6 +12,7 @@
 #include "ir/rewrite.h"
 #include "ir/type_inference.h"
 #include "ir/walk.h"
+#include "transforms/graph/name_dimensions.h"
 
 namespace weft {
 
@@ -52,6 +53,12 @@ bool IsMild(const Expr& value) {
       large += std::abs(a + b) > 128 ? counts[a + 128] * counts[b + 128] : 0;
   }
   return large < kMostLargePairs * samples * samples;
+}
+
+Expr ValueIn(const absl::flat_hash_map<Var, Expr>& values, const Expr& expr) {
+  const auto found =
+      expr.Is<Var>() ? values.find(expr.As<Var>()) : values.end();
+  return found != values.end() ? found->second : expr;
 }
 
 }  // namespace
@@ -160,23 +167,23 @@ Call PrivateFunctions::CallToFill(
     std::string_view name, const Var& out, Stmt body,
     const absl::flat_hash_map<Var, Expr>& literals,
     const ConstantValues& constants) {
+  NamedDimensions named = NameDimensions(std::move(body), out);
   // The result comes last, and the operands' symbols may be needed before it.
   std::vector<Expr> used;
-  for (const Var& var : FreeVariables(body)) {
-    if (var != out) used.push_back(var);
+  for (const Var& var : FreeVariables(named.code)) {
+    if (var != named.out) used.push_back(var);
   }
-  used.push_back(out);
+  used.push_back(named.out);
   const std::vector<Var> params = ParametersFor(Tuple(used));
   std::vector<Expr> args;
   Attributes attributes;
   std::vector<int64_t> mild;
   for (const Var& param : params) {
-    const auto operand = literals.find(param);
-    if (param == out) {
+    if (param == named.out) {
       args.push_back(CallOp("empty", {TypeValue(out.type())}));
       continue;
     }
-    args.push_back(operand != literals.end() ? operand->second : Expr(param));
+    args.push_back(ValueIn(literals, ValueIn(named.originals, param)));
     if (constants.Contains(args.back()))
       attributes = WithConstantParameter(attributes, args.size() - 1);
     if (IsMild(args.back())) mild.push_back(std::ssize(args) - 1);
@@ -184,8 +191,8 @@ Call PrivateFunctions::CallToFill(
   if (!mild.empty())
     attributes = attributes.With(std::string(kMildAttribute), Shape::Of(mild));
   return Call(out.type(),
-              Add(name, Level::kKernel, params, VoidType(), std::move(body),
-                  attributes),
+              Add(name, Level::kKernel, params, VoidType(),
+                  std::move(named.code), attributes),
               args);
 }
 

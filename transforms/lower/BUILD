@@ -23,6 +23,7 @@ cc_library(
         ":cfg_builder",
         "//ir:arithmetic",
         "//ir:match",
+        "//ir:module",
         "//ir:mutator",
         "//ir:nodes",
         "//ir:rewrite",

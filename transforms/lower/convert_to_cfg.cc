@@ -15,6 +15,7 @@
 #include "ir/algebra/sums.h"
 #include "ir/arithmetic.h"
 #include "ir/match.h"
+#include "ir/module.h"
 #include "ir/mutator.h"
 #include "ir/rewrite.h"
 #include "ir/stack.h"
@@ -86,7 +87,8 @@ class Renamer : public Mutator<Renamer> {
 
 class Converter {
  public:
-  explicit Converter(const ControlFlowCensus& census) : census_(census) {}
+  Converter(const ControlFlowCensus& census, bool is_generated)
+      : census_(census), is_generated_(is_generated) {}
 
   Cfg ConvertRegion(const Stmt& body) {
     CfgBuilder outer = std::exchange(cfg_, {});
@@ -185,7 +187,13 @@ class Converter {
     const Expr step = Bind("stride", Lower(loop.step()));
     const Var var = Define(loop.var());
     if (loop.for_kind() == ForKind::kParallel && !in_parallel_loop_) {
-      in_parallel_loop_ = true;
+      // A schedule's blocks have buffers of their own. If there is only one
+      // block, the threads share the loops in it.
+      in_parallel_loop_ =
+          !is_generated_ ||
+          std::ranges::none_of(StatementsOf(loop.body()), [](const Stmt& stmt) {
+            return stmt.Is<Alloc>();
+          });
       Emit(For(var, begin, end, step, ConvertRegion(loop.body()),
                ForKind::kParallel));
       in_parallel_loop_ = false;
@@ -395,6 +403,7 @@ class Converter {
   }
 
   const ControlFlowCensus& census_;
+  const bool is_generated_;
   Renamer renamer_;
   CfgBuilder cfg_;
   // Of the innermost statement that has one.
@@ -410,7 +419,7 @@ Function ConvertToCfg(Function kernel) {
   });
   const ControlFlowCensus census(source);
   if (census.copies() > kMaxGrowth) return kernel;
-  Cfg body = Converter(census).ConvertRegion(source);
+  Cfg body = Converter(census, IsGenerated(kernel)).ConvertRegion(source);
   if (!StructuralEqual(body, kernel.body())) kernel.set_body(std::move(body));
   return kernel;
 }

@@ -49,13 +49,23 @@ class NestBuilder {
     const Box whole = {std::vector<Expr>(dims.size(), Index(0)),
                        {dims.begin(), dims.end()}};
     const Call& root = calls_.at(result_.var());
-    if (calls_.size() > 1 && InsertionsOf(root))
+    if (const std::optional<Insertions> insertions = InsertionsOf(root);
+        insertions && (calls_.size() > 1 || !CutsShortRows(*insertions)))
       return Fill(whole, result_.var());
     return Nest(whole, [&] { return Compute(root, indices_); });
   }
 
  private:
   using Box = Insertions::Box;
+
+  // One nest then writes each line of the result once, where several would each
+  // write a part of it.
+  bool CutsShortRows(const Insertions& insertions) const {
+    if (DimsOf(out_).empty()) return true;
+    const Expr& row = DimsOf(out_).back();
+    return row.Is<IntConst>() &&
+           !SameDimension(insertions.operands[0].extents.back(), row);
+  }
 
   // Each inserted operand gets a nest of its own, which may hold a reduction.
   Stmt Fill(const Box& box, const Expr& tensor) {

@@ -30,11 +30,6 @@ struct Stages {
   Global rest;
 };
 
-Stmt WithoutPrefetches(Stmt stmt) {
-  return Rewrite(std::move(stmt),
-                 [](const Prefetch& /*hint*/) -> Stmt { return Nop(); });
-}
-
 // A buffer, and the statement after it, which fills it from one constant.
 struct Stage {
   Alloc storage;
@@ -85,9 +80,7 @@ std::optional<Stages> Split(const std::string& name, const Function& kernel,
     const Var& staged = stage.storage.buffer();
     const Var& input = kernel.params()[stage.param];
     const Stmt rest = Without(stage, kernel.body());
-    if (StoresTo(rest, staged) ||
-        !IsOnlyAccessed(WithoutPrefetches(rest), staged))
-      continue;
+    if (StoresTo(rest, staged) || !IsOnlyAccessed(rest, staged)) continue;
     std::vector<Var> params(kernel.params().begin(), kernel.params().end());
     const size_t place = Uses(rest, input) ? params.size() : stage.param;
     params.resize(std::max(params.size(), place + 1));

@@ -69,8 +69,9 @@ struct Plan {
   // block are written out.
   bool nibbles = false;
   int64_t k_unroll = 0;
-  // A block has this many tiles down, tiles across, and steps of the reduction.
-  // Between two K blocks, the tiles wait in memory. 0 is the whole reduction.
+  // A block has at most this many tiles down, tiles across, and steps of the
+  // reduction. Between two K blocks, the tiles wait in memory. 0 is the whole
+  // reduction.
   int64_t m_block = 1;
   int64_t n_block = 1;
   int64_t k_block = 0;
@@ -83,6 +84,8 @@ struct Plan {
   bool masked = false;
   // Tiles stay within the innermost row loop, and do not span the others.
   bool splits_rows = false;
+  // The last tile of a column leaves out the steps of rows that it lacks.
+  bool short_tiles = false;
   // A second version, with tiles of one row, runs if there is only one.
   bool single_row = false;
 };

@@ -1,6 +1,7 @@
 #include "transforms/schedule/schedule.h"
 
 #include <algorithm>
+#include <atomic>
 #include <optional>
 #include <utility>
 #include <vector>
@@ -10,6 +11,7 @@
 #include "ir/structural.h"
 #include "ir/substitute.h"
 #include "ir/walk.h"
+#include "runtime/system/large_stack.h"
 #include "transforms/loop/primitives/band.h"
 #include "transforms/loop/primitives/loop_nest.h"
 #include "transforms/loop/primitives/strides.h"
@@ -75,6 +77,20 @@ Expr DropClampsOfExtents(LoopNest& nest, Facts& facts) {
   return is_entered;
 }
 
+Stmt ScheduleElements(LoopNest nest, Scheduler& scheduler) {
+  if (const std::optional<ReductionNest> reduction =
+          ReductionNest::Of(nest.loops(), nest.body())) {
+    const Stmt transformed = ScheduleByWinograd(*reduction, scheduler);
+    return transformed ? transformed : ScheduleReduction(*reduction, scheduler);
+  }
+  const std::optional<ReductionNest> blocks =
+      ReductionNest::OfBlocks(nest.loops(), nest.body());
+  const std::optional<Plan> plan =
+      blocks ? ChooseBlockPlan(*blocks, scheduler) : std::nullopt;
+  return plan ? FollowPlan(*blocks, *plan, scheduler)
+              : ScheduleMap(std::move(nest), scheduler);
+}
+
 // Null if `root` is no nest that stores one element, nor a block of such nests.
 Stmt ScheduleNest(const Stmt& root, Scheduler& scheduler) {
   LoopNest nest = ParallelNestAt(root, scheduler.site());
@@ -83,22 +99,9 @@ Stmt ScheduleNest(const Stmt& root, Scheduler& scheduler) {
   scheduler.Simplify(nest);
   if (EstimateTrips(nest.loops(), 1) == 0) return Nop();
   if (scheduler.HasDataBounds(nest, root)) return {};
-  std::optional<ReductionNest> reduction =
-      ReductionNest::Of(nest.loops(), nest.body());
-  if (!reduction) {
-    const std::optional<ReductionNest> blocks =
-        ReductionNest::OfBlocks(nest.loops(), nest.body());
-    const std::optional<Plan> plan =
-        blocks ? ChooseBlockPlan(*blocks, scheduler) : std::nullopt;
-    return plan ? FollowPlan(*blocks, *plan, scheduler)
-                : ScheduleMap(std::move(nest), scheduler);
-  }
   const Facts::Scope scope(scheduler.facts());
   const Expr is_entered = DropClampsOfExtents(nest, scheduler.facts());
-  if (AsInt(is_entered) != 1)
-    reduction = ReductionNest::Of(nest.loops(), nest.body());
-  Stmt loops = ScheduleByWinograd(*reduction, scheduler);
-  if (!loops) loops = ScheduleReduction(*reduction, scheduler);
+  const Stmt loops = ScheduleElements(std::move(nest), scheduler);
   return AsInt(is_entered) == 1 ? loops : If(is_entered, loops);
 }
 
@@ -166,6 +169,27 @@ Function Schedule(Function kernel, const PassContext& context) {
   }
   if (!StructuralEqual(body, kernel.body())) kernel.set_body(std::move(body));
   return kernel;
+}
+
+absl::Status ScheduleKernels(Module& module, const PassContext& context) {
+  constexpr size_t kStackBytes = size_t{512} << 10;
+  constexpr size_t kKernelsPerThread = 4;
+  std::vector<Function*> kernels;
+  for (size_t i = 0; i < module.size(); ++i) {
+    if (module.function(i).is_kernel()) kernels.push_back(&module.function(i));
+  }
+  std::atomic<size_t> next = 0;
+  const auto work = [&] {
+    for (size_t i = next++; i < kernels.size(); i = next++)
+      *kernels[i] = Schedule(std::move(*kernels[i]), context);
+    return absl::OkStatus();
+  };
+  const size_t threads = std::min<size_t>(std::max(context.threads, 1),
+                                          kernels.size() / kKernelsPerThread);
+  // Whoever listens must hear of the kernels in order.
+  return threads < 2 || context.on_remark || context.on_rewrite
+             ? work()
+             : CallOnThreads(threads, kStackBytes, work);
 }
 
 }  // namespace weft

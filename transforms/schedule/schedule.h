@@ -15,6 +15,8 @@ namespace weft {
 // written. Bounds are checked first: what comes out is in range if what went in
 // was.
 Function Schedule(Function kernel, const PassContext& context);
+// The same for every kernel, on as many threads as the context allows.
+absl::Status ScheduleKernels(Module& module, const PassContext& context);
 
 }  // namespace weft
 

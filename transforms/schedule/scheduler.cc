@@ -7,6 +7,7 @@
 #include "ir/arithmetic.h"
 #include "ir/module.h"
 #include "ir/rewrite.h"
+#include "ir/stack.h"
 #include "ir/type_lattice.h"
 #include "ir/walk.h"
 #include "transforms/graph/outline.h"
@@ -21,9 +22,48 @@ namespace {
 // About ten microseconds of vector operations, against one to start the
 // threads.
 constexpr int64_t kLeastParallelOperations = 1 << 13;
-constexpr int64_t kEnoughTasks = 64;
+// So many tasks give 64 threads even shares.
+constexpr int64_t kEnoughTasks = 256;
+// A task of fewer stores is dwarfed by the divisions that find its place, so
+// fewer such tasks have to do.
+constexpr int64_t kSmallTask = 128;
+constexpr int64_t kEnoughSmallTasks = 32;
 // Larger bodies are not worth unrolling.
 constexpr int kMaxNodes = 1 << 14;
+
+// Roughly, how many stores of a vector `code` makes.
+int64_t EstimateStores(const Node& code) {
+  constexpr int64_t kHuge = int64_t{1} << 30;
+  int64_t stores = 0;
+  Walk(code, [&](const Node& node) {
+    if (const auto* loop = node.TryAs<For>()) {
+      const int64_t trips =
+          loop->for_kind() == ForKind::kVectorized
+              ? 1
+              : EstimateTrips({{loop->var(), loop->end()}}, kEnoughSmallTasks);
+      stores += trips * WithStack([&] { return EstimateStores(loop->body()); });
+      return WalkStep::kSkip;
+    }
+    if (node.Is<Store>()) stores += Contains<Reduce>(node) ? kSmallTask : 1;
+    return node.Is<Stmt>() ? WalkStep::kContinue : WalkStep::kSkip;
+  });
+  return std::min(stores, kHuge);
+}
+
+// Whether the loop at `next` should join those before it in the parallel loop.
+bool NeedsMoreTasks(const LoopNest& nest, size_t next) {
+  const List<Loop> chosen = List<Loop>(nest.loops()).first(next);
+  int64_t stores = EstimateStores(nest.body());
+  for (const Loop& loop : List<Loop>(nest.loops()).subspan(next + 1)) {
+    if (loop.kind != ForKind::kVectorized && stores < kSmallTask)
+      stores *= EstimateTrips({loop}, kEnoughSmallTasks);
+  }
+  if (stores >= kSmallTask) return EstimateTrips(chosen, 1) < kEnoughTasks;
+  // The first symbolic extent is likely a batch of one, and the others are not.
+  return EstimateTrips(chosen.first(1), 1) *
+             EstimateTrips(chosen.subspan(1), kEnoughSmallTasks) <
+         kEnoughSmallTasks;
+}
 
 // A subscript that is clamped at the edge needs a gather, but only there.
 Stmt WithFastPathInside(Store store) {
@@ -112,24 +152,21 @@ void Scheduler::Simplify(LoopNest& nest) {
 
 bool Scheduler::IsWorthThreads(int64_t operations) const {
   // The threads already share the blocks. In a loop, they would wake each time.
-  return EstimateTrips(blocks_, 2) <= 1 &&
+  return (may_be_one_block_ || EstimateTrips(blocks_, 2) <= 1) &&
          (outer_ ? operations / 4 : operations) >= kLeastParallelOperations;
 }
 
 void Scheduler::ShareAmongThreads(LoopNest& nest, size_t available) {
-  std::vector<Var> outer;
-  for (const Loop& loop : std::vector(nest.loops())) {
-    const List<Loop> chosen = List<Loop>(nest.loops()).first(outer.size());
-    if (outer.size() < available && EstimateTrips(chosen, 1) < kEnoughTasks) {
-      outer.push_back(loop.var);
-    }
-    if (loop.kind == ForKind::kParallel) {
+  const std::vector<Loop> loops = nest.loops();
+  size_t count = std::min<size_t>(available, 1);
+  while (count < available && NeedsMoreTasks(nest, count)) ++count;
+  for (const Loop& loop : loops) {
+    if (loop.kind == ForKind::kParallel)
       nest.set_kind(loop.var, ForKind::kSerial);
-    }
   }
-  if (!outer.empty()) {
-    nest.set_kind(nest.Fuse(outer), ForKind::kParallel);
-  }
+  if (count > 0)
+    nest.set_kind(nest.Fuse(VariablesOf(List<Loop>(loops).first(count))),
+                  ForKind::kParallel);
 }
 
 Stmt Scheduler::InBlocks(std::vector<Loop> blocks, int64_t operations,
@@ -146,6 +183,20 @@ Stmt Scheduler::InBlocks(std::vector<Loop> blocks, int64_t operations,
   Parallelize(nest, nest.loops().size(), operations);
   stages_.push_back(nest.Build());
   return Sequence(std::exchange(stages_, {}));
+}
+
+Stmt Scheduler::InOneOrManyBlocks(const Loop& blocks,
+                                  absl::FunctionRef<Stmt()> schedule) {
+  may_be_one_block_ = true;
+  Stmt loops = InBlocks({blocks}, INT32_MAX, schedule);
+  may_be_one_block_ = false;
+  return loops;
+}
+
+Let Scheduler::BindFactor(const Expr& value, int64_t most) {
+  const Var factor = IndexVar("factor");
+  facts().LearnRange(factor, Index(1), Index(most + 1));
+  return {factor, Max(Min(value, most), 1)};
 }
 
 void Scheduler::AddStage(const Alloc& storage,

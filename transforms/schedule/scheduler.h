@@ -75,8 +75,14 @@ class Scheduler {
   // share the blocks if there are several, and otherwise the nests in the one.
   Stmt InBlocks(std::vector<Loop> blocks, int64_t operations,
                 absl::FunctionRef<Stmt()> schedule);
-  // The loops of that call, while it lasts.
+  // The same where only the call tells whether there are several. A block must
+  // start by allocating a buffer.
+  Stmt InOneOrManyBlocks(const Loop& blocks,
+                         absl::FunctionRef<Stmt()> schedule);
+  // The loops of such a call, while it lasts.
   List<Loop> blocks() const { return blocks_; }
+  // Binds the size of a block that is chosen in each call, from 1 to `most`.
+  Let BindFactor(const Expr& value, int64_t most);
   // Allocates a buffer and fills it with what `schedule` gives, before any
   // block.
   void AddStage(const Alloc& storage, absl::FunctionRef<Stmt()> schedule);
@@ -95,6 +101,7 @@ class Scheduler {
   std::vector<Var> constants_;
   std::vector<Var> mild_;
   std::vector<Loop> blocks_;
+  bool may_be_one_block_ = false;
   std::vector<Stmt> stages_;
 };
 

@@ -1,11 +1,14 @@
 // Resize and Upsample: the sizes and the scales that their inputs ask for.
 
 #include <algorithm>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "frontends/onnx/node_importer.h"
+#include "ir/algebra/polynomial.h"
+#include "ops/type_rules.h"
 
 namespace weft::onnx_import {
 namespace {
@@ -37,6 +40,35 @@ Array ScalesOf(const std::vector<Stretch>& stretches) {
   return Concat(scales, 0);
 }
 
+// How often each element is repeated along each axis, if the method does no
+// more.
+std::optional<Ints> RepeatCounts(const Array& x,
+                                 const std::vector<Stretch>& stretches,
+                                 const Attributes& method) {
+  const auto is = [&](std::string_view name, std::string_view prefix) {
+    return method.Find(name).As<String>().value().starts_with(prefix);
+  };
+  const bool repeats =
+      is("coordinates", "asymmetric")
+          ? is("rounding", "floor") || is("rounding", "by_scale")
+          : (is("coordinates", "half_pixel") || is("coordinates", "pytorch")) &&
+                is("rounding", "round");
+  if (!is("mode", "nearest") || !repeats) return std::nullopt;
+  Ints counts(x.rank(), 1);
+  for (const auto& [axis, length, scale] : stretches) {
+    if (IsFloat(scale.above.dtype())) return std::nullopt;
+    const auto ratio =
+        Polynomial::Of(scale.above.Element())
+            .ExactlyDividedBy(Polynomial::Of(scale.below.Element()));
+    const int64_t count = ratio ? ratio->AsConstant().value_or(0) : 0;
+    if (count < 1 || count > kMaxWindowAttribute ||
+        !SameDimension(length, x.dim(axis) * count))
+      return std::nullopt;
+    counts[axis] = count;
+  }
+  return counts;
+}
+
 // Without `has_scales`, each scale is the new length over the old one. `region`
 // is null unless the image is cropped.
 Array Resize(const Array& x, std::vector<Stretch> stretches, bool has_scales,
@@ -46,6 +78,9 @@ Array Resize(const Array& x, std::vector<Stretch> stretches, bool has_scales,
            AsInt(Equal(each.scale.above, each.scale.below).Element()) == 1;
   });
   if (stretches.empty()) return x;
+  if (const std::optional<Ints> counts =
+          RepeatCounts(x, stretches, Attributes(attributes)))
+    return Apply("upsample", {x}, {{"counts", Shape::Of(*counts)}});
   Ints axes;
   std::vector<Expr> sizes;
   for (const Stretch& stretch : stretches) {

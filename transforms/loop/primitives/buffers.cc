@@ -14,7 +14,8 @@ namespace weft {
 
 bool IsOnlyAccessed(const Stmt& stmt, const Var& buffer) {
   return !Any(stmt, [&](const Node& node) {
-    const bool is_access = node.Is<Load>() || node.Is<Store>();
+    const bool is_access =
+        node.Is<Load>() || node.Is<Store>() || node.Is<Prefetch>();
     const List<Node> operands = node.children().subspan(is_access ? 1 : 0);
     return std::ranges::find(operands, buffer) != operands.end();
   });
@@ -39,6 +40,10 @@ Stmt RedirectAccesses(Stmt stmt, const Var& from, const Var& to,
         return WithSpan(
             Store(to, map(store.indices()), store.value(), store.predicate()),
             store.span());
+      },
+      [&](Prefetch hint) {
+        return hint.buffer() == from ? Prefetch(to, map(hint.indices()))
+                                     : std::move(hint);
       });
 }
 

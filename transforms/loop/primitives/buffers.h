@@ -18,8 +18,8 @@ namespace weft {
 bool IsOnlyAccessed(const Stmt& stmt, const Var& buffer);
 bool StoresTo(const Stmt& stmt, const Var& buffer);
 
-// Makes the loads and stores of `from` go to `to`, at the subscripts that `map`
-// gives.
+// Makes the loads, stores and prefetches of `from` go to `to`, at the
+// subscripts that `map` gives.
 Stmt RedirectAccesses(Stmt stmt, const Var& from, const Var& to,
                       absl::FunctionRef<std::vector<Expr>(List<Expr>)> map);
 

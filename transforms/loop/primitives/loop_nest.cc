@@ -89,8 +89,7 @@ void LoopNest::set_kind(const Var& var, ForKind kind) {
 }
 
 LoopNest::Parts LoopNest::Split(const Var& var, int64_t factor, Tail tail) {
-  const size_t at = PositionOf(var);
-  const Loop whole = loops_[at];
+  const Loop whole = loop(var);
   Loop outer = {IndexVar(whole.var.name() + "o"), CeilDiv(whole.extent, factor),
                 whole.kind};
   Loop inner = {IndexVar(whole.var.name() + "i"), Index(factor), whole.kind};
@@ -107,9 +106,28 @@ LoopNest::Parts LoopNest::Split(const Var& var, int64_t factor, Tail tail) {
   body_ = !exact && tail == Tail::kClamp
               ? Clamped(body_, whole.var, position, whole.extent)
               : Substitute(std::move(body_), whole.var, position);
-  for (Loop& loop : loops_) {
-    loop.extent = Substitute(loop.extent, whole.var, position);
-  }
+  return Replace(whole.var, outer, inner, position);
+}
+
+LoopNest::Parts LoopNest::Split(const Var& var, const Expr& factor) {
+  if (const std::optional<int64_t> known = AsInt(factor))
+    return Split(var, *known, Tail::kShorten);
+  const Loop whole = loop(var);
+  const Loop outer = {IndexVar(whole.var.name() + "o"),
+                      CeilDiv(whole.extent, factor), whole.kind};
+  const Loop inner = {IndexVar(whole.var.name() + "i"),
+                      Min(factor, whole.extent - (outer.var * factor)),
+                      whole.kind};
+  const Expr position = (outer.var * factor) + inner.var;
+  body_ = Substitute(std::move(body_), whole.var, position);
+  return Replace(whole.var, outer, inner, position);
+}
+
+LoopNest::Parts LoopNest::Replace(const Var& var, const Loop& outer,
+                                  const Loop& inner, const Expr& position) {
+  const size_t at = PositionOf(var);
+  for (Loop& loop : loops_)
+    loop.extent = Substitute(loop.extent, var, position);
   loops_[at] = inner;
   loops_.insert(loops_.begin() + static_cast<ptrdiff_t>(at), outer);
   return {outer.var, inner.var};

@@ -49,6 +49,8 @@ class LoopNest {
     Var inner;
   };
   Parts Split(const Var& var, int64_t factor, Tail tail);
+  // The same by a positive factor that is no number. The last part is shorter.
+  Parts Split(const Var& var, const Expr& factor);
   // Makes one loop of adjacent ones, given outermost first.
   Var Fuse(List<Var> vars);
   // Makes these the innermost loops, in this order. A shortened loop must stay
@@ -65,6 +67,9 @@ class LoopNest {
 
  private:
   size_t PositionOf(const Var& var) const;
+  // The body is already in terms of `outer` and `inner`.
+  Parts Replace(const Var& var, const Loop& outer, const Loop& inner,
+                const Expr& position);
 
   std::vector<Loop> loops_;
   Stmt body_;

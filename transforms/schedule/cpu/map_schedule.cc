@@ -4,6 +4,7 @@
 #include <utility>
 #include <vector>
 
+#include "ir/algebra/polynomial.h"
 #include "ir/arithmetic.h"
 #include "ir/walk.h"
 #include "transforms/loop/primitives/partition.h"
@@ -28,15 +29,20 @@ int CountDivisions(const Stmt& stmt) {
   return count;
 }
 
-// Fuses the two innermost loops for as long as the subscripts recombine.
+// Fuses neighbouring loops wherever the subscripts recombine. Outer ones matter
+// only to a map that transposes, whose tiles they make whole.
 void FuseConsecutive(LoopNest& nest, Scheduler& scheduler) {
   const int divisions = CountDivisions(scheduler.Flatten(nest.Build()));
-  while (nest.loops().size() >= 2) {
+  const bool transposes =
+      StridesAlong(nest.body(), nest.loops().back().var).scattered > 0;
+  for (size_t inner = nest.loops().size() - 1; inner > 0; --inner) {
     LoopNest fused = nest;
-    const List<Loop> last = List<Loop>(nest.loops()).last(2);
-    fused.Fuse({last[0].var, last[1].var});
-    if (CountDivisions(scheduler.Flatten(fused.Build())) > divisions) return;
-    nest = std::move(fused);
+    fused.Fuse({nest.loops()[inner - 1].var, nest.loops()[inner].var});
+    if (CountDivisions(scheduler.Flatten(fused.Build())) <= divisions) {
+      nest = std::move(fused);
+    } else if (!transposes) {
+      return;
+    }
   }
 }
 
@@ -44,10 +50,11 @@ void FuseConsecutive(LoopNest& nest, Scheduler& scheduler) {
 // last loop by the divisor makes loops of both.
 void SplitAtDivisor(LoopNest& nest, Scheduler& scheduler) {
   const Loop last = nest.loops().back();
-  const int64_t extent = AsInt(last.extent).value_or(0);
   for (const int64_t divisor :
        DivisorsOf(scheduler.Flatten(nest.Build()), last.var)) {
-    if (divisor >= extent || extent % divisor != 0) continue;
+    if (AsInt(last.extent) == divisor ||
+        !Polynomial::Of(last.extent).ExactlyDividedBy(Polynomial(divisor)))
+      continue;
     LoopNest split = nest;
     const Var inner = split.Split(last.var, divisor, Tail::kGuard).inner;
     scheduler.Simplify(split);

@@ -2,15 +2,21 @@
 
 #include <cstdint>
 #include <optional>
+#include <vector>
 
+#include "ir/algebra/polynomial.h"
 #include "ir/arithmetic.h"
+#include "ir/structural.h"
+#include "ir/substitute.h"
 #include "ir/walk.h"
 #include "transforms/loop/primitives/partition.h"
 #include "transforms/loop/primitives/reductions.h"
+#include "transforms/loop/primitives/strides.h"
 #include "transforms/schedule/cpu/few_rows.h"
 #include "transforms/schedule/cpu/regroup.h"
 #include "transforms/schedule/cpu/tile/builder.h"
 #include "transforms/schedule/cpu/tile/chooser.h"
+#include "transforms/simplify/simplify_indices.h"
 
 namespace weft {
 namespace {
@@ -46,9 +52,50 @@ ReductionNest ColumnsOf(const ReductionNest& nest, const Expr& first,
   return ReductionNest::Of(piece.loops(), piece.body()).value();
 }
 
+// Whether a step of `outer` takes `source` as far as all the steps of `inner`.
+bool AreOneRun(const Expr& source, const Axis& outer, const Axis& inner,
+               Facts& facts) {
+  const auto shifted = [&](const Axis& axis, const Expr& by) {
+    return SimplifyIndices(
+        Evaluate(Substitute(source, axis.var(), axis.var() + by)), facts);
+  };
+  return AsInt(outer.begin()) == 0 && AsInt(inner.begin()) == 0 &&
+         facts.CanProve(And(Ge(outer.end(), 0), Ge(inner.end(), 0))) &&
+         !Uses(inner, outer.var()) &&
+         StructuralEqual(shifted(outer, Index(1)), shifted(inner, inner.end()));
+}
+
+// A fold over the rows and columns of a plane becomes one along all its
+// elements, so that only its end needs a mask. Null for any other nest.
+Stmt ScheduleAsOneRun(const ReductionNest& nest, Scheduler& scheduler) {
+  const List<Axis> axes = nest.reduce.axes();
+  if (nest.contraction && !nest.contraction->columns.empty()) return {};
+  if (axes.size() < 2 || nest.reduce.condition() || !scheduler.is_generated() ||
+      StridesAlong(nest.reduce.source(), axes.back().var()).consecutive == 0)
+    return {};
+  const Stmt flat = scheduler.Flatten(Evaluate(nest.reduce));
+  const List<Stmt> stmts = StatementsOf(flat);
+  const auto* reduce = stmts.back().As<Evaluate>().value().TryAs<Reduce>();
+  if (reduce == nullptr) return {};
+  std::vector<Axis> fused(reduce->axes().begin(), reduce->axes().end());
+  const Axis inner = fused.back();
+  fused.pop_back();
+  const Axis outer = fused.back();
+  if (!AreOneRun(reduce->source(), outer, inner, scheduler.facts())) return {};
+  fused.back() = Axis(inner.var(), Index(0),
+                      CanonicalDimension(outer.end() * inner.end()));
+  const Reduce run(reduce->init(), reduce->combiner(), fused,
+                   Substitute(reduce->source(), outer.var(), Index(0)));
+  return Sequence(
+      {Sequence(stmts.first(stmts.size() - 1)),
+       ScheduleReduction({nest.loops, nest.result, run, nest.epilogue},
+                         scheduler)});
+}
+
 }  // namespace
 
 Stmt ScheduleReduction(const ReductionNest& nest, Scheduler& scheduler) {
+  if (Stmt run = ScheduleAsOneRun(nest, scheduler)) return run;
   const auto schedule = [&](const ReductionNest& each) {
     const std::optional<Plan> few_rows = ChooseFewRowsPlan(each, scheduler);
     return FollowPlan(each, few_rows ? *few_rows : ChoosePlan(each, scheduler),

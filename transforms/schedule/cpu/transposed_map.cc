@@ -16,6 +16,8 @@
 namespace weft {
 namespace {
 
+constexpr int64_t kTilesPerTask = 64;
+
 struct Crossing {
   Load load;
   Loop along;  // In which it reads consecutive elements.
@@ -156,22 +158,27 @@ Stmt ScheduleTransposedMap(LoopNest nest, Scheduler& scheduler) {
       VarKind::kMutable);
   const Var q = IndexVar("q");
 
+  const auto fill_with = [&](const Expr& first, bool is_masked) {
+    Expr element =
+        Substitute(load, {{down.var, first + lane},
+                          {across.var, Min(left + row, across.extent - 1)}});
+    if (is_masked)
+      element = Conditional(Lt(first + lane, down.extent), element,
+                            Number(load.type(), 0));
+    return Unroll(For(row, Index(lanes),
+                      Unroll(For(q, Index(lanes / group),
+                                 For(lane, Index(group),
+                                     Store(pieces, {row, q, lane}, element),
+                                     ForKind::kVectorized)))));
+  };
   // With a group wholly inside or outside, a clamp does for a mask.
-  const bool has_whole_groups = AsInt(FloorMod(down.extent, group)) == 0;
-  const Expr first = has_whole_groups
-                         ? Min(top + (q * group), down.extent - group)
-                         : top + (q * group);
-  Expr element =
-      Substitute(load, {{down.var, first + lane},
-                        {across.var, Min(left + row, across.extent - 1)}});
-  if (!has_whole_groups)
-    element = Conditional(Lt(first + lane, down.extent), element,
-                          Number(load.type(), 0));
-  const Stmt fill = Unroll(For(
-      row, Index(lanes),
-      Unroll(For(q, Index(lanes / group),
-                 For(lane, Index(group), Store(pieces, {row, q, lane}, element),
-                     ForKind::kVectorized)))));
+  const Expr first = top + (q * group);
+  const Stmt fill =
+      AsInt(FloorMod(down.extent, group)) == 0
+          ? fill_with(Min(first, down.extent - group), /*is_masked=*/false)
+          : If(Le(top + lanes, down.extent),
+               fill_with(first, /*is_masked=*/false),
+               Instantiate(fill_with(first, /*is_masked=*/true)));
   const Stmt body = Substitute(
       Rewrite(nest.body(), Before{[&](const Load& each) {
                 return each == load ? Load(tile, {row, lane}) : Load();
@@ -192,7 +199,9 @@ Stmt ScheduleTransposedMap(LoopNest nest, Scheduler& scheduler) {
   LoopNest tiles(loops,
                  Sequence({hints, Alloc(pieces), fill, Alloc(tile),
                            Transpose(pieces, tile, lanes, group), drain}));
-  scheduler.Parallelize(tiles, loops.size() - 1, operations);
+  if (EstimateTrips({loops.back()}, INT32_MAX) > kTilesPerTask)
+    tiles.Split(loops.back().var, kTilesPerTask, Tail::kShorten);
+  scheduler.Parallelize(tiles, tiles.loops().size() - 1, operations);
   return scheduler.VectorizeMarked(scheduler.Flatten(tiles.Build()));
 }
 

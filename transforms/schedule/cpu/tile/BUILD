@@ -12,6 +12,20 @@ cc_library(
 )
 
 cc_library(
+    name = "short_tiles",
+    srcs = ["short_tiles.cc"],
+    hdrs = ["short_tiles.h"],
+    deps = [
+        "//ir:arithmetic",
+        "//ir:nodes",
+        "//ir:rewrite",
+        "//ir:substitute",
+        "//ir:walk",
+        "//transforms/loop/primitives:unroll",
+    ],
+)
+
+cc_library(
     name = "staged_epilogue",
     srcs = ["staged_epilogue.cc"],
     hdrs = ["staged_epilogue.h"],
@@ -49,9 +63,11 @@ cc_library(
         ":block_steps",
         ":packing",
         ":prefetches",
+        ":short_tiles",
         ":staged_epilogue",
         "//analysis/loops:reduction_nest",
         "//ir:arithmetic",
+        "//ir:kernel_ops",
         "//ir:rewrite",
         "//ir:substitute",
         "//ir:walk",

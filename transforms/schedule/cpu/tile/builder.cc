@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "ir/arithmetic.h"
+#include "ir/kernel_ops.h"
 #include "ir/rewrite.h"
 #include "ir/substitute.h"
 #include "ir/walk.h"
@@ -22,6 +23,7 @@
 #include "transforms/schedule/cpu/tile/block_steps.h"
 #include "transforms/schedule/cpu/tile/packing.h"
 #include "transforms/schedule/cpu/tile/prefetches.h"
+#include "transforms/schedule/cpu/tile/short_tiles.h"
 #include "transforms/schedule/cpu/tile/staged_epilogue.h"
 
 namespace weft {
@@ -73,11 +75,16 @@ class TileBuilder {
     single.tile_rows = single.m_block = 1;
     single.k_block = 0;
     single.b = Source::kPanels;
+    single.short_tiles = false;
+    return If(Eq(CountRows(), 1), Tiles(single), Tiles(plan_));
+  }
+
+  Expr CountRows() const {
     Expr rows = Index(1);
     for (const Loop& loop : loops_) {
       if (IsRow(loop)) rows = std::move(rows) * loop.extent;
     }
-    return If(Eq(rows, 1), Tiles(single), Tiles(plan_));
+    return rows;
   }
 
   bool IsRow(const Loop& loop) const {
@@ -257,9 +264,49 @@ class TileBuilder {
                              : nest.Fuse(VariablesOf(axes_.rows));
   }
 
+  // The outer loop that picks a group of columns within a row of the result, as
+  // in a grouped convolution. Null if there is none.
+  Var GroupOfColumns() const {
+    const auto* store = StatementsOf(nest_.epilogue).back().TryAs<Store>();
+    return store != nullptr && !axes_.outer.empty() && !axes_.rows.empty() &&
+                   !store->indices().empty() && !plan_.splits_rows &&
+                   Uses(store->indices().back(), axes_.outer.back().var)
+               ? axes_.outer.back().var
+               : Var();
+  }
+
+  // Blocks are equally tall, and so many that each thread has a few panels. If
+  // that takes the call's sizes or threads, it appends a let.
+  Expr TilesPerBlock(const Plan& plan, int64_t most, const Loop& tiles,
+                     const Loop& panels, std::vector<Stmt>& lets) {
+    constexpr int64_t kTasksPerThread = 4;
+    constexpr int64_t kMostThreads = 64;
+    Expr others = panels.extent;
+    for (const Loop& loop : axes_.outer)
+      others = std::move(others) * loop.extent;
+    const bool has_tasks =
+        !plan.threads ||
+        AsInt(others * CeilDiv(tiles.extent, most)) >= kMostThreads * 2;
+    if (most == 1 || plan.b == Source::kSwept || plan.splits_rows ||
+        (has_tasks && EstimateTrips({tiles}, 0) > 0))
+      return Index(most);
+    Expr blocks = CeilDiv(tiles.extent, most);
+    if (plan.threads)
+      blocks =
+          Max(blocks, CeilDiv((ThreadCount() - 1) * kTasksPerThread, others));
+    const Let factor =
+        scheduler_.BindFactor(CeilDiv(tiles.extent, blocks), most);
+    lets.push_back(factor);
+    return factor.var();
+  }
+
   Stmt Tiles(const Plan& plan) {
     const Turn turn;
-    const KLoops k = BlockK(plan, turn);
+    const TileRow place;
+    KLoops k = BlockK(plan, turn);
+    if (plan.short_tiles)
+      k.loops = WithShortTiles(
+          k.loops, ShortHeights(CountRows(), plan.tile_rows), place);
     LoopNest nest(loops_, Sequence({axes_.lowered.start, k.loops, epilogue_}));
     const Var row = JoinRows(nest);
 
@@ -268,28 +315,40 @@ class TileBuilder {
     LoopNest::Parts columns;
     if (is_padded)
       columns = nest.Split(axes_.column.var, plan.tile_columns, Tail::kClamp);
+    const Expr rows = nest.loop(row).extent;
     const auto [any_tile, tile_row] =
         nest.Split(row, plan.tile_rows, Tail::kClamp);
     if (!is_padded)
       columns = nest.Split(axes_.column.var, plan.tile_columns, Tail::kGuard);
-    nest.set_body(Substitute(nest.body(), {{position_.panel, columns.outer},
-                                           {position_.column, columns.inner}}));
+    nest.set_body(Substitute(
+        nest.body(), {{position_.panel, columns.outer},
+                      {position_.column, columns.inner},
+                      {place.row, tile_row},
+                      {place.rows_left, rows - (any_tile * plan.tile_rows)}}));
 
     const auto [vector, lane] =
         nest.Split(columns.inner, plan.lanes, Tail::kGuard);
     const int64_t tiles = EvenFactor(nest.loop(any_tile).extent, plan.m_block);
-    const auto [m_block, tile] = nest.Split(any_tile, tiles, Tail::kShorten);
+    std::vector<Stmt> lets;
+    const Expr tiles_per_block = TilesPerBlock(plan, tiles, nest.loop(any_tile),
+                                               nest.loop(columns.outer), lets);
+    const auto [m_block, tile] = nest.Split(any_tile, tiles_per_block);
     const int64_t panels =
         EvenFactor(nest.loop(columns.outer).extent, plan.n_block);
     const auto [n_block, panel] =
         nest.Split(columns.outer, panels, Tail::kShorten);
-    nest.set_body(Substitute(nest.body(),
-                             {{turn.place, tile}, {turn.count, Index(tiles)}}));
+    nest.set_body(Substitute(
+        nest.body(), {{turn.place, tile}, {turn.count, tiles_per_block}}));
     nest.MoveInnermost({m_block, n_block, panel, tile, tile_row, vector, lane});
-    if (plan.masked) nest.MoveInnermost({tile_row});
     nest.set_kind(lane, ForKind::kVectorized);
-    const size_t outer_loops =
-        axes_.outer.size() + (plan.splits_rows ? axes_.rows.size() - 1 : 2);
+    size_t outer_loops = axes_.outer.size() + 2;
+    if (plan.splits_rows)
+      outer_loops =
+          axes_.outer.size() + axes_.rows.size() - (plan.m_block > 1 ? 0 : 1);
+    // A group of channels takes a part of each line, so a block takes them all.
+    if (const Var group = GroupOfColumns(); group && plan.b != Source::kStaged)
+      nest.MoveInnermost({group, n_block, panel, tile, tile_row, vector, lane});
+    if (plan.masked) nest.MoveInnermost({tile_row});
     if (plan.b == Source::kStaged) {
       std::vector<Loop> outer = nest.TakeOuter(outer_loops);
       Scheduler::ShareAmongThreads(nest, 0);
@@ -329,13 +388,14 @@ class TileBuilder {
         });
     // A tile that is in memory leaves through a loop, which keeps the code
     // small.
-    return Rewrite(
-        WidenStagedFunctions(tiled, scheduler_), [&](For loop) -> Stmt {
+    lets.push_back(
+        Rewrite(WidenStagedFunctions(tiled, scheduler_), [&](For loop) -> Stmt {
           const bool unrolls =
               loop.for_kind() == ForKind::kUnrolled ||
               (is_in_tile(loop) && (!k.spills || !Contains<Let>(loop)));
           return unrolls ? Unroll(std::move(loop)) : std::move(loop);
-        });
+        }));
+    return Sequence(lets);
   }
 
   const ReductionNest& nest_;

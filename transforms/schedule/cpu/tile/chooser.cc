@@ -83,6 +83,13 @@ class TileChooser {
                         plan_.b != Source::kSwept &&
                         plan_.b != Source::kStaged && rows.size() >= 2 &&
                         std::ranges::all_of(rows.last(2), IsSymbolic);
+    // The rows of a long signal are then all that the threads have to share.
+    if (plan_.splits_rows && rows.size() == 2)
+      plan_.m_block = kMostTilesPerBlock;
+    // Large weights come with few rows, of which one tile is a good part.
+    plan_.short_tiles = (plan_.m_block > 1 || plan_.single_row) &&
+                        plan_.has_panels() && !plan_.splits_rows &&
+                        HasWeights() && MayWasteRows();
     return plan_;
   }
 
@@ -269,13 +276,23 @@ class TileChooser {
   // The more rows a block has, the less its decoding counts.
   void BlockForStaging() {
     plan_.b = Source::kStaged;
-    plan_.single_row = HasSymbolicRows();
+    plan_.single_row = MayHaveOneRow();
     plan_.m_block = std::max(TilesThatFitCache(), 3 * kLeastTilesPerBlock);
   }
 
-  bool HasSymbolicRows() const {
-    return scheduler_.blocks().empty() &&
-           std::ranges::any_of(axes_.rows, IsSymbolic);
+  // The pixels of an image are seldom just one.
+  bool MayHaveOneRow() const {
+    return scheduler_.blocks().empty() && !axes_.rows.empty() &&
+           axes_.rows.size() <= 2 &&
+           std::ranges::all_of(axes_.rows, IsSymbolic);
+  }
+
+  bool MayWasteRows() const {
+    constexpr int64_t kRowsPerWastedRow = 40;
+    return std::ranges::any_of(axes_.rows, IsSymbolic) ||
+           (plan_.tile_rows - (rows_ % plan_.tile_rows)) % plan_.tile_rows *
+                   kRowsPerWastedRow >
+               rows_;
   }
 
   int64_t TilesThatFitCache() const {
@@ -291,7 +308,7 @@ class TileChooser {
     plan_.prefetches = !dot_;
     // A decoder's step has one row, and a whole tile could not keep up with
     // memory.
-    plan_.single_row = HasSymbolicRows();
+    plan_.single_row = MayHaveOneRow();
     if (rows_ <= plan_.tile_rows) return;
     plan_.m_block = TilesThatFitCache();
     const int64_t most = std::max<int64_t>(

@@ -19,6 +19,8 @@ constexpr int64_t kCacheLineBytes = 64;
 constexpr int64_t kPrefetchBytes = 4096;
 // So many blocks of 4-bit codes, in a panel of 16 columns, are as long as that.
 constexpr int64_t kBlocksAhead = 16;
+// What a symbolic side of an image, or length of a sentence, is taken to be.
+constexpr int64_t kTypicalSide = 56;
 
 }  // namespace
 
@@ -117,7 +119,14 @@ Stmt WithEpiloguePrefetched(const Stmt& body, const Var& row,
                             const Scheduler& scheduler) {
   std::vector<Stmt> stmts;
   const auto fetch = [&](const Expr& buffer, List<Expr> indices) {
-    const int64_t elements = AsInt(Product(DimsOf(buffer))).value_or(0);
+    // The first axis is likely a batch of one.
+    const List<Expr> dims = DimsOf(buffer);
+    int64_t elements = 1;
+    for (size_t d = 0; d < dims.size(); ++d)
+      elements = std::min<int64_t>(
+          INT32_MAX, elements * std::min<int64_t>(
+                                    INT32_MAX, AsInt(dims[d]).value_or(
+                                                   d == 0 ? 1 : kTypicalSide)));
     if (scheduler.IsWorthPrefetching(elements, buffer.dtype()) &&
         Uses(Shape(indices), row) && AreKnownBefore(indices, body))
       stmts.push_back(Prefetch(buffer.As<Var>(), indices));

@@ -50,6 +50,7 @@ cc_library(
         ":winograd_transforms",
         "//analysis/loops:reduction_nest",
         "//ir:arithmetic",
+        "//ir:kernel_ops",
         "//ir:substitute",
         "//ops:elements",
         "//transforms/loop/primitives:reductions",

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "ir/arithmetic.h"
+#include "ir/kernel_ops.h"
 #include "ir/substitute.h"
 #include "ops/elements.h"
 #include "transforms/loop/primitives/reductions.h"
@@ -26,6 +27,7 @@ constexpr int64_t kLeastTilesPerBlock = 24;
 constexpr int64_t kMostTilesPerBlock = 48;
 // With fewer blocks, the threads share each stage instead.
 constexpr int64_t kLeastBlocks = 4;
+constexpr int64_t kChannelsPerTask = 64;
 
 class WinogradBuilder {
  public:
@@ -70,43 +72,53 @@ class WinogradBuilder {
     const Stmt weights = Sequence({Alloc(weights_), Scope(TransformWeights())});
     scheduler_.AddConstant(weights_);
     const Expr tiles = Product(grid_);
-    const Expr per_block = TilesPerBlock(tiles);
-    const Loop block = {IndexVar("block"), CeilDiv(tiles, per_block),
+    const Let per_block = scheduler_.BindFactor(
+        TilesPerBlock(tiles),
+        std::max<int64_t>(1, AsInt(tiles).value_or(INT32_MAX)));
+    const Loop block = {IndexVar("block"), CeilDiv(tiles, per_block.var()),
                         ForKind::kParallel};
-    // The planes are a line longer than they need be, or they would all fall in
-    // the same set of the cache.
+    // A long plane is a line longer than it need be, or all would fall in a few
+    // sets of the cache.
     const auto planes = [&](const char* name, const Loop& channel) {
+      const int64_t gap = AsInt(FloorMod(channel.extent, 128)) == 0 ? 16 : 0;
       return NewBuffer(name, DType::kF32,
-                       {Index(planes_), (per_block * channel.extent) + 16});
+                       {per_block.var(), Index(planes_), channel.extent + gap});
     };
     samples_ = planes("samples", conv_.input);
     products_ = planes("products", conv_.output);
-    first_tile_ = block.var * per_block;
-    tile_ = {IndexVar("tile"), Min(per_block, tiles - first_tile_),
+    first_tile_ = block.var * per_block.var();
+    tile_ = {IndexVar("tile"), Min(per_block.var(), tiles - first_tile_),
              ForKind::kParallel};
-    return Sequence({weights, scheduler_.InBlocks({block}, INT32_MAX, [&] {
-                       return Sequence({Alloc(samples_),
-                                        Scope(TransformSamples()),
-                                        Alloc(products_), Scope(Multiply()),
-                                        Scope(TransformProducts())});
-                     })});
+    return Sequence(
+        {weights, per_block, scheduler_.InOneOrManyBlocks(block, [&] {
+           return Sequence({Alloc(samples_), Scope(TransformSamples()),
+                            Alloc(products_), Scope(Multiply()),
+                            Scope(TransformProducts())});
+         })});
   }
 
+  // Every thread gets as many whole blocks, or else there is one for them all.
   Expr TilesPerBlock(const Expr& tiles) const {
     const int64_t tile_bytes =
         EstimateTrips({{Var(), conv_.input.extent + conv_.output.extent}}, 0) *
         planes_ * 4;
-    const int64_t most =
+    const int64_t least =
         std::clamp(scheduler_.target().l2_bytes / 4 / tile_bytes,
                    kLeastTilesPerBlock, kMostTilesPerBlock);
-    const std::optional<int64_t> known = AsInt(tiles);
-    if (!known) return Index(most);
-    const int64_t rounds = *known / (most * kLeastBlocks);
-    return rounds == 0 ? tiles : CeilDiv(tiles, rounds * kLeastBlocks);
+    return WithLet("threads", ThreadCount(), [&](const Expr& threads) {
+      const Expr per_round = CeilDiv(Index(kLeastBlocks), threads) * threads;
+      return CeilDiv(tiles,
+                     Max(FloorDiv(tiles, per_round * least) * per_round, 1));
+    });
   }
 
-  Expr Slot(const Loop& channel) const {
-    return (tile_.var * channel.extent) + channel.var;
+  // A deep layer has few tiles, so its channels are shared out too.
+  Stmt ForEachTileAnd(const Loop& channel, List<Stmt> stmts) {
+    LoopNest nest({tile_, channel}, Sequence(stmts));
+    if (AsInt(channel.extent) > 2 * kChannelsPerTask &&
+        AsInt(FloorMod(channel.extent, kChannelsPerTask)) == 0)
+      nest.Split(channel.var, kChannelsPerTask, Tail::kGuard);
+    return ScheduleLanes(std::move(nest), scheduler_);
   }
 
   // The guard's factors follow the transformed values, as two more planes.
@@ -157,9 +169,8 @@ class WinogradBuilder {
     int plane = 0;
     for (const Expr& value : Planes(points, terms))
       stmts.push_back(
-          Store(samples_, {Index(plane++), Slot(conv_.input)}, value));
-    return ScheduleLanes(LoopNest({tile_, conv_.input}, Sequence(stmts)),
-                         scheduler_);
+          Store(samples_, {tile_.var, Index(plane++), conv_.input.var}, value));
+    return ForEachTileAnd(conv_.input, stmts);
   }
 
   Stmt Multiply() {
@@ -168,10 +179,11 @@ class WinogradBuilder {
     const Reduce sum(
         Number(f32, 0), Combiner::Of(BinaryOp::kAdd, f32),
         {Axis(conv_.input.var, Index(0), conv_.input.extent)},
-        Load(samples_, {plane.var, Slot(conv_.input)}) *
+        Load(samples_, {tile_.var, plane.var, conv_.input.var}) *
             Load(weights_, {conv_.output.var, conv_.input.var, plane.var}));
-    LoopNest nest({plane, tile_, conv_.output},
-                  Store(products_, {plane.var, Slot(conv_.output)}, sum));
+    LoopNest nest(
+        {plane, tile_, conv_.output},
+        Store(products_, {tile_.var, plane.var, conv_.output.var}, sum));
     scheduler_.Simplify(nest);
     const ReductionNest product =
         ReductionNest::Of(nest.loops(), nest.body()).value();
@@ -188,7 +200,7 @@ class WinogradBuilder {
     std::vector<Stmt> stmts;
     WinogradTile tile(conv_, first_tile_ + tile_.var, stmts);
     const auto product = [&](int plane) {
-      return Load(products_, {Index(plane), Slot(conv_.output)});
+      return Load(products_, {tile_.var, Index(plane), conv_.output.var});
     };
     std::vector<Expr> products;
     products.reserve(points_);
@@ -206,12 +218,12 @@ class WinogradBuilder {
         Bind("is_accurate",
              guard.IsAccurate({product(points_), product(points_ + 1)}), stmts);
     stmts.push_back(Store(
-        rejected_, {(first_tile_ * conv_.output.extent) + Slot(conv_.output)},
+        rejected_,
+        {((first_tile_ + tile_.var) * conv_.output.extent) + conv_.output.var},
         Cast(DType::kU8, Or(Not(is_accurate), Ne(scale, scale)))));
     for (Expr& result : results) result = result * scale;
     tile.Finish(results);
-    return ScheduleLanes(LoopNest({tile_, conv_.output}, Sequence(stmts)),
-                         scheduler_);
+    return ForEachTileAnd(conv_.output, stmts);
   }
 
   Stmt IfAnyRejected(const Expr& first, const Expr& count, Stmt then) const {

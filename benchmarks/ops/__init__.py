@@ -1,0 +1,1 @@
+"""Times each ONNX op beside ONNX Runtime."""
