@@ -92,7 +92,10 @@ Datum Activation::EvaluateComposition(const OpCall& call) {
 }
 
 Datum Activation::EvaluateByKernel(const Call& call) {
-  std::vector<Datum> args = EvaluateAll(call.args());
+  std::vector<Datum> args;
+  for (const Expr& arg : call.args()) {
+    if (arg.type().Is<TensorType>()) args.push_back(Evaluate(arg));
+  }
   const bool updates = call.op()->updates;
   args.push_back(MakeBuffer(ValueOrFail(
       updates ? std::get<BufferRef>(args[0])->Copy()

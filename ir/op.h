@@ -133,7 +133,8 @@ struct OpDefinition {
   // subexpression is computed once. `Composite` in ops/formula.h makes it.
   std::function<Expr(const OpCall&)> compose = nullptr;
   // The text of one kernel, for an op whose elements depend on each other. It
-  // takes the operands, which are all tensors, and then the result.
+  // takes the operands that are tensors, and then the result. Any other operand
+  // only shapes the result.
   std::function<std::string(const OpCall&)> kernel = nullptr;
 
   // The attributes that give the result, transposed by `order`, when every

@@ -73,6 +73,8 @@ absl::StatusOr<Scaling> PredictScaling(Context& context,
                                        double seconds) {
   // Other processes only ever add to a step's time, so the least is kept.
   std::array<std::vector<RehearsedStep>, kThreadCounts.size()> fastest;
+  // The first call also finds the context its memory.
+  WEFT_RETURN_IF_ERROR(context.Run(args).status());
   const Clock::time_point start = Clock::now();
   for (int round = 0; round < kMostRounds; ++round) {
     for (size_t i = 0; i < kThreadCounts.size(); ++i) {
@@ -86,7 +88,7 @@ absl::StatusOr<Scaling> PredictScaling(Context& context,
           fastest[i][s] = steps[s];
       }
     }
-    if (Seconds(Clock::now() - start) >= seconds) break;
+    if (round > 0 && Seconds(Clock::now() - start) >= seconds) break;
   }
   const auto total = [&](size_t i) {
     double sum = 0;

@@ -36,7 +36,7 @@ struct Scaling {
   std::vector<SpeedUp> speed_ups;
 };
 
-// Calls the model for about `seconds`, and at least once for each count.
+// Calls the model for about `seconds`, and at least twice for each count.
 // `context` has one thread.
 absl::StatusOr<Scaling> PredictScaling(Context& context,
                                        absl::Span<const Value> args,

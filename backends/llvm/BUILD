@@ -41,6 +41,7 @@ cc_library(
     hdrs = ["operators.h"],
     deps = [
         ":math_functions",
+        ":powers",
         "//runtime:check",
         "//runtime:dtype",
         "//runtime/numbers:operators",
@@ -210,7 +211,27 @@ cc_library(
     srcs = ["math_functions.cc"],
     hdrs = ["math_functions.h"],
     deps = [
+        ":rare_lanes",
         "//runtime/numbers:operators",
+        "//third_party:llvm",
+    ],
+)
+
+cc_library(
+    name = "powers",
+    srcs = ["powers.cc"],
+    hdrs = ["powers.h"],
+    deps = [
+        ":rare_lanes",
+        "//third_party:llvm",
+    ],
+)
+
+cc_library(
+    name = "rare_lanes",
+    srcs = ["rare_lanes.cc"],
+    hdrs = ["rare_lanes.h"],
+    deps = [
         "//third_party:absl",
         "//third_party:llvm",
     ],

@@ -6,11 +6,7 @@
 #include <numbers>
 #include <optional>
 #include <ranges>
-#include <string>
 #include <utility>
-
-#include "absl/strings/str_cat.h"
-#include "llvm/IR/Module.h"
 
 namespace weft::llvm_backend {
 namespace {
@@ -151,7 +147,57 @@ class Functions {
     return b_.CreateSelect(b_.CreateFCmpULT(x, Real(0)), Real(NAN), y);
   }
 
+  // Beyond 1, it is pi / 2 less the arctangent of the reciprocal.
+  Value* Atan(Value* x) {
+    Value* a = Magnitude(x);
+    Value* is_steep = b_.CreateFCmpOGT(a, Real(1));
+    Value* t = b_.CreateSelect(is_steep, b_.CreateFDiv(Real(1), a), a);
+    Value* y =
+        OddSeries(t, {-0.33333153, 0.19993773, -0.14211056, 0.10666004,
+                      -0.075522125, 0.043211833, -0.01636791, 0.0029206877});
+    return b_.CreateCopySign(
+        b_.CreateSelect(is_steep, b_.CreateFSub(Real(std::numbers::pi / 2), y),
+                        y),
+        x);
+  }
+
+  Value* Asin(Value* x) {
+    const auto [is_steep, y] = ReducedAsin(x);
+    return b_.CreateCopySign(
+        b_.CreateSelect(is_steep,
+                        MulAdd(y, Real(-2), Real(std::numbers::pi / 2)), y),
+        x);
+  }
+
+  Value* Acos(Value* x) {
+    const auto [is_steep, y] = ReducedAsin(x);
+    Value* signed_y = b_.CreateCopySign(y, x);
+    Value* start = b_.CreateSelect(b_.CreateFCmpOLT(x, Real(0)),
+                                   Real(std::numbers::pi), Real(0));
+    return b_.CreateSelect(is_steep, MulAdd(signed_y, Real(2), start),
+                           b_.CreateFSub(Real(std::numbers::pi / 2), signed_y));
+  }
+
  private:
+  // Whether |x| is over a half. If so, the arcsine of sqrt((1 - |x|) / 2), and
+  // otherwise that of |x|.
+  std::pair<Value*, Value*> ReducedAsin(Value* x) {
+    Value* a = Magnitude(x);
+    Value* is_steep = b_.CreateFCmpOGT(a, Real(0.5));
+    Value* root = b_.CreateUnaryIntrinsic(llvm::Intrinsic::sqrt,
+                                          MulAdd(a, Real(-0.5), Real(0.5)));
+    return {is_steep, OddSeries(b_.CreateSelect(is_steep, root, a),
+                                {0.16666752, 0.074952975, 0.04547038,
+                                 0.024179503, 0.04216633})};
+  }
+
+  // x, plus these multiples of x^3, x^5 and so on.
+  Value* OddSeries(Value* x, std::initializer_list<double> coefficients) {
+    Value* square = b_.CreateFMul(x, x);
+    return MulAdd(b_.CreateFMul(x, square), Polynomial(square, coefficients),
+                  x);
+  }
+
   // The limit, if `x` is `limit wins y ? limit : y`.
   static std::optional<float> ClampOf(Value* x, llvm::CmpInst::Predicate wins) {
     const auto* select = llvm::dyn_cast<llvm::SelectInst>(x);
@@ -247,47 +293,6 @@ class Functions {
   llvm::Type* integers_;
 };
 
-// A function of the module's own, since it branches to `exactly` if any lane is
-// too large.
-Value* CallSine(llvm::IRBuilderBase& caller, int quarters, Value* x,
-                EmitExactly exactly) {
-  llvm::Module& module = *caller.GetInsertBlock()->getModule();
-  llvm::Type* type = x->getType();
-  const std::string name =
-      absl::StrCat(quarters == 0 ? "sine." : "cosine.",
-                   type->getPrimitiveSizeInBits().getFixedValue());
-  llvm::Function* function = module.getFunction(name);
-  if (function != nullptr) return caller.CreateCall(function, {x});
-  function =
-      llvm::Function::Create(llvm::FunctionType::get(type, {type}, false),
-                             llvm::Function::InternalLinkage, name, module);
-  function->setAttributes(llvm::AttributeList().addFnAttributes(
-      module.getContext(),
-      {module.getContext(),
-       caller.GetInsertBlock()->getParent()->getAttributes().getFnAttrs()}));
-  function->setDoesNotAccessMemory();
-  function->setWillReturn();
-  const auto block = [&] {
-    return llvm::BasicBlock::Create(module.getContext(), "", function);
-  };
-  llvm::IRBuilder<> b(block());
-  Value* angle = b.CreateFreeze(function->getArg(0));
-  Value* is_large =
-      b.CreateFCmpOGT(b.CreateUnaryIntrinsic(llvm::Intrinsic::fabs, angle),
-                      llvm::ConstantFP::get(type, kLargestAngle));
-  llvm::BasicBlock* large = block();
-  llvm::BasicBlock* usual = block();
-  b.CreateCondBr(type->isVectorTy() ? b.CreateOrReduce(is_large) : is_large,
-                 large, usual);
-  b.SetInsertPoint(usual);
-  b.CreateRet(Functions(b, type).Sine(angle, quarters));
-  b.SetInsertPoint(large);
-  // A lane's result must not depend on its neighbours.
-  b.CreateRet(b.CreateSelect(is_large, exactly(b, angle),
-                             Functions(b, type).Sine(angle, quarters)));
-  return caller.CreateCall(function, {x});
-}
-
 }  // namespace
 
 Value* Approximate(llvm::IRBuilderBase& b, UnaryOp op, Value* x,
@@ -306,11 +311,27 @@ Value* Approximate(llvm::IRBuilderBase& b, UnaryOp op, Value* x,
       return functions.Expm1(x);
     case UnaryOp::kLog1p:
       return functions.Log1p(x);
+    case UnaryOp::kAtan:
+      return functions.Atan(x);
+    case UnaryOp::kAsin:
+      return functions.Asin(x);
+    case UnaryOp::kAcos:
+      return functions.Acos(x);
     case UnaryOp::kSin:
     case UnaryOp::kCos:
-      return CallSine(b, op == UnaryOp::kCos ? 1 : 0, x, exactly);
+      return WithRareLanes(
+          b, OperatorName(op), {x},
+          [&](llvm::IRBuilderBase& at, Operands angle) -> Approximation {
+            return {
+                Functions(at, x->getType())
+                    .Sine(angle[0], op == UnaryOp::kCos ? 1 : 0),
+                at.CreateFCmpOGT(
+                    at.CreateUnaryIntrinsic(llvm::Intrinsic::fabs, angle[0]),
+                    llvm::ConstantFP::get(x->getType(), kLargestAngle))};
+          },
+          exactly);
     default:
-      return exactly(b, x);
+      return exactly(b, {x});
   }
 }
 

@@ -4,14 +4,11 @@
 #ifndef WEFT_BACKENDS_LLVM_MATH_FUNCTIONS_H_
 #define WEFT_BACKENDS_LLVM_MATH_FUNCTIONS_H_
 
-#include "absl/functional/function_ref.h"
+#include "backends/llvm/rare_lanes.h"
 #include "llvm/IR/IRBuilder.h"
 #include "runtime/numbers/operators.h"
 
 namespace weft::llvm_backend {
-
-using EmitExactly =
-    absl::FunctionRef<llvm::Value*(llvm::IRBuilderBase& b, llvm::Value* x)>;
 
 // `x` holds `float`s. What has no approximation is left to `exactly`.
 llvm::Value* Approximate(llvm::IRBuilderBase& b, UnaryOp op, llvm::Value* x,

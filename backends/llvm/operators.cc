@@ -8,6 +8,7 @@
 #include <string_view>
 
 #include "backends/llvm/math_functions.h"
+#include "backends/llvm/powers.h"
 #include "llvm/IR/IRBuilder.h"
 #include "llvm/IR/Module.h"
 #include "runtime/check.h"
@@ -233,9 +234,16 @@ Value* FloatBinary(Builder& b, BinaryOp op, DType dtype, Value* x, Value* y,
     case BinaryOp::kDiv:
       return RoundTo(b, dtype, b.CreateFDiv(x, y));
     case BinaryOp::kMod:
-      return CallLibm(b, "fmod", dtype, {x, y}, strict_fp);
-    case BinaryOp::kPow:
-      return CallLibm(b, "pow", dtype, {x, y}, strict_fp);
+    case BinaryOp::kPow: {
+      const std::string_view name = op == BinaryOp::kPow ? "pow" : "fmod";
+      const auto call = [&](Builder& at, Operands operands) {
+        return CallLibm(at, name, dtype, operands, strict_fp);
+      };
+      if (dtype != DType::kF32 || strict_fp) return call(b, {x, y});
+      return WithRareLanes(
+          b, name, {x, y},
+          op == BinaryOp::kPow ? ApproximatePow : ApproximateFmod, call);
+    }
     case BinaryOp::kMin:
     case BinaryOp::kMax:
       return FloatExtreme(b, op, x, y);
@@ -449,11 +457,11 @@ Value* EmitUnary(Builder& b, UnaryOp op, DType dtype, Value* x,
     case UnaryOp::kSqrt:
       return RoundTo(b, dtype, b.CreateUnaryIntrinsic(intrinsic::sqrt, x));
     default: {
-      const auto call = [&](Builder& at, Value* operand) {
-        return CallLibm(at, OperatorName(op), dtype, {operand}, strict_fp);
+      const auto call = [&](Builder& at, Operands operands) {
+        return CallLibm(at, OperatorName(op), dtype, operands, strict_fp);
       };
       return dtype == DType::kF32 && !strict_fp ? Approximate(b, op, x, call)
-                                                : call(b, x);
+                                                : call(b, {x});
     }
   }
 }

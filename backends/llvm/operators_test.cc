@@ -234,9 +234,10 @@ double WorstError(UnaryOp op, int lanes, const LlvmOptions& options,
 
 TEST(Operators, ApproximationsAreWithinTheirStatedErrors) {
   const std::pair<UnaryOp, double> bounds[] = {
-      {UnaryOp::kExp, 2},   {UnaryOp::kLog, 2}, {UnaryOp::kExpm1, 4},
-      {UnaryOp::kLog1p, 4}, {UnaryOp::kSin, 4}, {UnaryOp::kCos, 4},
-      {UnaryOp::kErf, 4},   {UnaryOp::kTanh, 4}};
+      {UnaryOp::kExp, 2},   {UnaryOp::kLog, 2},  {UnaryOp::kExpm1, 4},
+      {UnaryOp::kLog1p, 4}, {UnaryOp::kSin, 4},  {UnaryOp::kCos, 4},
+      {UnaryOp::kErf, 4},   {UnaryOp::kTanh, 4}, {UnaryOp::kAtan, 4},
+      {UnaryOp::kAsin, 4},  {UnaryOp::kAcos, 4}};
   for (const auto& [op, bound] : bounds) {
     SCOPED_TRACE(OperatorName(op));
     EXPECT_LE(WorstError(op, 16, {}), bound);

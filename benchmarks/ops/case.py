@@ -42,7 +42,7 @@ class Case:
     operands: tuple[Operand | Given | Array | None, ...]
     attributes: Mapping[str, Any] = dataclasses.field(default_factory=dict)
     outputs: int = 1
-    opset: int = 22
+    opset: int = 21
 
     @property
     def op(self) -> str:

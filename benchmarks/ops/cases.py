@@ -10,7 +10,7 @@ from benchmarks.ops.case import Array, Case, Given, Operand
 CASES: list[Case] = []
 
 
-def add(names: str, *operands: Any, outputs: int = 1, opset: int = 22, **attributes: Any) -> None:
+def add(names: str, *operands: Any, outputs: int = 1, opset: int = 21, **attributes: Any) -> None:
     """`names` has commas between its cases."""
     for name in names.split(","):
         CASES.append(Case(name.strip(), operands, attributes, outputs, opset))

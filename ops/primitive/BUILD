@@ -8,9 +8,13 @@ cc_library(
     name = "primitive",
     srcs = glob(
         ["*.cc"],
-        exclude = ["slice_range.cc"],
+        exclude = [
+            "kernel_text.cc",
+            "slice_range.cc",
+        ],
     ),
     deps = [
+        ":kernel_text",
         ":slice_range",
         "//ir:arithmetic",
         "//ir:op",
@@ -25,6 +29,19 @@ cc_library(
         "//third_party:absl",
     ],
     alwayslink = True,
+)
+
+cc_library(
+    name = "kernel_text",
+    srcs = ["kernel_text.cc"],
+    hdrs = ["kernel_text.h"],
+    deps = [
+        "//ir:op",
+        "//ops:elements",
+        "//ops:type_rules",
+        "//runtime:status_macros",
+        "//third_party:absl",
+    ],
 )
 
 cc_library(

@@ -216,6 +216,8 @@ class OpLowerer : public GraphMutator<OpLowerer> {
   Expr LowerToItsKernel(const Call& call) {
     const Function kernel = KernelOf(call);
     std::vector<Expr> args(call.args().begin(), call.args().end());
+    std::erase_if(args,
+                  [](const Expr& arg) { return !arg.type().Is<TensorType>(); });
     Attributes attributes;
     if (call.op()->updates) {
       std::ranges::rotate(args, args.begin() + 1);

@@ -171,13 +171,15 @@ void ImportReverseSequence(NodeImporter& node) {
   const int64_t batch = node.Int("batch_axis", 1);
   if ((time != 0 && time != 1) || batch != 1 - time)
     Fail("time_axis and batch_axis must be 0 and 1, in either order");
-  const Array lengths =
-      node.Input(1).OfShape({x.dim(batch)}).Along(batch, x.rank());
-  const Array steps = Array::Iota(x.dim(time)).Along(time, x.rank());
-  node.SetOutput(GatherElements(
-      x,
-      Where(steps < lengths, lengths - 1 - steps, steps).BroadcastTo(x.dims()),
-      time));
+  const Array lengths = node.Input(1).OfShape({x.dim(batch)}).Along(batch, 2);
+  const Array steps = Array::Iota(x.dim(time)).Along(time, 2);
+  const Array sources = WrapIndex(
+      Where(steps < lengths, lengths - 1 - steps, steps), x.dim(time));
+  const Array sequences = Array::Iota(x.dim(batch)).Along(batch, 2);
+  const Array rows = time == 0 ? (sources * x.dim(1)) + sequences
+                               : (sequences * x.dim(1)) + sources;
+  node.SetOutput(
+      x.Reshape(Join({{x.dim(0) * x.dim(1)}, x.dims(2)})).Gather(rows));
 }
 
 const bool kRegistered = RegisterImporters(

@@ -1,7 +1,7 @@
 // Ops that sort or filter, so that the shape of the result depends on data.
 
-#include <cmath>
 #include <optional>
+#include <vector>
 
 #include "frontends/onnx/node_importer.h"
 #include "frontends/onnx/ops/subscripts.h"
@@ -13,33 +13,30 @@ Dim CountOf(const Array& mask) {
   return Extent(mask.Cast(DType::kI64).ReduceAll("sum").Element());
 }
 
-// The row-major positions where `mask` holds. The others go to a spare place.
+// The row-major positions where `mask` holds.
 Array PositionsWhere(const Array& mask) {
-  const Dim count = CountOf(mask);
-  const Array places = Where(mask.Flat(), RunningSum(mask) - 1, count);
-  return ScatterRows(Array::Iota(count + 1), places, Array::Iota(mask.size()))
-      .Slice(0, 0, count);
+  return CallOf("positions_where",
+                {mask.Flat().expr(), Shape({CountOf(mask)})});
+}
+
+Array AsNumbers(const Array& keys) {
+  return keys.dtype() == DType::kBool ? keys.Cast(DType::kU8) : keys;
 }
 
 // Along the last axis but one. The last holds the words of each key.
-Array SortOrder(const Array& keys, bool descending = false) {
-  const Array numbers =
-      keys.dtype() == DType::kBool ? keys.Cast(DType::kU8) : keys;
-  const Array lists =
-      numbers.Reshape({Product(keys.dims(0, -2)), keys.dim(-2), keys.dim(-1)});
-  return Apply("sort_order", {lists}, {{"descending", Bool(descending)}})
-      .Reshape(keys.dims(0, -1));
+Array SortOrder(const Array& keys) {
+  const Array lists = AsNumbers(keys).Reshape(
+      {Product(keys.dims(0, -2)), keys.dim(-2), keys.dim(-1)});
+  return lists.Map("sort_order").Reshape(keys.dims(0, -1));
 }
 
 // The first `count` of that order, for keys of one word along the last axis.
 Array FirstInOrder(const Array& keys, const Dim& count, bool descending) {
-  if (!AsInt(count) || keys.dtype() == DType::kBool)
-    return SortOrder(keys.Unsqueeze(-1), descending).Slice(-1, 0, count);
   Dims dims = keys.dims(0, -1);
-  const Array lists = keys.Reshape({Product(dims), keys.dim(-1)});
+  const Array lists = AsNumbers(keys).Reshape({Product(dims), keys.dim(-1)});
   dims.push_back(count);
-  return Apply("top_order", {lists},
-               {{"count", count}, {"descending", Bool(descending)}})
+  return CallOf("top_order", {lists.expr(), Shape({count})},
+                {{"descending", Bool(descending)}})
       .Reshape(dims);
 }
 
@@ -49,12 +46,16 @@ Array InverseOf(const Array& order) {
 
 // A row of subscripts for each of `dims`.
 Array Subscripts(const Array& positions, const Dims& dims) {
-  Dims strides(dims.size());
-  for (size_t d = 0; d < dims.size(); ++d)
-    strides[d] =
-        Product(Dims(dims.begin() + static_cast<ptrdiff_t>(d) + 1, dims.end()));
-  const Array above = positions / Array::ListOf(strides).Unsqueeze(1);
-  return Remainder(above, Array::ListOf(dims).Unsqueeze(1));
+  if (dims.empty()) return positions.Unsqueeze(0).Slice(0, 0, 0);
+  Arrays rows(dims.size());
+  Array rest = positions.Unsqueeze(0);
+  for (size_t d = dims.size() - 1; d > 0; --d) {
+    const Array above = rest / dims[d];
+    rows[d] = rest - (above * dims[d]);
+    rest = above;
+  }
+  rows[0] = rest;
+  return Concat(rows, 0);
 }
 
 void ImportNonZero(NodeImporter& node) {
@@ -122,31 +123,23 @@ Array Corners(const Array& boxes, bool is_centered) {
 
 void ImportNonMaxSuppression(NodeImporter& node) {
   const Array scores = node.Input(1).OfRank(3, "the scores");
-  const Dim lists = Product(scores.dims(0, 2));
   const Dim n = scores.dim(2);
   const Array boxes = Corners(node.Input(0).OfShape({scores.dim(0), n, 4}),
                               node.Flag("center_point_box"));
-  const auto scalar = [&](size_t input, double otherwise, DType dtype) {
-    return node.OptionalInput(input) ? node.ScalarInput(input)
-                                     : Array::Of(otherwise, dtype);
-  };
-  const Array is_candidate = node.OptionalInput(4)
-                                 ? scores > node.ScalarInput(4)
-                                 : Equal(scores, scores);
-  const Array order =
-      SortOrder(Where(is_candidate, scores, -INFINITY).Unsqueeze(-1),
-                /*descending=*/true);
-  const Array rows = order + (Array::Iota(scores.dim(0)) * n).Along(0, 3);
-  const Array ranked =
-      boxes.Reshape({scores.dim(0) * n, 4}).Gather(rows.Reshape({lists, n}));
-  const Array candidates =
-      is_candidate.Cast(DType::kI64).Reduce("sum", {2}).Flat();
-  const Array kept = PositionsWhere(
-      Apply("suppress_overlaps", {ranked, scalar(3, 0, DType::kF32), candidates,
-                                  scalar(2, 0, DType::kI64)}));
-  const Array batch_and_class = Subscripts(kept, scores.dims()).Slice(0, 0, 2);
+  const Array overlap =
+      node.OptionalInput(3) ? node.ScalarInput(3) : Array::Of(0.0, DType::kF32);
+  const Dim most =
+      Extent(node.OptionalInput(2) ? Dim(Max(Min(node.IntegerInput(2), n), 0))
+                                   : Dim(0));
+  std::vector<Expr> operands = {boxes.expr(), scores.expr(), overlap.expr(),
+                                Shape({most})};
+  if (node.OptionalInput(4)) operands.push_back(node.ScalarInput(4).expr());
+  const Array selected = CallOf("select_boxes", operands);
+  const Array kept = PositionsWhere(selected >= 0);
+  const Array batch_and_class =
+      Subscripts(kept, selected.dims()).Slice(0, 0, 2);
   node.SetOutput(
-      Concat({batch_and_class, order.Flat().Gather(kept).Unsqueeze(0)}, 0)
+      Concat({batch_and_class, selected.Flat().Gather(kept).Unsqueeze(0)}, 0)
           .Transpose({1, 0}));
 }
 

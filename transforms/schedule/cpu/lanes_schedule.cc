@@ -70,8 +70,8 @@ int64_t CountOperations(const LoopNest& nest, const Scheduler& scheduler) {
 
 bool IsPolynomial(const Unary& unary) {
   using enum UnaryOp;
-  constexpr std::array kApproximated = {kExp,   kExpm1, kLog,
-                                        kLog1p, kErf,   kTanh};
+  constexpr std::array kApproximated = {kExp,  kExpm1, kLog,  kLog1p, kErf,
+                                        kTanh, kAtan,  kAsin, kAcos};
   return unary.dtype() == DType::kF32 &&
          std::ranges::count(kApproximated, unary.op()) > 0;
 }

@@ -19,8 +19,11 @@ namespace {
 constexpr int64_t kTilesPerTask = 64;
 
 struct Crossing {
+  // Null if several loads cross. Then the elements are computed as those lie,
+  // and turned afterwards.
   Load load;
-  Loop along;  // In which it reads consecutive elements.
+  // The loop in which they read consecutive elements.
+  Loop along;
 };
 
 // A tile is loaded whether or not the body would reach the load.
@@ -33,6 +36,12 @@ bool CanLoadEarly(const Load& load, const LoopNest& nest, Facts& facts) {
                             });
 }
 
+// `body` is lets and a store. Gives it with `last` for that store.
+Stmt WithStore(const Stmt& body, Stmt last) {
+  const List<Stmt> stmts = StatementsOf(body);
+  return Sequence({Sequence(stmts.first(stmts.size() - 1)), std::move(last)});
+}
+
 std::optional<Crossing> FindCrossing(const LoopNest& nest, int lanes,
                                      Facts& facts) {
   const auto is_long = [&](const Loop& loop) {
@@ -41,6 +50,16 @@ std::optional<Crossing> FindCrossing(const LoopNest& nest, int lanes,
   const List<Loop> loops = nest.loops();
   std::optional<Crossing> found;
   if (!is_long(loops.back())) return found;
+  const Store store = StatementsOf(nest.body()).back().As<Store>();
+  const Stmt reads = WithStore(nest.body(), Evaluate(store.value()));
+  for (const Loop& loop : loops.first(loops.size() - 1)) {
+    const Strides strides = StridesAlong(reads, loop.var);
+    if (is_long(loop) && strides.consecutive > 1 && strides.scattered == 0 &&
+        StridesAlong(reads, loops.back().var).scattered > 1 &&
+        !store.predicate() && AreKnownBefore(store.indices(), nest.body()) &&
+        !Uses(reads, store.buffer()))
+      return Crossing{Load(), loop};
+  }
   const Facts::Scope scope(facts);
   for (const Loop& loop : loops)
     facts.LearnRange(loop.var, Index(0), loop.extent);
@@ -79,7 +98,7 @@ int LanesPerGroup(DType dtype, int lanes) {
   return std::min(lanes, 16 / std::max(4, ByteWidth(dtype)));
 }
 
-// `pieces[i, q, k]` is element `q * group + k` of source row i. Each square of
+// `pieces` holds the source's rows. Each square of
 // one group's side is transposed by rounds that zip pairs of its rows.
 Stmt Transpose(const Var& pieces, const Var& tile, int lanes, int group) {
   std::vector<int64_t> in_order(lanes);
@@ -103,8 +122,8 @@ Stmt Transpose(const Var& pieces, const Var& tile, int lanes, int group) {
     for (int i = 0; i < group; ++i) {
       std::vector<Expr> groups;
       for (int source = i; source < lanes; source += group)
-        groups.push_back(Load(pieces, {Index(source), Index(q),
-                                       Ramp(Index(0), Index(1), group)}));
+        groups.push_back(Load(
+            pieces, {Index(source), Ramp(Index(q * group), Index(1), group)}));
       rows.push_back(bound(groups, in_order));
     }
     for (int round = 1; round < group; round *= 2) {
@@ -124,6 +143,130 @@ Stmt Transpose(const Var& pieces, const Var& tile, int lanes, int group) {
   return Sequence(stmts);
 }
 
+class TileTurner {
+ public:
+  TileTurner(LoopNest nest, const Crossing& crossing, int lanes,
+             Scheduler& scheduler)
+      : nest_(std::move(nest)),
+        scheduler_(scheduler),
+        store_(StatementsOf(nest_.body()).back().As<Store>()),
+        load_(crossing.load),
+        down_(crossing.along),
+        across_(nest_.loops().back()),
+        lanes_(lanes),
+        dtype_(load_ ? load_.dtype() : store_.value().dtype()),
+        group_(LanesPerGroup(dtype_, lanes)),
+        pieces_("pieces", TensorType::Static(dtype_, {lanes, lanes}),
+                VarKind::kMutable),
+        tile_("tile", pieces_.type(), VarKind::kMutable) {}
+
+  Stmt Build() {
+    std::vector<Loop> loops = nest_.loops();
+    std::erase_if(loops, [&](const Loop& loop) {
+      return loop.var == down_.var || loop.var == across_.var;
+    });
+    const auto first_of_tile = [&](const Loop& loop) {
+      loops.push_back({IndexVar(loop.var.name() + "o"),
+                       CeilDiv(loop.extent, lanes_), ForKind::kParallel});
+      return loops.back().var * lanes_;
+    };
+    top_ = first_of_tile(down_);
+    left_ = first_of_tile(across_);
+    const Stmt hints = Unroll(
+        For(row_, Index(lanes_),
+            Substitute(PrefetchOfResult(nest_, scheduler_),
+                       {{down_.var, top_ + row_}, {across_.var, left_}})));
+    LoopNest tiles(
+        loops, Sequence({hints, Alloc(pieces_),
+                         load_ ? LoadPieces() : ComputePieces(), Alloc(tile_),
+                         Transpose(pieces_, tile_, lanes_, group_), Drain()}));
+    if (EstimateTrips({loops.back()}, INT32_MAX) > kTilesPerTask)
+      tiles.Split(loops.back().var, kTilesPerTask, Tail::kShorten);
+    scheduler_.Parallelize(
+        tiles, tiles.loops().size() - 1,
+        EstimateTrips(nest_.loops(), kTypicalExtent) / lanes_ * 2);
+    return scheduler_.VectorizeMarked(scheduler_.Flatten(tiles.Build()));
+  }
+
+ private:
+  // `code` at element `place` of the source's row. Past the edge, the last row
+  // is repeated.
+  template <class T>
+  T InSource(const T& code, const Expr& place) const {
+    return Instantiate(code,
+                       {{down_.var, place},
+                        {across_.var, Min(left_ + row_, across_.extent - 1)}});
+  }
+
+  Stmt LoadPieces() const {
+    const Var q = IndexVar("q");
+    const auto fill = [&](const Expr& first, bool is_masked) {
+      Expr element = InSource<Expr>(load_, first + lane_);
+      if (is_masked)
+        element = Conditional(Lt(first + lane_, down_.extent), element,
+                              Number(load_.type(), 0));
+      const For piece(lane_, Index(group_),
+                      Store(pieces_, {row_, (q * group_) + lane_}, element),
+                      ForKind::kVectorized);
+      return Unroll(For(row_, Index(lanes_),
+                        Unroll(For(q, Index(lanes_ / group_), piece))));
+    };
+    // With a group wholly inside or outside, a clamp does for a mask.
+    const Expr first = top_ + (q * group_);
+    if (AsInt(FloorMod(down_.extent, group_)) == 0)
+      return fill(Min(first, down_.extent - group_), /*is_masked=*/false);
+    return If(Le(top_ + lanes_, down_.extent), fill(first, /*is_masked=*/false),
+              fill(first, /*is_masked=*/true));
+  }
+
+  Stmt ComputePieces() const {
+    const Stmt element = InSource(
+        WithStore(nest_.body(), Store(pieces_, {row_, lane_}, store_.value())),
+        top_ + lane_);
+    return Instantiate(Stmt(For(
+        row_, Index(lanes_),
+        For(lane_, Index(lanes_), If(Lt(top_ + lane_, down_.extent), element),
+            ForKind::kVectorized))));
+  }
+
+  Stmt Drain() const {
+    const Load turned(tile_, {row_, lane_});
+    const Stmt element =
+        load_ ? Rewrite(nest_.body(), Before{[&](const Load& each) {
+                          return each == load_ ? turned : Load();
+                        }})
+              : WithSpan(Store(store_.buffer(), store_.indices(), turned),
+                         store_.span());
+    const For store(lane_, Index(lanes_),
+                    If(Lt(left_ + lane_, across_.extent),
+                       Substitute(element, {{down_.var, top_ + row_},
+                                            {across_.var, left_ + lane_}})),
+                    ForKind::kVectorized);
+    // A plain copy is small enough to repeat, and then stays in registers.
+    if (element.Is<Store>() && element.As<Store>().value() == turned)
+      return Unroll(
+          For(row_, Index(lanes_), If(Lt(top_ + row_, down_.extent), store)));
+    return For(row_, Min(lanes_, down_.extent - top_), store);
+  }
+
+  const LoopNest nest_;
+  Scheduler& scheduler_;
+  const Store store_;
+  const Load load_;
+  const Loop down_;
+  const Loop across_;
+  const int lanes_;
+  const DType dtype_;
+  const int group_;
+  const Var pieces_;
+  const Var tile_;
+  const Var row_ = IndexVar("row");
+  const Var lane_ = IndexVar("lane");
+  // The corner of the tile at hand.
+  Expr top_;
+  Expr left_;
+};
+
 }  // namespace
 
 Stmt ScheduleTransposedMap(LoopNest nest, Scheduler& scheduler) {
@@ -131,78 +274,7 @@ Stmt ScheduleTransposedMap(LoopNest nest, Scheduler& scheduler) {
   const std::optional<Crossing> crossing =
       FindCrossing(nest, lanes, scheduler.facts());
   if (!crossing || lanes < 4) return {};
-  const Load& load = crossing->load;
-  const Loop& down = crossing->along;
-  const Loop across = nest.loops().back();
-  const int64_t operations =
-      EstimateTrips(nest.loops(), kTypicalExtent) / lanes * 2;
-
-  std::vector<Loop> loops = nest.loops();
-  std::erase_if(loops, [&](const Loop& loop) {
-    return loop.var == down.var || loop.var == across.var;
-  });
-  const auto first_of_tile = [&](const Loop& loop) {
-    loops.push_back({IndexVar(loop.var.name() + "o"),
-                     CeilDiv(loop.extent, lanes), ForKind::kParallel});
-    return loops.back().var * lanes;
-  };
-  const Expr top = first_of_tile(down);
-  const Expr left = first_of_tile(across);
-  const Var tile("tile", TensorType::Static(load.dtype(), {lanes, lanes}),
-                 VarKind::kMutable);
-  const Var row = IndexVar("row");
-  const Var lane = IndexVar("lane");
-  const int group = LanesPerGroup(load.dtype(), lanes);
-  const Var pieces(
-      "pieces", TensorType::Static(load.dtype(), {lanes, lanes / group, group}),
-      VarKind::kMutable);
-  const Var q = IndexVar("q");
-
-  const auto fill_with = [&](const Expr& first, bool is_masked) {
-    Expr element =
-        Substitute(load, {{down.var, first + lane},
-                          {across.var, Min(left + row, across.extent - 1)}});
-    if (is_masked)
-      element = Conditional(Lt(first + lane, down.extent), element,
-                            Number(load.type(), 0));
-    return Unroll(For(row, Index(lanes),
-                      Unroll(For(q, Index(lanes / group),
-                                 For(lane, Index(group),
-                                     Store(pieces, {row, q, lane}, element),
-                                     ForKind::kVectorized)))));
-  };
-  // With a group wholly inside or outside, a clamp does for a mask.
-  const Expr first = top + (q * group);
-  const Stmt fill =
-      AsInt(FloorMod(down.extent, group)) == 0
-          ? fill_with(Min(first, down.extent - group), /*is_masked=*/false)
-          : If(Le(top + lanes, down.extent),
-               fill_with(first, /*is_masked=*/false),
-               Instantiate(fill_with(first, /*is_masked=*/true)));
-  const Stmt body = Substitute(
-      Rewrite(nest.body(), Before{[&](const Load& each) {
-                return each == load ? Load(tile, {row, lane}) : Load();
-              }}),
-      {{down.var, top + row}, {across.var, left + lane}});
-  const For store(lane, Index(lanes), If(Lt(left + lane, across.extent), body),
-                  ForKind::kVectorized);
-  // A plain copy is small enough to repeat, and then stays in registers.
-  const Stmt drain =
-      nest.body().Is<Store>() && nest.body().As<Store>().value() == load
-          ? Unroll(
-                For(row, Index(lanes), If(Lt(top + row, down.extent), store)))
-          : For(row, Min(lanes, down.extent - top), store);
-  const Stmt hints =
-      Unroll(For(row, Index(lanes),
-                 Substitute(PrefetchOfResult(nest, scheduler),
-                            {{down.var, top + row}, {across.var, left}})));
-  LoopNest tiles(loops,
-                 Sequence({hints, Alloc(pieces), fill, Alloc(tile),
-                           Transpose(pieces, tile, lanes, group), drain}));
-  if (EstimateTrips({loops.back()}, INT32_MAX) > kTilesPerTask)
-    tiles.Split(loops.back().var, kTilesPerTask, Tail::kShorten);
-  scheduler.Parallelize(tiles, tiles.loops().size() - 1, operations);
-  return scheduler.VectorizeMarked(scheduler.Flatten(tiles.Build()));
+  return TileTurner(std::move(nest), *crossing, lanes, scheduler).Build();
 }
 
 }  // namespace weft
