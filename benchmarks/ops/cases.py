@@ -144,7 +144,7 @@ for _op, _gates in (("RNN", 1), ("GRU", 3), ("LSTM", 4)):
 # Resampling and signals.
 for _mode in ("nearest", "linear", "cubic"):
     add(f"Resize {_mode}", IMAGE, None, floats(1, 1, 2, 2), mode=_mode)
-add("Resize down", real(-1, 3, -720, -1280), None, None, ints(1, 3, 224, 224), mode="linear")
+add("Resize down", real(1, 3, -720, -1280), None, None, ints(1, 3, 224, 224), mode="linear")
 add("Upsample", IMAGE, floats(1, 1, 2, 2), opset=9)
 add("GridSample", IMAGE, real(-1, -56, -56, 2, low=-1, high=1))
 add("GridSample of a photograph", real(-1, 3, -256, -256), real(-1, -256, -256, 2, low=-1, high=1))

@@ -108,9 +108,12 @@ Expr FoldBack(std::string_view mode, const Expr& index, const Expr& extent,
   const Expr last = CanonicalDimension(extent - 1);
   if (mode == "edge") return Min(Max(index, 0), last);
   const Expr period = CanonicalDimension(last * 2);
-  const bool reflects_once = AsInt(last) >= overhang;
-  const Expr phase =
-      reflects_once ? Max(index, 0 - index) : FloorMod(index, period);
+  const Expr reflects_once = Ge(last, overhang);
+  Expr phase = AsInt(reflects_once) == 1 ? Max(index, 0 - index)
+                                         : FloorMod(index, period);
+  // A vector of remainders is slow, and seldom needed.
+  if (!AsInt(reflects_once))
+    phase = Conditional(reflects_once, Max(index, 0 - index), phase);
   // The clamp changes nothing, but lets intervals prove the result in range.
   return Min(Max(Min(phase, period - phase), 0), last);
 }

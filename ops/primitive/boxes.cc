@@ -58,11 +58,15 @@ kernel @select_boxes(boxes: T[a, n, 4], scores: T[a, c, n], threshold: T[], FLOO
     alloc size: index[]
     alloc hole: index[]
     alloc kept: index[]
+    alloc found: i32[]
     size[] = 0
-    for first in 0..n step 32 {
-      let end = min(first + 32, n)
-      if reduce(i in first..end, init = i32(0), with = max) { let score = scores[r, class, i]; i32(CANDIDATE) } != 0 {
-        for i in first..end {
+    for first in 0..n step 64 {
+      found[] = 1
+      if first + 64 <= n {
+        found[] = reduce(i in 0..64, init = i32(0), with = add) { let score = scores[r, class, first + i]; i32(CANDIDATE) }
+      }
+      if found[] != 0 {
+        for i in first..min(first + 64, n) {
           let score = scores[r, class, i]
           heap[size[]] = i
           size[] = size[] + index(CANDIDATE)

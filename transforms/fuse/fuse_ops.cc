@@ -42,6 +42,18 @@ const Call* FusibleCall(const Stmt& stmt) {
   return type != nullptr && type->is_complete() ? call : nullptr;
 }
 
+// A nest over the result of such a reshape would divide for each element, and
+// the reshape alone costs nothing.
+bool JoinsSymbolicRows(const Call& call) {
+  if (AsCallOf(call, "reshape") == nullptr) return false;
+  const List<Expr> from = DimsOf(call.args()[0]);
+  const List<Expr> to = DimsOf(call);
+  if (from.size() < 2 || to.empty() || to.back().Is<IntConst>()) return false;
+  const std::optional<Polynomial> rows =
+      Polynomial::Of(to.back()).ExactlyDividedBy(Polynomial::Of(from.back()));
+  return rows && !rows->AsConstant() && AsInt(from.back()) != 1;
+}
+
 // Maps each reduction to itself. It also maps to a reduction each narrower
 // value that follows from it, such as its quantised result. If the two cannot
 // both join a nest, then neither does, so that the narrow one is what gets
@@ -152,7 +164,9 @@ class Fuser {
           RecordUse(demands[arg], new_nest(own.group));
         } else if (arg.type().Is<TensorType>()) {
           Record(demands[arg], arg, *call, own);
-          demands[arg].is_blocked |= copies_.contains(var);
+          demands[arg].is_blocked |=
+              copies_.contains(var) || (groups[own.group].members.size() == 1 &&
+                                        JoinsSymbolicRows(*call));
         }
       }
     }

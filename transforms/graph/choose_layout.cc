@@ -224,7 +224,33 @@ class LayoutChooser : public GraphMutator<LayoutChooser> {
     if (!attributes) return {};
     std::vector<Expr> args;
     for (const Expr& arg : call.args()) args.push_back(Converted(arg, rank));
-    return CallOp(op.name, args, attributes->all());
+    const Call converted = CallOp(op.name, args, attributes->all());
+    return op.name == "max_pool" ? AxisByAxis(converted) : Expr(converted);
+  }
+
+  // The greatest of a large window that overlaps its neighbours is found with
+  // fewer comparisons as the greatest of its rows' greatest.
+  Expr AxisByAxis(const Call& pool) {
+    constexpr int64_t kLeastTaps = 4;
+    const OpCall call(pool);
+    const std::vector<int64_t> kernel = call.Ints("kernel");
+    if (kernel.size() != 2 || std::ranges::min(kernel) < kLeastTaps ||
+        std::ranges::any_of(call.Ints("strides"),
+                            [](int64_t stride) { return stride > 1; }))
+      return pool;
+    const auto along = [&](size_t axis, const Expr& x) {
+      std::vector<int64_t> taps = kernel;
+      std::vector<int64_t> pads = call.Ints("pads");
+      pads.resize(4);
+      taps[1 - axis] = 1;
+      pads[1 - axis] = pads[3 - axis] = 0;
+      return CallOp("max_pool", {x},
+                    pool.attributes()
+                        .With("kernel", Shape::Of(taps))
+                        .With("pads", Shape::Of(pads))
+                        .all());
+    };
+    return along(1, Emit(along(0, pool.args()[0]), "rows"));
   }
 
   // Broadcasting between symbolic extents is made of these.

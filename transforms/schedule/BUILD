@@ -22,11 +22,11 @@ cc_library(
         "//transforms:pass",
         "//transforms/graph:outline",
         "//transforms/loop/primitives:buffers",
+        "//transforms/loop/primitives:fast_path",
         "//transforms/loop/primitives:loop_nest",
         "//transforms/loop/primitives:site",
         "//transforms/loop/primitives:vectorize",
         "//transforms/simplify:simplify_indices",
-        "//transforms/simplify:vectors",
     ],
 )
 

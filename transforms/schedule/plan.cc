@@ -53,6 +53,7 @@ void ForEachField(F visit, Plans&... plans) {
   visit("peeled", plans.peeled...);
   visit("masked", plans.masked...);
   visit("splits_rows", plans.splits_rows...);
+  visit("unrolls_k", plans.unrolls_k...);
   visit("short_tiles", plans.short_tiles...);
   visit("single_row", plans.single_row...);
   visit("threads", plans.threads...);

@@ -84,6 +84,8 @@ struct Plan {
   bool masked = false;
   // Tiles stay within the innermost row loop, and do not span the others.
   bool splits_rows = false;
+  // The innermost loop of the reduction is written out.
+  bool unrolls_k = false;
   // The last tile of a column leaves out the steps of rows that it lacks.
   bool short_tiles = false;
   // A second version, with tiles of one row, runs if there is only one.

@@ -12,9 +12,9 @@
 #include "ir/walk.h"
 #include "transforms/graph/outline.h"
 #include "transforms/loop/primitives/buffers.h"
+#include "transforms/loop/primitives/fast_path.h"
 #include "transforms/loop/primitives/vectorize.h"
 #include "transforms/simplify/simplify_indices.h"
-#include "transforms/simplify/vectors.h"
 
 namespace weft {
 namespace {
@@ -63,27 +63,6 @@ bool NeedsMoreTasks(const LoopNest& nest, size_t next) {
   return EstimateTrips(chosen.first(1), 1) *
              EstimateTrips(chosen.subspan(1), kEnoughSmallTasks) <
          kEnoughSmallTasks;
-}
-
-// A subscript that is clamped at the edge needs a gather, but only there.
-Stmt WithFastPathInside(Store store) {
-  Expr is_inside = Bool(true);
-  const Stmt unclamped = Rewrite(store, [&](Binary binary) -> Expr {
-    if (binary.lanes() == 1 || binary.dtype() != DType::kIndex) return binary;
-    const auto* ramp = binary.lhs().TryAs<Ramp>();
-    const auto* limit = binary.rhs().TryAs<Broadcast>();
-    if (binary.op() == BinaryOp::kMin && ramp != nullptr && limit != nullptr &&
-        AsInt(ramp->stride()) == 1 && IsDimension(ramp->base()) &&
-        IsDimension(limit->value())) {
-      is_inside = And(std::move(is_inside),
-                      Le(ramp->base() + (ramp->lanes() - 1), limit->value()));
-      return *ramp;
-    }
-    const Expr folded = RampArithmetic(binary.op(), binary.lhs(), binary.rhs());
-    return folded ? folded : binary;
-  });
-  if (is_inside.Is<IntConst>() || Contains<Let>(store)) return store;
-  return If(is_inside, unclamped, std::move(store));
 }
 
 }  // namespace

@@ -68,6 +68,21 @@ cc_library(
 )
 
 cc_library(
+    name = "fast_path",
+    srcs = ["fast_path.cc"],
+    hdrs = ["fast_path.h"],
+    deps = [
+        "//ir:arithmetic",
+        "//ir:nodes",
+        "//ir:rewrite",
+        "//ir:structural",
+        "//ir:type_lattice",
+        "//ir:walk",
+        "//transforms/simplify:vectors",
+    ],
+)
+
+cc_library(
     name = "jam",
     srcs = ["jam.cc"],
     hdrs = ["jam.h"],
@@ -179,6 +194,7 @@ cc_library(
     deps = [
         "//ir:arithmetic",
         "//ir:nodes",
+        "//ir:rewrite",
         "//ir:walk",
         "//ir/algebra:polynomial",
     ],

@@ -60,7 +60,7 @@ LoweredReduction::LoweredReduction(const Let& let)
   finish = Let(let.var(), running);
 }
 
-Stmt RFactor(const Let& let, int lanes) {
+Stmt RFactor(const Let& let, int lanes, int tail_lanes) {
   const auto& reduce = let.value().As<Reduce>();
   const std::optional<BinaryOp> op = reduce.combiner().AsOperator();
   WEFT_CHECK(op && !reduce.condition());
@@ -86,28 +86,40 @@ Stmt RFactor(const Let& let, int lanes) {
                                          Axis(round, Index(0), rounds),
                                          last.begin() + (round * lanes) + lane),
                             partial))};
+  // Halves fold in a few steps, where a chain would take one for each lane.
+  int live = lanes;
+  const auto fold_down_to = [&](int count) {
+    for (; live > count; live /= 2) {
+      const int half = live / 2;
+      const Stmt fold = Store(
+          partials, {lane},
+          Binary(*op, Load(partials, {lane}), Load(partials, {lane + half})));
+      stmts.push_back(half > 1 ? each_lane(half, fold)
+                               : Substitute(fold, lane, Index(0)));
+    }
+  };
   const Expr left_over = last.end() - last.begin() - (rounds * lanes);
   if (AsInt(left_over) != 0) {
+    const bool is_narrow =
+        tail_lanes > 1 && !AsInt(left_over) && reduce.axes().size() == 1;
+    if (is_narrow) fold_down_to(tail_lanes);
+    const Var part = IndexVar("part");
+    const Expr place = (part * live) + lane;
     // Only the loads are masked, so the partial results stay in registers.
     const Expr element = Conditional(
-        Lt(lane, left_over),
+        Lt(place, left_over),
         Instantiate(reduce.source(),
-                    {{last.var(), last.begin() + (rounds * lanes) + lane}}),
+                    {{last.var(), last.begin() + (rounds * lanes) + place}}),
         identity);
-    stmts.push_back(each_lane(
-        lanes,
+    const Stmt tail = each_lane(
+        live,
         keep(Reduce(identity, reduce.combiner(),
                     reduce.axes().first(reduce.axes().size() - 1), element),
-             Binary(*op, Load(partials, {lane}), partial))));
+             Binary(*op, Load(partials, {lane}), partial)));
+    stmts.push_back(is_narrow ? For(part, CeilDiv(left_over, live), tail)
+                              : Substitute(tail, part, Index(0)));
   }
-  // Halves fold in a few steps, where a chain would take one for each lane.
-  for (int half = lanes / 2; half > 0; half /= 2) {
-    const Stmt fold = Store(
-        partials, {lane},
-        Binary(*op, Load(partials, {lane}), Load(partials, {lane + half})));
-    stmts.push_back(half > 1 ? each_lane(half, fold)
-                             : Substitute(fold, lane, Index(0)));
-  }
+  fold_down_to(1);
   stmts.push_back(
       Let(let.var(), Binary(*op, reduce.init(), Load(partials, {Index(0)}))));
   return Sequence(stmts);

@@ -34,7 +34,7 @@ struct LoweredReduction {
 //
 // That reorders the fold. It must be a sum, a product, a minimum or a maximum
 // with no condition, and `lanes` a power of two.
-Stmt RFactor(const Let& let, int lanes);
+Stmt RFactor(const Let& let, int lanes, int tail_lanes = 0);
 
 }  // namespace weft
 

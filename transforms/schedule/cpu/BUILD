@@ -25,8 +25,10 @@ cc_library(
     hdrs = ["lanes_schedule.h"],
     deps = [
         "//ir:arithmetic",
+        "//ir:rewrite",
         "//ir:substitute",
         "//ir:walk",
+        "//ir/algebra:polynomial",
         "//transforms/loop/primitives:loop_nest",
         "//transforms/loop/primitives:partition",
         "//transforms/loop/primitives:strides",
@@ -62,7 +64,7 @@ cc_library(
         ":regroup",
         "//analysis/loops:reduction_nest",
         "//ir:arithmetic",
-        "//ir:structural",
+        "//ir:rewrite",
         "//ir:substitute",
         "//ir:walk",
         "//ir/algebra:polynomial",
@@ -73,7 +75,6 @@ cc_library(
         "//transforms/schedule:scheduler",
         "//transforms/schedule/cpu/tile:builder",
         "//transforms/schedule/cpu/tile:chooser",
-        "//transforms/simplify:simplify_indices",
     ],
 )
 

@@ -7,7 +7,9 @@
 #include <utility>
 #include <vector>
 
+#include "ir/algebra/polynomial.h"
 #include "ir/arithmetic.h"
+#include "ir/rewrite.h"
 #include "ir/substitute.h"
 #include "ir/walk.h"
 #include "transforms/loop/primitives/partition.h"
@@ -40,13 +42,6 @@ Stmt WithNextRowsPrefetched(const Stmt& body, const Var& outer,
   return Sequence(stmts);
 }
 
-// A polynomial is one long chain of operations, so several vectors go through
-// it side by side.
-int InterleavedLanes(const Stmt& body, const Scheduler& scheduler) {
-  return scheduler.LanesFor(body) *
-         (HasPolynomial(body, scheduler) ? kInterleavedVectors : 1);
-}
-
 Stmt InVectorsOf(int64_t lanes, LoopNest run) {
   const Loop loop = run.loops()[0];
   if (AsInt(loop.extent) == 0) return Nop();
@@ -54,6 +49,53 @@ Stmt InVectorsOf(int64_t lanes, LoopNest run) {
     run.set_kind(run.Split(loop.var, lanes, Tail::kGuard).inner,
                  ForKind::kVectorized);
   return Scope(run.Build());
+}
+
+// The last vector ends where the run does, and repeats some elements of the one
+// before it. So only a run that is shorter than a vector needs a mask.
+Stmt InOverlappingVectors(int64_t lanes, const LoopNest& run,
+                          const Scheduler& scheduler) {
+  const Stmt masked = InVectorsOf(lanes, run);
+  // In a written kernel, two buffers may be views of one.
+  const bool may_repeat = lanes > 1 && scheduler.is_generated() &&
+                          !Any(run.body(), [&](const Store& store) {
+                            return Any(run.body(), [&](const Load& load) {
+                              return load.buffer() == store.buffer();
+                            });
+                          });
+  const Loop& loop = run.loops()[0];
+  if (!may_repeat ||
+      Polynomial::Of(loop.extent).ExactlyDividedBy(Polynomial(lanes)))
+    return masked;
+  const Var vector = IndexVar("vector");
+  const Var first = IndexVar("first");
+  const Var lane = IndexVar("lane");
+  const For each_lane(lane, Index(lanes),
+                      Instantiate(run.body(), {{loop.var, first + lane}}),
+                      ForKind::kVectorized);
+  return If(Ge(loop.extent, lanes),
+            For(vector, CeilDiv(loop.extent, lanes),
+                Sequence({Let(first, Min(vector * lanes, loop.extent - lanes)),
+                          each_lane})),
+            masked);
+}
+
+// A wide subscript that is read once for the whole run takes no lane.
+int LanesOfRun(const LoopNest& nest, const Scheduler& scheduler) {
+  return scheduler.LanesFor(Rewrite(nest.body(), [&](Load load) -> Expr {
+    return load.dtype() == DType::kI64 &&
+                   !Uses(load, nest.loops().back().var) &&
+                   AreKnownBefore(load.indices(), nest.body())
+               ? Number(load.type(), 0)
+               : std::move(load);
+  }));
+}
+
+// A polynomial is one long chain of operations, so several vectors go through
+// it side by side.
+int InterleavedLanes(const LoopNest& nest, const Scheduler& scheduler) {
+  return LanesOfRun(nest, scheduler) *
+         (HasPolynomial(nest.body(), scheduler) ? kInterleavedVectors : 1);
 }
 
 int64_t CountOperations(const LoopNest& nest, const Scheduler& scheduler) {
@@ -84,11 +126,12 @@ bool HasPolynomial(const Stmt& body, const Scheduler& scheduler) {
 Stmt MarkedRun(const LoopNest& nest, const Scheduler& scheduler) {
   const Loop& loop = nest.loops().back();
   const LoopNest run({{loop.var, loop.extent}}, nest.body());
-  const int lanes = scheduler.LanesFor(run.body());
-  const int wide = InterleavedLanes(run.body(), scheduler);
+  const int lanes = LanesOfRun(run, scheduler);
+  const int wide = InterleavedLanes(run, scheduler);
   const std::optional<int64_t> length = AsInt(loop.extent);
   if (!length && EstimateTrips({loop}, lanes) < lanes) return run.Build();
-  if (!length && wide == lanes) return InVectorsOf(lanes, run);
+  if (!length && wide == lanes)
+    return InOverlappingVectors(lanes, run, scheduler);
   const Expr whole = FloorDiv(loop.extent, wide) * wide;
   int64_t rest_lanes = lanes;
   if (length) {
@@ -104,9 +147,19 @@ Stmt MarkedRun(const LoopNest& nest, const Scheduler& scheduler) {
 
 bool HasLongRun(const LoopNest& nest, const Scheduler& scheduler) {
   const int64_t most = scheduler.LanesFor(nest.body()) * kVectorsPerTask;
+  // A symbolic run need not be cut if the other loops give the threads their
+  // tasks. The first is likely a batch of one.
+  constexpr int64_t kManyRuns = 64;
+  const List<Loop> outer =
+      List<Loop>(nest.loops()).first(nest.loops().size() - 1);
+  const bool is_one_of_many =
+      scheduler.outer() ||
+      (!outer.empty() && EstimateTrips(outer.first(1), 1) *
+                                 EstimateTrips(outer.subspan(1), kManyRuns) >=
+                             kManyRuns);
   return scheduler.blocks().empty() &&
          EstimateTrips({nest.loops().back()},
-                       scheduler.outer() ? kTypicalExtent : 2 * most) > most;
+                       is_one_of_many ? kTypicalExtent : 2 * most) > most;
 }
 
 Stmt ScheduleLanes(LoopNest nest, Scheduler& scheduler) {
@@ -120,7 +173,7 @@ Stmt ScheduleLanes(LoopNest nest, Scheduler& scheduler) {
   if (!HasLongRun(nest, scheduler))
     return ScheduleLanesTogether({nest}, scheduler);
   const int64_t operations = CountOperations(nest, scheduler);
-  const int lanes = InterleavedLanes(nest.body(), scheduler);
+  const int lanes = InterleavedLanes(nest, scheduler);
   const auto [vector, lane] = nest.Split(run.var, lanes, Tail::kGuard);
   nest.set_kind(lane, ForKind::kVectorized);
   nest.Split(vector, kVectorsPerTask * scheduler.LanesFor(nest.body()) / lanes,

@@ -69,6 +69,10 @@ Stmt SchedulePiece(const LoopNest& nest, Scheduler& scheduler) {
   SplitAtDivisor(split, scheduler);
   if (Stmt woven = ScheduleInterleavedMap(split, scheduler)) return woven;
   if (Stmt tiles = ScheduleTransposedMap(split, scheduler)) return tiles;
+  // A pixel shuffle into planes leaves too short a loop for a tile.
+  if (split.loops().size() > nest.loops().size()) {
+    if (Stmt tiles = ScheduleTransposedMap(nest, scheduler)) return tiles;
+  }
   return ScheduleLanes(std::move(split), scheduler);
 }
 

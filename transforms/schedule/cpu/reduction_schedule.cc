@@ -6,7 +6,7 @@
 
 #include "ir/algebra/polynomial.h"
 #include "ir/arithmetic.h"
-#include "ir/structural.h"
+#include "ir/rewrite.h"
 #include "ir/substitute.h"
 #include "ir/walk.h"
 #include "transforms/loop/primitives/partition.h"
@@ -16,7 +16,6 @@
 #include "transforms/schedule/cpu/regroup.h"
 #include "transforms/schedule/cpu/tile/builder.h"
 #include "transforms/schedule/cpu/tile/chooser.h"
-#include "transforms/simplify/simplify_indices.h"
 
 namespace weft {
 namespace {
@@ -55,14 +54,19 @@ ReductionNest ColumnsOf(const ReductionNest& nest, const Expr& first,
 // Whether a step of `outer` takes `source` as far as all the steps of `inner`.
 bool AreOneRun(const Expr& source, const Axis& outer, const Axis& inner,
                Facts& facts) {
-  const auto shifted = [&](const Axis& axis, const Expr& by) {
-    return SimplifyIndices(
-        Evaluate(Substitute(source, axis.var(), axis.var() + by)), facts);
-  };
-  return AsInt(outer.begin()) == 0 && AsInt(inner.begin()) == 0 &&
-         facts.CanProve(And(Ge(outer.end(), 0), Ge(inner.end(), 0))) &&
-         !Uses(inner, outer.var()) &&
-         StructuralEqual(shifted(outer, Index(1)), shifted(inner, inner.end()));
+  bool are_one_run = AsInt(outer.begin()) == 0 && AsInt(inner.begin()) == 0 &&
+                     !Uses(inner, outer.var()) &&
+                     facts.ProveLessOrEqual(Index(0), outer.end()) &&
+                     facts.ProveLessOrEqual(Index(0), inner.end());
+  const Expr rest = Rewrite(source, [&](const Load& load) {
+    for (const Expr& index : load.indices()) {
+      are_one_run &= SameDimension(
+          Substitute(index, outer.var(), outer.var() + 1),
+          Substitute(index, inner.var(), inner.var() + inner.end()));
+    }
+    return Number(load.type(), 0);
+  });
+  return are_one_run && !Uses(rest, outer.var()) && !Uses(rest, inner.var());
 }
 
 // A fold over the rows and columns of a plane becomes one along all its
@@ -125,7 +129,8 @@ Stmt FollowPlan(const ReductionNest& nest, const Plan& plan,
          BuildTiles(ColumnsOf(nest, Index(0), whole), plan, scheduler)});
   }
   const Stmt reduction =
-      plan.rfactor > 0 ? RFactor(nest.Binding(), static_cast<int>(plan.rfactor))
+      plan.rfactor > 0 ? RFactor(nest.Binding(), static_cast<int>(plan.rfactor),
+                                 scheduler.LanesFor(nest.Body()))
                        : nest.Binding();
   LoopNest loops(nest.loops, Sequence({reduction, nest.epilogue}));
   Scheduler::ShareAmongThreads(loops, plan.threads ? nest.loops.size() : 0);

@@ -55,6 +55,7 @@ class TileBuilder {
                                plan_.tile_columns),
            k_.body()}));
     scheduler_.Simplify(k_);
+    if (plan_.unrolls_k) k_.set_kind(k_.loops().back().var, ForKind::kUnrolled);
     if (plan_.lanes > 1 && !plan_.masked &&
         plan_.tile_rows * plan_.tile_vectors() > 1)
       epilogue_ = StageFunctions(epilogue_, scheduler_);

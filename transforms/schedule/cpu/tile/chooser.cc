@@ -25,6 +25,7 @@ constexpr int64_t kMostTilesPerBlock = 32;
 constexpr int64_t kLeastTilesToStage = 2;
 constexpr int64_t kMostRowsToSweep = 40;
 constexpr int64_t kMostStepsToSplitRows = 64;
+constexpr int64_t kLeastLanes = 4;
 
 bool IsSymbolic(const Loop& loop) { return !loop.extent.Is<IntConst>(); }
 
@@ -83,6 +84,7 @@ class TileChooser {
                         plan_.b != Source::kSwept &&
                         plan_.b != Source::kStaged && rows.size() >= 2 &&
                         std::ranges::all_of(rows.last(2), IsSymbolic);
+    plan_.unrolls_k = HasShortInnermostLoop();
     // The rows of a long signal are then all that the threads have to share.
     if (plan_.splits_rows && rows.size() == 2)
       plan_.m_block = kMostTilesPerBlock;
@@ -199,6 +201,11 @@ class TileChooser {
   // Panels are padded. Any other row ends in narrower vectors if its length is
   // known, since a mask would slow every step.
   void ChooseLanes() {
+    if (plan_.b == Source::kPanels && !dot_ && !IsSymbolic(column_)) {
+      // A panel that is mostly padding would be stored through a mask.
+      while (plan_.lanes > kLeastLanes && 2 * Columns() <= plan_.lanes)
+        plan_.lanes /= 2;
+    }
     if (plan_.b == Source::kPanels || plan_.b == Source::kSwept) return;
     if (!HasConsecutiveColumns() ||
         (IsSymbolic(column_) && Columns() < plan_.lanes)) {
@@ -257,7 +264,7 @@ class TileChooser {
 
   // The bytes of one element, as the tiles read it.
   int64_t WidthOfA() const {
-    return dot_ ? 4 / dot_->group() : target_.vector_bytes / plan_.lanes;
+    return dot_ ? 4 / dot_->group() : target_.vector_bytes / WidestLanes();
   }
   int64_t WidthOfB() const {
     const bool is_narrow = (dot_ || HasNarrowWeights()) && product_->b.stored;
@@ -278,6 +285,16 @@ class TileChooser {
     plan_.b = Source::kStaged;
     plan_.single_row = MayHaveOneRow();
     plan_.m_block = std::max(TilesThatFitCache(), 3 * kLeastTilesPerBlock);
+  }
+
+  // As the colours of an image, or the channels of a small group, make it.
+  bool HasShortInnermostLoop() const {
+    constexpr int64_t kMostSteps = 4;
+    return plan_.b == Source::kPanels && !dot_ && !HasNarrowWeights() &&
+           axes_.k.loops().size() > 1 &&
+           plan_.summation.order != SumOrder::kAsDefined &&
+           AsInt(axes_.k.loops().back().extent).value_or(INT64_MAX) <=
+               kMostSteps;
   }
 
   // The pixels of an image are seldom just one.
