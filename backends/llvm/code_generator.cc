@@ -2,15 +2,19 @@
 
 #include <algorithm>
 #include <cstddef>
+#include <utility>
 
 #include "backends/llvm/pair_sums.h"
 #include "llvm-c/Analysis.h"
 #include "llvm-c/Core.h"
 #include "llvm-c/Transforms/PassBuilder.h"
 #include "llvm/ADT/SmallString.h"
+#include "llvm/Analysis/CFG.h"
 #include "llvm/CodeGen/MachineModuleInfo.h"
 #include "llvm/CodeGen/Passes.h"
 #include "llvm/CodeGen/TargetPassConfig.h"
+#include "llvm/IR/InstIterator.h"
+#include "llvm/IR/Instructions.h"
 #include "llvm/IR/LegacyPassManager.h"
 #include "llvm/IR/Module.h"
 #include "llvm/Target/TargetMachine.h"
@@ -29,6 +33,33 @@ constexpr char kPipeline[] =
 // Beyond these sizes, LLVM's passes take far more than linear time.
 constexpr size_t kMaxOptimizedInstructions = 50'000;
 constexpr size_t kMaxOptimizedBlocks = 4'000;
+
+bool IsHuge(const llvm::Function& function) {
+  return function.getInstructionCount() > kMaxOptimizedInstructions ||
+         function.size() > kMaxOptimizedBlocks;
+}
+
+// Such a function runs once for each kernel, so it is not worth compiling well.
+bool OnlyStartsTasks(const llvm::Function& function) {
+  if (function.isDeclaration() || function.hasInternalLinkage() ||
+      IsHuge(function))
+    return false;
+  llvm::SmallVector<std::pair<const llvm::BasicBlock*, const llvm::BasicBlock*>>
+      loops;
+  llvm::FindFunctionBackedges(function, loops);
+  return loops.empty() &&
+         llvm::any_of(
+             llvm::instructions(function), [](const llvm::Instruction& each) {
+               const auto* call = llvm::dyn_cast<llvm::CallInst>(&each);
+               return call != nullptr && call->getCalledOperand()->getName() ==
+                                             "weft_parallel_for";
+             });
+}
+
+void StopOptimizing(llvm::Function& function) {
+  function.addFnAttr(llvm::Attribute::OptimizeNone);
+  function.addFnAttr(llvm::Attribute::NoInline);
+}
 
 }  // namespace
 
@@ -79,24 +110,26 @@ void CodeGenerator::Optimize(llvm::Module& module) const {
   if (!optimize_) return;
 
   for (llvm::Function& function : module) {
-    if (function.getInstructionCount() > kMaxOptimizedInstructions ||
-        function.size() > kMaxOptimizedBlocks) {
-      function.addFnAttr(llvm::Attribute::OptimizeNone);
-      function.addFnAttr(llvm::Attribute::NoInline);
-    }
+    if (IsHuge(function)) StopOptimizing(function);
   }
   LLVMPassBuilderOptionsRef options = LLVMCreatePassBuilderOptions();
   LLVMErrorRef error =
       LLVMRunPasses(llvm::wrap(&module), kPipeline, machine_, options);
   LLVMDisposePassBuilderOptions(options);
   WEFT_CHECK(error == nullptr, LLVMGetErrorMessage(error));
-  for (llvm::Function& function : module) MergePairSums(function);
+  for (llvm::Function& function : module) {
+    MergePairSums(function);
+    if (OnlyStartsTasks(function)) StopOptimizing(function);
+  }
 }
 
 std::string CodeGenerator::Emit(llvm::Module& module,
                                 LLVMCodeGenFileType type) const {
   // The register allocator is chosen by the machine, and not by a function.
-  const bool is_huge = std::ranges::any_of(module, &llvm::Function::hasOptNone);
+  const bool is_huge =
+      std::ranges::any_of(module, [](const llvm::Function& function) {
+        return function.hasOptNone() && !OnlyStartsTasks(function);
+      });
   // The C interface does not let a pass be left out. Its handle is the machine.
   auto& machine = *reinterpret_cast<llvm::TargetMachine*>(
       is_huge ? quick_machine_ : machine_);

@@ -321,6 +321,12 @@ Value* FloorDivideByReciprocal(Builder& b, BinaryOp op, Value* x, Value* y) {
 
 Value* Divide(Builder& b, BinaryOp op, bool is_signed, Value* x, Value* y) {
   const auto* constant = Uniform<llvm::ConstantInt>(y);
+  if (is_signed && op == BinaryOp::kCeilDiv && x->getType()->isIntegerTy(64)) {
+    Value* is_inexact =
+        b.CreateIsNotNull(Divide(b, BinaryOp::kFloorMod, is_signed, x, y));
+    return b.CreateAdd(Divide(b, BinaryOp::kFloorDiv, is_signed, x, y),
+                       b.CreateZExt(is_inexact, x->getType()));
+  }
   if (is_signed && (op == BinaryOp::kFloorDiv || op == BinaryOp::kFloorMod)) {
     if (constant != nullptr && constant->getValue().isStrictlyPositive())
       return FloorDivideByConstant(b, op, x, y, constant->getValue());

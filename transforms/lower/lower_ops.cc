@@ -87,13 +87,36 @@ class NestBuilder {
                     producer->second.args()[i]);
       }));
     }
-    for (const Box& slab : insertions->border) {
-      nests.push_back(Nest(placed(slab), [&] {
-        return insertions->filler ? Read(insertions->filler, {}, result_.span())
-                                  : Number(ScalarType(tensor.dtype()), 0);
-      }));
-    }
+    std::vector<Box> border;
+    for (const Box& slab : insertions->border) border.push_back(placed(slab));
+    nests.push_back(FillBorder(std::move(border), [&] {
+      return insertions->filler ? Read(insertions->filler, {}, result_.span())
+                                : Number(ScalarType(tensor.dtype()), 0);
+    }));
     return Sequence(nests);
+  }
+
+  // The slabs are thin, so they share one parallel loop over a symbolic batch.
+  Stmt FillBorder(std::vector<Box> slabs, absl::FunctionRef<Expr()> filler) {
+    const Expr batch = slabs.size() > 2 ? slabs[0].extents[0] : Expr();
+    const bool shares_batch =
+        batch && batch.Is<Var>() &&
+        std::ranges::all_of(slabs, [&](const Box& slab) {
+          return slab.extents[0] == batch && AsInt(slab.origin[0]) == 0;
+        });
+    const Var image = IndexVar("image");
+    std::vector<Stmt> nests;
+    for (Box& slab : slabs) {
+      if (shares_batch) {
+        slab.origin[0] = image;
+        slab.extents[0] = Index(1);
+      }
+      nests.push_back(Nest(slab, filler));
+    }
+    return shares_batch ? WithSpan(For(image, batch, Sequence(nests),
+                                       ForKind::kParallel),
+                                   result_.span())
+                        : Sequence(nests);
   }
 
   // Stores `element`, which is at `indices_`, throughout `box`.

@@ -31,6 +31,19 @@ constexpr int64_t kEnoughSmallTasks = 32;
 // Larger bodies are not worth unrolling.
 constexpr int kMaxNodes = 1 << 14;
 
+// No processor divides vectors of integers, and a scalar takes a reciprocal.
+bool DividesEachLane(const For& loop) {
+  bool divides = false;
+  Walk<Sharing::kDag>(loop.body(), [&](const Expr& expr) {
+    const auto* binary = expr.TryAs<Binary>();
+    divides |= binary != nullptr && binary->dtype() == DType::kIndex &&
+               IsDivision(binary->op()) && !binary->rhs().Is<IntConst>() &&
+               Uses(binary->lhs(), loop.var());
+    return expr.Is<Conditional>() ? WalkStep::kSkip : WalkStep::kContinue;
+  });
+  return divides && !Contains<For>(loop.body());
+}
+
 // Roughly, how many stores of a vector `code` makes.
 int64_t EstimateStores(const Node& code) {
   constexpr int64_t kHuge = int64_t{1} << 30;
@@ -212,7 +225,8 @@ Stmt Scheduler::Flatten(Stmt stmt, List<Let> extents) {
 Stmt Scheduler::VectorizeMarked(Stmt stmt) const {
   return Rewrite(std::move(stmt), [&](For loop) -> Stmt {
     if (loop.for_kind() != ForKind::kVectorized) return loop;
-    if (std::optional<Stmt> vectorized = Vectorize(loop)) {
+    if (std::optional<Stmt> vectorized =
+            DividesEachLane(loop) ? std::nullopt : Vectorize(loop)) {
       return Rewrite(*std::move(vectorized), [](Store store) {
         return WithFastPathInside(std::move(store));
       });

@@ -33,7 +33,8 @@ struct LoweredReduction {
 //   let total = the fold of the partials
 //
 // That reorders the fold. It must be a sum, a product, a minimum or a maximum
-// with no condition, and `lanes` a power of two.
+// with no condition, and `lanes` a power of two. A symbolic number of last
+// elements is taken `tail_lanes` at a time, if that is given.
 Stmt RFactor(const Let& let, int lanes, int tail_lanes = 0);
 
 }  // namespace weft

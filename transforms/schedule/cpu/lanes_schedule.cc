@@ -52,10 +52,9 @@ Stmt InVectorsOf(int64_t lanes, LoopNest run) {
 }
 
 // The last vector ends where the run does, and repeats some elements of the one
-// before it. So only a run that is shorter than a vector needs a mask.
+// before it. So nothing needs a mask. A run shorter than a vector stays scalar.
 Stmt InOverlappingVectors(int64_t lanes, const LoopNest& run,
                           const Scheduler& scheduler) {
-  const Stmt masked = InVectorsOf(lanes, run);
   // In a written kernel, two buffers may be views of one.
   const bool may_repeat = lanes > 1 && scheduler.is_generated() &&
                           !Any(run.body(), [&](const Store& store) {
@@ -66,18 +65,19 @@ Stmt InOverlappingVectors(int64_t lanes, const LoopNest& run,
   const Loop& loop = run.loops()[0];
   if (!may_repeat ||
       Polynomial::Of(loop.extent).ExactlyDividedBy(Polynomial(lanes)))
-    return masked;
+    return InVectorsOf(lanes, run);
+  const auto from = [&](const Expr& first) {
+    const Var lane = IndexVar("lane");
+    return For(lane, Index(lanes),
+               Instantiate(run.body(), {{loop.var, first + lane}}),
+               ForKind::kVectorized);
+  };
   const Var vector = IndexVar("vector");
-  const Var first = IndexVar("first");
-  const Var lane = IndexVar("lane");
-  const For each_lane(lane, Index(lanes),
-                      Instantiate(run.body(), {{loop.var, first + lane}}),
-                      ForKind::kVectorized);
   return If(Ge(loop.extent, lanes),
-            For(vector, CeilDiv(loop.extent, lanes),
-                Sequence({Let(first, Min(vector * lanes, loop.extent - lanes)),
-                          each_lane})),
-            masked);
+            Sequence({For(vector, FloorDiv(loop.extent - 1, lanes),
+                          from(vector * lanes)),
+                      Scope(from(loop.extent - lanes))}),
+            run.Build());
 }
 
 // A wide subscript that is read once for the whole run takes no lane.

@@ -42,6 +42,19 @@ Stmt WithStore(const Stmt& body, Stmt last) {
   return Sequence({Sequence(stmts.first(stmts.size() - 1)), std::move(last)});
 }
 
+// The loads that run along `down` and jump along `across`, as the rows that a
+// gather picks are taken to.
+int CountCrossings(const Stmt& reads, const Var& down, const Var& across) {
+  int count = 0;
+  Walk<Sharing::kDag>(reads, [&](const Load& load) {
+    if (StridesAlong(load, down).consecutive > 0 &&
+        (StridesAlong(load, across).scattered > 0 ||
+         !AreKnownBefore(load.indices(), reads)))
+      ++count;
+  });
+  return count;
+}
+
 std::optional<Crossing> FindCrossing(const LoopNest& nest, int lanes,
                                      Facts& facts) {
   const auto is_long = [&](const Loop& loop) {
@@ -52,13 +65,14 @@ std::optional<Crossing> FindCrossing(const LoopNest& nest, int lanes,
   if (!is_long(loops.back())) return found;
   const Store store = StatementsOf(nest.body()).back().As<Store>();
   const Stmt reads = WithStore(nest.body(), Evaluate(store.value()));
-  for (const Loop& loop : loops.first(loops.size() - 1)) {
-    const Strides strides = StridesAlong(reads, loop.var);
-    if (is_long(loop) && strides.consecutive > 1 && strides.scattered == 0 &&
-        StridesAlong(reads, loops.back().var).scattered > 1 &&
-        !store.predicate() && AreKnownBefore(store.indices(), nest.body()) &&
-        !Uses(reads, store.buffer()))
-      return Crossing{Load(), loop};
+  if (!store.predicate() && AreKnownBefore(store.indices(), nest.body()) &&
+      !Uses(reads, store.buffer())) {
+    for (const Loop& loop : loops.first(loops.size() - 1)) {
+      if (is_long(loop) &&
+          CountCrossings(reads, loop.var, loops.back().var) > 1 &&
+          StridesAlong(reads, loop.var).scattered == 0)
+        return Crossing{Load(), loop};
+    }
   }
   const Facts::Scope scope(facts);
   for (const Loop& loop : loops)
