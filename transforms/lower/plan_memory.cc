@@ -1,6 +1,7 @@
 #include "transforms/lower/plan_memory.h"
 
 #include <algorithm>
+#include <cmath>
 #include <map>
 #include <optional>
 #include <utility>
@@ -74,13 +75,16 @@ std::pair<Expr, Var> Renaming(const Stmt& stmt) {
 }
 
 // Null if the size depends on a late variable.
-Expr AlignedBytes(const absl::flat_hash_set<Var>& late,
-                  const TensorType& type) {
+Expr BytesOf(const absl::flat_hash_set<Var>& late, const TensorType& type) {
   const auto is_late = [&](const Var& var) { return late.contains(var); };
   if (!type.is_complete() || Any(type, is_late)) return {};
   const Expr bytes =
       CanonicalDimension(Product(type.dims()) * ByteWidth(type.dtype()));
   if (AsInt(bytes) > kMaxPlannedBytes) return {};
+  return bytes;
+}
+
+Expr Aligned(const Expr& bytes) {
   return CeilDiv(Max(bytes, 0), kAlignment) * kAlignment;
 }
 
@@ -111,7 +115,7 @@ std::vector<Lifetime> FindLifetimes(const UseCounts& uses, List<Stmt> stmts) {
           !StructuralEqual(result.type(), arg.type())) {
         continue;
       }
-      if (Expr bytes = AlignedBytes(late, arg.type().As<TensorType>())) {
+      if (Expr bytes = BytesOf(late, arg.type().As<TensorType>())) {
         positions[result] = lifetimes.size();
         lifetimes.push_back({i, i, a, uses.Of(result), std::move(bytes)});
       }
@@ -128,8 +132,9 @@ int64_t PlaceFixed(std::vector<Lifetime>& lifetimes) {
   std::multimap<int64_t, const Lifetime*> live;
   int64_t total = 0;
   for (Lifetime& life : lifetimes) {
+    if (!life.bytes.Is<IntConst>()) continue;
+    life.bytes = Aligned(life.bytes);
     const std::optional<int64_t> bytes = AsInt(life.bytes);
-    if (!bytes) continue;
     std::erase_if(live, [&](const auto& held) {
       return held.second->last_used_at < life.defined_at;
     });
@@ -145,27 +150,78 @@ int64_t PlaceFixed(std::vector<Lifetime>& lifetimes) {
   return total;
 }
 
-// Tensors of symbolic size follow, and share a place only with their equals.
-Expr PlaceSymbolic(std::vector<Lifetime>& lifetimes, Expr total,
-                   std::vector<Stmt>& lets) {
-  absl::flat_hash_map<Node, std::vector<const Lifetime*>, StructuralHasher,
-                      StructuralEquality>
-      holders;
+// A part of the arena that holds one tensor at a time.
+struct Slot {
+  std::vector<Lifetime*> tensors;
+  // The binary logarithm of the largest one's likely size.
+  double magnitude = 0;
+};
+
+// The same for `bytes`, if each symbol is a modest size.
+double LikelyMagnitude(const Expr& bytes) {
+  constexpr int64_t kLikelyAtom = 32;
+  const Polynomial sum = Polynomial::Of(bytes);
+  auto total = static_cast<double>(sum.constant());
+  for (const Polynomial::Term& term : sum.terms())
+    total += static_cast<double>(term.coefficient) *
+             std::pow(kLikelyAtom, term.atoms.size());
+  return std::log2(std::max(total, 1.0));
+}
+
+// Each tensor takes the free slot that is nearest to its size, so that a few
+// slots serve a whole network and stay in the cache.
+std::vector<Slot> AssignSlots(std::vector<Lifetime>& lifetimes) {
+  // A small tensor must not keep a far larger slot from those that need it.
+  constexpr double kMostWaste = 6;
+  constexpr ptrdiff_t kMostCandidates = 64;
+  std::vector<Slot> slots;
+  std::multimap<size_t, size_t> taken_until;
+  std::vector<size_t> free;
   for (Lifetime& life : lifetimes) {
     if (life.offset) continue;
-    std::vector<const Lifetime*>& equals = holders[life.bytes];
-    const auto dead = std::ranges::find_if(equals, [&](const Lifetime* held) {
-      return held->last_used_at < life.defined_at;
-    });
-    if (dead != equals.end()) {
-      life.offset = std::exchange(*dead, &life)->offset;
-      continue;
+    while (!taken_until.empty() && taken_until.begin()->first < life.defined_at)
+      free.push_back(taken_until.extract(taken_until.begin()).mapped());
+    const double magnitude = LikelyMagnitude(life.bytes);
+    const auto distance = [&](size_t slot) {
+      return std::abs(slots[slot].magnitude - magnitude);
+    };
+    const auto oldest =
+        free.rbegin() + std::min(std::ssize(free), kMostCandidates);
+    const auto nearest =
+        std::ranges::min_element(free.rbegin(), oldest, {}, distance);
+    size_t slot = slots.size();
+    if (nearest != oldest &&
+        slots[*nearest].magnitude <= magnitude + kMostWaste) {
+      slot = *nearest;
+      free.erase(std::next(nearest).base());
+    } else {
+      slots.emplace_back();
     }
-    equals.push_back(&life);
-    life.offset = total;
-    const Var end = IndexVar("offset");
-    lets.push_back(Let(end, std::move(total) + life.bytes));
-    total = end;
+    slots[slot].tensors.push_back(&life);
+    slots[slot].magnitude = std::max(slots[slot].magnitude, magnitude);
+    taken_until.emplace(life.last_used_at, slot);
+  }
+  return slots;
+}
+
+// Tensors of symbolic size follow. A slot is as large as the call makes the
+// largest of its own.
+Expr PlaceSymbolic(std::vector<Lifetime>& lifetimes, Expr total,
+                   std::vector<Stmt>& lets) {
+  const auto bind = [&](const char* name, Expr value) {
+    Var var = IndexVar(name);
+    lets.push_back(Let(var, std::move(value)));
+    return var;
+  };
+  for (const Slot& slot : AssignSlots(lifetimes)) {
+    absl::flat_hash_set<Node, StructuralHasher, StructuralEquality> seen;
+    Expr most;
+    for (Lifetime* life : slot.tensors) {
+      life->offset = total;
+      if (seen.insert(life->bytes).second)
+        most = most ? bind("bytes", Max(most, life->bytes)) : life->bytes;
+    }
+    total = bind("offset", std::move(total) + Aligned(most));
   }
   return total;
 }

@@ -43,15 +43,16 @@ Stmt PrefetchOfPanels(const LoopNest& block, const Var& panels,
       step = (step * EstimateTrips({loop}, kTypicalExtent)) + loop.var;
     const int64_t length = EstimateTrips(block.loops(), kTypicalExtent);
     // Fetching from a page that is not there takes a hundred cycles each time.
-    Expr is_last = Bool(true);
+    // A chain of `&&` would be branches, which stay in the innermost loop.
+    Expr to_last = Index(0);
     for (size_t i = 0; i + 1 < at.size(); ++i) {
       if (std::ranges::none_of(block.loops(), [&](const Loop& loop) {
             return Uses(at[i], loop.var);
           }))
-        is_last = And(std::move(is_last), Eq(at[i] + 1, DimsOf(panels)[i]));
+        to_last = std::move(to_last) + (DimsOf(panels)[i] - 1 - at[i]);
     }
     const auto unless_last = [&](const Expr& value) {
-      return Select(is_last, Index(0), value);
+      return Select(Eq(to_last, 0), Index(0), value);
     };
     const Expr pace = Min(CeilDiv(Index(width), turn->count),
                           kCacheLineBytes / element_bytes);
