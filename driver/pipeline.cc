@@ -39,7 +39,8 @@ std::string PassesTo(Stage stage, bool optimize,
     absl::StrAppend(&passes, ", bind-to-grid(items=", groups->items, ")");
   passes += ", plan-memory";
   if (stage != Stage::kLoops && !groups)
-    passes += optimize ? ", size-tasks, convert-to-cfg" : ", convert-to-cfg";
+    passes += optimize ? ", size-tasks, mark-signs, convert-to-cfg"
+                       : ", convert-to-cfg";
   return passes;
 }
 

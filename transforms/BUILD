@@ -71,6 +71,7 @@ cc_library(
         "//transforms/lower:lower_affine",
         "//transforms/lower:lower_kernel_ops",
         "//transforms/lower:lower_ops",
+        "//transforms/lower:mark_signs",
         "//transforms/lower:plan_memory",
         "//transforms/lower:size_tasks",
         "//transforms/lower:split_constant_stages",

@@ -36,6 +36,7 @@
 #include "transforms/lower/lower_affine.h"
 #include "transforms/lower/lower_kernel_ops.h"
 #include "transforms/lower/lower_ops.h"
+#include "transforms/lower/mark_signs.h"
 #include "transforms/lower/plan_memory.h"
 #include "transforms/lower/size_tasks.h"
 #include "transforms/lower/split_constant_stages.h"
@@ -151,6 +152,8 @@ std::vector<Pass>& Registry() {
        OnFunctions(Level::kKernel, LowerVectorTransfers)},
       {"mark-parallel", "Mark the loops whose iterations are independent",
        OnKernels(MarkParallel)},
+      {"mark-signs", "Write down which operands of a division are not negative",
+       OnFunctions(Level::kKernel, MarkSigns)},
       {"op-stats",
        "Count nodes, ops, FLOPs and bytes",
        ReportStatistics,

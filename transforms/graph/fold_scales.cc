@@ -112,11 +112,33 @@ Pattern ScalePattern() {
       Commuted("mul", OneUse(conv), Known("factor")).As("whole"), ScaleWeights);
 }
 
+// `erf` never magnifies a relative error, and is constant long before the
+// product could overflow.
+Expr MultiplyForErf(const Captures& found, Rewriter& rewriter) {
+  const auto* divisor = rewriter.ValueOf(found["divisor"]).TryAs<Constant>();
+  if (divisor == nullptr || divisor->dtype() != DType::kF32 ||
+      divisor->tensor().size() != 1 ||
+      !std::isnormal(1 / *divisor->tensor().data_as<float>()))
+    return {};
+  return CallOp(
+      "erf",
+      {CallOp("mul", {found["x"], CallOp("reciprocal", {found["divisor"]})})});
+}
+
+Pattern ErfPattern() {
+  return MakeGraphPattern(
+      "multiply-for-erf",
+      CallOf("erf",
+             {OneUse(CallOf("div", {match::Any("x"), Known("divisor")}))}),
+      MultiplyForErf);
+}
+
 }  // namespace
 
 absl::StatusOr<Function> FoldScales(Function function,
                                     const PassContext& context) {
-  static const auto* const rewrite = new GreedyRewrite({ScalePattern()});
+  static const auto* const rewrite =
+      new GreedyRewrite({ScalePattern(), ErfPattern()});
   if (context.strict_fp) return function;
   return (*rewrite)(std::move(function), context);
 }

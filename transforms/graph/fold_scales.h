@@ -6,6 +6,10 @@
 // It does so only where the values of `w` and `s` show that nothing but the
 // rounding changes, and not at all under strict floats. Biases stay as they
 // are, since adding one may be meant to round.
+//
+// It also spares an exported GELU its division:
+//
+//   erf(x / c)   =>   erf(x * reciprocal(c))
 
 #ifndef WEFT_TRANSFORMS_GRAPH_FOLD_SCALES_H_
 #define WEFT_TRANSFORMS_GRAPH_FOLD_SCALES_H_

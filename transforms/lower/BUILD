@@ -196,6 +196,20 @@ cc_library(
 )
 
 cc_library(
+    name = "mark_signs",
+    srcs = ["mark_signs.cc"],
+    hdrs = ["mark_signs.h"],
+    deps = [
+        "//analysis:facts",
+        "//ir:arithmetic",
+        "//ir:module",
+        "//ir:nodes",
+        "//ir:walk",
+        "//transforms/rewrite:rewrite_with_facts",
+    ],
+)
+
+cc_library(
     name = "size_tasks",
     srcs = ["size_tasks.cc"],
     hdrs = ["size_tasks.h"],

@@ -83,7 +83,7 @@ class TileChooser {
     plan_.splits_rows = steps_ <= kMostStepsToSplitRows && !plan_.prefetches &&
                         plan_.b != Source::kSwept &&
                         plan_.b != Source::kStaged && rows.size() >= 2 &&
-                        std::ranges::all_of(rows.last(2), IsSymbolic);
+                        IsSymbolic(rows.back());
     plan_.unrolls_k = HasShortInnermostLoop();
     // The rows of a long signal are then all that the threads have to share.
     if (plan_.splits_rows && rows.size() == 2)
