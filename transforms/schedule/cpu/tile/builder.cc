@@ -29,6 +29,15 @@
 namespace weft {
 namespace {
 
+// Whether `part` stores to a buffer that `whole` does not allocate.
+bool StoresOutside(const Stmt& part, const Stmt& whole) {
+  return Any(part, [&](const Store& store) {
+    return !Any(whole, [&](const Alloc& own) {
+      return own.buffer() == store.buffer();
+    });
+  });
+}
+
 class TileBuilder {
  public:
   TileBuilder(const ReductionNest& nest, const Plan& plan, Scheduler& scheduler)
@@ -59,6 +68,7 @@ class TileBuilder {
     if (plan_.lanes > 1 && !plan_.masked &&
         plan_.tile_rows * plan_.tile_vectors() > 1)
       epilogue_ = StageFunctions(epilogue_, scheduler_);
+    has_stages_ = Contains<Alloc>(epilogue_);
     const Facts::Scope scope(scheduler_.facts());
     const Expr has_rows = axes_.rows.size() > 1 && !plan_.splits_rows
                               ? PrepareToJoinRows()
@@ -301,6 +311,16 @@ class TileBuilder {
     return factor.var();
   }
 
+  Stmt SumThenStore(const Stmt& k_loops) const {
+    const Var& total = axes_.lowered.accumulator;
+    const Var local("registers", total.type(), VarKind::kMutable);
+    return Sequence(
+        {Alloc(total),
+         Scope(Sequence({Alloc(local), Store(local, {}, nest_.reduce.init()),
+                         Substitute(k_loops, total, local),
+                         Store(total, {}, Load(local, {}))}))});
+  }
+
   Stmt Tiles(const Plan& plan) {
     const Turn turn;
     const TileRow place;
@@ -308,7 +328,14 @@ class TileBuilder {
     if (plan.short_tiles)
       k.loops = WithShortTiles(
           k.loops, ShortHeights(CountRows(), plan.tile_rows), place);
-    LoopNest nest(loops_, Sequence({axes_.lowered.start, k.loops, epilogue_}));
+    // Sums that stayed in registers through a long function would be spilled
+    // for the reduction too.
+    const bool is_plain = !k.spills && plan.summation.order == SumOrder::kPlain;
+    const Stmt sum = has_stages_ && is_plain
+                         ? SumThenStore(k.loops)
+                         : Sequence({axes_.lowered.start, k.loops});
+    const bool ends_in_memory = has_stages_ || !is_plain;
+    LoopNest nest(loops_, Sequence({sum, epilogue_}));
     const Var row = JoinRows(nest);
 
     // A clamp must come before a mask, which goes around the whole body.
@@ -389,11 +416,14 @@ class TileBuilder {
         });
     // A tile that is in memory leaves through a loop, which keeps the code
     // small.
+    const Stmt widened = WidenStagedFunctions(tiled, scheduler_);
     lets.push_back(
-        Rewrite(WidenStagedFunctions(tiled, scheduler_), [&](For loop) -> Stmt {
-          const bool unrolls =
-              loop.for_kind() == ForKind::kUnrolled ||
-              (is_in_tile(loop) && (!k.spills || !Contains<Let>(loop)));
+        Rewrite(widened, [&](For loop) -> Stmt {
+          const bool leaves = (k.spills && Contains<Let>(loop)) ||
+                              (ends_in_memory && loop.var() == tile_row &&
+                               StoresOutside(loop, widened));
+          const bool unrolls = loop.for_kind() == ForKind::kUnrolled ||
+                               (is_in_tile(loop) && !leaves);
           return unrolls ? Unroll(std::move(loop)) : std::move(loop);
         }));
     return Sequence(lets);
@@ -409,6 +439,7 @@ class TileBuilder {
   std::optional<LoopNest> staged_k_;
   Stmt decoding_;
   Stmt epilogue_;
+  bool has_stages_ = false;
   std::vector<Loop> loops_;
   // What stands before the tiles.
   std::vector<Stmt> copies_;

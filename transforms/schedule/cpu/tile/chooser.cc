@@ -287,11 +287,12 @@ class TileChooser {
     plan_.m_block = std::max(TilesThatFitCache(), 3 * kLeastTilesPerBlock);
   }
 
-  // As the colours of an image, or the channels of a small group, make it.
+  // A small group of channels makes it so. A wider tile would run out of
+  // registers.
   bool HasShortInnermostLoop() const {
     constexpr int64_t kMostSteps = 4;
     return plan_.b == Source::kPanels && !dot_ && !HasNarrowWeights() &&
-           axes_.k.loops().size() > 1 &&
+           axes_.k.loops().size() > 1 && plan_.tile_vectors() == 1 &&
            plan_.summation.order != SumOrder::kAsDefined &&
            AsInt(axes_.k.loops().back().extent).value_or(INT64_MAX) <=
                kMostSteps;
