@@ -160,6 +160,17 @@ class BrowserTest(DashboardCase):
         once = entry("walk", 1, sides={"weft": side(1, spread=0, round_medians_ms=[1])})
         self.assertIn("1 ms", texts(self.browse(run(once)), ".//summary/span"))
 
+    def test_a_win_needs_rounds_that_agree(self) -> None:
+        def verdict(*peer_rounds: float) -> str | None:
+            own = side(1, round_medians_ms=[1] * len(peer_rounds))
+            sides = {"weft": own, "mlir": side(2, round_medians_ms=peer_rounds)}
+            dom = self.build(run(entry("walk", 1, sides=sides)))
+            return dom.findall(".//summary//span[@title]")[0].get("class")
+
+        self.assertEqual(verdict(2), "ratio level")
+        self.assertEqual(verdict(2, 2, 2, 2, 2, 0.9), "ratio level")
+        self.assertEqual(verdict(*[2] * 8, 0.9), "ratio faster")
+
     def test_hostile_names_stay_text(self) -> None:
         def document(day: int) -> Json:
             entries = []

@@ -94,6 +94,20 @@ def able_compilers(workload: Workload, reference: Side, folder: Path) -> list[Si
     return able
 
 
+def able_peers(workload: Workload) -> list[Side]:
+    """The first must run it. A later one that cannot is named, and left out."""
+    first, *others = sides.peers(workload)
+    able = [first]
+    for side in others:
+        try:
+            side.compute(workload, 1)
+        except BenchmarkError as error:
+            print(f"{side.name} cannot run {workload.name}: {str(error).splitlines()[-1]}")
+        else:
+            able.append(side)
+    return able
+
+
 def check_agreement(workload: Workload, contenders: list[Side], threads: int) -> dict[str, float]:
     """Gives the fraction of the tolerance that each side uses."""
     outputs = {side.name: side.compute(workload, threads) for side in contenders}
@@ -274,7 +288,7 @@ def main() -> None:
             )
             if options.fixed and contenders and name in workloads.TIMED:
                 contenders.append(contenders[0].with_fixed_shapes(workload))
-            peers = sides.peers(workload)
+            peers = able_peers(workload)
             contenders += peers
             if options.compilers and name in workloads.TIMED:
                 contenders += able_compilers(workload, peers[0], Path(folder))

@@ -69,6 +69,25 @@ TEST_F(PicturesTest, ProfilesEachKernel) {
               HasSubstr("--profile needs"));
 }
 
+TEST_F(PicturesTest, CountsTheTasksOfAKernel) {
+  Write("t.weft", R"(kernel @f(a: mut f32[48, 64], b: mut f32[64]) {
+    for i in 0..48 parallel { for k in 1..64 { a[i, k] = a[i, k - 1] * 0.5 } }
+  }
+  func @main(a: f32[48, 64], b: f32[64]) -> (f32[48, 64], f32[64]) { return @f(a, b) })");
+  const auto figures = nlohmann::json::parse(
+      Succeeds("weft bench t.weft --profile --json --seconds 0"));
+  EXPECT_EQ(figures["kernels"][0]["tasks"], 48);
+  EXPECT_LT(figures["kernels"][0]["serial_share"], 1);
+  EXPECT_THAT(figures["speed_ups"].dump(),
+              ContainsRegex(R"("16":.*"2":.*"64":)"));
+}
+
+TEST_F(PicturesTest, TakesATurnForEachLine) {
+  EXPECT_THAT(Succeeds("printf '\\n\\n' | weft bench digits.onnx --turns "
+                       "--json --seconds 0"),
+              testing::MatchesRegex("([{][^\n]*median_ms[^\n]*\n){3}"));
+}
+
 }  // namespace
 
 }  // namespace weft

@@ -117,7 +117,8 @@ class LayoutChooser : public GraphMutator<LayoutChooser> {
   }
 
   static bool TakesChannelsLast(const Call& call) {
-    return std::ranges::count(call.op()->attributes, "channels_last",
+    return call.op()->element &&
+           std::ranges::count(call.op()->attributes, "channels_last",
                               &AttributeSpec::name) > 0 &&
            !OpCall(call).Flag("channels_last");
   }

@@ -204,6 +204,7 @@ cc_library(
         "//ir:arithmetic",
         "//ir:module",
         "//ir:nodes",
+        "//ir:structural",
         "//ir:walk",
         "//transforms/rewrite:rewrite_with_facts",
     ],

@@ -5,6 +5,7 @@
 #include "analysis/facts.h"
 #include "ir/arithmetic.h"
 #include "ir/module.h"
+#include "ir/structural.h"
 #include "ir/walk.h"
 #include "transforms/rewrite/rewrite_with_facts.h"
 
@@ -37,13 +38,14 @@ Function MarkSigns(Function kernel) {
     return kernel;
   Facts facts;
   facts.LearnParameters(kernel);
-  kernel.set_body(
+  const Node body =
       RewriteWithFacts(kernel.body(), facts, [&](Node node) -> Node {
         const auto* binary = node.TryAs<Binary>();
         if (binary == nullptr || !DividesBySymbol(*binary)) return node;
         return Binary(binary->op(), Marked(binary->lhs(), facts),
                       Marked(binary->rhs(), facts));
-      }).As<Stmt>());
+      });
+  if (!StructuralEqual(body, kernel.body())) kernel.set_body(body.As<Stmt>());
   return kernel;
 }
 

@@ -237,10 +237,13 @@ class TileTurner {
     const Stmt element = InSource(
         WithStore(nest_.body(), Store(pieces_, {row_, lane_}, store_.value())),
         top_ + lane_);
-    return Instantiate(Stmt(For(
-        row_, Index(lanes_),
-        For(lane_, Index(lanes_), If(Lt(top_ + lane_, down_.extent), element),
-            ForKind::kVectorized))));
+    // The transposition also reads the lanes that are past the edge.
+    const Store clear(pieces_, {row_, lane_}, Number(ScalarType(dtype_), 0));
+    const For row(
+        lane_, Index(lanes_),
+        Sequence({clear, If(Lt(top_ + lane_, down_.extent), element)}),
+        ForKind::kVectorized);
+    return Instantiate(Stmt(For(row_, Index(lanes_), row)));
   }
 
   Stmt Drain() const {

@@ -1,0 +1,95 @@
+"""One compilation serves every size, and no result depends on the number of threads."""
+
+import numpy as np
+import onnx
+import pytest
+from numpy.testing import assert_array_equal
+from peer import assert_same, floats, on_peer, parsed
+
+import weft
+
+IMAGES = [(1, 1, 1), (1, 7, 7), (2, 5, 18), (1, 40, 37), (3, 16, 9)]
+SAME = "pads = [1, 1, 1, 1]"
+
+# The channels of x, the shapes of the weights, and the nodes that make y.
+NETWORKS = {
+    "winograd": (128, {"w": (192, 128, 3, 3)}, f"t = Conv <{SAME}> (x, w) y = Relu (t)"),
+    "strides and a residual": (
+        8,
+        {"u": (24, 8, 3, 3), "v": (24, 24, 3, 3), "w": (24, 24, 1, 1)},
+        f"""a = Conv <{SAME}, strides = [2, 2]> (x, u)
+        b = Conv <{SAME}, strides = [2, 2]> (a, v)
+        c = Conv <strides = [2, 2]> (a, w)
+        y = Add (b, c)""",
+    ),
+    "large weights and erf": (200, {"w": (200, 200, 1, 1)}, "t = Conv (x, w) y = Erf (t)"),
+    "long sums": (520, {"w": (40, 520, 1, 1)}, "t = Conv (x, w) y = Relu (t)"),
+    "small groups": (32, {"w": (32, 4, 3, 3)}, f"y = Conv <{SAME}, group = 8> (x, w)"),
+    "depthwise": (24, {"w": (24, 1, 3, 3)}, f"y = Conv <{SAME}, group = 24> (x, w)"),
+    "transposed": (16, {"w": (16, 8, 2, 2)}, "y = ConvTranspose <strides = [2, 2]> (x, w)"),
+    "large pool": (8, {}, "y = MaxPool <kernel_shape = [5, 4], pads = [2, 1, 2, 2]> (x)"),
+    "mean pool": (8, {}, f"y = AveragePool <kernel_shape = [3, 3], {SAME}> (x)"),
+    "global pool": (3, {}, "y = GlobalAveragePool (x)"),
+    "softmax": (2, {}, "y = Softmax (x)"),
+    "transposes": (9, {}, "t = Mul (x, x) u = Add (t, x) y = Transpose <perm = [0, 3, 2, 1]> (u)"),
+    "upsampling into a concat": (
+        8,
+        {"w": (8, 8, 1, 1)},
+        """scales = Constant <value = float[4] {1, 1, 2, 3}> ()
+        a = Conv (x, w)
+        b = Resize (a, , scales)
+        c = Resize <mode = "linear"> (x, , scales)
+        y = Concat <axis = 1> (b, c)""",
+    ),
+    "edges": (
+        2,
+        {},
+        """pads = Constant <value = int64[8] {0, 0, 2, 3, 0, 0, 1, 2}> ()
+        a = Pad <mode = "edge"> (x, pads)
+        b = Pad <mode = "reflect"> (a, pads)
+        y = Pad (b, pads)""",
+    ),
+}
+
+
+def network(channels, weights, nodes):
+    model = parsed(f"g (float[n, {channels}, h, w] x) => (float[?, ?, ?, ?] y) {{ {nodes} }}")
+    for name, shape in weights.items():
+        values = floats(*shape) / np.float32(np.sqrt(np.prod(shape[1:])))
+        model.graph.initializer.append(onnx.numpy_helper.from_array(values, name))
+    return model
+
+
+@pytest.mark.parametrize("name", NETWORKS)
+def test_images(name, tmp_path, monkeypatch):
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
+    model = network(*NETWORKS[name])
+    compiled = [weft.compile(model.SerializeToString(), threads=count) for count in (1, 2, 5, 16)]
+    for batch, height, width in IMAGES:
+        x = floats(batch, NETWORKS[name][0], height, width)
+        first, *others = (each(x) for each in compiled)
+        assert_same(first, on_peer(model, {"x": x})[0], atol=2e-5)
+        for other in others:
+            assert_array_equal(other, first)
+
+
+def test_every_height_of_the_last_tile():
+    model = parsed("g (float[n, 300] x) => (float[n, 90] y) { y = MatMul (x, w) }")
+    w = np.round(4 * floats(300, 90))
+    model.graph.initializer.append(onnx.numpy_helper.from_array(w, "w"))
+    product = weft.compile(model.SerializeToString(), threads=3, cache=False)
+    for rows in [*range(18), 191, 192, 193, 200]:
+        x = np.round(4 * floats(rows, 300))
+        assert_array_equal(product(x), x @ w)
+
+
+def test_a_mismatch_after_a_change_of_layout_names_the_axis_of_the_model():
+    model = parsed("""g (float[1, 1, h, 2] x, float[1, 1, k, 2] z) => (float[?, ?, ?, ?] y)
+        <float[1, 1, 1, 1] w = {2}> {
+        a = Conv (x, w)
+        b = Conv (z, w)
+        y = Concat <axis = 1> (a, b)
+      }""")
+    concat = weft.compile(model.SerializeToString(), cache=False)
+    with pytest.raises(weft.Error, match="dimension 2"):
+        concat(floats(1, 1, 3, 2), floats(1, 1, 4, 2))
