@@ -54,7 +54,9 @@ class Model:
             shape = [sizes[dim] if isinstance(dim, str) else dim for dim in spec.dims]
             if spec.integers is None:
                 return random.standard_normal(shape, dtype=np.float32)
-            return random.integers(spec.integers.start, spec.integers.stop, shape).astype(spec.dtype)
+            return random.integers(spec.integers.start, spec.integers.stop, shape).astype(
+                spec.dtype
+            )
 
         return {name: make(spec) for name, spec in self.inputs.items()}
 
@@ -189,7 +191,9 @@ NAMES = [
 
 
 def find(name: str) -> Model:
-    return (MODELS | MORE_MODELS | SYMBOLIC_MODELS | PUBLISHED_MODELS)[name.removesuffix(OLDER_EXPORTER)]
+    return (MODELS | MORE_MODELS | SYMBOLIC_MODELS | PUBLISHED_MODELS)[
+        name.removesuffix(OLDER_EXPORTER)
+    ]
 
 
 def cached_path(name: str) -> Path:

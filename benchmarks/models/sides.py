@@ -84,7 +84,11 @@ class Side:
             def report() -> Json:
                 assert process.stdout is not None
                 if line := process.stdout.readline():
-                    return {**json.loads(line), **self.figures, "command": self._describe(arguments)}
+                    return {
+                        **json.loads(line),
+                        **self.figures,
+                        "command": self._describe(arguments),
+                    }
                 errors.seek(0)
                 raise self._failure(arguments, process.wait(), errors.read())
 

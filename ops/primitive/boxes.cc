@@ -155,10 +155,9 @@ const bool kRegistered = RegisterOps({
                              {{"OVERLAPS", kOverlaps}});
          }},
     {.name = "select_boxes",
-     .summary =
-         "For each class of [images, classes, n] scores, the best boxes above "
-         "the floor "
-         "that overlap no better one by more than the threshold, and then -1.",
+     .summary = "For each class of [images, classes, n] scores, the best boxes "
+                "above the floor that overlap no better one by more than the "
+                "threshold, and then -1. A score of NaN is never picked.",
      .pattern = OpPattern::kSequential,
      .operands = {{"boxes"},
                   {"scores"},

@@ -1,4 +1,4 @@
-"""Sorting, selecting, running sums and Fourier transforms, past the sizes where they change method."""
+"""Sorting, selecting, running sums and Fourier transforms, at the sizes where they change."""
 
 import numpy as np
 import pytest

@@ -4,7 +4,7 @@ import numpy as np
 import onnx
 import pytest
 from numpy.testing import assert_array_equal
-from peer import assert_same, floats, on_peer, parsed
+from peer import assert_agrees, assert_same, floats, integers, on_peer, parsed
 
 import weft
 
@@ -73,6 +73,13 @@ def test_images(name, tmp_path, monkeypatch):
             assert_array_equal(other, first)
 
 
+def test_a_lone_pool_of_bytes():
+    model = parsed("""g (int8[n, 33, h, w] x) => (int8[?, ?, ?, ?] y) {
+        y = MaxPool <kernel_shape = [3, 3], ceil_mode = 1> (x)
+      }""")
+    assert_agrees(model, {"x": integers(-128, 128, 2, 33, 9, 12, dtype=np.int8)})
+
+
 def test_every_height_of_the_last_tile():
     model = parsed("g (float[n, 300] x) => (float[n, 90] y) { y = MatMul (x, w) }")
     w = np.round(4 * floats(300, 90))
@@ -91,5 +98,5 @@ def test_a_mismatch_after_a_change_of_layout_names_the_axis_of_the_model():
         y = Concat <axis = 1> (a, b)
       }""")
     concat = weft.compile(model.SerializeToString(), cache=False)
-    with pytest.raises(weft.Error, match="dimension 2"):
+    with pytest.raises(weft.Error, match=r"but got shape\[1, 1, 4, 2\]"):
         concat(floats(1, 1, 3, 2), floats(1, 1, 4, 2))

@@ -13,6 +13,7 @@ cc_library(
         ":input_views",
         ":rematerialize",
         "//analysis:uses",
+        "//ir:arithmetic",
         "//ir:graph_mutator",
         "//ir:module",
         "//ir:op",

@@ -10,6 +10,7 @@
 #include "absl/strings/str_cat.h"
 #include "analysis/uses.h"
 #include "ir/algebra/polynomial.h"
+#include "ir/arithmetic.h"
 #include "ir/graph_mutator.h"
 #include "ir/op.h"
 #include "ir/rewrite.h"
@@ -49,9 +50,12 @@ bool JoinsSymbolicRows(const Call& call) {
   const List<Expr> from = DimsOf(call.args()[0]);
   const List<Expr> to = DimsOf(call);
   if (from.size() < 2 || to.empty() || to.back().Is<IntConst>()) return false;
-  const std::optional<Polynomial> rows =
-      Polynomial::Of(to.back()).ExactlyDividedBy(Polynomial::Of(from.back()));
-  return rows && !rows->AsConstant() && AsInt(from.back()) != 1;
+  for (size_t joined = 2; joined <= from.size(); ++joined) {
+    if (SameDimension(Product(from.last(joined)), to.back()))
+      return AsInt(from.back()) != 1 &&
+             !AsInt(Product(from.last(joined).first(joined - 1)));
+  }
+  return false;
 }
 
 // Maps each reduction to itself. It also maps to a reduction each narrower

@@ -66,13 +66,13 @@ Stmt WithFastPathInside(Store store) {
             RampArithmetic(binary.op(), binary.lhs(), binary.rhs());
         return folded ? folded : binary;
       },
-      [](Conditional choice) -> Expr {
+      [](const Conditional& choice) -> Expr {
         return choice.if_true().Is<Ramp>() &&
                        IsDimension(choice.if_true().As<Ramp>().base()) &&
                        !Contains<Load>(choice.condition()) &&
                        StructuralEqual(choice.if_true(), choice.if_false())
                    ? choice.if_true()
-                   : std::move(choice);
+                   : choice;
       });
   if (is_inside.Is<IntConst>() || Contains<Let>(store)) return store;
   return If(is_inside, direct, std::move(store));

@@ -190,10 +190,15 @@ class TileTurner {
         For(row_, Index(lanes_),
             Substitute(PrefetchOfResult(nest_, scheduler_),
                        {{down_.var, top_ + row_}, {across_.var, left_}})));
-    LoopNest tiles(
-        loops, Sequence({hints, Alloc(pieces_),
-                         load_ ? LoadPieces() : ComputePieces(), Alloc(tile_),
-                         Transpose(pieces_, tile_, lanes_, group_), Drain()}));
+    // Tests of symbolic edges would slow every tile, so those tiles stay
+    // scalar.
+    const bool is_symbolic =
+        !down_.extent.Is<IntConst>() || !across_.extent.Is<IntConst>();
+    const Stmt tile = Sequence(
+        {hints, Alloc(pieces_), load_ ? LoadPieces() : ComputePieces(),
+         Alloc(tile_), Transpose(pieces_, tile_, lanes_, group_), Drain()});
+    LoopNest tiles(loops,
+                   is_symbolic && HasWholeTiles() ? WholeOrScalar(tile) : tile);
     if (EstimateTrips({loops.back()}, INT32_MAX) > kTilesPerTask)
       tiles.Split(loops.back().var, kTilesPerTask, Tail::kShorten);
     scheduler_.Parallelize(
@@ -210,6 +215,22 @@ class TileTurner {
     return Instantiate(code,
                        {{down_.var, place},
                         {across_.var, Min(left_ + row_, across_.extent - 1)}});
+  }
+
+  bool HasWholeTiles() const {
+    return EstimateTrips({down_}, lanes_) >= lanes_ &&
+           EstimateTrips({across_}, lanes_) >= lanes_;
+  }
+
+  // The simplifier drops the tests of the edges from `tile`.
+  Stmt WholeOrScalar(const Stmt& tile) const {
+    const Stmt element = Instantiate(
+        nest_.body(), {{down_.var, top_ + row_}, {across_.var, left_ + lane_}});
+    const For edge(row_, Min(lanes_, down_.extent - top_),
+                   For(lane_, Min(lanes_, across_.extent - left_), element));
+    return If(And(Le(top_ + lanes_, down_.extent),
+                  Le(left_ + lanes_, across_.extent)),
+              tile, Instantiate(Stmt(edge)));
   }
 
   Stmt LoadPieces() const {
@@ -287,7 +308,9 @@ class TileTurner {
 }  // namespace
 
 Stmt ScheduleTransposedMap(LoopNest nest, Scheduler& scheduler) {
-  const int lanes = scheduler.LanesFor(nest.body());
+  // A tile's code grows with the square of its side, so bytes get no wider one.
+  const int lanes = std::min(scheduler.LanesFor(nest.body()),
+                             std::max(8, scheduler.target().vector_bytes / 4));
   const std::optional<Crossing> crossing =
       FindCrossing(nest, lanes, scheduler.facts());
   if (!crossing || lanes < 4) return {};

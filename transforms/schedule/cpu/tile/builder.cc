@@ -417,15 +417,14 @@ class TileBuilder {
     // A tile that is in memory leaves through a loop, which keeps the code
     // small.
     const Stmt widened = WidenStagedFunctions(tiled, scheduler_);
-    lets.push_back(
-        Rewrite(widened, [&](For loop) -> Stmt {
-          const bool leaves = (k.spills && Contains<Let>(loop)) ||
-                              (ends_in_memory && loop.var() == tile_row &&
-                               StoresOutside(loop, widened));
-          const bool unrolls = loop.for_kind() == ForKind::kUnrolled ||
-                               (is_in_tile(loop) && !leaves);
-          return unrolls ? Unroll(std::move(loop)) : std::move(loop);
-        }));
+    lets.push_back(Rewrite(widened, [&](For loop) -> Stmt {
+      const bool leaves = (k.spills && Contains<Let>(loop)) ||
+                          (ends_in_memory && loop.var() == tile_row &&
+                           StoresOutside(loop, widened));
+      const bool unrolls = loop.for_kind() == ForKind::kUnrolled ||
+                           (is_in_tile(loop) && !leaves);
+      return unrolls ? Unroll(std::move(loop)) : std::move(loop);
+    }));
     return Sequence(lets);
   }
 
