@@ -26,7 +26,7 @@ def write_case(name: str, folder: Path) -> float:
         if "attention_mask" in inputs:
             inputs["attention_mask"][1:, sizes["tokens"] // 2 :] = 0
         outputs = session.run(None, inputs)
-        largest += [float(np.abs(output).max()) for output in outputs]
+        largest += [float(np.abs(output).max()) for output in outputs if output.size]
         data = folder / f"test_data_set_{number}"
         data.mkdir()
         in_order = [inputs[port.name] for port in session.get_inputs()]
