@@ -14,6 +14,11 @@ from benchmarks.models import catalog
 from benchmarks.models.compare import LARGEST_TOLERANCE, OWN_TOLERANCE
 from benchmarks.results import ROOT
 
+# An untrained detector differs by more than the tolerance even between ONNX Runtime's own levels of
+# optimisation. The decoder's outputs differ too much in scale for one `--atol`, and `./dev bench`
+# checks each by its own.
+_UNSUITED = ("mask-r-cnn+symbolic", "Xenova/whisper-tiny")
+
 
 def write_case(name: str, folder: Path) -> float:
     """Makes `folder` an ONNX test case. Returns the least of the outputs' largest magnitudes."""
@@ -53,7 +58,7 @@ def main() -> None:
     parser.add_argument("--weft", type=Path, default=ROOT / "bazel-bin/weft")
     parser.add_argument("--list-missing-models", action="store_true", help="print what to export")
     options = parser.parse_args()
-    names = options.names or catalog.NAMES
+    names = options.names or [name for name in catalog.NAMES if name not in _UNSUITED]
     if unknown := [name for name in names if name not in catalog.NAMES]:
         parser.error(f"unknown model {', '.join(unknown)}; choose from {', '.join(catalog.NAMES)}")
     if options.list_missing_models:

@@ -158,7 +158,7 @@ PUBLISHED_MODELS = {
         None,
         {"x": Input((1, 3, "height", "width"))},
         (),
-        ({"height": 96, "width": 160},),
+        ({"height": 736, "width": 736},),
         "rapidocr/models/PP-OCRv6_det_small.onnx",
     ),
     "rapidocr-recognizer": Model(

@@ -99,6 +99,8 @@ def mask_r_cnn(_name: str) -> Any:
         weights_backbone=None, min_size=320, rpn_post_nms_top_n_test=100, box_detections_per_img=10
     )
     _with_batch_statistics(model.backbone, 128)
+    # Untrained, it gives every class a low score, and would find nothing.
+    model.roi_heads.score_thresh = 0.0
     return _Detector(model)
 
 
