@@ -69,6 +69,7 @@ cc_library(
         ":interval",
         ":residue",
         "//ir:arithmetic",
+        "//ir:kernel_ops",
         "//ir:module",
         "//ir:nodes",
         "//ir:rewrite",

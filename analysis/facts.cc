@@ -6,6 +6,7 @@
 
 #include "analysis/facts_prover.h"
 #include "ir/arithmetic.h"
+#include "ir/kernel_ops.h"
 #include "ir/module.h"
 #include "ir/rewrite.h"
 #include "ir/structural.h"
@@ -70,6 +71,12 @@ void Facts::LearnRange(const Var& var, const Expr& begin, const Expr& end,
 
 void Facts::LearnValue(const Var& var, const Expr& value) {
   if (!IsSmallInteger(var.type())) return;
+  // The number of threads is a size, as a dimension is.
+  if (value.Is<Call>() && IsThreadCount(value.As<Call>())) {
+    variables_.Bind(
+        var, {{1, INT32_MAX}, {}, /*is_data=*/false, variables_.Mark() + 1});
+    return;
+  }
   const Summary summary = Summarize(value);
   // Replaced by its one possible value, it would take its check with it.
   if (summary.may_check && summary.interval.min == summary.interval.max) return;

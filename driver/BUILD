@@ -172,6 +172,7 @@ cc_library(
     deps = [
         ":symbol_bindings",
         "//analysis:statistics",
+        "//ir:arithmetic",
         "//ir:module",
         "//ir:op",
         "//ir:substitute",

@@ -6,6 +6,7 @@
 #include "absl/container/flat_hash_set.h"
 #include "analysis/statistics.h"
 #include "driver/symbol_bindings.h"
+#include "ir/arithmetic.h"
 #include "ir/op.h"
 #include "ir/substitute.h"
 #include "ir/walk.h"
@@ -27,24 +28,33 @@ Bindings CallsIn(const Module& module) {
   return calls;
 }
 
-// A value that fusion has removed is computed by the kernel that needed it.
-std::vector<std::string> SourcesOf(const Var& result, const Bindings& before,
-                                   const Bindings& after) {
-  std::vector<std::string> sources;
+// `result`, and then the values that fusion has removed and that its kernel
+// computes on the way.
+std::vector<Var> CoveredBy(const Var& result, const Bindings& before,
+                           const Bindings& after) {
+  std::vector<Var> covered;
   std::vector<Var> pending = {result};
   absl::flat_hash_set<Var> seen;
   while (!pending.empty()) {
     const auto found = before.find(pending.back());
     pending.pop_back();
     if (found == before.end()) continue;
-    const std::string place = found->second.span().Location();
-    if (!place.empty() && std::ranges::count(sources, place) == 0)
-      sources.insert(sources.begin(), place);
+    covered.push_back(found->first);
     for (const Expr& arg : found->second.As<Call>().args()) {
       const auto* var = arg.TryAs<Var>();
       if (var != nullptr && !after.contains(*var) && seen.insert(*var).second)
         pending.push_back(*var);
     }
+  }
+  return covered;
+}
+
+std::vector<std::string> SourcesOf(List<Var> covered, const Bindings& before) {
+  std::vector<std::string> sources;
+  for (const Var& var : covered) {
+    const std::string place = before.at(var).span().Location();
+    if (!place.empty() && std::ranges::count(sources, place) == 0)
+      sources.insert(sources.begin(), place);
   }
   return sources;
 }
@@ -58,13 +68,15 @@ Expr FlopsOf(const Function& kernel, List<Expr> args) {
 
 }  // namespace
 
-// Sources are taken before anything is fused, and work is counted after all is.
+// Sources are taken before anything is fused, and work is counted in loops.
 void KernelOrigins::AfterPass(std::string_view pass, const Module& module) {
-  if (pass == "lower-ops" || pass == "fuse-rows") {
+  if (pass == "lower-ops" || pass == "fuse-rows" || pass == "fuse-layers") {
     RecordSites(module);
     is_lowered_ = true;
   } else if (is_lowered_) {
-    unfused_ = Module();
+    // It holds the weights as they were before packing.
+    if (pass == "split-constant-stages" || pass == "plan-memory")
+      unfused_ = Module();
     for (const auto& [var, value] : CallsIn(module)) {
       const auto* callee = value.As<Call>().callee().TryAs<Global>();
       if (callee != nullptr && sites_.contains(var))
@@ -76,7 +88,7 @@ void KernelOrigins::AfterPass(std::string_view pass, const Module& module) {
 }
 
 void KernelOrigins::RecordSites(const Module& lowered) {
-  sites_.clear();
+  const auto unmerged = std::exchange(sites_, {});
   by_location_.clear();
   const Function& entry = *lowered.Find(entry_);
   params_.assign(entry.params().begin(), entry.params().end());
@@ -87,9 +99,17 @@ void KernelOrigins::RecordSites(const Module& lowered) {
     const auto* callee = value.As<Call>().callee().TryAs<Global>();
     if (callee == nullptr || !lowered.Find(callee->name())->is_kernel())
       continue;
-    sites_[var] = {
-        callee->name(), SourcesOf(var, before, after),
-        FlopsOf(*lowered.Find(callee->name()), value.As<Call>().args())};
+    const std::vector<Var> covered = CoveredBy(var, before, after);
+    // Kernels that were merged do the work that they did apart.
+    Expr flops;
+    for (const Var& each : covered) {
+      const auto part = unmerged.find(each);
+      if (part != unmerged.end() && part->second.flops)
+        flops = flops ? flops + part->second.flops : part->second.flops;
+    }
+    if (!unmerged.contains(var))
+      flops = FlopsOf(*lowered.Find(callee->name()), value.As<Call>().args());
+    sites_[var] = {callee->name(), SourcesOf(covered, before), flops};
     by_location_.emplace(value.span().Location(), var);
   }
 }

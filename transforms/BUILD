@@ -39,6 +39,7 @@ cc_library(
         "//ir/nodes",
         "//third_party:absl",
         "//transforms/canonicalize",
+        "//transforms/fuse:fuse_layers",
         "//transforms/fuse:fuse_loops",
         "//transforms/fuse:fuse_ops",
         "//transforms/fuse:fuse_rows",

@@ -4,6 +4,7 @@
 
 #include "absl/strings/ascii.h"
 #include "transforms/canonicalize/canonicalize.h"
+#include "transforms/fuse/fuse_layers.h"
 #include "transforms/fuse/fuse_loops.h"
 #include "transforms/fuse/fuse_ops.h"
 #include "transforms/fuse/fuse_rows.h"
@@ -119,6 +120,9 @@ std::vector<Pass>& Registry() {
        OnModule(FoldSmallConstants)},
       {"forward-stores", "Give loads the values that were just stored",
        OnKernels(ForwardStores)},
+      {"fuse-layers",
+       "Take bands of lines through consecutive products with weights",
+       OnModule(FuseLayers)},
       {"fuse-loops", "Fuse producers with consumers, and loops that share data",
        OnKernels(FuseLoops)},
       {"fuse-ops", "Group ops that can share one loop nest", OnModule(FuseOps)},

@@ -54,16 +54,14 @@ cc_library(
     srcs = ["row_stage.cc"],
     hdrs = ["row_stage.h"],
     deps = [
+        ":kernel_call",
         "//analysis/loops:contraction",
         "//analysis/loops:loop",
         "//ir:arithmetic",
         "//ir:module",
-        "//ir:op",
         "//ir:structural",
-        "//ir:substitute",
         "//ir:walk",
         "//ir/algebra:polynomial",
-        "//transforms/graph:outline",
         "//transforms/loop/primitives:strides",
     ],
 )
@@ -164,5 +162,75 @@ cc_library(
         "//ir:walk",
         "//ir/algebra:polynomial",
         "//third_party:absl",
+    ],
+)
+
+cc_library(
+    name = "fuse_layers",
+    srcs = ["fuse_layers.cc"],
+    hdrs = ["fuse_layers.h"],
+    deps = [
+        ":bands",
+        ":layer",
+        "//analysis:uses",
+        "//ir:arithmetic",
+        "//ir:module",
+        "//ir:rewrite",
+        "//third_party:absl",
+        "//transforms:pass",
+        "//transforms/graph:dead_code",
+        "//transforms/graph:outline",
+    ],
+)
+
+cc_library(
+    name = "bands",
+    srcs = ["bands.cc"],
+    hdrs = ["bands.h"],
+    deps = [
+        ":layer",
+        ":producer",
+        "//ir:arithmetic",
+        "//ir:kernel_ops",
+        "//ir:substitute",
+        "//ir:walk",
+        "//ir/algebra:polynomial",
+        "//target",
+        "//transforms/loop/primitives:buffers",
+    ],
+)
+
+cc_library(
+    name = "layer",
+    srcs = ["layer.cc"],
+    hdrs = ["layer.h"],
+    deps = [
+        ":kernel_call",
+        "//analysis:facts",
+        "//analysis/loops:reduction_nest",
+        "//ir:arithmetic",
+        "//ir:module",
+        "//ir:substitute",
+        "//ir:walk",
+        "//ir/algebra:polynomial",
+        "//transforms:pass",
+        "//transforms/schedule/cpu/winograd:convolution",
+        "//transforms/simplify:simplify_indices",
+    ],
+)
+
+cc_library(
+    name = "kernel_call",
+    srcs = ["kernel_call.cc"],
+    hdrs = ["kernel_call.h"],
+    deps = [
+        "//analysis/loops:loop",
+        "//ir:arithmetic",
+        "//ir:module",
+        "//ir:op",
+        "//ir:structural",
+        "//ir:substitute",
+        "//ir:walk",
+        "//transforms/graph:outline",
     ],
 )

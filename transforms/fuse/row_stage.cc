@@ -5,11 +5,9 @@
 #include "analysis/loops/contraction.h"
 #include "ir/algebra/polynomial.h"
 #include "ir/arithmetic.h"
-#include "ir/op.h"
 #include "ir/structural.h"
-#include "ir/substitute.h"
 #include "ir/walk.h"
-#include "transforms/graph/outline.h"
+#include "transforms/fuse/kernel_call.h"
 #include "transforms/loop/primitives/strides.h"
 
 namespace weft {
@@ -18,9 +16,10 @@ namespace {
 // A block reads the whole matrix, which must stay in the cache for the next.
 constexpr int64_t kMostThinExtent = 256;
 
-std::optional<RowStage::Kind> KindOf(const Function& kernel,
-                                     const std::vector<Loop>& loops,
-                                     const Stmt& body, const Store& store) {
+std::optional<RowStage::Kind> KindOf(const KernelCall& call,
+                                     const ElementNest& nest) {
+  const auto& [loops, body] = nest;
+  const Store& store = nest.store();
   const Expr& column = store.indices().back();
   std::vector<Reduce> reductions;
   Walk<Sharing::kDag>(
@@ -44,9 +43,7 @@ std::optional<RowStage::Kind> KindOf(const Function& kernel,
   const std::optional<Contraction> product = Contraction::Of(loops, reduce);
   if (!product || Uses(product->a.value, column.As<Var>()) ||
       Any(product->b.value,
-          [&](const Load& load) {
-            return IsConstantParameter(kernel, load.buffer());
-          }) ||
+          [&](const Load& load) { return call.IsConstant(load.buffer()); }) ||
       (!is_thin(axis.end()) && !is_thin(DimsOf(store.buffer()).back()))) {
     return std::nullopt;
   }
@@ -65,71 +62,28 @@ bool ReadsOnlyAt(const RowStage& stage, const Var& operand, size_t axes) {
 }  // namespace
 
 std::optional<RowStage> RowStage::Of(const Stmt& stmt, const Module& module) {
-  const auto* call =
-      stmt.Is<Let>() ? stmt.As<Let>().value().TryAs<Call>() : nullptr;
-  if (call == nullptr || !call->callee().Is<Global>()) return std::nullopt;
-  const Function& kernel = *module.Find(call->callee().As<Global>().name());
-  // A kernel that can fail keeps its own place in the source, and in the order.
-  if (!kernel.is_kernel() || !IsGenerated(kernel) || call->args().empty() ||
-      AsCallOf(call->args().back(), "empty") == nullptr ||
-      Contains<Checked>(kernel) || Contains<Call>(kernel) ||
-      !StructuralEqual(stmt.As<Let>().var().type(),
-                       call->args().back().type())) {
-    return std::nullopt;
-  }
-  Stmt body = kernel.body();
-  std::vector<For> loops;
-  for (; body.Is<For>(); body = loops.back().body())
-    loops.push_back(body.As<For>());
-  const List<Stmt> stmts = StatementsOf(body);
-  const auto* store = stmts.empty() ? nullptr : stmts.back().TryAs<Store>();
-  if (store == nullptr || store->buffer() != kernel.params().back() ||
-      store->indices().size() < 2 || store->predicate() ||
-      !std::all_of(stmts.begin(), stmts.end() - 1,
-                   [](const Stmt& each) { return each.Is<Let>(); }) ||
-      Any(body, [&](const Load& load) {
-        return load.buffer().As<Var>().is_mutable();
-      })) {
-    return std::nullopt;
-  }
+  const std::optional<KernelCall> call = KernelCall::Of(stmt, module);
+  const std::optional<ElementNest> nest =
+      call ? ElementNest::Of(call->body) : std::nullopt;
+  if (!nest || nest->store().buffer() != call->result) return std::nullopt;
+  const List<Expr> indices = nest->store().indices();
+  if (indices.size() < 2) return std::nullopt;
   // The loops must cover the result, and no more.
-  auto loop = loops.begin();
-  for (size_t d = 0; d < store->indices().size(); ++d) {
-    const Expr& extent = DimsOf(store->buffer())[d];
-    if (AsInt(extent) == 1 && AsInt(store->indices()[d]) == 0) continue;
-    if (loop == loops.end() || loop->var() != store->indices()[d] ||
-        AsInt(loop->begin()) != 0 || AsInt(loop->step()) != 1 ||
-        !SameDimension(loop->end(), extent))
+  auto loop = nest->loops.begin();
+  for (size_t d = 0; d < indices.size(); ++d) {
+    const Expr& extent = DimsOf(call->result)[d];
+    if (AsInt(extent) == 1 && AsInt(indices[d]) == 0) continue;
+    if (loop == nest->loops.end() || loop->var != indices[d] ||
+        !SameDimension(loop->extent, extent))
       return std::nullopt;
     ++loop;
   }
-  if (loop != loops.end()) return std::nullopt;
-  std::vector<Loop> own_loops;
-  for (const For& each : loops)
-    own_loops.push_back({each.var(), each.end(), ForKind::kParallel});
-  const std::optional<Kind> kind = KindOf(kernel, own_loops, body, *store);
+  const std::optional<Kind> kind =
+      loop == nest->loops.end() ? KindOf(*call, *nest) : std::nullopt;
   if (!kind) return std::nullopt;
-
-  RowStage stage = {*kind, stmt.As<Let>().var(), {}, {}, {}, {}};
-  std::vector<Expr> args(call->args().begin(), call->args().end());
-  args.back() = stage.result;
-  for (Expr& arg : args) {
-    if (arg.Is<Var>() || !arg.type().Is<TensorType>()) continue;
-    arg = stage.literals.emplace_back(Var("operand", arg.type()), arg).first;
-  }
-  std::optional<std::vector<Replacement>> replacements =
-      BindParameters(kernel, args);
-  if (!replacements) return std::nullopt;
-  for (const Loop& each : own_loops) {
-    stage.loops.push_back(
-        {each.var.Fresh(), Substitute(each.extent, *replacements), each.kind});
-    replacements->emplace_back(each.var, stage.loops.back().var);
-  }
-  stage.body = Instantiate(body, *replacements);
-  const List<Expr> indices =
-      StatementsOf(stage.body).back().As<Store>().indices();
-  stage.indices.assign(indices.begin(), indices.end());
-  return stage;
+  return RowStage{*kind,       call->result,
+                  nest->loops, {indices.begin(), indices.end()},
+                  nest->body,  call->literals};
 }
 
 bool RowStage::ReadsOwnRowOf(const Var& operand) const {

@@ -30,19 +30,33 @@ namespace {
 
 Stmt ScheduleNest(const Stmt& root, Scheduler& scheduler);
 
-// As `fuse-rows` makes them.
+// As `fuse-rows` and `fuse-layers` make them.
 bool IsBlockOfNests(const LoopNest& nest, const Scheduler& scheduler) {
   const List<Stmt> stmts = StatementsOf(nest.body());
   return scheduler.is_generated() && !scheduler.outer() &&
          scheduler.blocks().empty() && !nest.loops().empty() &&
          stmts.size() > 2 && std::ranges::all_of(stmts, [](const Stmt& stmt) {
-           return stmt.Is<Alloc>() ||
+           return stmt.Is<Alloc>() || stmt.Is<Let>() || stmt.Is<View>() ||
                   (stmt.Is<For>() &&
                    stmt.As<For>().for_kind() == ForKind::kParallel);
          });
 }
 
 Stmt ScheduleBlocks(const LoopNest& nest, Scheduler& scheduler) {
+  // The call chooses the size of such a block, which may be all the work.
+  const bool is_chosen = StatementsOf(nest.body())[0].Is<Let>();
+  const auto schedule = [&] {
+    return scheduler.site().MapStatements(nest.body(), [&](const Stmt& stmt) {
+      if (stmt.Is<View>()) scheduler.AddBuffer(stmt.As<View>().buffer());
+      if (stmt.Is<Alloc>() && is_chosen)
+        scheduler.AddBuffer(stmt.As<Alloc>().buffer());
+      const Stmt scheduled =
+          stmt.Is<For>() ? ScheduleNest(stmt, scheduler) : Stmt();
+      return scheduled ? Scope(scheduled) : stmt;
+    });
+  };
+  if (is_chosen && nest.loops().size() == 1)
+    return scheduler.InOneOrManyBlocks(nest.loops()[0], schedule);
   const int lanes = scheduler.LanesFor(nest.body());
   int64_t operations = 0;
   for (const Stmt& stmt : StatementsOf(nest.body()))
@@ -50,14 +64,7 @@ Stmt ScheduleBlocks(const LoopNest& nest, Scheduler& scheduler) {
         EstimateTrips(LoopNest::Of(stmt).loops(), kTypicalExtent) * 2 / lanes;
   return scheduler.InBlocks(
       nest.loops(), operations * EstimateTrips(nest.loops(), kTypicalExtent),
-      [&] {
-        return scheduler.site().MapStatements(
-            nest.body(), [&](const Stmt& stmt) {
-              const Stmt scheduled =
-                  stmt.Is<For>() ? ScheduleNest(stmt, scheduler) : Stmt();
-              return scheduled ? Scope(scheduled) : stmt;
-            });
-      });
+      schedule);
 }
 
 // An extent that may be negative is `max(extent, 0)`, which matches no tensor's

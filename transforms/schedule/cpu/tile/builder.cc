@@ -211,7 +211,7 @@ class TileBuilder {
     Expr has_rows = Bool(true);
     for (Loop& loop : loops_) {
       if (!IsRow(loop) || loop.extent.Is<IntConst>() ||
-          !scheduler_.blocks().empty())
+          (!scheduler_.blocks().empty() && axes_.rows.size() == 1))
         continue;
       if (!loop.extent.Is<Var>()) {
         const Var name = IndexVar("extent");
