@@ -58,8 +58,14 @@ std::string FirstLayer(Dice& dice, const std::string& batch,
   if (dice.OneIn(16)) {
     channels = 16;  // Enough for Winograd's method.
     const std::string widened = Pointwise(dice, inputs, channels);
-    return absl::Substitute("conv($0, $1, pads = [3, 3, 3, 3])", widened,
-                            Weights(dice, {channels, channels, 3, 3}));
+    if (dice.OneIn(2))
+      return absl::Substitute("conv($0, $1, pads = [3, 3, 3, 3])", widened,
+                              Weights(dice, {channels, channels, 3, 3}));
+    const int taps = dice.Pick({5, 7});
+    const std::string weights = Weights(dice, {channels, channels, 1, taps});
+    return absl::Substitute(
+        "conv($0, $1, pads = [0, 14, 0, 14], dilations = [1, $2])", widened,
+        weights, dice.Between(1, 2));
   }
   const int groups = dice.Between(2, 3);
   const int each = dice.Pick({2, 9});

@@ -1,5 +1,6 @@
 #include "checking/validation/bounded_sum.h"
 
+#include <cstdint>
 #include <vector>
 
 #include "ir/substitute.h"
@@ -45,12 +46,21 @@ Expr AreAllWhole(const Reduce& sum, const Bindings& term_code,
               term_code.Before(are_whole));
 }
 
-// A sum of products over a window of 3 by 3, and over channels.
+// A sum of products over a window of 3 by 3 or a line of taps, and over
+// channels.
 bool MayUseWinograd(const Reduce& sum) {
+  constexpr int64_t kLeastChannels = 16;
+  constexpr int64_t kMostTaps = 20;
   const List<Axis> axes = sum.axes();
-  return sum.source().Is<Mul>() && axes.size() == 3 &&
-         AsInt(axes[0].end()) == 3 && AsInt(axes[1].end()) == 3 &&
-         AsInt(axes[2].end()) != 1;
+  if (!sum.source().Is<Mul>() || axes.empty() ||
+      AsInt(axes.back().end()).value_or(kLeastChannels) < kLeastChannels)
+    return false;
+  std::vector<int64_t> window;
+  for (const Axis& tap : axes.first(axes.size() - 1)) {
+    if (AsInt(tap.end()) != 1) window.push_back(AsInt(tap.end()).value_or(0));
+  }
+  return window == std::vector<int64_t>{3, 3} ||
+         (window.size() == 1 && window[0] >= 3 && window[0] <= kMostTaps);
 }
 
 }  // namespace

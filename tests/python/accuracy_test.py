@@ -169,6 +169,75 @@ def test_sums_stay_exact_where_the_other_weights_meet_zeros(whole):
     np.testing.assert_array_equal(model(x), convolve(x.astype(np.float64), w))
 
 
+def convolve_signal(x, w, dilation=1):
+    reach = (w.shape[2] - 1) * dilation
+    padded = np.pad(x, [(0, 0), (0, 0), (reach // 2, reach - reach // 2)])
+    taps = sliding_window_view(padded, reach + 1, 2)[..., ::dilation]
+    return np.einsum("ncxi,oci->nox", taps, w)
+
+
+def compile_signal(shape, w, dilation=1, is_constant=True):
+    reach = (w.shape[2] - 1) * dilation
+    shapes, constants = ([shape], [w]) if is_constant else ([shape, w.shape], [])
+    pads = [reach // 2, reach - reach // 2]
+    return compile_node("default", "Conv", shapes, constants, pads=pads, dilations=[dilation])
+
+
+@pytest.mark.parametrize(
+    ("kind", "taps", "dilation"),
+    [
+        ("normal", 3, 1),
+        ("normal", 7, 12),
+        ("positive", 5, 2),
+        ("box", 11, 1),
+        ("pruned", 4, 3),
+        ("one tap", 7, 1),
+        ("uneven", 13, 5),
+    ],
+)
+def test_signals_by_winograds_method(kind, taps, dilation):
+    shape = (2, 72, 131)
+    w = weights(kind, (48, shape[1], taps))
+    model = compile_signal(("n", shape[1], "length"), w, dilation)
+
+    def formula(x, w):
+        return convolve_signal(x, w, dilation)
+
+    for name, x in samples(shape):
+        assert_linear(model(x), formula, [x, w], name, WINOGRAD_BOUND)
+    _, x = next(samples(shape))
+    for length in range(1, 70):
+        part = np.ascontiguousarray(x[..., :length])
+        assert_linear(model(part), formula, [part, w], f"length {length}", WINOGRAD_BOUND)
+    if kind == "normal":
+        direct = compile_signal(shape, w, dilation, is_constant=False)
+        assert np.mean(model(x) == direct(x, w)) < 0.5
+
+
+@pytest.mark.parametrize(("channels", "taps"), [(64, 3), (256, 5), (64, 11)])
+def test_signals_where_all_channels_round_alike(channels, taps):
+    random = np.random.default_rng(4)
+    # The guard overrates a tap that is half as large as the others the most.
+    sizes = np.where(random.random((64, 1, taps)) < 0.3, 0.45, 1)
+    signs = random.choice([-1, 1], sizes.shape)
+    w = (signs * sizes * random.uniform(0.97, 1, sizes.shape)).astype(np.float32)
+    w = np.repeat(w, channels, 1)
+    model = compile_signal((1, channels, 400), w)
+    for size in np.geomspace(2, 1000, 100):
+        line = np.where(random.random((1, 1, 400)) < 0.1, size, 1) * random.uniform(0.1, 1)
+        line = line.astype(np.float32)
+        actual = model(np.repeat(line, channels, 1)).astype(np.float64) / channels
+        assert_linear(actual, convolve_signal, [line, w[:, :1]], f"peaks of {size}", WINOGRAD_BOUND)
+
+
+@pytest.mark.parametrize("others", [0, 40])
+def test_exact_signals_stay_exact(others):
+    w = np.concatenate([weights("eighths", (24, 64, 7)), weights("normal", (others, 64, 7))])
+    x = np.random.default_rng(3).integers(0, 256, (1, 64, 100)).astype(np.float32)
+    exact = convolve_signal(x.astype(np.float64), w, 2)
+    np.testing.assert_array_equal(compile_signal(x.shape, w, 2)(x)[:, :24], exact[:, :24])
+
+
 @every_build
 def test_direct_convolutions(build):
     shape = (1, 300, 5, 4)

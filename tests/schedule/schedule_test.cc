@@ -260,6 +260,32 @@ TEST_F(ScheduleTest, ConvolutionsByWinogradsMethod) {
   }
 }
 
+TEST_F(ScheduleTest, LinesOfTapsAndDilationsByWinogradsMethod) {
+  constexpr Tolerance kRounding = {.rtol = 0, .atol = 2e-4};
+  struct Case {
+    Dims input;
+    int symbolic;
+    Dims weights;
+    const char* window;
+  };
+  const Case cases[] = {
+      {{1, 32, 23}, 2, {33, 32, 5}, "pads = [4, 0]"},
+      {{2, 32, 41}, -1, {32, 32, 7}, "pads = [3, 9], dilations = [2]"},
+      {{1, 32, 2, 20}, -1, {32, 32, 1, 7}, "pads = [0, 3, 0, 3]"},
+      {{1, 16, 13, 9},
+       2,
+       {16, 16, 3, 3},
+       "pads = [3, 1, 3, 1], dilations = [3, 2]"}};
+  UseFractions();
+  for (const auto& [input, symbolic, weights, window] : cases) {
+    const std::string x = Input(input, symbolic);
+    Check(absl::Substitute("relu(conv($0, $1, $2) + 1)", x, Literal(weights),
+                           window),
+          kRounding);
+    EXPECT_THAT(TakeSchedules(), HasSubstr("alloc samples")) << window;
+  }
+}
+
 TEST_F(ScheduleTest, WinogradsMethodLeavesExactSumsToTheDirectOne) {
   const std::string x = Input({1, 16, 9, 10}, 2);
   Check(absl::Substitute("conv($0, $1, pads = [1, 1, 1, 1])", x,

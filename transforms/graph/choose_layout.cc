@@ -160,11 +160,19 @@ class LayoutChooser : public GraphMutator<LayoutChooser> {
   }
 
   // Asks about the nest that `lower-ops` will make of `conv`.
-  bool WillUseWinograd(const Call& conv) const {
+  bool WillUseWinograd(const Call& call) const {
+    // A kernel has a symbol of its own for each formula in its dimensions.
+    std::vector<Expr> dims;
+    for (const Expr& dim : DimsOf(call.args()[0]))
+      dims.push_back(dim.Is<IntConst>() ? dim : Expr(IndexVar("n")));
+    const Var buffers[] = {Var("x", TensorType(call.args()[0].dtype(), dims)),
+                           Var("w", call.args()[1].type())};
+    if (!AsInt(dims.back()) || !call.args()[1].type().As<TensorType>().static_shape())
+      return false;
+    const Call conv =
+        CallOp("conv", {buffers[0], buffers[1]}, call.attributes().all());
     Facts facts;
-    std::vector<Var> buffers;
-    for (const Expr& arg : conv.args())
-      facts.LearnShapes(buffers.emplace_back("operand", arg.type()).type());
+    for (const Var& buffer : buffers) facts.LearnShapes(buffer.type());
     std::vector<Loop> loops;
     std::vector<Expr> indices;
     for (const Expr& dim : DimsOf(conv))
@@ -177,8 +185,8 @@ class LayoutChooser : public GraphMutator<LayoutChooser> {
     const std::optional<ReductionNest> nest =
         ReductionNest::Of(std::move(loops), Evaluate(element));
     const auto is_constant = [&](const Expr& buffer) {
-      return buffer == buffers[1] && constants_.Contains(conv.args()[1]) &&
-             !sizes_.Widens(conv.args()[1]);
+      return buffer == buffers[1] && constants_.Contains(call.args()[1]) &&
+             !sizes_.Widens(call.args()[1]);
     };
     return nest && ChooseWinograd(*nest, is_constant, facts, context_);
   }

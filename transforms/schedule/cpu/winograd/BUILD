@@ -1,4 +1,4 @@
-# Winograd's method for 3x3 convolutions.
+# Winograd's method for convolutions.
 
 load("//third_party:cc.bzl", "cc_library")
 
@@ -66,6 +66,7 @@ cc_library(
     srcs = ["winograd_transforms.cc"],
     hdrs = ["winograd_transforms.h"],
     deps = [
+        ":convolution",
         "//ir:arithmetic",
         "//ir:nodes",
         "//third_party:absl",

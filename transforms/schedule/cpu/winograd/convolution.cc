@@ -26,36 +26,66 @@ constexpr double kTransformCycles = 3;
 // The weights grow, so a small gain is not worth having.
 constexpr double kLeastGain = 1.3;
 
-// The side that takes the fewest cycles, or 0 for the direct sum.
-int ChooseSide(const Convolution& conv, const TargetDescription& target) {
-  if (std::min(AsInt(conv.input.extent), AsInt(conv.output.extent)) <
-      kLeastChannels)
-    return 0;
-  const auto guess = [](const Expr& extent, int64_t otherwise) {
-    return static_cast<double>(AsInt(extent).value_or(otherwise));
-  };
-  const double inputs = guess(conv.input.extent, 0);
-  const double outputs = guess(conv.output.extent, 0);
+// The code for a tile's groups is written out.
+constexpr int kMostTaps = 20;
+
+// A network shortens its signals as it widens them, so a deep layer has few
+// positions to repay reading its weights.
+double GuessLength(const Convolution& conv, const SlidingAxis& axis) {
+  constexpr int64_t kImageSide = 28;
+  constexpr int64_t kSignalElements = 16384;
+  const int64_t channels =
+      std::max(*AsInt(conv.input.extent), *AsInt(conv.output.extent));
+  return static_cast<double>(AsInt(axis.position.extent)
+                                 .value_or(conv.axes.size() == 1
+                                               ? kSignalElements / channels
+                                               : kImageSide));
+}
+
+double GuessTiles(const Convolution& conv, int side) {
+  double tiles = 1;
+  for (const Loop& image : conv.images)
+    tiles *= static_cast<double>(AsInt(image.extent).value_or(1));
+  for (const SlidingAxis& axis : conv.axes) {
+    const double length = GuessLength(conv, axis);
+    const auto phases = static_cast<double>(axis.dilation);
+    tiles *= (std::floor(length / (phases * side)) * phases) +
+             std::min(std::fmod(length, phases * side), phases);
+  }
+  return tiles;
+}
+
+// Along two axes the rounding errors multiply, so there a line has six points
+// at most.
+std::vector<Filtering> Candidates(size_t rank, int taps) {
+  if (rank == 2) return {{taps, 2, 3}, {taps, 4, 3}};
+  return {{taps, 6, 3}, {taps, 5, 4}, {taps, 4, 5}};
+}
+
+// The one that takes the fewest cycles, or nothing for the direct sum.
+std::optional<Filtering> ChooseFiltering(const Convolution& conv,
+                                         const TargetDescription& target) {
+  const auto inputs = static_cast<double>(*AsInt(conv.input.extent));
+  const auto outputs = static_cast<double>(*AsInt(conv.output.extent));
   const double lanes = target.vector_bytes / 4.0;
-  const auto tiles = [&](int side) {
-    return guess(conv.image.extent, 1) *
-           std::ceil(guess(conv.y.extent, 28) / side) *
-           std::ceil(guess(conv.x.extent, 28) / side);
-  };
-  const auto products = [&](double points, double rows) {
-    return points * inputs * outputs *
+  const size_t rank = conv.axes.size();
+  const int taps = conv.filtering.taps;
+  const auto products = [&](double planes, double rows) {
+    return planes * inputs * outputs *
            std::max(rows / lanes / 2, sizeof(float) / kBytesPerCycle);
   };
-  int best = 0;
-  double least = products(9, tiles(1)) / kLeastGain;
-  for (const int side : {2, 4}) {
-    const double points = (side + 2) * (side + 2);
+  std::optional<Filtering> best;
+  double least =
+      products(std::pow(taps, rank), GuessTiles(conv, 1)) / kLeastGain;
+  for (const Filtering& filtering : Candidates(rank, taps)) {
+    const double points = std::pow(filtering.points(), rank);
+    const double tiles = GuessTiles(conv, filtering.side);
     const double cycles =
-        products(points, tiles(side)) +
-        (points * tiles(side) * (inputs + outputs) / lanes * kTransformCycles);
-    if (cycles >= least) continue;
+        products(points + kGuardProducts, tiles) +
+        (points * tiles * (inputs + outputs) / lanes * kTransformCycles);
+    if (filtering.group > taps || cycles >= least) continue;
     least = cycles;
-    best = side;
+    best = filtering;
   }
   return best;
 }
@@ -69,49 +99,122 @@ bool SuitsIntegers(const Convolution& conv, Facts& facts,
     return std::max(-static_cast<double>(values.min),
                     static_cast<double>(values.max));
   };
-  const auto guess = [](const Expr& extent) {
-    return static_cast<double>(AsInt(extent).value_or(28));
-  };
-  const int64_t inputs = AsInt(conv.input.extent).value_or(0);
-  const auto images = static_cast<double>(AsInt(conv.image.extent).value_or(1));
-  const double tiles = images * std::ceil(guess(conv.y.extent) / 2) *
-                       std::ceil(guess(conv.x.extent) / 2);
-  const double results = images * guess(conv.y.extent) * guess(conv.x.extent);
+  const int64_t inputs = *AsInt(conv.input.extent);
   const double sample = largest(conv.sample);
   const double weight = largest(conv.weight);
   // Only the last value, four times the sum, must not wrap.
-  return WinogradDot(target) && inputs >= kLeastChannels && inputs % 2 == 0 &&
-         AsInt(conv.output.extent) >= kLeastChannels &&
+  return WinogradDot(target) && conv.axes.size() == 2 && inputs % 2 == 0 &&
+         conv.axes[0].dilation == 1 && conv.axes[1].dilation == 1 &&
          4 * sample <= INT16_MAX && 9 * weight <= INT16_MAX &&
          4 * 9 * static_cast<double>(inputs) * sample * weight <= INT32_MAX &&
-         16 * (tiles + 2) * kLeastGain < 9 * results;
+         16 * (GuessTiles(conv, 2) + 2) * kLeastGain < 9 * GuessTiles(conv, 1);
 }
 
-// Whether `sample` depends on y and dy only through their sum, and so for x.
-bool Slides(const Expr& sample, const Convolution& conv,
-            const ReductionNest& nest, Facts& facts) {
+// The axis for which `sample` depends on a position and on `tap` only through
+// `position + tap * dilation`.
+std::optional<SlidingAxis> FindSlidingAxis(const Expr& sample, const Var& tap,
+                                           const ReductionNest& nest,
+                                           Facts& facts) {
   const Facts::Scope scope(facts);
   for (const List<Loop> loops :
        {List<Loop>(nest.loops), List<Loop>(nest.contraction->reduction)}) {
     for (const Loop& loop : loops)
       facts.LearnRange(loop.var, Index(0), loop.extent);
   }
-  const Expr slid = Substitute(
-      conv.sample,
-      {{conv.y.var, conv.y.var + conv.dy}, {conv.x.var, conv.x.var + conv.dx}});
-  return StructuralEqual(SimplifyIndices(Evaluate(slid), facts),
-                         SimplifyIndices(Evaluate(sample), facts));
+  const auto simplified = [&](const Expr& value) {
+    return SimplifyIndices(Evaluate(value), facts).As<Evaluate>().value();
+  };
+  Expr subscript;
+  Walk<Sharing::kDag>(sample, [&](const Load& load) {
+    for (const Expr& index : load.indices()) {
+      if (Uses(index, tap)) subscript = index;
+    }
+  });
+  if (!subscript) return std::nullopt;
+  const std::optional<int64_t> dilation =
+      AsInt(simplified(Substitute(subscript, tap, Index(1)) -
+                       Substitute(subscript, tap, Index(0))));
+  if (dilation < 1) return std::nullopt;
+  for (const Loop& row : nest.contraction->rows) {
+    if (!Uses(subscript, row.var)) continue;
+    const Expr slid = Substitute(Substitute(sample, tap, Index(0)), row.var,
+                                 row.var + (tap * *dilation));
+    if (StructuralEqual(simplified(slid), simplified(sample)))
+      return SlidingAxis{row, tap, *dilation};
+  }
+  return std::nullopt;
+}
+
+// Gives all but the side and the group of its filtering.
+std::optional<Convolution> MatchConvolution(const ReductionNest& nest,
+                                            Facts& facts) {
+  const Contraction& product = *nest.contraction;
+  if (product.is_regrouped || !product.scales.empty() ||
+      !product.batch.empty() || product.columns.size() != 1 ||
+      product.columns[0].var != nest.loops.back().var)
+    return std::nullopt;
+  Convolution conv = {.images = product.rows,
+                      .axes = {},
+                      .filtering = {},
+                      .output = product.columns[0],
+                      .input = product.reduction.back(),
+                      .sample = product.a.value,
+                      .weight = product.b.value,
+                      .binding = nest.Binding(),
+                      .epilogue = nest.epilogue};
+  if (std::min(AsInt(conv.input.extent), AsInt(conv.output.extent)) <
+      kLeastChannels)
+    return std::nullopt;
+  std::vector<int64_t> window;
+  for (const Loop& tap :
+       List<Loop>(product.reduction).first(product.reduction.size() - 1)) {
+    if (AsInt(tap.extent) == 1) {
+      conv.weight = Substitute(conv.weight, tap.var, Index(0));
+    } else {
+      const std::optional<SlidingAxis> axis =
+          FindSlidingAxis(conv.sample, tap.var, nest, facts);
+      if (!axis || std::erase_if(conv.images, [&](const Loop& image) {
+                     return image.var == axis->position.var;
+                   }) == 0)
+        return std::nullopt;
+      conv.axes.push_back(*axis);
+      window.push_back(AsInt(tap.extent).value_or(0));
+    }
+    conv.sample = Substitute(conv.sample, tap.var, Index(0));
+  }
+  const bool is_line =
+      window.size() == 1 && window[0] >= 3 && window[0] <= kMostTaps;
+  if (!is_line && window != std::vector<int64_t>{3, 3}) return std::nullopt;
+  conv.filtering.taps = static_cast<int>(window[0]);
+  return conv;
 }
 
 }  // namespace
 
+std::vector<std::vector<int>> Convolution::Offsets(int length) const {
+  std::vector<std::vector<int>> offsets;
+  for (int i = 0; i < length; ++i) {
+    if (axes.size() == 1) {
+      offsets.push_back({i});
+    } else {
+      for (int j = 0; j < length; ++j) offsets.push_back({i, j});
+    }
+  }
+  return offsets;
+}
+
 std::vector<Expr> Convolution::Taps() const {
   std::vector<Expr> taps;
-  taps.reserve(size_t{kTaps} * kTaps);
-  for (int i = 0; i < kTaps * kTaps; ++i)
-    taps.push_back(
-        Substitute(weight, {{dy, Index(i / kTaps)}, {dx, Index(i % kTaps)}}));
+  for (const std::vector<int>& offset : Offsets(filtering.taps)) {
+    Expr& tap = taps.emplace_back(weight);
+    for (size_t i = 0; i < axes.size(); ++i)
+      tap = Substitute(tap, axes[i].tap, Index(offset[i]));
+  }
   return taps;
+}
+
+int Convolution::Points() const {
+  return filtering.points() * (axes.size() == 1 ? 1 : filtering.points());
 }
 
 std::optional<DotInstruction> WinogradDot(const TargetDescription& target) {
@@ -129,58 +232,37 @@ std::optional<Convolution> ChooseWinograd(
     const PassContext& context) {
   if (!context.target->has_scratch_memory || !nest.contraction)
     return std::nullopt;
-  const Contraction& product = *nest.contraction;
-  std::vector<Loop> rows = product.rows;
-  if (rows.size() == 2)
-    rows.insert(rows.begin(), {IndexVar("image"), Index(1)});
-  const List<Loop> k = product.reduction;
-  const bool is_integer = product.accumulator == DType::kI32;
-  if ((!is_integer &&
-       (product.accumulator != DType::kF32 || context.strict_fp)) ||
-      product.is_regrouped || !product.scales.empty() ||
-      !product.batch.empty() || rows.size() != 3 ||
-      product.columns.size() != 1 ||
-      product.columns[0].var != nest.loops.back().var || k.size() != 3 ||
-      AsInt(k[0].extent) != Convolution::kTaps ||
-      AsInt(k[1].extent) != Convolution::kTaps)
+  const DType accumulator = nest.contraction->accumulator;
+  const bool is_integer = accumulator == DType::kI32;
+  if (!is_integer && (accumulator != DType::kF32 || context.strict_fp))
     return std::nullopt;
+  std::optional<Convolution> conv = MatchConvolution(nest, facts);
+  if (!conv) return std::nullopt;
 
-  Convolution conv = {
-      .image = rows[0],
-      .y = rows[1],
-      .x = rows[2],
-      .output = product.columns[0],
-      .input = k[2],
-      .dy = k[0].var,
-      .dx = k[1].var,
-      .sample = Substitute(product.a.value,
-                           {{k[0].var, Index(0)}, {k[1].var, Index(0)}}),
-      .weight = product.b.value,
-      .binding = nest.Binding(),
-      .epilogue = nest.epilogue};
-  const auto* weight = conv.weight.TryAs<Load>();
+  const auto* weight = conv->weight.TryAs<Load>();
+  std::optional<Filtering> filtering;
   if (!is_integer) {
-    conv.side = ChooseSide(conv, *context.target);
-  } else if (conv.weight.Is<Cast>() &&
-             SuitsIntegers(conv, facts, *context.target)) {
-    conv.side = 2;
-    weight = conv.weight.As<Cast>().value().TryAs<Load>();
+    filtering = ChooseFiltering(*conv, *context.target);
+  } else if (conv->weight.Is<Cast>() &&
+             SuitsIntegers(*conv, facts, *context.target)) {
+    filtering = {.taps = 3, .side = 2, .group = 3};
+    weight = conv->weight.As<Cast>().value().TryAs<Load>();
   }
   const auto is_mutable = [](const Load& load) {
     return load.buffer().As<Var>().is_mutable();
   };
-  const bool suits =
-      conv.side > 0 && weight != nullptr && !weight->predicate() &&
-      is_constant(weight->buffer()) &&
-      std::ranges::all_of(weight->indices(),
-                          [&](const Expr& index) {
-                            return index == conv.output.var ||
-                                   index == conv.input.var ||
-                                   index == conv.dy || index == conv.dx;
-                          }) &&
-      !Contains<Checked>(nest.Body()) && !Any(nest.Body(), is_mutable) &&
-      Slides(product.a.value, conv, nest, facts);
-  return suits ? std::optional(conv) : std::nullopt;
+  const auto is_plain = [&](const Expr& index) {
+    return index.Is<IntConst>() || index == conv->output.var ||
+           index == conv->input.var || index == conv->axes.front().tap ||
+           index == conv->axes.back().tap;
+  };
+  if (!filtering || weight == nullptr || weight->predicate() ||
+      !is_constant(weight->buffer()) ||
+      !std::ranges::all_of(weight->indices(), is_plain) ||
+      Contains<Checked>(nest.Body()) || Any(nest.Body(), is_mutable))
+    return std::nullopt;
+  conv->filtering = *filtering;
+  return conv;
 }
 
 }  // namespace weft

@@ -1,9 +1,11 @@
-// Chooses Winograd's method for a contraction that is a 3x3 convolution with
-// constant weights. The schedule and `choose-layout` both ask this.
+// Chooses Winograd's method for a contraction that is a convolution with
+// constant weights: along one axis, or 3x3. The schedule and `choose-layout`
+// both ask this.
 
 #ifndef WEFT_TRANSFORMS_SCHEDULE_CPU_WINOGRAD_CONVOLUTION_H_
 #define WEFT_TRANSFORMS_SCHEDULE_CPU_WINOGRAD_CONVOLUTION_H_
 
+#include <cstdint>
 #include <optional>
 #include <vector>
 
@@ -16,30 +18,61 @@
 
 namespace weft {
 
-// result[image, y, x, output] = the sum over dy, dx and input of
-// sample(image, y + dy, x + dx, input) * weight(output, input, dy, dx).
-struct Convolution {
-  static constexpr int kTaps = 3;
+// Winograd's filtering along one axis, F(side, group). A longer window is cut
+// into groups of taps, whose products are added before they are transformed
+// back.
+struct Filtering {
+  // The number of points at which a group is evaluated.
+  int width() const { return side + group - 1; }
+  // The number of samples that a line of results reads.
+  int span() const { return side + taps - 1; }
+  // The number of products. The point at infinity takes only a group's last
+  // tap, so a short group does without it.
+  int points() const {
+    return (taps / group * width()) + (taps % group == 0 ? 0 : width() - 1);
+  }
 
+  int taps = 0;
+  // The number of results that one transformed line gives.
+  int side = 0;
+  int group = 0;
+};
+
+// An axis along which a window slides. A dilated convolution is that many plain
+// ones, interleaved.
+struct SlidingAxis {
+  Loop position;
+  Var tap;
+  int64_t dilation = 1;
+};
+
+// result[images, positions, output] = the sum over taps and input of
+// sample(images, positions + taps * dilations, input) *
+// weight(output, input, taps).
+struct Convolution {
+  // The offsets in a line or a square of `length` along each axis, row by row.
+  std::vector<std::vector<int>> Offsets(int length) const;
   // The weights of `output` for `input`, row by row.
   std::vector<Expr> Taps() const;
+  // The number of products for a tile, an input and an output.
+  int Points() const;
 
-  Loop image;
-  Loop y;
-  Loop x;
+  std::vector<Loop> images;
+  // There are one or two, and `filtering` applies to each.
+  std::vector<SlidingAxis> axes;
+  Filtering filtering;
   Loop output;
   Loop input;
-  Var dy;
-  Var dx;
-  // The sample at `y` and `x`, with no offset.
+  // The sample at the positions, with no offset.
   Expr sample;
   Expr weight;
   Let binding;
   // It cannot fail, and it reads nothing that it stores.
   Stmt epilogue;
-  // The side of the square of results that one transformed tile gives: 2 or 4.
-  int side = 0;
 };
+
+// The guard of a convolution of floats adds so many products to the points.
+inline constexpr int kGuardProducts = 2;
 
 // The instruction that multiplies transformed integers. Nothing if there is
 // none, or if one on bytes does the direct sum as fast.

@@ -59,8 +59,8 @@ class IntegerWinogradBuilder {
         Substitute(conv_.weight.As<Cast>().value(),
                    {{conv_.output.var, Min(output, conv_.output.extent - 1)},
                     {conv_.input.var, (pair_.var * 2) + FloorMod(slot_.var, 2)},
-                    {conv_.dy, FloorDiv(tap.var, 3)},
-                    {conv_.dx, FloorMod(tap.var, 3)}}),
+                    {conv_.axes[0].tap, FloorDiv(tap.var, 3)},
+                    {conv_.axes[1].tap, FloorMod(tap.var, 3)}}),
         {panel, pair_, tap, slot_}, "packed");
     LoopNest fill = packed.fill;
     Scheduler::ShareAmongThreads(fill, 1);
@@ -134,8 +134,7 @@ class IntegerWinogradBuilder {
     const std::vector<Expr> samples =
         WinogradTile(narrow, first_tile_ + tile_.var, stmts).Samples();
     StorePlanes(samples_, PlaceOfSample(),
-                WinogradTransforms(conv_.side, stmts).OfSamples(samples),
-                stmts);
+                WinogradTransforms(conv_, stmts).OfSamples(samples), stmts);
     return ScheduleLanes(LoopNest({tile_, conv_.input}, Sequence(stmts)),
                          scheduler_);
   }
@@ -147,7 +146,7 @@ class IntegerWinogradBuilder {
       taps[i] = Cast(DType::kI16,
                      Load(packed_, {panel, pair_.var, Index(i), slot_.var}));
     StorePlanes(weights_, (pair_.var * slot_.extent) + slot_.var,
-                WinogradTransforms(conv_.side, stmts).OfWeights(taps), stmts);
+                WinogradTransforms(conv_, stmts).OfWeights(taps), stmts);
     return ScheduleLanes(LoopNest({pair_, slot_}, Sequence(stmts)), scheduler_);
   }
 
@@ -177,7 +176,7 @@ class IntegerWinogradBuilder {
     for (int plane = 0; plane < kPoints; ++plane)
       products[plane] = Load(products_, {Index(plane), PlaceOfProduct()});
     std::vector<Expr> sums =
-        WinogradTransforms(conv_.side, stmts).ToResults(products);
+        WinogradTransforms(conv_, stmts).ToResults(products);
     // Each sweep over the weights doubled them.
     for (Expr& sum : sums) sum = FloorDiv(sum, 4);
     tile.Finish(sums);

@@ -56,27 +56,33 @@ GuardTerms GuardOfWeights(const Convolution& conv, const Expr& divisor,
 // need not stay in registers.
 class SampleGuard {
  public:
-  // For squares of 2 by 2 or 4 by 4 results. Values are bound in `lets`.
-  SampleGuard(int side, std::vector<Stmt>& lets);
+  // Values are bound in `lets`.
+  SampleGuard(const Convolution& conv, std::vector<Stmt>& lets);
 
   void AddRow(size_t row, List<Expr> samples);
   // `has_result` tells whether the image has the tile's result at that offset.
-  GuardTerms Finish(absl::FunctionRef<Expr(int dy, int dx)> has_result);
+  GuardTerms Finish(absl::FunctionRef<Expr(List<int> offset)> has_result);
 
  private:
-  size_t side_;
+  // The samples that all the windows of a pair of results read, or of a square
+  // of 2 by 2.
+  struct Core {
+    std::vector<int> first_result;
+    Expr sum_of_sizes = {};
+  };
+
+  int taps_;
   std::vector<Stmt>& lets_;
   Expr energy_;
-  // Each square of 2 by 2 results has four samples that all its windows read.
-  // These are the sums of their sizes.
-  std::vector<Expr> cores_;
+  std::vector<Core> cores_;
 };
 
 // Sums up the products of one output channel of a tile, as they are
 // transformed.
 class ProductGuard {
  public:
-  explicit ProductGuard(std::vector<Stmt>& lets) : lets_(lets) {}
+  ProductGuard(const Convolution& conv, std::vector<Stmt>& lets)
+      : is_line_(conv.axes.size() == 1), lets_(lets) {}
 
   // `gain` is the largest factor by which `product` enters a result.
   void Add(const Expr& product, double gain);
@@ -84,6 +90,7 @@ class ProductGuard {
   Expr IsAccurate(const GuardTerms& products) const;
 
  private:
+  bool is_line_;
   std::vector<Stmt>& lets_;
   // The sum of the squares of the products, for each gain.
   std::map<double, Expr> squares_;

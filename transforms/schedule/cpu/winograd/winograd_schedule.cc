@@ -27,6 +27,10 @@ constexpr int64_t kLeastTilesPerBlock = 24;
 constexpr int64_t kMostTilesPerBlock = 48;
 // With fewer blocks, the threads share each stage instead.
 constexpr int64_t kLeastBlocks = 4;
+// With so many times that number, whole register tiles matter more than even
+// shares.
+constexpr int64_t kManyRounds = 4;
+constexpr int64_t kRowsPerStep = 12;
 constexpr int64_t kChannelsPerTask = 64;
 
 class WinogradBuilder {
@@ -34,9 +38,8 @@ class WinogradBuilder {
   WinogradBuilder(Convolution conv, Scheduler& scheduler)
       : conv_(std::move(conv)),
         scheduler_(scheduler),
-        side_(conv_.side),
-        points_((side_ + 2) * (side_ + 2)),
-        planes_(points_ + 2),
+        points_(conv_.Points()),
+        planes_(points_ + kGuardProducts),
         grid_(TileGrid(conv_)),
         weights_(NewBuffer(
             "weights", DType::kF32,
@@ -72,9 +75,8 @@ class WinogradBuilder {
     const Stmt weights = Sequence({Alloc(weights_), Scope(TransformWeights())});
     scheduler_.AddConstant(weights_);
     const Expr tiles = Product(grid_);
-    const Let per_block = scheduler_.BindFactor(
-        TilesPerBlock(tiles),
-        std::max<int64_t>(1, AsInt(tiles).value_or(INT32_MAX)));
+    const int64_t most = std::max<int64_t>(1, AsInt(tiles).value_or(INT32_MAX));
+    const Let per_block = scheduler_.BindFactor(TilesPerBlock(tiles), most);
     const Loop block = {IndexVar("block"), CeilDiv(tiles, per_block.var()),
                         ForKind::kParallel};
     // A long plane is a line longer than it need be, or all would fall in a few
@@ -87,13 +89,15 @@ class WinogradBuilder {
     samples_ = planes("samples", conv_.input);
     products_ = planes("products", conv_.output);
     first_tile_ = block.var * per_block.var();
-    tile_ = {IndexVar("tile"), Min(per_block.var(), tiles - first_tile_),
-             ForKind::kParallel};
+    // The subscripts of the products would each repeat this formula.
+    const Let in_block =
+        scheduler_.BindFactor(Min(per_block.var(), tiles - first_tile_), most);
+    tile_ = {IndexVar("tile"), in_block.var(), ForKind::kParallel};
     return Sequence(
         {weights, per_block, scheduler_.InOneOrManyBlocks(block, [&] {
-           return Sequence({Alloc(samples_), Scope(TransformSamples()),
-                            Alloc(products_), Scope(Multiply()),
-                            Scope(TransformProducts())});
+           return Sequence({Alloc(samples_), in_block,
+                            Scope(TransformSamples()), Alloc(products_),
+                            Scope(Multiply()), Scope(TransformProducts())});
          })});
   }
 
@@ -103,12 +107,14 @@ class WinogradBuilder {
         EstimateTrips({{Var(), conv_.input.extent + conv_.output.extent}}, 0) *
         planes_ * 4;
     const int64_t least =
-        std::clamp(scheduler_.target().l2_bytes / 4 / tile_bytes,
+        std::clamp(scheduler_.target().l2_bytes / 4 / tile_bytes /
+                       kRowsPerStep * kRowsPerStep,
                    kLeastTilesPerBlock, kMostTilesPerBlock);
     return WithLet("threads", ThreadCount(), [&](const Expr& threads) {
       const Expr per_round = CeilDiv(Index(kLeastBlocks), threads) * threads;
-      return CeilDiv(tiles,
-                     Max(FloorDiv(tiles, per_round * least) * per_round, 1));
+      const Expr rounds = FloorDiv(tiles, per_round * least);
+      return Select(Ge(rounds, kManyRounds), Index(least),
+                    CeilDiv(tiles, Max(rounds * per_round, 1)));
     });
   }
 
@@ -141,7 +147,7 @@ class WinogradBuilder {
       tap = Bind("tap", Cast(DType::kF64, tap) / divisor, stmts);
     int plane = 0;
     for (const Expr& value :
-         Planes(WinogradTransforms(side_, stmts).OfWeights(taps),
+         Planes(WinogradTransforms(conv_, stmts).OfWeights(taps),
                 GuardOfWeights(conv_, divisor, total))) {
       stmts.push_back(Store(weights_,
                             {conv_.output.var, conv_.input.var, Index(plane++)},
@@ -158,14 +164,14 @@ class WinogradBuilder {
   Stmt TransformSamples() {
     std::vector<Stmt> stmts;
     const WinogradTile tile(conv_, first_tile_ + tile_.var, stmts);
-    SampleGuard guard(side_, stmts);
+    SampleGuard guard(conv_, stmts);
     const std::vector<Expr> points =
-        WinogradTransforms(side_, stmts)
+        WinogradTransforms(conv_, stmts)
             .OfSamples(tile.Samples(), [&](size_t row, List<Expr> line) {
               guard.AddRow(row, line);
             });
     const GuardTerms terms =
-        guard.Finish([&](int dy, int dx) { return tile.HasResult(dy, dx); });
+        guard.Finish([&](List<int> offset) { return tile.HasResult(offset); });
     int plane = 0;
     for (const Expr& value : Planes(points, terms))
       stmts.push_back(
@@ -191,8 +197,18 @@ class WinogradBuilder {
     const Summation summation =
         is_long ? Summation{SumOrder::kAnyBlocks, kWinogradSumBlock}
                 : Summation();
-    return FollowPlan(product, ChooseTilePlan(product, summation, scheduler_),
-                      scheduler_);
+    Plan plan = ChooseTilePlan(product, summation, scheduler_);
+    if (conv_.axes.size() == 1) {
+      // Most blocks of a signal are whole register tiles.
+      plan.short_tiles = false;
+      // And they are so many that small weights stay in the cache.
+      if (AsInt(Product(DimsOf(weights_)) * 4) <=
+          scheduler_.target().l2_bytes / 2) {
+        plan.prefetches = false;
+        plan.m_block = 1;
+      }
+    }
+    return FollowPlan(product, plan, scheduler_);
   }
 
   // It stores every result, and notes which must be stored again.
@@ -206,8 +222,8 @@ class WinogradBuilder {
     products.reserve(points_);
     for (int point = 0; point < points_; ++point)
       products.push_back(product(point));
-    WinogradTransforms transforms(side_, stmts);
-    ProductGuard guard(stmts);
+    WinogradTransforms transforms(conv_, stmts);
+    ProductGuard guard(conv_, stmts);
     std::vector<Expr> results =
         transforms.ToResults(products, [&](size_t row, List<Expr> line) {
           for (size_t i = 0; i < line.size(); ++i)
@@ -250,20 +266,31 @@ class WinogradBuilder {
     const Loop output = loop("output", Index(PanelWidth()));
     const Loop panel =
         loop("panel", FloorDiv(conv_.output.extent, output.extent));
-    const Loop image = loop("image", grid_[0]);
-    const Loop row = loop("tile_row", grid_[1]);
-    const Loop column = loop("tile_column", grid_[2]);
-    const Loop y = loop("y", Min(side_, conv_.y.extent - (row.var * side_)));
-    const Loop x = loop("x", Min(side_, conv_.x.extent - (column.var * side_)));
     const Expr first_output = panel.var * output.extent;
-    LoopNest nest({y, x, output},
-                  Instantiate(Sequence({conv_.binding, conv_.epilogue}),
-                              {{conv_.image.var, image.var},
-                               {conv_.y.var, (row.var * side_) + y.var},
-                               {conv_.x.var, (column.var * side_) + x.var},
-                               {conv_.output.var, first_output + output.var}}));
-    const Expr tile = FlatIndex({image.var, row.var, column.var}, grid_);
-    return scheduler_.InBlocks({panel, image, row, column}, INT32_MAX, [&] {
+    std::vector<Replacement> place = {
+        {conv_.output.var, first_output + output.var}};
+    std::vector<Loop> blocks = {panel};
+    std::vector<Expr> indices;
+    for (const Expr& extent : grid_)
+      indices.push_back(blocks.emplace_back(loop("tile", extent)).var);
+    auto index = indices.begin();
+    for (const Loop& image : conv_.images)
+      place.emplace_back(image.var, *index++);
+    const int side = conv_.filtering.side;
+    std::vector<Loop> loops;
+    for (const SlidingAxis& axis : conv_.axes) {
+      const Expr corner = CornerOf(*index++, axis, side);
+      const Expr left = CeilDiv(axis.position.extent - corner, axis.dilation);
+      loops.push_back(loop("offset", Min(side, left)));
+      place.emplace_back(axis.position.var,
+                         corner + (loops.back().var * axis.dilation));
+    }
+    loops.push_back(output);
+    LoopNest nest(
+        std::move(loops),
+        Instantiate(Sequence({conv_.binding, conv_.epilogue}), place));
+    const Expr tile = FlatIndex(indices, grid_);
+    return scheduler_.InBlocks(std::move(blocks), INT32_MAX, [&] {
       scheduler_.Simplify(nest);
       return IfAnyRejected(
           (tile * conv_.output.extent) + first_output, output.extent,
@@ -275,7 +302,6 @@ class WinogradBuilder {
 
   Convolution conv_;
   Scheduler& scheduler_;
-  int side_;
   int points_;
   int planes_;
   std::vector<Expr> grid_;  // The tiles along each axis.
@@ -299,7 +325,8 @@ Stmt ScheduleByWinograd(const ReductionNest& nest, Scheduler& scheduler) {
       nest, [&](const Expr& buffer) { return scheduler.IsConstant(buffer); },
       scheduler.facts(), scheduler.context());
   if (!conv) return {};
-  scheduler.context().Remark(nest.span(), PrintPlan({.winograd = conv->side}));
+  scheduler.context().Remark(nest.span(),
+                             PrintPlan({.winograd = conv->filtering.side}));
   if (IsInteger(conv->sample.dtype()))
     return BuildIntegerWinograd(*conv, scheduler);
   return WinogradBuilder(*std::move(conv), scheduler).Build();

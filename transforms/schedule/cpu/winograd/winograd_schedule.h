@@ -1,4 +1,4 @@
-// The schedule for a sum of products over a sliding 3x3 window and channels.
+// The schedule for a sum of products over a sliding window and channels.
 // Blocks of tiles are transformed, multiplied point by point with transformed
 // weights, and transformed back, all within the cache. What the guard rejects
 // is then computed again:
