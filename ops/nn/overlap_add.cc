@@ -11,6 +11,7 @@
 #include "ir/algebra/polynomial.h"
 #include "ir/arithmetic.h"
 #include "ir/op.h"
+#include "ir/substitute.h"
 #include "ops/elements.h"
 #include "ops/type_rules.h"
 #include "runtime/status_macros.h"
@@ -41,6 +42,29 @@ absl::StatusOr<Type> InferOverlapAdd(const OpCall& call) {
   dims.insert(dims.end(), call.dims(2).begin(), call.dims(2).end());
   dims.push_back(x.back());
   return ResultType(call.dtype(0), dims);
+}
+
+// A single channel is computed along its rows, where a fold would need a mask
+// for each tap. A few terms are written out, so that only the ends of a row test
+// them.
+bool IsWrittenOut(const OpCall& call, List<Axis> axes) {
+  constexpr int64_t kMostTerms = 32;
+  int64_t terms = 1;
+  for (const Axis& axis : axes) {
+    const int64_t count = AsInt(axis.end()).value_or(0);
+    if (count < 1 || count > kMostTerms / terms) return false;
+    terms *= count;
+  }
+  return AsInt(call.dims(0).back()) == 1 && call.Ints("strides").back() == 1;
+}
+
+// `sum`, and then `term` at each step of `axes`.
+Expr AddEach(Expr sum, List<Axis> axes, const Expr& term) {
+  if (axes.empty()) return std::move(sum) + Instantiate(term);
+  for (int64_t k = 0; k < AsInt(axes[0].end()); ++k)
+    sum = AddEach(std::move(sum), axes.subspan(1),
+                  Substitute(term, axes[0].var(), Index(k)));
+  return sum;
 }
 
 Expr OverlapAddElement(const OpCall& call, List<Expr> indices,
@@ -75,8 +99,12 @@ Expr OverlapAddElement(const OpCall& call, List<Expr> indices,
     }
     lands = And(lands, InRange(window, x[1 + d]));
   }
+  const Expr term = Widen(read(0, source));
+  const Expr zero = Number(term.type(), 0);
   return CastTo(call.dtype(0),
-                Fold(BinaryOp::kAdd, axes, Widen(read(0, source)), lands));
+                IsWrittenOut(call, axes)
+                    ? AddEach(zero, axes, Conditional(lands, term, zero))
+                    : Fold(BinaryOp::kAdd, axes, term, lands));
 }
 
 const bool kRegistered = RegisterOps({

@@ -20,16 +20,18 @@ Array Softmax(const Arguments& call) {
 }
 
 // The power of a greatest element is 1, and would round the small ones away.
-// So it stays out of the sum, and a probability near 1 keeps its logarithm.
+// So if it is the only such power it stays out of the sum, and a probability
+// near 1 keeps its logarithm.
 Array LogSoftmax(const Arguments& call) {
   const Array x = call[0].OfFloats().Widened();
   const Ints axis = {call.Int("axis")};
   const Array greatest = x.Reduce("max", axis);
-  const Array shifted = x - greatest;
-  const Array small =
-      Where(Equal(shifted, 0), 0, shifted.Map("exp")).Reduce("sum", axis);
-  const Array ties = Equal(x, greatest).Cast(x.dtype()).Reduce("sum", axis);
-  return (shifted - (small + (ties - 1)).Map("log1p")).Cast(call.dtype(0));
+  const Array powers = Minimum(x - greatest, 1).Map("exp");
+  const Array all = powers.Reduce("sum", axis);
+  const Array small = Where(Equal(powers, 1), 0, powers).Reduce("sum", axis);
+  const Array of_greatest = 0 - Where(all < 2, small, all - 1).Map("log1p");
+  // Subtracting again is quicker than storing the first differences.
+  return (of_greatest - (greatest - x)).Cast(call.dtype(0));
 }
 
 OpDefinition AlongAxis(std::string_view name, std::string_view summary,

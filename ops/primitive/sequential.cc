@@ -93,6 +93,31 @@ kernel @scatter(updates: T[k, WIDTH], rows: i64[k], out: mut T[n, WIDTH]) {
   }
 })";
 
+// The same for single elements. A load may have to wait until the places of all
+// earlier stores are known, so the places of four stores are found together.
+constexpr std::string_view kScatterElements = R"(
+kernel @scatter(updates: T[k, 1], rows: i64[k], out: mut T[n, 1]) {
+  for batch in 0..floordiv(k, 4) {
+    let u = batch * 4
+    let a = checked(index(rows[u]), n)
+    let b = checked(index(rows[u + 1]), n)
+    let c = checked(index(rows[u + 2]), n)
+    let d = checked(index(rows[u + 3]), n)
+    let for_a = updates[u, 0]
+    let for_b = updates[u + 1, 0]
+    let for_c = updates[u + 2, 0]
+    let for_d = updates[u + 3, 0]
+    out[a, 0] = { let old = out[a, 0]; let new = for_a; COMBINE }
+    out[b, 0] = { let old = out[b, 0]; let new = for_b; COMBINE }
+    out[c, 0] = { let old = out[c, 0]; let new = for_c; COMBINE }
+    out[d, 0] = { let old = out[d, 0]; let new = for_d; COMBINE }
+  }
+  for u in floordiv(k, 4) * 4..k {
+    let row = checked(index(rows[u]), n)
+    out[row, 0] = { let old = out[row, 0]; let new = updates[u, 0]; COMBINE }
+  }
+})";
+
 // Gaussian elimination, with the largest pivot of each column.
 constexpr std::string_view kDeterminant = R"(
 kernel @determinant(x: T[a, n, n], out: mut T[a]) {
@@ -119,9 +144,11 @@ kernel @determinant(x: T[a, n, n], out: mut T[a]) {
   }
 })";
 
-// `for_sums` takes the place of `text` where floats are added.
-auto Combining(std::string_view text, std::string_view for_sums) {
-  return [text, for_sums](const OpCall& call) {
+// `for_sums` serves wherever floats are added, and otherwise `for_elements`
+// serves rows of one element.
+auto Combining(std::string_view for_rows, std::string_view for_elements,
+               std::string_view for_sums) {
+  return [=](const OpCall& call) {
     const std::string with = call.Text("with");
     const std::string combine = with == "add"   ? "old + new"
                                 : with == "mul" ? "old * new"
@@ -129,6 +156,7 @@ auto Combining(std::string_view text, std::string_view for_sums) {
                                                 : with + "(old, new)";
     // A loop that is known to run once is not vectorised.
     const bool is_narrow = AsInt(call.dims(0).back()) == 1;
+    const std::string_view text = is_narrow ? for_elements : for_rows;
     return KernelText(with == "add" && IsFloat(call.dtype(0)) ? for_sums : text,
                       call,
                       {{"EXCESS", kExcess},
@@ -176,7 +204,7 @@ const bool kRegistered = RegisterOps({
      .operands = {{"x"}},
      .attributes = {{"with", AttributeKind::kString, String("add")}},
      .infer = InferAccumulate,
-     .kernel = Combining(kAccumulate, kRunningSum)},
+     .kernel = Combining(kAccumulate, kAccumulate, kRunningSum)},
     {.name = "scatter",
      .summary = "The matrix x, with each row of updates in turn stored in, or "
                 "combined with, the listed row.",
@@ -184,7 +212,7 @@ const bool kRegistered = RegisterOps({
      .operands = {{"x"}, {"updates"}, {"rows"}},
      .attributes = {{"with", AttributeKind::kString, String("new")}},
      .infer = InferScatter,
-     .kernel = Combining(kScatter, kScatterSum),
+     .kernel = Combining(kScatter, kScatterElements, kScatterSum),
      .updates = true,
      .takes_subscripts = true},
     {.name = "determinant",

@@ -64,6 +64,11 @@ def test_a_probability_near_one_keeps_its_logarithm(target):
     assert_allclose(y, expected, rtol=1e-6)
 
 
+def test_a_near_tie_is_not_left_out_of_the_sum(target):
+    y = run_op(target, "LogSoftmax", f32([0, -1e-9, -99], [0, -1e-6, -99]))
+    assert_allclose(y, [[-np.log(2), -np.log(2), -99 - np.log(2)]] * 2, rtol=2e-6)
+
+
 def test_a_large_mean_does_not_cancel_the_variance(target):
     x = f32(9999, 10001, 9999, 10001).reshape(2, 2)
     assert_array_equal(run_op(target, "MeanVarianceNormalization", x, axes=[]), [[-1, 1]] * 2)

@@ -4,7 +4,7 @@ import numpy as np
 import onnx
 import pytest
 from numpy.testing import assert_array_equal
-from peer import assert_agrees, assert_same, floats, integers, on_peer, parsed
+from peer import assert_agrees, assert_same, check, floats, integers, on_peer, parsed
 
 import weft
 
@@ -31,6 +31,19 @@ NETWORKS = {
     "mean pool": (8, {}, f"y = AveragePool <kernel_shape = [3, 3], {SAME}> (x)"),
     "global pool": (3, {}, "y = GlobalAveragePool (x)"),
     "softmax": (2, {}, "y = Softmax (x)"),
+    "log softmax": (2, {}, "t = Round (x) y = LogSoftmax (t)"),
+    "equal rows": (
+        3,
+        {},
+        "scales = Constant <value = float[4] {1, 1, 3, 2}> () y = Resize (x, , scales)",
+    ),
+    "pixels as rows": (
+        3,
+        {},
+        """shape = Constant <value = int64[4] {1, 1, -1, 3}> ()
+        t = Transpose <perm = [0, 2, 3, 1]> (x)
+        y = Reshape (t, shape)""",
+    ),
     "transposes": (9, {}, "t = Mul (x, x) u = Add (t, x) y = Transpose <perm = [0, 3, 2, 1]> (u)"),
     "upsampling into a concat": (
         8,
@@ -78,6 +91,36 @@ def test_a_lone_pool_of_bytes():
         y = MaxPool <kernel_shape = [3, 3], ceil_mode = 1> (x)
       }""")
     assert_agrees(model, {"x": integers(-128, 128, 2, 33, 9, 12, dtype=np.int8)})
+
+
+def test_a_transpose_of_several_strips():
+    model = parsed("g (float[m, n] x) => (float[n, m] y) { y = Transpose (x) }")
+    sizes = [(0, 9), (9, 0), (512, 8), (515, 11), (1100, 17)]
+    assert_agrees(model, *({"x": floats(*size)} for size in sizes))
+
+
+@pytest.mark.parametrize("channels", [1, 3, 11])
+def test_sampling_few_channels(channels):
+    dims = {0: ["n", channels, "h", "w"], 1: ["n", "rows", "columns", 2]}
+    for symbolic in (None, dims):
+        check("GridSample", floats(2, channels, 5, 7), floats(2, 3, 9, 2), symbolic=symbolic)
+
+
+@pytest.mark.parametrize(("stride", "windows"), [(1, 7 * 22), (2, 4 * 11)])
+def test_columns_are_added_into_each_plane(stride, windows):
+    args = (floats(2, 3 * 6, windows), np.array([7, 21]), np.array([2, 3]))
+    geometry = {"strides": [stride] * 2, "pads": [1, 2, 0, 1]}
+    check("Col2Im", *args, constant=(1, 2), symbolic={0: ["n", 18, "count"]}, **geometry)
+    check("Col2Im", *args, **geometry)
+
+
+@pytest.mark.parametrize("reduction", ["none", "max", "mul"])
+def test_a_scatter_keeps_the_order_of_its_elements(reduction):
+    model = parsed(f"""g (float[5] x, int64[k] at, float[k] new) => (float[5] y) {{
+        y = ScatterElements <reduction = "{reduction}"> (x, at, new)
+      }}""")
+    feeds = ({"x": floats(5), "at": integers(0, 5, k), "new": floats(k)} for k in (3, 8, 21))
+    assert_agrees(model, *feeds)
 
 
 def test_every_height_of_the_last_tile():

@@ -115,17 +115,26 @@ void ImportCol2Im(NodeImporter& node) {
   }
   const Dim batch = columns.dim(0);
   const Dim channels = Extent(FloorDiv(columns.dim(1), Product(block)));
+  // A few taps are added along the rows of each channel, as they are stored.
+  // Otherwise the channels go side by side, and share each test of a tap.
+  constexpr int64_t kFewTaps = 32;
+  const bool by_planes = !image.empty() && AsInt(image.back()) &&
+                         window.strides.back() == 1 &&
+                         AsInt(Product(block)).value_or(INT64_MAX) <= kFewTaps;
+  const Dim images = by_planes ? Dim(batch * channels) : batch;
+  const Dim depth = by_planes ? Dim(1) : channels;
   const Array taps =
       columns.OfShape({batch, channels * Product(block), Product(counts)})
-          .Reshape({batch, channels, Product(block), Product(counts)})
+          .Reshape({images, depth, Product(block), Product(counts)})
           .Transpose({0, 3, 2, 1})
-          .Reshape(Join({{batch}, counts, block, {channels}}));
-  node.SetOutput(CallOf("overlap_add",
-                        {taps.expr(), Shape(ToExprs(window.before)),
-                         Shape(ToExprs(image))},
-                        {{"strides", Shape::Of(window.strides)},
-                         {"dilations", Shape::Of(window.dilations)}})
-                     .MoveAxis(-1, 1));
+          .Reshape(Join({{images}, counts, block, {depth}}));
+  const Array sums = CallOf(
+      "overlap_add",
+      {taps.expr(), Shape(ToExprs(window.before)), Shape(ToExprs(image))},
+      {{"strides", Shape::Of(window.strides)},
+       {"dilations", Shape::Of(window.dilations)}});
+  node.SetOutput(by_planes ? sums.Reshape(Join({{batch, channels}, image}))
+                           : sums.MoveAxis(-1, 1));
 }
 
 const bool kRegistered = RegisterImporters(

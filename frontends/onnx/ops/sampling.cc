@@ -40,8 +40,12 @@ std::vector<Tap> TapsAround(const Array& point, const Dim& extent,
   const int64_t radius = sampler.is_nearest ? 0 : sampler.filter.radius();
   // The taps count as integers, since far out a float cannot tell them apart.
   constexpr double kFar = 0x1p62;
-  const Array x = Clamp(point, -kFar, kFar);
+  const bool pads_with_zeros = sampler.padding == "zeros";
+  Array x = Clamp(point, -kFar, kFar);
+  // A NaN is a point outside the image.
+  if (pads_with_zeros) x = Where(Equal(point, point), x, -kFar);
   const Array base = x.Map(sampler.is_nearest ? "round" : "floor");
+  const Array pixel = base.Cast(DType::kI64);
   std::vector<Tap> taps;
   for (int64_t offset = sampler.is_nearest ? 0 : 1 - radius; offset <= radius;
        ++offset) {
@@ -49,10 +53,11 @@ std::vector<Tap> TapsAround(const Array& point, const Dim& extent,
         sampler.is_nearest
             ? Array::Of(1.0, x.dtype()).BroadcastTo(x.dims())
             : sampler.filter.Weight(static_cast<double>(offset) - (x - base));
-    Array position = base.Cast(DType::kI64) + Index(offset);
-    if (sampler.padding == "zeros")
-      weight =
-          Where(Equal(x, x) & (position >= 0) & (position < extent), weight, 0);
+    Array position = pixel + Index(offset);
+    // A second use of the position would have it stored.
+    if (pads_with_zeros)
+      weight = Where((pixel >= Index(-offset)) & (pixel < extent - offset),
+                     weight, 0);
     if (sampler.padding == "reflection")
       position = Reflected(position, extent, sampler.aligns_corners);
     taps.push_back({Clamp(position, 0, extent - 1), weight});
@@ -77,13 +82,18 @@ Arrays WeightedSamples(const Array& image, const Array& batch,
                            outer.weight * tap.weight});
     }
   }
-  const Array pixels = image.MoveAxis(1, -1).Reshape(
-      {image.dim(0) * Product(image.dims(2)), image.dim(1)});
+  // A sample without weight must not pass on its infinity or NaN. It reads an
+  // added pixel of zeros, since a test would be a branch that is hard to
+  // predict.
+  const Dim count = image.dim(0) * Product(image.dims(2));
+  const Array pixels =
+      image.MoveAxis(1, -1).Reshape({count, image.dim(1)}).PadAxis(0, 0, 1);
   Arrays terms;
   for (const Tap& sample : samples) {
-    const Array weight = sample.weight.Cast(image.dtype()).Unsqueeze(-1);
+    const Array weight = sample.weight.Cast(image.dtype());
     terms.push_back(
-        Where(Equal(weight, 0), 0, pixels.Gather(sample.position) * weight));
+        pixels.Gather(Where(Equal(weight, 0), count, sample.position)) *
+        weight.Unsqueeze(-1));
   }
   return terms;
 }

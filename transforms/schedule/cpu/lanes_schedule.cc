@@ -51,33 +51,46 @@ Stmt InVectorsOf(int64_t lanes, LoopNest run) {
   return Scope(run.Build());
 }
 
+// Whether an element of `run` may be computed twice. In a written kernel, two
+// buffers may be views of one.
+bool MayRepeat(const LoopNest& run, const Scheduler& scheduler) {
+  return scheduler.is_generated() && !Any(run.body(), [&](const Store& store) {
+           return Any(run.body(), [&](const Load& load) {
+             return load.buffer() == store.buffer();
+           });
+         });
+}
+
+Stmt VectorFrom(const Expr& first, int64_t lanes, const LoopNest& run) {
+  const Var lane = IndexVar("lane");
+  return For(lane, Index(lanes),
+             Instantiate(run.body(), {{run.loops()[0].var, first + lane}}),
+             ForKind::kVectorized);
+}
+
 // The last vector ends where the run does, and repeats some elements of the one
 // before it. So nothing needs a mask. A run shorter than a vector stays scalar.
-Stmt InOverlappingVectors(int64_t lanes, const LoopNest& run,
-                          const Scheduler& scheduler) {
-  // In a written kernel, two buffers may be views of one.
-  const bool may_repeat = lanes > 1 && scheduler.is_generated() &&
-                          !Any(run.body(), [&](const Store& store) {
-                            return Any(run.body(), [&](const Load& load) {
-                              return load.buffer() == store.buffer();
-                            });
-                          });
-  const Loop& loop = run.loops()[0];
-  if (!may_repeat ||
-      Polynomial::Of(loop.extent).ExactlyDividedBy(Polynomial(lanes)))
-    return InVectorsOf(lanes, run);
-  const auto from = [&](const Expr& first) {
-    const Var lane = IndexVar("lane");
-    return For(lane, Index(lanes),
-               Instantiate(run.body(), {{loop.var, first + lane}}),
-               ForKind::kVectorized);
-  };
+Stmt InOverlappingVectors(int64_t lanes, const LoopNest& run) {
+  const Expr& length = run.loops()[0].extent;
   const Var vector = IndexVar("vector");
-  return If(Ge(loop.extent, lanes),
-            Sequence({For(vector, FloorDiv(loop.extent - 1, lanes),
-                          from(vector * lanes)),
-                      Scope(from(loop.extent - lanes))}),
+  return If(Ge(length, lanes),
+            Sequence({For(vector, FloorDiv(length - 1, lanes),
+                          VectorFrom(vector * lanes, lanes, run)),
+                      Scope(VectorFrom(length - lanes, lanes, run))}),
             run.Build());
+}
+
+// The same for the part of a run from `first` on. Nothing is done if that part
+// is empty, and a run shorter than a vector stays scalar.
+Stmt RestInOverlappingVectors(int64_t lanes, const LoopNest& run,
+                              const Expr& first) {
+  const Expr& length = run.loops()[0].extent;
+  const Var vector = IndexVar("vector");
+  return If(Ge(length, lanes),
+            For(vector, CeilDiv(length - first, lanes),
+                VectorFrom(Min(first + (vector * lanes), length - lanes), lanes,
+                           run)),
+            Instantiate(run.Build()));
 }
 
 // A wide subscript that is read once for the whole run takes no lane.
@@ -130,19 +143,29 @@ Stmt MarkedRun(const LoopNest& nest, const Scheduler& scheduler) {
   const int wide = InterleavedLanes(run, scheduler);
   const std::optional<int64_t> length = AsInt(loop.extent);
   if (!length && EstimateTrips({loop}, lanes) < lanes) return run.Build();
+  // A masked store is slow, and holds up whatever reads it next.
+  const bool overlaps =
+      lanes > 1 && MayRepeat(run, scheduler) &&
+      !Polynomial::Of(loop.extent).ExactlyDividedBy(Polynomial(lanes));
   if (!length && wide == lanes)
-    return InOverlappingVectors(lanes, run, scheduler);
+    return overlaps ? InOverlappingVectors(lanes, run)
+                    : InVectorsOf(lanes, run);
   const Expr whole = FloorDiv(loop.extent, wide) * wide;
+  const Stmt most = InVectorsOf(wide, PieceOf(run, Index(0), whole));
+  if (!length && overlaps)
+    return Sequence({most, RestInOverlappingVectors(lanes, run, whole)});
   int64_t rest_lanes = lanes;
   if (length) {
     const int64_t rest = *length % wide;
     rest_lanes = rest > lanes ? (rest + lanes - 1) / lanes * lanes
                               : std::bit_ceil(static_cast<uint32_t>(rest));
+    if (overlaps && rest < rest_lanes && rest_lanes <= *length)
+      return Sequence({most, Scope(VectorFrom(Index(*length - rest_lanes),
+                                              rest_lanes, run))});
   }
   return Sequence(
-      {InVectorsOf(wide, PieceOf(run, Index(0), whole)),
-       InVectorsOf(rest_lanes,
-                   PieceOf(run, whole, FloorMod(loop.extent, wide)))});
+      {most, InVectorsOf(rest_lanes,
+                         PieceOf(run, whole, FloorMod(loop.extent, wide)))});
 }
 
 bool HasLongRun(const LoopNest& nest, const Scheduler& scheduler) {

@@ -1,11 +1,13 @@
 #include "transforms/schedule/cpu/map_schedule.h"
 
 #include <algorithm>
+#include <optional>
 #include <utility>
 #include <vector>
 
 #include "ir/algebra/polynomial.h"
 #include "ir/arithmetic.h"
+#include "ir/substitute.h"
 #include "ir/walk.h"
 #include "transforms/loop/primitives/partition.h"
 #include "transforms/loop/primitives/strides.h"
@@ -27,6 +29,38 @@ int CountDivisions(const Stmt& stmt) {
             : 0;
   });
   return count;
+}
+
+// A reshape that joins symbolic axes, such as [n, h, c] to [n * h, c], reads at
+// a quotient and a remainder by a symbol. Makes those axes loops again.
+void SplitAtSymbols(LoopNest& nest, Scheduler& scheduler) {
+  for (size_t i = 0; i < nest.loops().size(); ++i) {
+    const Loop whole = nest.loops()[i];
+    if (whole.extent.Is<IntConst>()) continue;
+    const Stmt flat = scheduler.Flatten(nest.Build());
+    Expr divisor;
+    std::optional<Polynomial> quotient;
+    Walk<Sharing::kDag>(flat, [&](const BinaryOf<BinaryOp::kFloorDiv>& each) {
+      if (quotient || each.lhs() != whole.var || each.rhs().Is<IntConst>())
+        return;
+      divisor = each.rhs();
+      quotient = Polynomial::Of(whole.extent)
+                     .ExactlyDividedBy(Polynomial::Of(divisor));
+    });
+    if (!quotient || !scheduler.facts().ProveLessOrEqual(Index(0), divisor))
+      continue;
+    std::vector<Loop> loops = nest.loops();
+    const Loop outer = {IndexVar(whole.var.name() + "o"), quotient->ToExpr(),
+                        whole.kind};
+    const Loop inner = {IndexVar(whole.var.name() + "i"), divisor, whole.kind};
+    loops[i] = inner;
+    loops.insert(loops.begin() + static_cast<ptrdiff_t>(i), outer);
+    LoopNest split(loops, Substitute(nest.body(), whole.var,
+                                     (outer.var * divisor) + inner.var));
+    scheduler.Simplify(split);
+    if (CountDivisions(scheduler.Flatten(split.Build())) < CountDivisions(flat))
+      nest = std::move(split);
+  }
 }
 
 // Fuses neighbouring loops wherever the subscripts recombine. Outer ones matter
@@ -97,6 +131,7 @@ Stmt SchedulePieces(const LoopNest& nest, Scheduler& scheduler) {
 
 Stmt ScheduleMap(LoopNest nest, Scheduler& scheduler) {
   if (nest.loops().empty()) return nest.Build();
+  if (CountDivisions(nest.body()) > 0) SplitAtSymbols(nest, scheduler);
   // Fused subscripts recombine only where the extents are known to be positive.
   Facts& facts = scheduler.facts();
   const Facts::Scope scope(facts);

@@ -168,6 +168,7 @@ class TileTurner {
         down_(crossing.along),
         across_(nest_.loops().back()),
         lanes_(lanes),
+        has_scalar_edges_(NeedsScalarEdges()),
         dtype_(load_ ? load_.dtype() : store_.value().dtype()),
         group_(LanesPerGroup(dtype_, lanes)),
         pieces_("pieces", TensorType::Static(dtype_, {lanes, lanes}),
@@ -179,58 +180,78 @@ class TileTurner {
     std::erase_if(loops, [&](const Loop& loop) {
       return loop.var == down_.var || loop.var == across_.var;
     });
-    const auto first_of_tile = [&](const Loop& loop) {
+    const auto first_of_part = [&](const Loop& loop, int64_t size) {
       loops.push_back({IndexVar(loop.var.name() + "o"),
-                       CeilDiv(loop.extent, lanes_), ForKind::kParallel});
-      return loops.back().var * lanes_;
+                       CeilDiv(loop.extent, size), ForKind::kParallel});
+      return loops.back().var * size;
     };
-    top_ = first_of_tile(down_);
-    left_ = first_of_tile(across_);
-    const Stmt hints = Unroll(
-        For(row_, Index(lanes_),
-            Substitute(PrefetchOfResult(nest_, scheduler_),
-                       {{down_.var, top_ + row_}, {across_.var, left_}})));
-    // Tests of symbolic edges would slow every tile, so those tiles stay
-    // scalar.
-    const bool is_symbolic =
-        !down_.extent.Is<IntConst>() || !across_.extent.Is<IntConst>();
-    const Stmt tile = Sequence(
-        {hints, Alloc(pieces_), load_ ? LoadPieces() : ComputePieces(),
-         Alloc(tile_), Transpose(pieces_, tile_, lanes_, group_), Drain()});
-    LoopNest tiles(loops,
-                   is_symbolic && HasWholeTiles() ? WholeOrScalar(tile) : tile);
-    if (EstimateTrips({loops.back()}, INT32_MAX) > kTilesPerTask)
+    top_ = first_of_part(down_, lanes_);
+    Stmt body;
+    if (has_scalar_edges_) {
+      body = Strip(first_of_part(across_, kTilesPerTask * lanes_));
+    } else {
+      left_ = first_of_part(across_, lanes_);
+      body = Tile();
+    }
+    LoopNest tiles(loops, body);
+    if (!has_scalar_edges_ &&
+        EstimateTrips({loops.back()}, INT32_MAX) > kTilesPerTask)
       tiles.Split(loops.back().var, kTilesPerTask, Tail::kShorten);
     scheduler_.Parallelize(
-        tiles, tiles.loops().size() - 1,
+        tiles, tiles.loops().size() - (has_scalar_edges_ ? 0 : 1),
         EstimateTrips(nest_.loops(), kTypicalExtent) / lanes_ * 2);
     return scheduler_.VectorizeMarked(scheduler_.Flatten(tiles.Build()));
   }
 
  private:
+  // Tests of symbolic edges would slow every tile.
+  bool NeedsScalarEdges() const {
+    return (!down_.extent.Is<IntConst>() || !across_.extent.Is<IntConst>()) &&
+           EstimateTrips({down_}, lanes_) >= lanes_ &&
+           EstimateTrips({across_}, lanes_) >= lanes_;
+  }
+
+  // The whole tiles of one task, from column `first` on, and then the elements
+  // that they leave. The first loop is innermost, so its addresses only step.
+  Stmt Strip(const Expr& first) {
+    const Var tile = IndexVar("tile");
+    left_ = first + (tile * lanes_);
+    const Expr width = Min(kTilesPerTask * lanes_, across_.extent - first);
+    const Expr count = Choose(Le(top_ + lanes_, down_.extent),
+                              FloorDiv(width, lanes_), Index(0));
+    const Var column = IndexVar("column");
+    const Var row = IndexVar("row");
+    const Expr done = count * lanes_;
+    const For edge(
+        column, width - done,
+        For(row, Min(lanes_, down_.extent - top_),
+            Instantiate(nest_.body(), {{down_.var, top_ + row},
+                                       {across_.var, first + done + column}})));
+    return Sequence({For(tile, count, Tile()), edge});
+  }
+
+  Stmt Tile() const {
+    const Stmt hints = Unroll(
+        For(row_, Index(lanes_),
+            Substitute(PrefetchOfResult(nest_, scheduler_),
+                       {{down_.var, top_ + row_}, {across_.var, left_}})));
+    return Sequence({hints, Alloc(pieces_),
+                     load_ ? LoadPieces() : ComputePieces(), Alloc(tile_),
+                     Transpose(pieces_, tile_, lanes_, group_), Drain()});
+  }
+
+  // `stmt`, if that place of a tile is within `loop`.
+  Stmt IfWithin(const Expr& place, const Loop& loop, Stmt stmt) const {
+    return has_scalar_edges_ ? stmt : If(Lt(place, loop.extent), stmt);
+  }
+
   // `code` at element `place` of the source's row. Past the edge, the last row
   // is repeated.
   template <class T>
   T InSource(const T& code, const Expr& place) const {
-    return Instantiate(code,
-                       {{down_.var, place},
-                        {across_.var, Min(left_ + row_, across_.extent - 1)}});
-  }
-
-  bool HasWholeTiles() const {
-    return EstimateTrips({down_}, lanes_) >= lanes_ &&
-           EstimateTrips({across_}, lanes_) >= lanes_;
-  }
-
-  // The simplifier drops the tests of the edges from `tile`.
-  Stmt WholeOrScalar(const Stmt& tile) const {
-    const Stmt element = Instantiate(
-        nest_.body(), {{down_.var, top_ + row_}, {across_.var, left_ + lane_}});
-    const For edge(row_, Min(lanes_, down_.extent - top_),
-                   For(lane_, Min(lanes_, across_.extent - left_), element));
-    return If(And(Le(top_ + lanes_, down_.extent),
-                  Le(left_ + lanes_, across_.extent)),
-              tile, Instantiate(Stmt(edge)));
+    const Expr row = has_scalar_edges_ ? left_ + row_
+                                       : Min(left_ + row_, across_.extent - 1);
+    return Instantiate(code, {{down_.var, place}, {across_.var, row}});
   }
 
   Stmt LoadPieces() const {
@@ -246,25 +267,32 @@ class TileTurner {
       return Unroll(For(row_, Index(lanes_),
                         Unroll(For(q, Index(lanes_ / group_), piece))));
     };
-    // With a group wholly inside or outside, a clamp does for a mask.
     const Expr first = top_ + (q * group_);
+    if (has_scalar_edges_) return fill(first, /*is_masked=*/false);
+    // With a group wholly inside or outside, a clamp does for a mask.
     if (AsInt(FloorMod(down_.extent, group_)) == 0)
       return fill(Min(first, down_.extent - group_), /*is_masked=*/false);
     return If(Le(top_ + lanes_, down_.extent), fill(first, /*is_masked=*/false),
               fill(first, /*is_masked=*/true));
   }
 
+  // A masked store to a fixed place is only a blend of registers, so each row
+  // is made apart from the others.
   Stmt ComputePieces() const {
-    const Stmt element = InSource(
-        WithStore(nest_.body(), Store(pieces_, {row_, lane_}, store_.value())),
-        top_ + lane_);
+    const Var piece("piece", TensorType::Static(dtype_, {lanes_}),
+                    VarKind::kMutable);
+    const Stmt element =
+        InSource(WithStore(nest_.body(), Store(piece, {lane_}, store_.value())),
+                 top_ + lane_);
     // The transposition also reads the lanes that are past the edge.
-    const Store clear(pieces_, {row_, lane_}, Number(ScalarType(dtype_), 0));
+    const Store clear(piece, {lane_}, Number(ScalarType(dtype_), 0));
+    const Store keep(pieces_, {row_, lane_}, Load(piece, {lane_}));
     const For row(
         lane_, Index(lanes_),
-        Sequence({clear, If(Lt(top_ + lane_, down_.extent), element)}),
+        Sequence({clear, IfWithin(top_ + lane_, down_, element), keep}),
         ForKind::kVectorized);
-    return Instantiate(Stmt(For(row_, Index(lanes_), row)));
+    return Instantiate(
+        Stmt(For(row_, Index(lanes_), Sequence({Alloc(piece), row}))));
   }
 
   Stmt Drain() const {
@@ -275,16 +303,20 @@ class TileTurner {
                         }})
               : WithSpan(Store(store_.buffer(), store_.indices(), turned),
                          store_.span());
-    const For store(lane_, Index(lanes_),
-                    If(Lt(left_ + lane_, across_.extent),
-                       Substitute(element, {{down_.var, top_ + row_},
-                                            {across_.var, left_ + lane_}})),
-                    ForKind::kVectorized);
+    const For store(
+        lane_, Index(lanes_),
+        IfWithin(left_ + lane_, across_,
+                 Substitute(element, {{down_.var, top_ + row_},
+                                      {across_.var, left_ + lane_}})),
+        ForKind::kVectorized);
     // A plain copy is small enough to repeat, and then stays in registers.
     if (element.Is<Store>() && element.As<Store>().value() == turned)
       return Unroll(
-          For(row_, Index(lanes_), If(Lt(top_ + row_, down_.extent), store)));
-    return For(row_, Min(lanes_, down_.extent - top_), store);
+          For(row_, Index(lanes_), IfWithin(top_ + row_, down_, store)));
+    return For(
+        row_,
+        has_scalar_edges_ ? Index(lanes_) : Min(lanes_, down_.extent - top_),
+        store);
   }
 
   const LoopNest nest_;
@@ -294,6 +326,8 @@ class TileTurner {
   const Loop down_;
   const Loop across_;
   const int lanes_;
+  // Then every tile is whole.
+  const bool has_scalar_edges_;
   const DType dtype_;
   const int group_;
   const Var pieces_;

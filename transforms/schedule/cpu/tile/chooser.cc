@@ -6,7 +6,9 @@
 #include <optional>
 #include <vector>
 
+#include "ir/algebra/polynomial.h"
 #include "ir/arithmetic.h"
+#include "ir/substitute.h"
 #include "ir/type_lattice.h"
 #include "ir/walk.h"
 #include "target/instructions.h"
@@ -83,7 +85,7 @@ class TileChooser {
     plan_.splits_rows = steps_ <= kMostStepsToSplitRows && !plan_.prefetches &&
                         plan_.b != Source::kSwept &&
                         plan_.b != Source::kStaged && rows.size() >= 2 &&
-                        IsSymbolic(rows.back());
+                        IsSymbolic(rows.back()) && !RowsAreOneRun();
     plan_.unrolls_k = HasShortInnermostLoop();
     // The rows of a long signal are then all that the threads have to share.
     if (plan_.splits_rows && rows.size() == 2)
@@ -108,6 +110,34 @@ class TileChooser {
             std::min<int64_t>(lanes, scheduler_.LanesFor(node.children()[0]));
     });
     return lanes;
+  }
+
+  // Whether each row of an image follows the one before it in every tensor, as
+  // in a pointwise convolution. Then a tile across them divides nothing.
+  bool RowsAreOneRun() const {
+    const List<Loop> rows = axes_.rows;
+    const auto is_row = [&](const Var& var) {
+      return std::ranges::count(rows, var, &Loop::var) > 0;
+    };
+    bool are_one_run = scheduler_.blocks().empty();
+    const auto check = [&](const auto& access) {
+      const Expr at = FlatIndex(access.indices(), DimsOf(access.buffer()));
+      for (size_t i = 1; i < rows.size(); ++i) {
+        are_one_run &= SameDimension(
+            Substitute(at, rows[i - 1].var, rows[i - 1].var + 1),
+            Substitute(at, rows[i].var, rows[i].var + rows[i].extent));
+      }
+    };
+    const Stmt body = nest_.Body();
+    Walk<Sharing::kDag>(body, [&](const Node& node) {
+      if (node.Is<Load>()) check(node.As<Load>());
+      if (node.Is<Store>()) check(node.As<Store>());
+      // Padding tests each digit of a pixel's place.
+      if (node.Is<Compare>() &&
+          node.As<Compare>().lhs().dtype() == DType::kIndex)
+        are_one_run &= !Any(node, is_row);
+    });
+    return are_one_run;
   }
 
   // A length that is not known is more often a multiple of 32 than of 48.
