@@ -98,6 +98,7 @@ constexpr std::array kGraphPasses = {
     "use-aliases, lower-ops, plan-memory",
     "lower-ops",
     "lower-ops, fuse-rows",
+    "choose-layout, fuse-ops, lower-ops, fuse-layers",
     "lower-ops, plan-memory",
     "lower-ops, schedule-grid(items=16), split-constant-stages",
     "lower-ops, schedule, split-constant-stages",

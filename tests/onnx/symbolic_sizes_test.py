@@ -86,6 +86,35 @@ def test_images(name, tmp_path, monkeypatch):
             assert_array_equal(other, first)
 
 
+# The weights, the nodes, and images of which some are large enough to be cut into bands.
+CHAINS = {
+    "inverted bottleneck": (
+        {"u": (64, 4, 1, 1), "v": (64, 1, 3, 3), "w": (4, 64, 1, 1)},
+        f"""a = Conv (x, u) b = Relu (a)
+        c = Conv <{SAME}, group = 64> (b, v) d = Relu (c)
+        e = Conv (d, w) y = Add (e, x)""",
+    ),
+    "strides": (
+        {"u": (48, 4, 3, 3), "v": (48, 1, 5, 5), "w": (8, 48, 1, 1)},
+        f"""a = Conv <{SAME}> (x, u) b = Relu (a)
+        c = Conv <pads = [2, 1, 1, 2], strides = [2, 2], group = 48> (b, v)
+        y = Conv (c, w)""",
+    ),
+}
+
+
+@pytest.mark.parametrize("name", CHAINS)
+def test_layers_that_run_by_bands(name, tmp_path, monkeypatch):
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
+    model = network(4, *CHAINS[name])
+    compiled = [weft.compile(model.SerializeToString(), threads=count) for count in (1, 2)]
+    for batch, height, width in [(1, 3, 4), (1, 1601, 21), (3, 613, 33), (26, 5, 40)]:
+        x = floats(batch, 4, height, width)
+        first, second = (each(x) for each in compiled)
+        assert_same(first, on_peer(model, {"x": x})[0], atol=2e-5)
+        assert_array_equal(second, first)
+
+
 def test_a_lone_pool_of_bytes():
     model = parsed("""g (int8[n, 33, h, w] x) => (int8[?, ?, ?, ?] y) {
         y = MaxPool <kernel_shape = [3, 3], ceil_mode = 1> (x)

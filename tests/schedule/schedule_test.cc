@@ -261,7 +261,9 @@ TEST_F(ScheduleTest, ConvolutionsByWinogradsMethod) {
 }
 
 TEST_F(ScheduleTest, LinesOfTapsAndDilationsByWinogradsMethod) {
-  constexpr Tolerance kRounding = {.rtol = 0, .atol = 2e-4};
+  // The sizes of a sum's 224 terms add up to about 700, and this is 6 ε of
+  // that.
+  constexpr Tolerance kRounding = {.rtol = 0, .atol = 4.8e-4};
   struct Case {
     Dims input;
     int symbolic;

@@ -63,6 +63,9 @@ class BandBuilder {
   BandBuilder(List<Layer> chain, const Var& out) : chain_(chain), out_(out) {}
 
   Stmt Build(const Expr& band_height) {
+    for (const Layer& layer : chain_)
+      stmts_.insert(stmts_.end(), layer.call.checks.begin(),
+                    layer.call.checks.end());
     const Layer& last = chain_.back();
     const Expr& batch = last.image.extent;
     const Expr& lines = last.line.extent;

@@ -43,7 +43,6 @@ std::optional<KernelCall> KernelCall::Of(const Stmt& stmt,
       AsCallOf(call->args().back(), "empty") == nullptr ||
       std::ranges::count_if(kernel.params(), &Var::is_mutable) != 1 ||
       Contains<Checked>(kernel) || Contains<Call>(kernel) ||
-      Contains<Assert>(kernel) ||
       !StructuralEqual(stmt.As<Let>().var().type(),
                        call->args().back().type())) {
     return std::nullopt;
@@ -60,7 +59,15 @@ std::optional<KernelCall> KernelCall::Of(const Stmt& stmt,
   }
   const auto replacements = BindParameters(kernel, args);
   if (!replacements) return std::nullopt;
-  opened.body = Instantiate(kernel.body(), *replacements);
+  const Stmt body = Instantiate(kernel.body(), *replacements);
+  std::vector<Stmt> work;
+  for (const Stmt& each : StatementsOf(body)) {
+    const bool can_fail = Contains<Assert>(each);
+    if (can_fail && (Contains<Load>(each) || Contains<Store>(each)))
+      return std::nullopt;
+    (can_fail ? opened.checks : work).push_back(each);
+  }
+  opened.body = Sequence(work);
   return opened;
 }
 

@@ -25,7 +25,7 @@ struct ElementNest {
 
 struct KernelCall {
   // Nothing unless `stmt` binds what a generated kernel fills, and that kernel
-  // cannot fail.
+  // can fail only for its sizes.
   static std::optional<KernelCall> Of(const Stmt& stmt, const Module& module);
 
   bool IsConstant(const Expr& buffer) const;
@@ -36,6 +36,8 @@ struct KernelCall {
   Stmt body;
   std::vector<std::pair<Var, Expr>> literals;
   std::vector<Expr> constants;
+  // The kernel's assertions about sizes, which `body` lacks.
+  std::vector<Stmt> checks = {};
 };
 
 }  // namespace weft

@@ -64,7 +64,7 @@ bool ReadsOnlyAt(const RowStage& stage, const Var& operand, size_t axes) {
 std::optional<RowStage> RowStage::Of(const Stmt& stmt, const Module& module) {
   const std::optional<KernelCall> call = KernelCall::Of(stmt, module);
   const std::optional<ElementNest> nest =
-      call ? ElementNest::Of(call->body) : std::nullopt;
+      call && call->checks.empty() ? ElementNest::Of(call->body) : std::nullopt;
   if (!nest || nest->store().buffer() != call->result) return std::nullopt;
   const List<Expr> indices = nest->store().indices();
   if (indices.size() < 2) return std::nullopt;
