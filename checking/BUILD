@@ -16,7 +16,6 @@ cc_library(
         "//runtime/numbers:compare",
         "//third_party:absl",
         "//transforms:pass_manager",
-        "//transforms:registry",
     ],
 )
 

@@ -7,9 +7,9 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_split.h"
+#include "driver/compile.h"
 #include "driver/target_names.h"
 #include "runtime/status_macros.h"
-#include "transforms/registry.h"
 
 namespace weft {
 namespace {
@@ -59,7 +59,7 @@ absl::StatusOr<PassesDirective> ParsePasses(std::string_view text, Span span) {
       absl::StripAsciiWhitespace(text.substr(0, text.find("//"))));
   const Span start = LiteralReader(text, span).Here();
   if (list.empty()) return ErrorAt(start, "expected a list of passes");
-  absl::StatusOr<Pipeline> pipeline = ParsePipeline(list, AllPasses());
+  absl::StatusOr<Pipeline> pipeline = ParsePipeline(list, CompileOptions());
   if (!pipeline.ok()) return Locate(pipeline.status(), start);
   return PassesDirective{list, *std::move(pipeline)};
 }

@@ -79,20 +79,51 @@ cc_library(
 )
 
 cc_library(
+    name = "chosen_passes",
+    srcs = ["chosen_passes.cc"],
+    hdrs = ["chosen_passes.h"],
+    deps = [
+        ":options",
+        "//runtime:status_macros",
+        "//third_party:absl",
+        "//transforms:registry",
+    ],
+)
+
+cc_library(
+    name = "undone_work",
+    srcs = ["undone_work.cc"],
+    hdrs = ["undone_work.h"],
+    deps = [
+        "//ir:module",
+        "//ir:op",
+        "//ir:visitor",
+        "//ir:walk",
+        "//third_party:absl",
+        "//transforms/graph:outline",
+    ],
+)
+
+cc_library(
     name = "compile",
     srcs = ["compile.cc"],
     hdrs = ["compile.h"],
     deps = [
         ":backends",
+        ":chosen_passes",
         ":interface",
         ":options",
         ":pipeline",
+        ":undone_work",
+        "//analysis:expanded_size",
+        "//analysis:verifier",
         "//backends/host:compile_host",
         "//backends/host:program_compiler",
         "//backends/llvm:jit",
         "//interp:interpreter",
         "//interp:options",
         "//ir:module",
+        "//ir:structural",
         "//ir/text:printer",
         "//runtime:status_macros",
         "//runtime:value",
@@ -232,6 +263,7 @@ cc_library(
         "//runtime:status_macros",
         "//runtime/library:open_library",
         "//third_party:absl",
+        "//transforms:registry",
     ],
 )
 

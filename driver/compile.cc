@@ -1,14 +1,22 @@
 #include "driver/compile.h"
 
+#include <algorithm>
 #include <utility>
 #include <vector>
 
+#include "absl/functional/function_ref.h"
+#include "absl/strings/str_cat.h"
+#include "analysis/expanded_size.h"
+#include "analysis/verifier.h"
 #include "backends/host/compile_host.h"
 #include "backends/host/program_compiler.h"
 #include "backends/llvm/jit.h"
 #include "driver/backends.h"
+#include "driver/chosen_passes.h"
 #include "driver/interface.h"
+#include "driver/undone_work.h"
 #include "interp/interpreter.h"
+#include "ir/structural.h"
 #include "ir/text/printer.h"
 #include "runtime/machine/context_pool.h"
 #include "runtime/machine/gather_weights.h"
@@ -51,28 +59,54 @@ absl::StatusOr<PassContext> ContextFor(const Backend& backend,
       .on_report = options.on_report};
 }
 
-absl::Status RunPasses(std::string_view passes, Module& module,
-                       const Backend& backend, const CompileOptions& options) {
-  WEFT_ASSIGN_OR_RETURN(const PassContext context,
-                        ContextFor(backend, options));
-  WEFT_ASSIGN_OR_RETURN(const Pipeline pipeline,
-                        ParsePipeline(passes, AllPasses()));
-  return RunPipeline(pipeline, module, context, options.pipeline);
-}
-
-absl::Status LowerTo(Stage stage, Module& module, const Backend& backend,
-                     const CompileOptions& options) {
+absl::StatusOr<ChosenPasses> Choose(std::string_view passes,
+                                    const Backend& backend,
+                                    const CompileOptions& options) {
   WEFT_ASSIGN_OR_RETURN(const std::optional<GroupLimits> groups,
                         backend.Groups());
-  WEFT_RETURN_IF_ERROR(NarrowWeights(module, options.weights));
-  return RunPasses(PassesTo(stage, options.optimize, groups), module, backend,
-                   options);
+  return ChosenPasses::Parse(passes, options, groups);
 }
 
 absl::Status CheckHasEntry(const Module& module, std::string_view entry) {
   return module.Find(entry) != nullptr
              ? absl::OkStatus()
              : ErrorAt(Span(), "there is no function @", entry);
+}
+
+// `after_added_pass` follows each pass that the default pipeline lacks.
+absl::Status LowerTo(
+    Stage stage, Module& module, const Backend& backend,
+    const CompileOptions& options,
+    absl::FunctionRef<absl::Status()> after_added_pass = absl::OkStatus) {
+  WEFT_ASSIGN_OR_RETURN(const ChosenPasses chosen,
+                        Choose(options.passes, backend, options));
+  WEFT_ASSIGN_OR_RETURN(const Pipeline pipeline, chosen.To(stage));
+  WEFT_ASSIGN_OR_RETURN(const PassContext context,
+                        ContextFor(backend, options));
+  WEFT_RETURN_IF_ERROR(NarrowWeights(module, options.weights));
+  std::optional<UndoneWork> undone;
+  if (options.on_warning) undone.emplace(module, options.passes != "default");
+  for (const PipelineStep& step : pipeline) {
+    const std::string_view name = step.pass.name;
+    WEFT_RETURN_IF_ERROR(
+        RunPipeline({step}, module, context, options.pipeline));
+    if (chosen.IsAdded(name)) {
+      // The passes that follow take its result on trust.
+      absl::Status status = Verify(module);
+      if (status.ok()) status = after_added_pass();
+      if (!status.ok()) {
+        return absl::InternalError(absl::StrCat(
+            "the pass `", name, "` broke the module: ", status.message()));
+      }
+      WEFT_RETURN_IF_ERROR(CheckExpandedSize(module));
+    }
+    if (undone) {
+      std::ranges::for_each(
+          undone->AfterPass(name, chosen.IsAdded(name), module),
+          options.on_warning);
+    }
+  }
+  return absl::OkStatus();
 }
 
 // `module` has been through all the passes. The interface is left empty.
@@ -94,7 +128,15 @@ absl::StatusOr<Image> CompileWith(const Backend& backend, Module module,
   WEFT_RETURN_IF_ERROR(CheckHasEntry(module, entry));
   internal::KeepOnlyEntry(module, entry);
   Interface interface = DescribeInterface(*module.Find(entry));
-  WEFT_RETURN_IF_ERROR(LowerTo(Stage::kCfg, module, backend, options));
+  Type signature = module.Find(entry)->type();
+  WEFT_RETURN_IF_ERROR(LowerTo(Stage::kCfg, module, backend, options, [&] {
+    WEFT_RETURN_IF_ERROR(CheckHasEntry(module, entry));
+    // A pass such as `bind-symbols` changes what the entry takes.
+    const Function& now = *module.Find(entry);
+    if (!StructuralEqual(std::exchange(signature, now.type()), now.type()))
+      interface = DescribeInterface(now);
+    return absl::OkStatus();
+  }));
   WEFT_ASSIGN_OR_RETURN(Image image,
                         GenerateImage(module, entry, backend, options));
   image.interface = std::move(interface);
@@ -137,9 +179,17 @@ absl::StatusOr<std::unique_ptr<Executable>> Pooled(absl::StatusOr<Model> model,
 
 absl::StatusOr<std::string> PassesTo(Stage stage,
                                      const CompileOptions& options) {
-  WEFT_ASSIGN_OR_RETURN(const std::optional<GroupLimits> groups,
-                        BackendFor(options)->Groups());
-  return PassesTo(stage, options.optimize, groups);
+  WEFT_ASSIGN_OR_RETURN(const ChosenPasses chosen,
+                        Choose(options.passes, *BackendFor(options), options));
+  WEFT_ASSIGN_OR_RETURN(const Pipeline pipeline, chosen.To(stage));
+  return PrintPipeline(pipeline);
+}
+
+absl::StatusOr<Pipeline> ParsePipeline(std::string_view text,
+                                       const CompileOptions& options) {
+  WEFT_ASSIGN_OR_RETURN(const ChosenPasses chosen,
+                        Choose(text, *BackendFor(options), options));
+  return chosen.steps();
 }
 
 absl::StatusOr<PassContext> MakePassContext(const CompileOptions& options) {
@@ -175,6 +225,11 @@ namespace internal {
 absl::Status PrepareToInterpret(Module& module, std::string_view entry,
                                 const CompileOptions& options) {
   WEFT_RETURN_IF_ERROR(CheckHasEntry(module, entry));
+  if (options.passes != "default") {
+    WEFT_RETURN_IF_ERROR(
+        LowerTo(Stage::kCfg, module, *BackendFor(options), options));
+    return CheckHasEntry(module, entry);
+  }
   WEFT_RETURN_IF_ERROR(NarrowWeights(module, options.weights));
   return WidenFloats(module, {.strict_fp = options.strict_fp});
 }
@@ -222,8 +277,10 @@ absl::StatusOr<std::unique_ptr<Context>> CompileWithPlainPasses(
   CompileOptions on_cpu = options;
   on_cpu.target = Target::kCpu;
   KeepOnlyEntry(module, entry);
-  WEFT_RETURN_IF_ERROR(RunPasses(PassesTo(Stage::kCfg, /*optimize=*/false),
-                                 module, *BackendFor(on_cpu), on_cpu));
+  WEFT_ASSIGN_OR_RETURN(const PassContext context, MakePassContext(on_cpu));
+  WEFT_RETURN_IF_ERROR(RunPipeline(
+      *ParsePipeline(PassesTo(Stage::kCfg, /*optimize=*/false), AllPasses()),
+      module, context, on_cpu.pipeline));
   return Link(module, entry, on_cpu);
 }
 

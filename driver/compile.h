@@ -26,6 +26,10 @@ namespace weft {
 absl::StatusOr<std::string> PassesTo(Stage stage,
                                      const CompileOptions& options);
 
+// Reads a list of passes, in which `default` is that of these options.
+absl::StatusOr<Pipeline> ParsePipeline(std::string_view text,
+                                       const CompileOptions& options);
+
 absl::StatusOr<PassContext> MakePassContext(const CompileOptions& options);
 
 // `entry` names a func or a kernel. Move the module in, so that weights which

@@ -23,6 +23,7 @@
 #include "runtime/seeds.h"
 #include "runtime/state.h"
 #include "runtime/status_macros.h"
+#include "transforms/registry.h"
 
 namespace weft {
 namespace {
@@ -65,6 +66,7 @@ absl::StatusOr<std::string> RecipeOf(const ModelSource& source,
   absl::StrAppend(&recipe, "\n", options.strict_fp, options.optimize,
                   static_cast<int>(options.weights), " ", source.entry.size(),
                   ":", source.entry);
+  absl::StrAppend(&recipe, " ", options.passes.size(), ":", options.passes);
   for (const auto& [name, size] : source.dims)
     absl::StrAppend(&recipe, " ", name.size(), ":", name, "=", size);
   for (const auto& [name, tensor] : source.constants)
@@ -91,6 +93,20 @@ absl::StatusOr<std::string> RecipeOf(const ModelSource& source,
   return recipe;
 }
 
+// Nothing tells whether the code of a user's pass has changed.
+absl::StatusOr<bool> MayCache(const ModelSource& source,
+                              const CompileOptions& options) {
+  if (options.cache_folder.empty() || options.target == Target::kInterp ||
+      source.path == "-")
+    return false;
+  if (options.passes == "default") return true;
+  WEFT_ASSIGN_OR_RETURN(const Pipeline pipeline,
+                        ParsePipeline(options.passes, options));
+  return std::ranges::all_of(pipeline, [](const PipelineStep& step) {
+    return IsBuiltInPass(step.pass.name);
+  });
+}
+
 absl::StatusOr<OpenedModel> OpenCompiled(const ModelSource& source,
                                          const CompileOptions& options) {
   if (!source.entry.empty() || !source.dims.empty() || !source.shapes.empty() ||
@@ -111,8 +127,8 @@ absl::StatusOr<OpenedModel> CompileSource(const ModelSource& source,
                                           const CompileOptions& options,
                                           const BeforeReading& before_reading) {
   std::optional<CacheEntry> cached;
-  if (!options.cache_folder.empty() && options.target != Target::kInterp &&
-      source.path != "-") {
+  WEFT_ASSIGN_OR_RETURN(const bool may_cache, MayCache(source, options));
+  if (may_cache) {
     WEFT_ASSIGN_OR_RETURN(const std::string recipe, RecipeOf(source, options));
     cached.emplace(options.cache_folder + "/compiled", source.path,
                    source.bytes, recipe);
@@ -147,6 +163,7 @@ CompileVariant CompilerOfVariants(CompileOptions options) {
   options.pipeline.after_pass = nullptr;
   options.on_remark = nullptr;
   options.on_report = nullptr;
+  options.on_warning = nullptr;
   return
       [options](const OnnxSource& source, const BeforeReading& before_reading)
           -> absl::StatusOr<std::shared_ptr<const Model>> {
@@ -176,6 +193,10 @@ absl::StatusOr<OpenedModel> OpenModel(const ModelSource& source,
       options.weights != WeightFormat::kAsStored) {
     return absl::InvalidArgumentError(
         absl::StrCat(source.path, " is compiled, so its weights are settled"));
+  }
+  if (format == ModelFormat::kLibrary && options.passes != "default") {
+    return absl::InvalidArgumentError(absl::StrCat(
+        source.path, " is compiled, so no pass can run; give its model"));
   }
   if (format == ModelFormat::kLibrary) return OpenCompiled(source, options);
   WEFT_ASSIGN_OR_RETURN(OpenedModel opened,

@@ -7,6 +7,7 @@
 #include <functional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "backends/opencl/options.h"
 #include "driver/pipeline.h"
@@ -38,6 +39,12 @@ struct CompileOptions {
   uint64_t cache_bytes = uint64_t{4} << 30;
   // Any other format changes the results.
   WeightFormat weights = WeightFormat::kAsStored;
+  // Such as "mine, default" or "default(after fuse-ops: mine, skip cse)".
+  std::string passes = "default";
+  // What `passes` may name beside the registered passes.
+  std::vector<Pass> own_passes = {};
+  // Told when a pass undoes what the user asked for. It may be absent.
+  std::function<void(std::string_view)> on_warning = nullptr;
 };
 
 }  // namespace weft

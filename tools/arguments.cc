@@ -51,10 +51,10 @@ std::pair<std::string, std::string> SplitAtEquals(const std::string& flag,
   return {text.substr(0, equals), text.substr(equals + 1)};
 }
 
-Pipeline ParsePasses(const std::string& flag, const std::string& text) {
-  absl::StatusOr<Pipeline> pipeline = ParsePipeline(text, AllPasses());
-  if (pipeline.ok()) return *std::move(pipeline);
-  throw CLI::ValidationError(flag, std::string(pipeline.status().message()));
+template <class T>
+T ValueOrThrow(const std::string& flag, absl::StatusOr<T> value) {
+  if (value.ok()) return *std::move(value);
+  throw CLI::ValidationError(flag, std::string(value.status().message()));
 }
 
 class ArgumentParser {
@@ -73,7 +73,13 @@ class ArgumentParser {
     AddBench();
     AddReduce();
     AddFuzz();
-    Add(Command::kPasses, "passes", "List the passes", "  weft passes");
+    Add(Command::kPasses, "passes", "List the passes, or write a pipeline out",
+        "  weft passes\n"
+        "  weft passes default --target opencl\n"
+        "  weft passes 'default(skip cse, after lower-ops: simplify)'");
+    Once("LIST", "", "A list of passes, in which `default` may stand",
+         [this](const std::string& list) { passes_ = list; });
+    AddCompilerFlags();
     Add(Command::kDevices, "devices", "List the OpenCL devices",
         "  weft devices");
     Add(Command::kOps, "ops", "List the tensor ops", "  weft ops");
@@ -85,6 +91,9 @@ class ArgumentParser {
       int argc, const char* const* argv) && {
     try {
       app_.parse(argc, argv);
+      if (out_.targets.empty() && out_.stage == Stage::kOpenCl)
+        out_.options.target = Target::kOpenCl;
+      if (passes_) ReadPasses(*passes_);
     } catch (const CLI::CallForHelp&) {
       return HelpText{app_.help()};
     } catch (const CLI::CallForVersion& version) {
@@ -107,8 +116,6 @@ class ArgumentParser {
       }
       out_.options.target = Target::kInterp;
     }
-    if (out_.targets.empty() && out_.stage == Stage::kOpenCl)
-      out_.options.target = Target::kOpenCl;
     if (out_.command == Command::kCheck && out_.targets.empty()) {
       out_.targets = {Target::kInterp, Target::kCpu};
       if (!opencl::AllDevices().empty())
@@ -220,10 +227,23 @@ class ArgumentParser {
                    setting(&Tolerance::atol))};
   }
 
-  void AddPasses(const char* help) {
-    Once("--passes", "LIST", help, [this](const std::string& list) {
-      out_.passes = ParsePasses("--passes", list);
-    });
+  void AddPasses(
+      const char* help =
+          "The pipeline, such as 'mine, default' or 'default(skip cse)'") {
+    Once("--passes", "LIST", help,
+         [this](const std::string& list) { passes_ = list; });
+  }
+
+  // What `default` means depends on the other flags.
+  void ReadPasses(const std::string& list) {
+    out_.passes = ValueOrThrow("--passes", ParsePipeline(list, out_.options));
+    if (out_.command != Command::kRun && out_.command != Command::kBench &&
+        out_.command != Command::kCompile)
+      return;
+    out_.options.passes = list;
+    const bool stops_early = out_.command == Command::kCompile && !out_.library;
+    ValueOrThrow("--passes", PassesTo(stops_early ? out_.stage : Stage::kCfg,
+                                      out_.options));
   }
 
   void AddFile() {
@@ -404,7 +424,9 @@ class ArgumentParser {
     Repeated("--print-after", "PASS|all",
              "Print the IR to standard error after a pass",
              [this](const std::string& name) {
-               if (name != "all") ParsePasses("--print-after", name);
+               if (name != "all")
+                 ValueOrThrow("--print-after",
+                              ParsePipeline(name, AllPasses()));
                out_.print_after.push_back(name);
              })
         ->delimiter(',');
@@ -436,6 +458,7 @@ class ArgumentParser {
         "Interpret, and print each value that is bound or stored");
     command_->add_flag("--stop-at-nan", out_.options.interpreter.stops_at_nan,
                        "Interpret, and stop where the first NaN is made");
+    AddPasses();
     AddWeights();
     AddCompilerFlags();
   }
@@ -513,6 +536,7 @@ class ArgumentParser {
     });
     AddValidation();
     AddInputs(kInputToValidateOn)->needs("--validate");
+    AddPasses();
     AddPassReports();
     AddWeights();
     AddCompilerFlags();
@@ -536,6 +560,7 @@ class ArgumentParser {
            out_.chrome_trace = path;
            out_.profiles = true;
          });
+    AddPasses();
     AddWeights();
     AddCompilerFlags();
   }
@@ -584,6 +609,7 @@ class ArgumentParser {
   CLI::App app_{"Weft compiles tensor programs to native code.", "weft"};
   CLI::App* command_ = nullptr;
   Invocation out_;
+  std::optional<std::string> passes_;
   bool names_device_ = false;
   bool uses_cache_ = true;
 };

@@ -17,7 +17,7 @@ absl::Status ReduceCommand(const Invocation& invocation, Console& console);
 // Their reports tell of any failure, so the error has no message.
 absl::Status FuzzCommand(const Invocation& invocation, Console& console);
 absl::Status CheckCommand(const Invocation& invocation, Console& console);
-void ListPasses(Console& console);
+void ListPasses(const Invocation& invocation, Console& console);
 absl::Status ListDevices(Console& console);
 void ListOps(const Invocation& invocation, Console& console);
 

@@ -51,6 +51,9 @@ CompileOptions ReportingOptions(const Invocation& invocation,
   options.on_report = [&](std::string_view report) {
     console.Note(absl::StrCat(report, "\n"));
   };
+  options.on_warning = [&](std::string_view warning) {
+    console.Note(absl::StrCat("warning: ", warning, "\n"));
+  };
   options.pipeline.before_pass = [&](std::string_view pass) {
     console.SetActivity(pass);
   };
@@ -154,12 +157,18 @@ absl::Status CompileCommand(const Invocation& invocation, Console& console) {
   return absl::OkStatus();
 }
 
-void ListPasses(Console& console) {
+void ListPasses(const Invocation& invocation, Console& console) {
+  if (!invocation.passes.empty()) {
+    console.Print(absl::StrCat(PrintPipeline(invocation.passes), "\n"));
+    return;
+  }
   for (const Pass& pass : AllPasses()) {
+    std::vector<std::string_view> options = pass.options;
+    for (const auto& more : {pass.float_options, pass.string_options})
+      options.insert(options.end(), more.begin(), more.end());
     std::string usage(pass.name);
-    if (!pass.options.empty()) {
-      absl::StrAppend(&usage, "(", absl::StrJoin(pass.options, "=, "), "=)");
-    }
+    if (!options.empty())
+      absl::StrAppend(&usage, "(", absl::StrJoin(options, "=, "), "=)");
     console.Print(
         absl::StrFormat("%-26s %s\n", usage, std::string(pass.summary)));
   }

@@ -62,6 +62,11 @@ CompileOptions ProgressOptions(const Invocation& invocation, Console& console) {
       console.Note(absl::StrCat(line, "\n"));
     };
   }
+  if (options.passes != "default") {
+    options.on_warning = [&](std::string_view warning) {
+      console.Note(absl::StrCat("warning: ", warning, "\n"));
+    };
+  }
   options.pipeline.before_pass = [&](std::string_view pass) {
     console.SetActivity(absl::StrCat("compiling: ", pass));
   };

@@ -57,6 +57,7 @@ absl::Status ReportWeightLoss(const Module& module,
 ValidationOptions ValidationOfCompiling(const Invocation& invocation,
                                         Stage stage) {
   if (invocation.options.target == Target::kInterp &&
+      invocation.options.passes == "default" &&
       invocation.command != Command::kCompile) {
     return {.pipeline = {}, .compile = invocation.options};
   }

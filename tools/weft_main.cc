@@ -48,7 +48,7 @@ absl::Status Execute(const Invocation& invocation, Console& console) {
     case Command::kFuzz:
       return FuzzCommand(invocation, console);
     case Command::kPasses:
-      ListPasses(console);
+      ListPasses(invocation, console);
       break;
     case Command::kDevices:
       return ListDevices(console);

@@ -18,7 +18,10 @@ cc_library(
 
 cc_library(
     name = "pass_manager",
-    srcs = ["pass_manager.cc"],
+    srcs = [
+        "pass_manager.cc",
+        "pipeline_text.cc",
+    ],
     hdrs = ["pass_manager.h"],
     deps = [
         ":pass",

@@ -54,8 +54,14 @@ struct PassContext {
   }
 };
 
-// The options of `name(factor=4, sizes=[2, 2])`. A number is a list of one.
-using PassOptions = std::map<std::string, std::vector<int64_t>, std::less<>>;
+// The options of `name(factor=4, sizes=[2, 2], scale=0.5, mode="fast")`. The
+// map itself has the integers, where a number is a list of one.
+struct PassOptions : std::map<std::string, std::vector<int64_t>, std::less<>> {
+  using map::map;
+
+  std::map<std::string, double, std::less<>> floats;
+  std::map<std::string, std::string, std::less<>> strings;
+};
 
 struct Pass {
   using Run = std::function<absl::Status(Module&, const PassContext&,
@@ -68,8 +74,10 @@ struct Pass {
   std::string_view summary;
   // After an error, the module is unusable. Copies of it are unharmed.
   Run run;
-  // The names of the options that it accepts.
+  // The names of the options that take integers, a float and a string.
   std::vector<std::string_view> options = {};
+  std::vector<std::string_view> float_options = {};
+  std::vector<std::string_view> string_options = {};
 };
 
 namespace internal {

@@ -4,6 +4,7 @@
 #define WEFT_TRANSFORMS_PASS_MANAGER_H_
 
 #include <functional>
+#include <string>
 #include <string_view>
 #include <vector>
 
@@ -29,8 +30,15 @@ struct PipelineOptions {
 };
 
 // Reads a list such as "tile(sizes=[2, 2]), simplify", which may be empty. The
-// error for an unknown pass suggests a near name.
-absl::StatusOr<Pipeline> ParsePipeline(std::string_view text, List<Pass> known);
+// error for an unknown pass suggests a near name. If `defaults` is given, the
+// list may name it, and edit it:
+//
+//   mine, default(skip cse, after fuse-ops: other, replace schedule: third)
+absl::StatusOr<Pipeline> ParsePipeline(std::string_view text, List<Pass> known,
+                                       const Pipeline* defaults = nullptr);
+
+// As `ParsePipeline` reads it.
+std::string PrintPipeline(const Pipeline& pipeline);
 
 // After an error, `module` is unusable.
 absl::Status RunPipeline(const Pipeline& pipeline, Module& module,

@@ -66,8 +66,8 @@ Pass::Run AfterAffineMaps(Pass::Run run) {
   };
 }
 
-std::vector<Pass>& Registry() {
-  static auto* const passes = new std::vector<Pass>{
+const std::vector<Pass>& BuiltInPasses() {
+  static const auto* const passes = new std::vector<Pass>{
       {"bind-symbols",
        "Give shape symbols of the public functions fixed values",
        BindSymbolsPass,
@@ -235,9 +235,18 @@ std::vector<Pass>& Registry() {
   return *passes;
 }
 
+std::vector<Pass>& Registry() {
+  static auto* const passes = new std::vector<Pass>(BuiltInPasses());
+  return *passes;
+}
+
 }  // namespace
 
 List<Pass> AllPasses() { return Registry(); }
+
+bool IsBuiltInPass(std::string_view name) {
+  return std::ranges::count(BuiltInPasses(), name, &Pass::name) > 0;
+}
 
 absl::Status RegisterPass(Pass pass) {
   const auto is_in_names = [](char c) {
@@ -247,7 +256,8 @@ absl::Status RegisterPass(Pass pass) {
     return ErrorAt(Span(),
                    "a pass is named by letters, digits, - and _, unlike `",
                    pass.name, "`");
-  if (std::ranges::count(Registry(), pass.name, &Pass::name) > 0)
+  if (pass.name == "default" ||
+      std::ranges::count(Registry(), pass.name, &Pass::name) > 0)
     return ErrorAt(Span(), "there is already a pass `", pass.name, "`");
   Registry().push_back(std::move(pass));
   return absl::OkStatus();

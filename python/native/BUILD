@@ -61,6 +61,7 @@ cc_library(
         "//third_party:pybind11",
         "//tools:version",
         "//tools:weft_main",
+        "//transforms:pass",
         "//transforms:registry",
         "//transforms/rewrite:graph_pattern",
         "//transforms/rewrite:greedy",

@@ -15,6 +15,10 @@ void BindTraversals(py::module_& module);
 void BindPipelines(py::module_& module);
 void BindArrays(py::module_& module);
 void BindModels(py::module_& module);
+void BindAnalyses(py::module_& module);
+void BindSchedules(py::module_& module);
+void BindOps(py::module_& module);
+void BindExport(py::module_& module);
 
 }  // namespace weft::python
 

@@ -16,6 +16,7 @@
 #include "absl/container/fixed_array.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
+#include "driver/compile.h"
 #include "driver/inputs/input_remedy.h"
 #include "driver/load.h"
 #include "driver/model.h"
@@ -27,6 +28,7 @@
 #include "python/native/gil.h"
 #include "python/native/interruption.h"
 #include "python/native/node_object.h"
+#include "python/native/python_passes.h"
 #include "runtime/cancellation.h"
 #include "runtime/system/thread_pool.h"
 
@@ -257,6 +259,9 @@ CompileOptions ToCompileOptions(py::handle given) {
                             "`; choose f16, bf16, int8 or int4");
     options.weights = *format;
   }
+  options.passes = given.attr("passes").cast<std::string>();
+  if (options.passes != "default")
+    options.own_passes = AllPythonPasses(Checker::kCaller);
   if (given.attr("cache").cast<bool>())
     options.cache_folder = DefaultCacheFolder();
   if (const char* const limit = std::getenv("WEFT_CACHE_MEGABYTES");
@@ -277,6 +282,13 @@ std::unique_ptr<CallableModel> MakeWithoutGil(py::handle given,
   options.pipeline.before_pass = [&](std::string_view pass) {
     activity.Set(pass);
   };
+  if (options.passes != "default") {
+    options.on_warning = [](std::string_view warning) {
+      const py::gil_scoped_acquire acquired;
+      if (PyErr_WarnEx(PyExc_UserWarning, std::string(warning).c_str(), 1) != 0)
+        throw py::error_already_set();
+    };
+  }
   const WithoutGil released;
   return WithStack([&] {
     return std::make_unique<CallableModel>(make(options), options.threads);
@@ -422,6 +434,10 @@ void BindModels(py::module_& module) {
       RaiseIfError(ChangePorts(source, entry, wanted));
       return CompileModel(std::move(source), entry, options);
     });
+  });
+  module.def("expand_passes", [](py::handle given) {
+    const CompileOptions options = ToCompileOptions(given);
+    return PrintPipeline(ValueOrRaise(ParsePipeline(options.passes, options)));
   });
   module.def("restore_model", [](const py::bytes& bytes, py::handle given) {
     const std::string_view saved = bytes;

@@ -3,16 +3,11 @@
 
 #include <pybind11/stl.h>
 
-#include <deque>
 #include <string>
-#include <tuple>
 #include <utility>
 #include <vector>
 
-#include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
-#include "analysis/expanded_size.h"
-#include "analysis/verifier.h"
 #include "checking/validation/validate.h"
 #include "driver/compile.h"
 #include "driver/inputs/inputs.h"
@@ -22,6 +17,7 @@
 #include "python/native/bindings.h"
 #include "python/native/gil.h"
 #include "python/native/node_object.h"
+#include "python/native/python_passes.h"
 #include "runtime/system/thread_pool.h"
 #include "runtime/value_text.h"
 #include "tools/weft_main.h"
@@ -32,96 +28,30 @@ namespace {
 
 using Remarks = std::vector<std::pair<Span, std::string>>;
 
-// Who looks for faults in what a pass returns.
-enum class Checker : uint8_t { kPass, kValidator };
-
-class PythonPass {
- public:
-  // From a `weft.passes._Pass`.
-  PythonPass(py::handle described, Checker checker)
-      : name_(described.attr("name").cast<std::string>()),
-        summary_(described.attr("summary").cast<std::string>()),
-        options_(described.attr("options").cast<std::vector<std::string>>()),
-        run_(described.attr("run")),
-        checker_(checker) {}
-
-  // It borrows from this.
-  Pass AsPass() const {
-    return {name_,
-            summary_,
-            std::bind_front(&PythonPass::Run, this),
-            {options_.begin(), options_.end()}};
-  }
-
- private:
-  absl::Status Run(Module& module, const PassContext& context,
-                   const PassOptions& given) const {
-    Remarks remarks;
-    {
-      const py::gil_scoped_acquire acquired;
-      std::tie(module, remarks) = run_(module, context.strict_fp, given)
-                                      .cast<std::pair<Module, Remarks>>();
-    }
-    for (const auto& [span, text] : remarks) context.Remark(span, text);
-    // The passes that follow take this on trust.
-    const absl::Status status =
-        checker_ == Checker::kPass ? Verify(module) : absl::OkStatus();
-    if (status.ok()) return CheckExpandedSize(module);
-    return absl::InternalError(absl::StrCat(
-        "the pass `", name_, "` broke the module: ", status.message()));
-  }
-
-  std::string name_;
-  std::string summary_;
-  std::vector<std::string> options_;
-  py::object run_;
-  Checker checker_;
-};
-
-// Keeps Python's passes out of the registry, which other threads may be
-// reading.
-class MixedPipeline {
- public:
-  MixedPipeline(std::string_view text, const py::list& in_python,
-                Checker checker) {
-    std::vector<Pass> known;
-    for (const py::handle pass : in_python)
-      known.push_back(in_python_.emplace_back(pass, checker).AsPass());
-    known.insert(known.end(), AllPasses().begin(), AllPasses().end());
-    steps_ = ValueOrRaise(ParsePipeline(text, known));
-  }
-
-  const Pipeline& steps() const { return steps_; }
-
- private:
-  std::deque<PythonPass> in_python_;
-  Pipeline steps_;
-};
-
-CompileOptions OptionsForPasses(bool strict_fp) {
+CompileOptions OptionsForPasses(bool strict_fp, Checker checker) {
   CompileOptions options;
   options.threads = DefaultThreadCount();
   options.strict_fp = strict_fp;
+  options.own_passes = AllPythonPasses(checker);
   return options;
 }
 
 std::pair<Module, Remarks> RunNamedPasses(Module module,
                                           std::string_view passes,
-                                          const py::list& in_python,
                                           bool strict_fp) {
-  const MixedPipeline pipeline(passes, in_python, Checker::kPass);
+  CompileOptions options = OptionsForPasses(strict_fp, Checker::kPass);
+  const Pipeline pipeline = ValueOrRaise(ParsePipeline(passes, options));
   const WithoutGil released;
   RequireValid(module);
   Remarks remarks;
-  CompileOptions options = OptionsForPasses(strict_fp);
   options.on_remark = [&](Span span, std::string_view text) {
     remarks.emplace_back(span, text);
   };
   options.on_report = [&](std::string_view text) {
     remarks.emplace_back(Span(), text);
   };
-  RaiseIfError(RunPipeline(pipeline.steps(), module,
-                           ValueOrRaise(MakePassContext(options))));
+  RaiseIfError(
+      RunPipeline(pipeline, module, ValueOrRaise(MakePassContext(options))));
   return {std::move(module), std::move(remarks)};
 }
 
@@ -164,12 +94,13 @@ std::vector<Value> ArgumentsOf(const py::object& inputs, List<Var> params) {
 
 // `asked` is a `weft.passes._Validation`.
 py::tuple ValidatePasses(Module module, std::string_view passes,
-                         const py::list& in_python, py::handle asked) {
-  const MixedPipeline pipeline(passes, in_python, Checker::kValidator);
-  RequireValid(module);
+                         py::handle asked) {
+  const CompileOptions compile =
+      OptionsForPasses(asked.attr("strict_fp").cast<bool>(), Checker::kCaller);
   ValidationOptions options = {
-      .pipeline = pipeline.steps(),
-      .compile = OptionsForPasses(asked.attr("strict_fp").cast<bool>())};
+      .pipeline = ValueOrRaise(ParsePipeline(passes, compile)),
+      .compile = compile};
+  RequireValid(module);
   if (const py::object given = asked.attr("tolerance"); !given.is_none()) {
     const auto [rtol, atol] = given.cast<std::pair<double, double>>();
     options.tolerance = {.rtol = rtol, .atol = atol};
@@ -202,9 +133,7 @@ py::tuple ValidatePasses(Module module, std::string_view passes,
 
 // For the command, which knows only the registry.
 void RegisterForGood(py::handle described) {
-  static auto* const kept = new std::deque<PythonPass>;
-  RaiseIfError(
-      RegisterPass(kept->emplace_back(described, Checker::kPass).AsPass()));
+  RaiseIfError(RegisterPass(FromPython(described, Checker::kPass)));
 }
 
 std::vector<std::pair<std::string_view, std::string_view>> RegisteredPasses() {

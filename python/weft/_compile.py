@@ -57,6 +57,7 @@ def compile(
     cache: bool = True,
     weights: Literal["f16", "bf16", "int8", "int4"] | None = None,
     seed: int | None = None,
+    passes: str = "default",
 ) -> Model:
     """Compiles a model. The keywords from `entry` on are the flags of the `weft` command.
 
@@ -78,6 +79,7 @@ def compile(
         cache=cache,
         weights=weights,
         seed=seed,
+        passes=passes,
     )
     settings: dict[str, Any] = {
         "entry": entry or "",

@@ -17,6 +17,7 @@ class Options(NamedTuple):
     cache: bool
     weights: str | None
     seed: int | None
+    passes: str
 
 
 def checked_options(
@@ -30,7 +31,10 @@ def checked_options(
     cache: bool = True,
     weights: str | None = None,
     seed: int | None = None,
+    passes: str = "default",
 ) -> Options:
+    if not isinstance(passes, str):
+        raise TypeError('`passes` must be a str, such as "mine, default"')
     return Options(
         target=str(target),
         threads=None if threads is None else _checked_int(threads, 1, MOST_THREADS, "`threads`"),
@@ -41,6 +45,7 @@ def checked_options(
         cache=bool(cache),
         weights=None if weights is None else str(weights),
         seed=checked_seed(seed),
+        passes=passes,
     )
 
 

@@ -3,24 +3,24 @@
 import math
 import re
 from collections.abc import Callable, Mapping, Sequence
-from typing import NamedTuple, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 from weft import _native
 from weft._errors import Error, InconclusiveError
-from weft._options import checked_dims
+from weft._options import checked_dims, checked_options
 from weft.ir import Function, Module, Span
 
-__all__ = ["Context", "Report", "register", "run", "summaries", "validate"]
+__all__ = ["Context", "Report", "expand", "register", "run", "summaries", "validate"]
 
 
 class Context:
     """What a pass is handed beside the module."""
 
-    def __init__(self, strict_fp: bool, options: Mapping[str, list[int]]) -> None:
+    def __init__(self, strict_fp: bool, options: Mapping[str, Any]) -> None:
         self.strict_fp = strict_fp
         """Whether the pass must keep the result of every float operation."""
         self.options = options
-        """Those of `name(factor=4, sizes=[2, 2])`. A number is a list of one."""
+        """Those that were given, as in `name(sizes=[2, 2], scale=0.5)`, in their declared types."""
         self._remarks: list[tuple[Span, str]] = []
 
     def remark(self, span: Span, text: str) -> None:
@@ -45,12 +45,29 @@ _EditT = TypeVar("_EditT", bound=_Edit)
 class _Pass(NamedTuple):
     name: str
     summary: str
-    options: tuple[str, ...]
+    options: dict[str, type]
     edit: _Edit
 
+    @property
+    def integers(self) -> list[str]:
+        return [name for name, kind in self.options.items() if kind in (int, list)]
+
+    @property
+    def floats(self) -> list[str]:
+        return [name for name, kind in self.options.items() if kind is float]
+
+    @property
+    def strings(self) -> list[str]:
+        return [name for name, kind in self.options.items() if kind is str]
+
     def run(
-        self, functions: Mapping[str, Function], strict_fp: bool, options: dict[str, list[int]]
+        self, functions: Mapping[str, Function], strict_fp: bool, options: dict[str, Any]
     ) -> tuple[Module, list[tuple[Span, str]]]:
+        for name, value in options.items():
+            if self.options.get(name) is int:
+                if len(value) != 1:
+                    raise Error(f"the option `{name}` of `{self.name}` takes one integer")
+                options[name] = value[0]
         context = Context(strict_fp, options)
         result = self.edit(Module(functions), context)
         if not isinstance(result, Module):
@@ -72,22 +89,30 @@ _in_python: dict[str, _Pass] = {}
 _offered_to_command: dict[str, _Pass] = {}
 
 
-def register(name: str, *, options: Sequence[str] = ()) -> Callable[[_EditT], _EditT]:
+def register(
+    name: str, *, options: Sequence[str] | Mapping[str, type] = ()
+) -> Callable[[_EditT], _EditT]:
     """Decorates a function from a module and a `Context` to a module, making it the pass `name`.
 
     The first line of its docstring is the summary. It replaces any Python pass of that name.
+    `options` maps each option to `int`, `float`, `str`, or `list` for a list of integers. Bare
+    names are all lists.
     """
     if isinstance(options, str):
         raise TypeError("`options` must be a list of names")
+    kinds = dict(options) if isinstance(options, Mapping) else dict.fromkeys(options, list)
+    for word, kind in kinds.items():
+        if kind not in (int, float, str, list):
+            raise TypeError(f"the option `{word}` must be of int, float, str or list")
     for word in (name, *options):
         if not re.fullmatch(r"[A-Za-z0-9_-]+", word):
             raise ValueError(f"a name has only letters, digits, - and _, unlike `{word}`")
-    if name in _BUILT_IN:
+    if name in _BUILT_IN or name == "default":
         raise ValueError(f"Weft already has a pass `{name}`")
 
     def decorate(edit: _EditT) -> _EditT:
         summary = (edit.__doc__ or "").strip().partition("\n")[0]
-        _in_python[name] = _Pass(name, summary, tuple(options), edit)
+        _in_python[name] = _Pass(name, summary, kinds, edit)
         return edit
 
     return decorate
@@ -98,6 +123,11 @@ def summaries() -> dict[str, str]:
     return _BUILT_IN | {name: each.summary for name, each in _in_python.items()}
 
 
+def expand(pipeline: str = "default", **options: Any) -> str:
+    """Writes a list of passes out, as `weft.compile` would run it under those options."""
+    return _native.expand_passes(checked_options(passes=pipeline, **options))
+
+
 def run(
     module: Module,
     pipeline: str,
@@ -106,7 +136,7 @@ def run(
     on_remark: Callable[[Span, str], object] | None = None,
 ) -> Module:
     """Runs a list of passes, such as `"tile(sizes=[2]), simplify"`."""
-    functions, remarks = _native.run_passes(module, pipeline, [*_in_python.values()], strict_fp)
+    functions, remarks = _native.run_passes(module, pipeline, strict_fp)
     if on_remark is not None:
         for span, text in remarks:
             on_remark(span, text)
@@ -142,9 +172,7 @@ def validate(
         tolerance=None if rtol is None and atol is None else (float(rtol or 0), float(atol or 0)),
         strict_fp=bool(strict_fp),
     )
-    functions, compared, not_compared, inconclusive = _native.validate(
-        module, pipeline, [*_in_python.values()], asked
-    )
+    functions, compared, not_compared, inconclusive = _native.validate(module, pipeline, asked)
     if inconclusive:
         raise InconclusiveError(f"validation is inconclusive: {inconclusive}")
     return Report(Module(functions), compared, not_compared)
