@@ -206,6 +206,7 @@ cc_library(
         "//ir:nodes",
         "//ir:structural",
         "//ir:walk",
+        "//third_party:absl",
         "//transforms/rewrite:rewrite_with_facts",
     ],
 )

@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "absl/container/flat_hash_set.h"
 #include "analysis/facts.h"
 #include "ir/arithmetic.h"
 #include "ir/module.h"
@@ -19,14 +20,19 @@ bool DividesBySymbol(const Binary& binary) {
           binary.op() == BinaryOp::kFloorMod);
 }
 
-Expr Marked(const Expr& operand, Facts& facts) {
+using ExprSet = absl::flat_hash_set<Expr, StructuralHasher, StructuralEquality>;
+
+// A proof that fails takes long, and unrolled code would repeat it many times.
+Expr Marked(const Expr& operand, Facts& facts, ExprSet& unproved) {
   const auto* binary = operand.TryAs<Binary>();
   const bool is_marked = operand.Is<IntConst>() ||
                          (binary != nullptr && binary->op() == BinaryOp::kMax &&
                           AsInt(binary->rhs()) == 0);
-  return !is_marked && facts.ProveLessOrEqual(Index(0), operand)
-             ? Binary(BinaryOp::kMax, operand, Index(0))
-             : operand;
+  if (is_marked || unproved.contains(operand)) return operand;
+  if (facts.ProveLessOrEqual(Index(0), operand))
+    return Binary(BinaryOp::kMax, operand, Index(0));
+  unproved.insert(operand);
+  return operand;
 }
 
 }  // namespace
@@ -38,12 +44,13 @@ Function MarkSigns(Function kernel) {
     return kernel;
   Facts facts;
   facts.LearnParameters(kernel);
+  ExprSet unproved;
   const Node body =
       RewriteWithFacts(kernel.body(), facts, [&](Node node) -> Node {
         const auto* binary = node.TryAs<Binary>();
         if (binary == nullptr || !DividesBySymbol(*binary)) return node;
-        return Binary(binary->op(), Marked(binary->lhs(), facts),
-                      Marked(binary->rhs(), facts));
+        return Binary(binary->op(), Marked(binary->lhs(), facts, unproved),
+                      Marked(binary->rhs(), facts, unproved));
       });
   if (!StructuralEqual(body, kernel.body())) kernel.set_body(body.As<Stmt>());
   return kernel;
