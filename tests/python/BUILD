@@ -22,6 +22,7 @@ DATA = {
     ],
     "onnxruntime_test": [],
     "passes_test": ["//examples/python"],
+    "pipeline_test": ["//examples:digits"],
     "products_test": [],
     "reload_test": [],
     "start_test": ["//examples:digits"],

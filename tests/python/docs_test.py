@@ -12,7 +12,9 @@ BLOCK = re.compile(r"^```python\n(.*?)^```", re.MULTILINE | re.DOTALL)
 PRINTED = re.compile(r"^ *print\(.*\)  # (.*)$", re.MULTILINE)
 
 
-@pytest.mark.parametrize("page", ["README.md", "docs/python.md", "docs/onnxruntime.md"])
+@pytest.mark.parametrize(
+    "page", ["README.md", "docs/python.md", "docs/onnxruntime.md", "docs/choosing-passes.md"]
+)
 def test_examples_print_what_they_say(page: str, capsys: pytest.CaptureFixture[str]) -> None:
     blocks = BLOCK.findall(Path(page).read_text())
     assert blocks
