@@ -14,8 +14,11 @@ cc_library(
     ]),
     deps = [
         "//analysis:expanded_size",
+        "//analysis:use_def",
         "//analysis:uses",
         "//analysis:verifier",
+        "//analysis/loops:dependences",
+        "//analysis/loops:surroundings",
         "//checking/validation:validate",
         "//driver:compile",
         "//driver:load",
@@ -43,6 +46,7 @@ cc_library(
         "//ir:visitor",
         "//ir:walk",
         "//ir/functors:hook_table",
+        "//ir/text:dot",
         "//ir/text:parser",
         "//ir/text:printer",
         "//ir/text:spelling",
@@ -65,6 +69,7 @@ cc_library(
         "//transforms:registry",
         "//transforms/rewrite:graph_pattern",
         "//transforms/rewrite:greedy",
+        "//transforms/simplify",
     ],
     alwayslink = True,
 )

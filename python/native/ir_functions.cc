@@ -4,15 +4,18 @@
 
 #include <bitset>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "analysis/verifier.h"
 #include "driver/load.h"
 #include "ir/arithmetic.h"
 #include "ir/free_variables.h"
+#include "ir/op.h"
 #include "ir/stack.h"
 #include "ir/structural.h"
 #include "ir/substitute.h"
+#include "ir/text/dot.h"
 #include "ir/text/parser.h"
 #include "ir/text/printer.h"
 #include "ir/type_inference.h"
@@ -56,6 +59,24 @@ Expr ApplyOperator(py::handle op, py::handle lhs, py::handle rhs) {
   return Arithmetic(ToBinaryOp(op), a, b);
 }
 
+// A number as a tensor of rank 0, as the parser makes it for `t * 2`.
+Constant NumberBeside(py::handle number, const Expr& tensor) {
+  const Expr value = ToNumber(number, tensor.dtype());
+  Tensor element = ValueOrRaise(Tensor::Allocate(value.dtype(), {}));
+  element.Set(0, value.Is<IntConst>()
+                     ? Scalar{.i = value.As<IntConst>().value()}
+                     : Scalar{.f = value.As<FloatConst>().value()});
+  return Constant(std::move(element));
+}
+
+// Each attribute that the op takes, with its default or None.
+py::dict AttributeDefaults(const Op& op) {
+  py::dict defaults;
+  for (const AttributeSpec& spec : op.definition().attributes)
+    defaults[py::cast(spec.name)] = Wrap(spec.default_value);
+  return defaults;
+}
+
 Node Respanned(const Node& node, Span span) {
   if (node.Is<Var>() || node.Is<ScalarType>()) {
     throw py::type_error(absl::StrCat("a copy of a ", node.info().name,
@@ -71,8 +92,10 @@ void BindSpan(py::module_& module) {
              return description.empty() ? Span() : Span::Named(description);
            }),
            py::arg("description") = "")
-      .def_property_readonly("location", &Span::Location)
-      .def_property_readonly("excerpt", &Span::Excerpt)
+      .def_property_readonly("location", &Span::Location,
+                             "As `file:line:column`, or the description.")
+      .def_property_readonly("excerpt", &Span::Excerpt,
+                             "The line of source, with the place marked.")
       .def("__bool__", &Span::known)
       .def("__str__", &Span::Location)
       .def("__repr__",
@@ -114,6 +137,8 @@ void BindIrFunctions(py::module_& module) {
              });
 
   module.def("apply_operator", &ApplyOperator);
+  module.def("number_beside", &NumberBeside);
+  module.def("attribute_defaults", &AttributeDefaults);
   module.def("implicit_symbols", [](const std::vector<Var>& params) {
     return ImplicitSymbols(params);
   });
@@ -140,6 +165,10 @@ void BindIrFunctions(py::module_& module) {
              [](const Module& source) { RaiseIfError(Verify(source)); });
   module.def("print_module", [](const Module& source, bool elides) {
     return Print(source, {.elide_constants = elides});
+  });
+  module.def("print_dot", [](const Module& source) {
+    RequireValid(source);
+    return PrintDot(source);
   });
 }
 

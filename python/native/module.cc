@@ -25,6 +25,7 @@ PYBIND11_MODULE(_native, module) {
   weft::python::BindNodeClasses(module);
   weft::python::BindIrFunctions(module);
   weft::python::BindGraphTools(module);
+  weft::python::BindAnalyses(module);
   weft::python::BindTraversals(module);
   weft::python::BindPipelines(module);
   weft::python::BindArrays(module);

@@ -192,11 +192,28 @@ PyObject* Construct(PyTypeObject* type, PyObject* positional, PyObject* named) {
   });
 }
 
+// The docstring of the attribute.
+const char* DescribeRole(const Member& member) {
+  if (member.slot == nullptr) return "Data of the node itself, and no child.";
+  switch (member.slot->role) {
+    case Role::kUse:
+      return "A use, which is evaluated once.";
+    case Role::kDefinition:
+      return "A definition, which is visible in what follows it.";
+    case Role::kRegion:
+      return "A scope of its own, which is evaluated any number of times.";
+    case Role::kAttribute:
+      return "A description, which is not evaluated.";
+  }
+  return nullptr;
+}
+
+// A kind that has methods of its own is in `bases` by its name.
 py::object MakeClass(Kind kind, const py::dict& bases) {
   const KindInfo& info = InfoOf(kind);
-  const std::string_view base = Holds(&ScalarArithmetic::Matches, kind)
-                                    ? "ScalarArithmetic"
-                                    : CategoryName(info.category);
+  std::string_view base = CategoryName(info.category);
+  if (Holds(&ScalarArithmetic::Matches, kind)) base = "ScalarArithmetic";
+  if (bases.contains(py::cast(info.name))) base = info.name;
   py::list names;
   for (const Member& member : MembersOf(kind)) names.append(member.name);
   const py::object type = py::type::of(py::type::of(names))(
@@ -205,8 +222,8 @@ py::object MakeClass(Kind kind, const py::dict& bases) {
                py::arg("__slots__") = py::tuple(),
                py::arg("__match_args__") = py::tuple(names)));
   for (Member& member : MembersOf(kind)) {
-    member.descriptor = {member.name.c_str(), &GetMember, nullptr, nullptr,
-                         &member};
+    member.descriptor = {member.name.c_str(), &GetMember, nullptr,
+                         DescribeRole(member), &member};
     type.attr(member.name.c_str()) =
         py::reinterpret_steal<py::object>(PyDescr_NewGetSet(
             reinterpret_cast<PyTypeObject*>(type.ptr()), &member.descriptor));

@@ -7,13 +7,20 @@
 
 #include "absl/container/flat_hash_map.h"
 #include "absl/strings/str_cat.h"
+#include "ir/arithmetic.h"
 
 namespace weft::python {
 namespace {
 
+// What `bool()` gives. A node's own object is true, so that `if load.predicate`
+// asks whether there is one. What an operator such as `<` returns is a second
+// object for its node, which is true or false only where that is known.
+enum class Truth : uint8_t { kTrue, kFalse, kUnknown };
+
 struct NodeObject {
   PyObject header;
   Node node;
+  Truth truth;
 };
 
 // All three are guarded by the GIL, and last as long as the process.
@@ -36,6 +43,67 @@ void Deallocate(PyObject* object) {
   PyTypeObject* const type = Py_TYPE(object);
   type->tp_free(object);
   Py_DECREF(type);
+}
+
+py::object NewObject(const Node& node, Truth truth) {
+  PyTypeObject* const type = classes[static_cast<size_t>(node.kind())];
+  auto object = py::reinterpret_steal<py::object>(type->tp_alloc(type, 0));
+  if (!object) throw py::error_already_set();
+  new (&HandleOf(object.ptr())) Node(node);
+  reinterpret_cast<NodeObject*>(object.ptr())->truth = truth;
+  return object;
+}
+
+int IsTrue(PyObject* object) {
+  const Truth truth = reinterpret_cast<NodeObject*>(object)->truth;
+  if (truth != Truth::kUnknown) return truth == Truth::kTrue ? 1 : 0;
+  PyErr_Format(PyExc_TypeError,
+               "%R is neither true nor false until the program runs. Join "
+               "conditions with &, | and ~, as in `(a < i) & (i < b)`; choose "
+               "with ir.Select or ir.If; or ask weft.analysis.prove",
+               object);
+  return -1;
+}
+
+// Either object of a node has the same hash.
+Py_hash_t Hash(PyObject* object) {
+  return static_cast<Py_hash_t>(
+      reinterpret_cast<uintptr_t>(HandleOf(object).address()) >> 3);
+}
+
+PyObject* AsCondition(PyObject* object, PyObject* truth) {
+  return ReturnToPython([&] {
+    return NewObject(HandleOf(object), truth == Py_None   ? Truth::kUnknown
+                                       : truth == Py_True ? Truth::kTrue
+                                                          : Truth::kFalse);
+  });
+}
+
+bool IsScalarOrVector(const Node& node) {
+  return node.Is<Expr>() && node.As<Expr>().type().Is<ScalarType>();
+}
+
+// The truth of `a == b` is identity, which `in` and `index` rely on. For two
+// scalars the result is also the comparison, so `If(i == j, ...)` means that.
+PyObject* TestEquality(PyObject* object, PyObject* other, int op) {
+  return ReturnToPython([&]() -> py::object {
+    if (op != Py_EQ && op != Py_NE)
+      return py::reinterpret_borrow<py::object>(Py_NotImplemented);
+    const Node& a = HandleOf(object);
+    const Node* const b = NodeIn(other);
+    if (b == nullptr) {
+      return py::handle(object).attr("_equate")(op == Py_EQ ? "==" : "!=",
+                                                py::handle(other));
+    }
+    const bool holds = (a == *b) == (op == Py_EQ);
+    if (!IsScalarOrVector(a) || !IsScalarOrVector(*b)) return py::bool_(holds);
+    const Expr& lhs = a.As<Expr>();
+    const Expr& rhs = b->As<Expr>();
+    return NewObject(
+        Compare(op == Py_EQ ? CompareOp::kEq : CompareOp::kNe,
+                WithLanes(lhs, rhs.lanes()), WithLanes(rhs, lhs.lanes())),
+        holds ? Truth::kTrue : Truth::kFalse);
+  });
 }
 
 IntConst ToIntConst(py::handle number, DType dtype) {
@@ -76,9 +144,16 @@ Node CoerceToStmt(py::handle value) {
 }  // namespace
 
 py::object MakeBaseClass(newfunc construct) {
-  PyType_Slot slots[] = {{Py_tp_new, reinterpret_cast<void*>(construct)},
-                         {Py_tp_dealloc, reinterpret_cast<void*>(&Deallocate)},
-                         {0, nullptr}};
+  static PyMethodDef methods[] = {
+      {"_as_condition", &AsCondition, METH_O, nullptr}, {}};
+  PyType_Slot slots[] = {
+      {Py_tp_new, reinterpret_cast<void*>(construct)},
+      {Py_tp_dealloc, reinterpret_cast<void*>(&Deallocate)},
+      {Py_tp_hash, reinterpret_cast<void*>(&Hash)},
+      {Py_tp_richcompare, reinterpret_cast<void*>(&TestEquality)},
+      {Py_nb_bool, reinterpret_cast<void*>(&IsTrue)},
+      {Py_tp_methods, methods},
+      {0, nullptr}};
   PyType_Spec spec = {"weft._native.Handle", sizeof(NodeObject), 0,
                       Py_TPFLAGS_DEFAULT | Py_TPFLAGS_BASETYPE, slots};
   PyObject* const type = PyType_FromSpec(&spec);
@@ -108,10 +183,7 @@ py::object Wrap(const Node& node) {
       live != LiveObjects().end() && Py_REFCNT(live->second) > 0) {
     return py::reinterpret_borrow<py::object>(live->second);
   }
-  PyTypeObject* const type = classes[static_cast<size_t>(node.kind())];
-  auto object = py::reinterpret_steal<py::object>(type->tp_alloc(type, 0));
-  if (!object) throw py::error_already_set();
-  new (&HandleOf(object.ptr())) Node(node);
+  py::object object = NewObject(node, Truth::kTrue);
   LiveObjects()[node.address()] = object.ptr();
   return object;
 }

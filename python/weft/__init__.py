@@ -17,7 +17,7 @@ from weft._native import __version__
 from weft._port import Port
 
 if TYPE_CHECKING:
-    from weft import ir, onnxruntime, passes
+    from weft import analysis, ir, onnxruntime, passes
     from weft._command import main
     from weft._generation.generator import Generator
     from weft.onnxruntime import InferenceSession, NodeArg
@@ -35,6 +35,7 @@ __all__ = [
     "UnsupportedError",
     "ValidationError",
     "__version__",
+    "analysis",
     "compile",
     "ir",
     "main",
@@ -43,7 +44,7 @@ __all__ = [
 ]
 
 # These are imported on first use, so that a program which only runs a model starts sooner.
-_SUBMODULES = ("ir", "onnxruntime", "passes")
+_SUBMODULES = ("analysis", "ir", "onnxruntime", "passes")
 _HOMES = {
     "Generator": "_generation.generator",
     "InferenceSession": "onnxruntime",

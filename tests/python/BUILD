@@ -2,6 +2,7 @@
 
 DATA = {
     "accuracy_test": [],
+    "analysis_test": [],
     "docs_test": [
         "//:README.md",
         "//docs:pages",
@@ -21,6 +22,7 @@ DATA = {
         "//tests/onnx:exceptions.txt",
     ],
     "onnxruntime_test": [],
+    "operators_test": [],
     "passes_test": ["//examples/python"],
     "pipeline_test": ["//examples:digits"],
     "products_test": [],

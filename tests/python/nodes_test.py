@@ -3,10 +3,14 @@
 import ast
 import contextlib
 import copy
+import html
+import inspect
 import pickle
 import random
+import re
 from pathlib import Path
 from typing import Any, get_args
+from xml.etree import ElementTree
 
 import numpy as np
 import pytest
@@ -102,6 +106,51 @@ def test_each_kind_is_rebuilt_from_its_attributes() -> None:
         assert str(rebuilt) == str(node)
         assert rebuilt.children == node.children
         assert isinstance(node, ir.Var) or ir.structural_equal(rebuilt, node)
+
+
+def test_each_kind_has_a_docstring_and_a_signature() -> None:
+    for kind in _kinds.KINDS:
+        assert tuple(inspect.signature(kind).parameters) == kind.__match_args__
+        assert all(f"`{name}: " in kind.__doc__ for name in kind.__match_args__)
+    assert str(inspect.signature(ir.Load)) == (
+        "(buffer: ExprLike, indices: Iterable[ExprLike], predicate: ExprLike | None = None)"
+    )
+    assert "definition" in ir.For.var.__doc__
+
+
+MARKUP = ir.parse(r"""
+func @`<b>&amp;`(`<img src="x">`: f32[2], n: index) -> f32[2] {
+  assert n < 2 && n > 0, "</pre><i>\" &lt;"
+  return relu(`<img src="x">`)
+}""")
+
+
+@pytest.mark.parametrize("module", [MARKUP, ir.parse(EVERY_KIND)])
+def test_a_notebook_shows_the_text_with_no_markup_but_colors(module: ir.Module) -> None:
+    shown = ElementTree.fromstring(module._repr_html_())
+    assert "".join(shown.itertext()) == str(module).rstrip()
+    assert {each.tag for each in shown.iter()} == {"pre", "span"}
+    assert {"func", "f32", "return"} <= {each.text for each in shown}
+
+
+def test_a_notebook_shows_the_graph(monkeypatch: pytest.MonkeyPatch) -> None:
+    drawn = MARKUP.draw()._repr_mimebundle_()["image/svg+xml"]
+    assert not re.search("<(b|i|img)[ >]", drawn)
+    assert 'relu(`<img src="x">`)' in html.unescape(drawn)
+    monkeypatch.setenv("PATH", "")
+    assert "install Graphviz" in MARKUP.draw()._repr_mimebundle_()["text/plain"]
+
+
+def test_a_notebook_shows_only_the_start_of_a_large_module() -> None:
+    x, builder = ir.Var("x", ir.TensorType("f32", [100_000])), ir.BlockBuilder()
+    y = builder.emit(x + np.ones(100_000, np.float32))
+    for _ in range(5000):
+        y = builder.emit(-y)
+    module = ir.Module({"main": builder.finish([x], y)})
+    assert re.search(r"and 3,0\d\d more lines", module._repr_html_())
+    assert len(module._repr_html_()) < 500_000
+    assert "too large" in module.draw()._repr_mimebundle_()["text/plain"]
+    assert module.draw().dot.count("neg(") + module.draw().dot.count('"-') == 5000
 
 
 def test_text_and_pickles_round_trip() -> None:

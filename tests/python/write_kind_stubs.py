@@ -1,6 +1,7 @@
 """Prints weft/ir/_kind_stubs.pyi, from the kind table of the `weft` that Python finds."""
 
 from weft import _native, ir
+from weft.ir._descriptions import SUMMARIES, members_of
 from weft.ir._kinds import KINDS
 
 HEADER = """\
@@ -12,27 +13,19 @@ from typing import Any, Literal, TypeAlias, final
 
 from numpy.typing import ArrayLike, NDArray
 
+from weft.ir._attributes import AttributesMethods, CallMethods
 from weft.ir._categories import Expr, ExprLike, Part, ScalarArithmetic, Stmt, StmtLike, Type
 """
-# What a constructor takes for a child or a field of each class.
-ACCEPTED = {
-    "Expr": "ExprLike",
-    "NDArray[Any]": "ArrayLike",
-    "Stmt": "StmtLike",
-    "String": "String | str",
-}
 
 
 def describe_kind(kind: type[ir.Node]) -> str:
     parameters, properties = ["cls"], []
-    for name, element, _, is_many, may_be_none, default in _native.describe_members(kind):
-        optional = " | None" if may_be_none else ""
-        taken, held = ACCEPTED.get(element, element) + optional, element + optional
-        if is_many:
-            taken, held = f"Iterable[{taken}]", f"builtins.tuple[{held}, ...]"
+    for name, held, taken, default in members_of(kind):
         parameters.append(f"{name}: {taken}" + (f" = {default}" if default else ""))
+        held = held.replace("tuple[", "builtins.tuple[")
         properties += ["@property", f"def {name}(self) -> {held}: ..."]
     body = [
+        f'"""{SUMMARIES[kind.__name__]}"""',
         f"__match_args__ = {kind.__match_args__!r}",
         f"def __new__({', '.join(parameters)}) -> {kind.__name__}: ...",
         *properties,
@@ -42,7 +35,7 @@ def describe_kind(kind: type[ir.Node]) -> str:
 
 def stubs() -> str:
     aliases = "\n".join(
-        f"{name}: TypeAlias = Literal{values!r}"
+        f'{name}: TypeAlias = Literal{values!r}\n"""{SUMMARIES[name]}"""'
         for name, values in _native.describe_enumerations().items()
     )
     return "\n\n".join([HEADER.rstrip(), aliases, *map(describe_kind, KINDS)]) + "\n"

@@ -7,6 +7,7 @@ from weft._native import Span
 from weft.ir import patterns
 from weft.ir._building import BlockBuilder, OpenScope, call, call_from_kernel, function
 from weft.ir._categories import Expr, ExprLike, Node, Part, ScalarArithmetic, Stmt, StmtLike, Type
+from weft.ir._display import Drawing
 from weft.ir._functors import GraphMutator, Mutator, Visitor, rewrite
 from weft.ir._kinds import *
 from weft.ir._module import Module, load, parse
@@ -45,6 +46,7 @@ __all__ = [
     "DType",
     "Dataflow",
     "Definitions",
+    "Drawing",
     "Evaluate",
     "Expr",
     "ExprLike",

@@ -6,12 +6,14 @@ from typing import Any
 
 from weft import _native
 from weft._errors import Error
+from weft.ir._attributes import Double
 from weft.ir._categories import Expr, ExprLike, Stmt, StmtLike, Type
 from weft.ir._kinds import (
     Attribute,
     Block,
     Call,
     Constant,
+    FloatConst,
     Function,
     Level,
     Op,
@@ -26,6 +28,8 @@ from weft.ir._kinds import (
 
 
 def _operand(value: Any) -> ExprLike:
+    if isinstance(value, Double):
+        return FloatConst("f64", value)
     if isinstance(value, Expr | int | float | str):
         return value
     if isinstance(value, list):

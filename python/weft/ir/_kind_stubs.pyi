@@ -6,21 +6,33 @@ from typing import Any, Literal, TypeAlias, final
 
 from numpy.typing import ArrayLike, NDArray
 
+from weft.ir._attributes import AttributesMethods, CallMethods
 from weft.ir._categories import Expr, ExprLike, Part, ScalarArithmetic, Stmt, StmtLike, Type
 
 DType: TypeAlias = Literal['bool', 'i8', 'i16', 'i32', 'i64', 'u8', 'u16', 'u32', 'u64', 'f16', 'bf16', 'f32', 'f64', 'index']
+"""The type of a scalar, or of a tensor's elements."""
 UnaryOp: TypeAlias = Literal['not', 'neg', 'abs', 'floor', 'ceil', 'round', 'sqrt', 'exp', 'expm1', 'log', 'log1p', 'sin', 'cos', 'tanh', 'erf', 'tan', 'asin', 'acos', 'atan', 'sinh', 'cosh', 'asinh', 'acosh', 'atanh']
+"""The operator of a `Unary`."""
 BinaryOp: TypeAlias = Literal['add', 'sub', 'mul', 'div', 'mod', 'floordiv', 'floormod', 'ceildiv', 'min', 'max', 'pow', 'bit_and', 'bit_or', 'bit_xor', 'shift_left', 'shift_right']
+"""The operator of a `Binary`."""
 CompareOp: TypeAlias = Literal['==', '!=', '<', '<=', '>', '>=']
+"""The operator of a `Compare`."""
 LogicalOp: TypeAlias = Literal['&&', '||']
+"""The operator of a `Logical`."""
 ForKind: TypeAlias = Literal['serial', 'unrolled', 'parallel', 'vectorized', 'group_x', 'group_y', 'group_z', 'item_x', 'item_y', 'item_z']
+"""How a `For` runs. Each kind has the meaning of a serial loop."""
 Opaque: TypeAlias = Literal['object', 'string', 'type', 'handle', 'label']
+"""Which type an `OpaqueType` is."""
 VarKind: TypeAlias = Literal['plain', 'mut', 'dataflow']
+"""Whether a variable is a buffer that may be stored to, or local to a `Dataflow`."""
 Level: TypeAlias = Literal['func', 'kernel']
+"""A `func` is at the graph level, and a `kernel` at the loop or CFG level."""
 Purity: TypeAlias = Literal['pure', 'impure']
+"""An impure function has effects beyond its results and its `mut` buffers."""
 
 @final
 class ScalarType(Type):
+    """A scalar such as `f32`, or a vector such as `f32x8`."""
     __match_args__ = ('dtype', 'lanes')
     def __new__(cls, dtype: DType, lanes: int = 1) -> ScalarType: ...
     @property
@@ -30,6 +42,7 @@ class ScalarType(Type):
 
 @final
 class TensorType(Type):
+    """A tensor, or in a kernel a row-major buffer. A dimension of None is unknown."""
     __match_args__ = ('dtype', 'dims', 'shape', 'has_rank')
     def __new__(cls, dtype: DType | None, dims: Iterable[ExprLike | None], shape: Var | None = None, has_rank: bool = True) -> TensorType: ...
     @property
@@ -43,6 +56,7 @@ class TensorType(Type):
 
 @final
 class ShapeType(Type):
+    """The type of a list of `index` values: `shape[n, ?]`, or `shape[..]`."""
     __match_args__ = ('dims', 'has_rank')
     def __new__(cls, dims: Iterable[ExprLike | None], has_rank: bool = True) -> ShapeType: ...
     @property
@@ -52,6 +66,7 @@ class ShapeType(Type):
 
 @final
 class TupleType(Type):
+    """The type of a tuple. The empty one is the result of a function that gives none."""
     __match_args__ = ('items',)
     def __new__(cls, items: Iterable[Type]) -> TupleType: ...
     @property
@@ -59,6 +74,7 @@ class TupleType(Type):
 
 @final
 class FunctionType(Type):
+    """A signature. A call binds its `symbols` from the shapes of the arguments."""
     __match_args__ = ('level', 'symbols', 'params', 'result', 'purity')
     def __new__(cls, level: Level, symbols: Definitions, params: Iterable[Var], result: Type, purity: Purity = 'pure') -> FunctionType: ...
     @property
@@ -74,6 +90,7 @@ class FunctionType(Type):
 
 @final
 class OpaqueType(Type):
+    """Any graph value, a string, a type, a pointer, or the label of a block."""
     __match_args__ = ('which',)
     def __new__(cls, which: Opaque) -> OpaqueType: ...
     @property
@@ -81,6 +98,7 @@ class OpaqueType(Type):
 
 @final
 class Var(Expr):
+    """A variable. It is its node, and its name is only a hint."""
     __match_args__ = ('name', 'type', 'var_kind')
     def __new__(cls, name: str, type: Type, var_kind: VarKind = 'plain') -> Var: ...
     @property
@@ -92,6 +110,7 @@ class Var(Expr):
 
 @final
 class IntConst(Expr):
+    """An integer or a bool."""
     __match_args__ = ('dtype', 'value')
     def __new__(cls, dtype: DType, value: int) -> IntConst: ...
     @property
@@ -101,6 +120,7 @@ class IntConst(Expr):
 
 @final
 class FloatConst(Expr):
+    """A float, rounded to its dtype."""
     __match_args__ = ('dtype', 'value')
     def __new__(cls, dtype: DType, value: float) -> FloatConst: ...
     @property
@@ -110,6 +130,7 @@ class FloatConst(Expr):
 
 @final
 class String(Expr):
+    """A text, for an attribute, a message or an external function."""
     __match_args__ = ('value',)
     def __new__(cls, value: str) -> String: ...
     @property
@@ -117,6 +138,7 @@ class String(Expr):
 
 @final
 class Unary(ScalarArithmetic):
+    """An operator on each lane of one operand, such as `-x` or `exp(x)`."""
     __match_args__ = ('op', 'value')
     def __new__(cls, op: UnaryOp, value: ExprLike) -> Unary: ...
     @property
@@ -126,6 +148,7 @@ class Unary(ScalarArithmetic):
 
 @final
 class Binary(ScalarArithmetic):
+    """An operator on two operands of one type, such as `a + b` or `min(a, b)`."""
     __match_args__ = ('op', 'lhs', 'rhs')
     def __new__(cls, op: BinaryOp, lhs: ExprLike, rhs: ExprLike) -> Binary: ...
     @property
@@ -137,6 +160,7 @@ class Binary(ScalarArithmetic):
 
 @final
 class Compare(ScalarArithmetic):
+    """A comparison of two operands of one type, which gives a bool for each lane."""
     __match_args__ = ('op', 'lhs', 'rhs')
     def __new__(cls, op: CompareOp, lhs: ExprLike, rhs: ExprLike) -> Compare: ...
     @property
@@ -148,6 +172,7 @@ class Compare(ScalarArithmetic):
 
 @final
 class Logical(ScalarArithmetic):
+    """`a && b` or `a || b`. On scalars, `rhs` is evaluated only if it is needed."""
     __match_args__ = ('op', 'lhs', 'rhs')
     def __new__(cls, op: LogicalOp, lhs: ExprLike, rhs: ExprLike) -> Logical: ...
     @property
@@ -159,6 +184,7 @@ class Logical(ScalarArithmetic):
 
 @final
 class Cast(ScalarArithmetic):
+    """Converts each lane to another dtype."""
     __match_args__ = ('dtype', 'value')
     def __new__(cls, dtype: DType, value: ExprLike) -> Cast: ...
     @property
@@ -168,6 +194,7 @@ class Cast(ScalarArithmetic):
 
 @final
 class Select(ScalarArithmetic):
+    """`select(condition, a, b)`, which evaluates both arms."""
     __match_args__ = ('condition', 'if_true', 'if_false')
     def __new__(cls, condition: ExprLike, if_true: ExprLike, if_false: ExprLike) -> Select: ...
     @property
@@ -179,6 +206,7 @@ class Select(ScalarArithmetic):
 
 @final
 class Conditional(Expr):
+    """`if` as an expression, which evaluates only the arm that it picks."""
     __match_args__ = ('condition', 'if_true', 'if_false')
     def __new__(cls, condition: ExprLike, if_true: ExprLike, if_false: ExprLike) -> Conditional: ...
     @property
@@ -190,6 +218,7 @@ class Conditional(Expr):
 
 @final
 class Block(Expr):
+    """Statements, and then a value."""
     __match_args__ = ('body', 'result')
     def __new__(cls, body: StmtLike, result: ExprLike) -> Block: ...
     @property
@@ -199,6 +228,7 @@ class Block(Expr):
 
 @final
 class Load(Expr):
+    """Reads an element, `a[i, j]`, or with vectors as subscripts a vector of them."""
     __match_args__ = ('buffer', 'indices', 'predicate')
     def __new__(cls, buffer: ExprLike, indices: Iterable[ExprLike], predicate: ExprLike | None = None) -> Load: ...
     @property
@@ -210,6 +240,7 @@ class Load(Expr):
 
 @final
 class Checked(Expr):
+    """`index`, or an error at run time if it is outside `0..extent`."""
     __match_args__ = ('index', 'extent', 'predicate')
     def __new__(cls, index: ExprLike, extent: ExprLike, predicate: ExprLike | None = None) -> Checked: ...
     @property
@@ -221,6 +252,7 @@ class Checked(Expr):
 
 @final
 class Ramp(Expr):
+    """The vector of integers `base`, `base + stride`, and so on."""
     __match_args__ = ('base', 'stride', 'lanes')
     def __new__(cls, base: ExprLike, stride: ExprLike, lanes: int) -> Ramp: ...
     @property
@@ -232,6 +264,7 @@ class Ramp(Expr):
 
 @final
 class Broadcast(Expr):
+    """A vector with the same value in each lane."""
     __match_args__ = ('value', 'lanes')
     def __new__(cls, value: ExprLike, lanes: int) -> Broadcast: ...
     @property
@@ -241,6 +274,7 @@ class Broadcast(Expr):
 
 @final
 class Shuffle(Expr):
+    """Picks lanes from the `vectors`, laid end to end. `picks` is a `Shape`."""
     __match_args__ = ('vectors', 'picks')
     def __new__(cls, vectors: Iterable[ExprLike], picks: ExprLike) -> Shuffle: ...
     @property
@@ -250,6 +284,7 @@ class Shuffle(Expr):
 
 @final
 class Reduce(Expr):
+    """Folds `source` into `init` at each point of the axes where `condition` holds."""
     __match_args__ = ('init', 'combiner', 'axes', 'source', 'condition')
     def __new__(cls, init: ExprLike, combiner: Combiner, axes: Iterable[Axis], source: ExprLike, condition: ExprLike | None = None) -> Reduce: ...
     @property
@@ -265,6 +300,7 @@ class Reduce(Expr):
 
 @final
 class Constant(Expr):
+    """A tensor that never changes. It holds a read-only copy of the array."""
     __match_args__ = ('tensor',)
     def __new__(cls, tensor: ArrayLike) -> Constant: ...
     @property
@@ -272,6 +308,7 @@ class Constant(Expr):
 
 @final
 class Tuple(Expr):
+    """Several values as one."""
     __match_args__ = ('items',)
     def __new__(cls, items: Iterable[ExprLike]) -> Tuple: ...
     @property
@@ -279,6 +316,7 @@ class Tuple(Expr):
 
 @final
 class TupleItem(Expr):
+    """One item of a tuple."""
     __match_args__ = ('tuple', 'index')
     def __new__(cls, tuple: ExprLike, index: int) -> TupleItem: ...
     @property
@@ -288,6 +326,7 @@ class TupleItem(Expr):
 
 @final
 class Shape(Expr):
+    """A list of `index` values: a shape, or an attribute such as strides."""
     __match_args__ = ('dims',)
     def __new__(cls, dims: Iterable[ExprLike]) -> Shape: ...
     @property
@@ -295,6 +334,7 @@ class Shape(Expr):
 
 @final
 class TypeValue(Expr):
+    """A type as a value, such as the dtype that `cast` converts to."""
     __match_args__ = ('value',)
     def __new__(cls, value: Type) -> TypeValue: ...
     @property
@@ -302,6 +342,7 @@ class TypeValue(Expr):
 
 @final
 class Global(Expr):
+    """A function of the module, by name. `Module.reference` makes one."""
     __match_args__ = ('name', 'signature')
     def __new__(cls, name: str, signature: FunctionType) -> Global: ...
     @property
@@ -311,6 +352,7 @@ class Global(Expr):
 
 @final
 class Extern(Expr):
+    """A C function that the host registers under this name."""
     __match_args__ = ('name', 'signature')
     def __new__(cls, name: str, signature: FunctionType) -> Extern: ...
     @property
@@ -320,13 +362,15 @@ class Extern(Expr):
 
 @final
 class Op(Expr):
+    """A tensor op, by name. It can only be called."""
     __match_args__ = ('name',)
     def __new__(cls, name: str) -> Op: ...
     @property
     def name(self) -> str: ...
 
 @final
-class Call(Expr):
+class Call(CallMethods):
+    """Calls an op or a function. `call` builds one and infers its type."""
     __match_args__ = ('type', 'callee', 'args', 'attributes')
     def __new__(cls, type: Type, callee: ExprLike, args: Iterable[ExprLike], attributes: Attributes | None = None) -> Call: ...
     @property
@@ -340,6 +384,7 @@ class Call(Expr):
 
 @final
 class Function(Expr):
+    """A `func` or a `kernel`. `function` builds one and finds its symbols."""
     __match_args__ = ('level', 'symbols', 'params', 'result', 'body', 'attributes', 'self', 'purity')
     def __new__(cls, level: Level, symbols: Definitions, params: Iterable[Var], result: Type, body: StmtLike, attributes: Attributes | None = None, self: Var | None = None, purity: Purity = 'pure') -> Function: ...
     @property
@@ -361,6 +406,7 @@ class Function(Expr):
 
 @final
 class Seq(Stmt):
+    """Statements in order. It is no scope, and a sequence of one is that statement."""
     __match_args__ = ('stmts',)
     def __new__(cls, stmts: Iterable[StmtLike]) -> Seq: ...
     @property
@@ -368,6 +414,7 @@ class Seq(Stmt):
 
 @final
 class Scope(Stmt):
+    """Braces: what `body` defines and allocates ends with it."""
     __match_args__ = ('body',)
     def __new__(cls, body: StmtLike) -> Scope: ...
     @property
@@ -375,6 +422,7 @@ class Scope(Stmt):
 
 @final
 class Let(Stmt):
+    """Binds a variable, to the end of the enclosing scope."""
     __match_args__ = ('var', 'value')
     def __new__(cls, var: Var, value: ExprLike) -> Let: ...
     @property
@@ -384,6 +432,7 @@ class Let(Stmt):
 
 @final
 class MatchCast(Stmt):
+    """Checks at run time that `value` has the type of `var`, and binds the `symbols`."""
     __match_args__ = ('var', 'value', 'symbols')
     def __new__(cls, var: Var, value: ExprLike, symbols: Iterable[Var]) -> MatchCast: ...
     @property
@@ -395,6 +444,7 @@ class MatchCast(Stmt):
 
 @final
 class Dataflow(Stmt):
+    """Pure bindings with no control flow. Its dataflow variables end with it."""
     __match_args__ = ('body',)
     def __new__(cls, body: StmtLike) -> Dataflow: ...
     @property
@@ -402,6 +452,7 @@ class Dataflow(Stmt):
 
 @final
 class Evaluate(Stmt):
+    """Evaluates an expression for its effects."""
     __match_args__ = ('value',)
     def __new__(cls, value: ExprLike) -> Evaluate: ...
     @property
@@ -409,6 +460,7 @@ class Evaluate(Stmt):
 
 @final
 class Assert(Stmt):
+    """Fails with the message unless the condition holds."""
     __match_args__ = ('condition', 'message')
     def __new__(cls, condition: ExprLike, message: String | str) -> Assert: ...
     @property
@@ -418,6 +470,7 @@ class Assert(Stmt):
 
 @final
 class Return(Stmt):
+    """Leaves the function, with its result if it has one."""
     __match_args__ = ('value',)
     def __new__(cls, value: ExprLike | None = None) -> Return: ...
     @property
@@ -425,6 +478,7 @@ class Return(Stmt):
 
 @final
 class If(Stmt):
+    """Runs one of two statements."""
     __match_args__ = ('condition', 'then_body', 'else_body')
     def __new__(cls, condition: ExprLike, then_body: StmtLike, else_body: StmtLike) -> If: ...
     @property
@@ -436,6 +490,7 @@ class If(Stmt):
 
 @final
 class For(Stmt):
+    """A counted loop over `begin..end`. The step must be positive."""
     __match_args__ = ('var', 'begin', 'end', 'step', 'body', 'for_kind')
     def __new__(cls, var: Var, begin: ExprLike, end: ExprLike, step: ExprLike, body: StmtLike, for_kind: ForKind = 'serial') -> For: ...
     @property
@@ -453,6 +508,7 @@ class For(Stmt):
 
 @final
 class While(Stmt):
+    """`while condition`, or with all of `var`, `init` and `next`, C's general `for`."""
     __match_args__ = ('condition', 'body', 'init', 'var', 'next')
     def __new__(cls, condition: ExprLike, body: StmtLike, init: ExprLike | None = None, var: Var | None = None, next: ExprLike | None = None) -> While: ...
     @property
@@ -468,6 +524,7 @@ class While(Stmt):
 
 @final
 class Annotate(Stmt):
+    """Attributes on a region, which change nothing in its meaning."""
     __match_args__ = ('attributes', 'body')
     def __new__(cls, attributes: Attributes, body: StmtLike) -> Annotate: ...
     @property
@@ -477,6 +534,7 @@ class Annotate(Stmt):
 
 @final
 class Alloc(Stmt):
+    """Defines an unwritten, mutable buffer. If `condition` is false it has no elements."""
     __match_args__ = ('buffer', 'condition', 'allocator')
     def __new__(cls, buffer: Var, condition: ExprLike | None = None, allocator: String | str | None = None) -> Alloc: ...
     @property
@@ -488,6 +546,7 @@ class Alloc(Stmt):
 
 @final
 class Realize(Stmt):
+    """An `Alloc` whose subscripts start at `origins`: a window on a larger tensor."""
     __match_args__ = ('buffer', 'origins')
     def __new__(cls, buffer: Var, origins: Iterable[ExprLike]) -> Realize: ...
     @property
@@ -497,6 +556,7 @@ class Realize(Stmt):
 
 @final
 class View(Stmt):
+    """Defines `buffer` as the elements of `source` from the row-major `offset` on."""
     __match_args__ = ('buffer', 'source', 'offset')
     def __new__(cls, buffer: Var, source: Var, offset: ExprLike) -> View: ...
     @property
@@ -508,6 +568,7 @@ class View(Stmt):
 
 @final
 class Free(Stmt):
+    """Ends the life of a buffer before its scope ends."""
     __match_args__ = ('buffer',)
     def __new__(cls, buffer: Var) -> Free: ...
     @property
@@ -515,6 +576,7 @@ class Free(Stmt):
 
 @final
 class Store(Stmt):
+    """Writes an element, `a[i, j] = value`, or a vector of them."""
     __match_args__ = ('buffer', 'indices', 'value', 'predicate')
     def __new__(cls, buffer: Var, indices: Iterable[ExprLike], value: ExprLike, predicate: ExprLike | None = None) -> Store: ...
     @property
@@ -528,6 +590,7 @@ class Store(Stmt):
 
 @final
 class Prefetch(Stmt):
+    """A hint that an element will be read soon. It may be out of range."""
     __match_args__ = ('buffer', 'indices')
     def __new__(cls, buffer: Var, indices: Iterable[ExprLike]) -> Prefetch: ...
     @property
@@ -537,6 +600,7 @@ class Prefetch(Stmt):
 
 @final
 class Cfg(Stmt):
+    """A graph of basic blocks, which is entered at the first."""
     __match_args__ = ('labels', 'blocks')
     def __new__(cls, labels: Definitions, blocks: Iterable[BasicBlock]) -> Cfg: ...
     @property
@@ -546,6 +610,7 @@ class Cfg(Stmt):
 
 @final
 class Jump(Stmt):
+    """Goes to a basic block, with arguments for its parameters."""
     __match_args__ = ('label', 'args')
     def __new__(cls, label: Var, args: Iterable[ExprLike]) -> Jump: ...
     @property
@@ -555,6 +620,7 @@ class Jump(Stmt):
 
 @final
 class Branch(Stmt):
+    """Takes one of two jumps."""
     __match_args__ = ('condition', 'if_true', 'if_false')
     def __new__(cls, condition: ExprLike, if_true: Jump, if_false: Jump) -> Branch: ...
     @property
@@ -566,6 +632,7 @@ class Branch(Stmt):
 
 @final
 class Definitions(Part):
+    """The shape symbols of a function, or the labels of a `Cfg`."""
     __match_args__ = ('vars',)
     def __new__(cls, vars: Iterable[Var]) -> Definitions: ...
     @property
@@ -573,6 +640,7 @@ class Definitions(Part):
 
 @final
 class Attribute(Part):
+    """One named value of `Attributes`."""
     __match_args__ = ('key', 'value')
     def __new__(cls, key: String | str, value: ExprLike) -> Attribute: ...
     @property
@@ -581,7 +649,8 @@ class Attribute(Part):
     def value(self) -> Expr: ...
 
 @final
-class Attributes(Part):
+class Attributes(AttributesMethods):
+    """A mapping from names to Python's own values. `entries` has them as nodes."""
     __match_args__ = ('entries',)
     def __new__(cls, entries: Iterable[Attribute]) -> Attributes: ...
     @property
@@ -589,6 +658,7 @@ class Attributes(Part):
 
 @final
 class Axis(Part):
+    """One variable of a reduction, over `begin..end`."""
     __match_args__ = ('var', 'begin', 'end')
     def __new__(cls, var: Var, begin: ExprLike, end: ExprLike) -> Axis: ...
     @property
@@ -600,6 +670,7 @@ class Axis(Part):
 
 @final
 class Combiner(Part):
+    """How a reduction folds: `params` are the running values, and then the new ones."""
     __match_args__ = ('params', 'result')
     def __new__(cls, params: Iterable[Var], result: ExprLike) -> Combiner: ...
     @property
@@ -609,6 +680,7 @@ class Combiner(Part):
 
 @final
 class BasicBlock(Part):
+    """Statements with a label and parameters. The last may be a jump or a branch."""
     __match_args__ = ('label', 'params', 'body')
     def __new__(cls, label: Var, params: Iterable[Var], body: StmtLike) -> BasicBlock: ...
     @property

@@ -3,9 +3,16 @@
 from typing import TYPE_CHECKING, Literal
 
 from weft import _native
+from weft.ir._attributes import AttributesMethods, CallMethods
 from weft.ir._categories import CATEGORIES, Node
+from weft.ir._descriptions import describe
 
-KINDS = _native.make_node_classes({category.__name__: category for category in CATEGORIES})
+KINDS = _native.make_node_classes(
+    {category.__name__: category for category in CATEGORIES}
+    | {"Attributes": AttributesMethods, "Call": CallMethods}
+)
+for _kind in KINDS:
+    describe(_kind)
 
 if TYPE_CHECKING:
     from weft.ir._kind_stubs import *  # noqa: F403

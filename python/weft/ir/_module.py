@@ -7,6 +7,7 @@ from typing import Any, cast
 
 from weft import _native
 from weft._paths import Path, encode_path
+from weft.ir._display import Drawing, highlighted
 from weft.ir._kinds import Function, FunctionType, Global
 
 
@@ -45,6 +46,13 @@ class Module(Mapping[str, Function]):
     def text(self, *, elide_constants: bool = False) -> str:
         """Parses back to an equal module, unless the data of large constants is left out."""
         return _native.print_module(self, elide_constants)
+
+    def draw(self) -> Drawing:
+        """How values flow in each func, and control in each kernel, for a notebook to show."""
+        return Drawing(_native.print_dot(self))
+
+    def _repr_html_(self) -> str:
+        return highlighted(self.text(elide_constants=True))
 
     def __str__(self) -> str:
         return self.text()

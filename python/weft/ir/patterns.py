@@ -26,6 +26,7 @@ __all__ = [
 
 
 def anything(name: str | None = None) -> Pattern:
+    """Any value, which is captured if a name is given."""
     pattern = _native.match_any()
     return pattern if name is None else pattern.named(name)
 
