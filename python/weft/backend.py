@@ -34,15 +34,24 @@ class Backend(base.Backend):
 
     @classmethod
     def supports_device(cls, device: str) -> bool:
+        """Whether the device is the CPU."""
         return device.partition(":")[0] == "CPU"
 
     @classmethod
     def prepare(cls, model: onnx.ModelProto, device: str = "CPU", **kwargs: Any) -> BackendRep:
+        """Compiles the model."""
         if not cls.supports_device(device):
             raise ValueError(f"the device must be CPU, not {device}")
         # ONNX's runner passes on the tolerances that it is given for a test.
         options = {name: value for name, value in kwargs.items() if name not in ("rtol", "atol")}
         return BackendRep(compile(model, **options))
+
+    @classmethod
+    def run_model(
+        cls, model: onnx.ModelProto, inputs: Any, device: str = "CPU", **kwargs: Any
+    ) -> tuple[Any, ...]:
+        """Compiles the model, and runs it once."""
+        return super().run_model(model, inputs, device, **kwargs)
 
     @classmethod
     def run_node(

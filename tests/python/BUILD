@@ -8,6 +8,7 @@ DATA = {
         "//docs:pages",
         "//examples:digits",
         "//examples/python",
+        "//scripts/reference:public_api.py",
     ],
     "functors_test": [],
     "generator_test": [],

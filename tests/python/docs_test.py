@@ -7,13 +7,22 @@ from pathlib import Path
 
 import pytest
 
+from scripts.reference import public_api
+
 BLOCK = re.compile(r"^```python\n(.*?)^```", re.MULTILINE | re.DOTALL)
 # A comment after a call of `print` is what it prints.
 PRINTED = re.compile(r"^ *print\(.*\)  # (.*)$", re.MULTILINE)
 
 
 @pytest.mark.parametrize(
-    "page", ["README.md", "docs/python.md", "docs/onnxruntime.md", "docs/choosing-passes.md"]
+    "page",
+    [
+        "README.md",
+        "docs/python.md",
+        "docs/python-ir.md",
+        "docs/onnxruntime.md",
+        "docs/choosing-passes.md",
+    ],
 )
 def test_examples_print_what_they_say(page: str, capsys: pytest.CaptureFixture[str]) -> None:
     blocks = BLOCK.findall(Path(page).read_text())
@@ -22,6 +31,23 @@ def test_examples_print_what_they_say(page: str, capsys: pytest.CaptureFixture[s
     for block in blocks:
         exec(compile(block, page, "exec"), names)
         assert capsys.readouterr().out.splitlines() == PRINTED.findall(block)
+
+
+def test_every_public_name_has_a_docstring() -> None:
+    modules = public_api.public_modules()
+    assert {"weft", "weft.analysis", "weft.ir.patterns"} <= {each.__name__ for each in modules}
+    assert [each.__name__ for each in modules if not each.__doc__] == []
+    assert [
+        f"{module.__name__}.{name}"
+        for module in modules
+        for name in module.__all__
+        if not public_api.docstring(module, name)
+    ] == []
+
+
+def test_the_reference_reads_the_table_of_headers() -> None:
+    headers = set(public_api.public_headers(Path("docs/api.md")))
+    assert {"ir/nodes.h", "ir/text/parser.h", "target/target.h", "tools/weft_main.h"} <= headers
 
 
 def test_a_dask_cluster_runs_a_model() -> None:

@@ -28,6 +28,8 @@ class NodeArg:
 
 
 class ModelMetadata(SimpleNamespace):
+    """What a model says of itself, as `InferenceSession.get_modelmeta` gives it."""
+
     producer_name: str = ""
     graph_name: str = ""
     graph_description: str = ""

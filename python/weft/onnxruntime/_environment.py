@@ -16,22 +16,27 @@ Providers = Sequence[str | tuple[str, Mapping[Any, Any]]]
 
 
 def get_version_string() -> str:
+    """The release of ONNX Runtime whose API this follows."""
     return __version__
 
 
 def get_build_info() -> str:
+    """A line with Weft's own version."""
     return f"Weft {_native.__version__}, with the API of ONNX Runtime {__version__}"
 
 
 def get_device() -> str:
+    """Always the CPU."""
     return "CPU"
 
 
 def get_available_providers() -> list[str]:
+    """Only the CPU's provider."""
     return [CPU_PROVIDER]
 
 
 def get_all_providers() -> list[str]:
+    """The same as `get_available_providers`."""
     return [CPU_PROVIDER]
 
 
@@ -44,12 +49,16 @@ def check_providers(providers: Providers | None) -> None:
 
 
 class OrtAllocatorType(enum.IntEnum):
+    """The kind of allocator in an `OrtMemoryInfo`."""
+
     INVALID = -1
     ORT_DEVICE_ALLOCATOR = 0
     ORT_ARENA_ALLOCATOR = 1
 
 
 class OrtMemType(enum.IntEnum):
+    """The kind of memory in an `OrtMemoryInfo`."""
+
     CPU_INPUT = -2
     CPU_OUTPUT = -1
     CPU = -1
@@ -57,6 +66,8 @@ class OrtMemType(enum.IntEnum):
 
 
 class OrtMemoryInfo(NamedTuple):
+    """Describes an allocator of ONNX Runtime's. Weft uses its own."""
+
     name: str
     allocator_type: OrtAllocatorType
     device_id: int

@@ -18,6 +18,8 @@ _REFUSED_ENTRIES = {
 
 
 class GraphOptimizationLevel(enum.IntEnum):
+    """The values of `SessionOptions.graph_optimization_level`."""
+
     ORT_DISABLE_ALL = 0
     ORT_ENABLE_BASIC = 1
     ORT_ENABLE_EXTENDED = 2
@@ -26,11 +28,15 @@ class GraphOptimizationLevel(enum.IntEnum):
 
 
 class ExecutionMode(enum.IntEnum):
+    """The values of `SessionOptions.execution_mode`."""
+
     ORT_SEQUENTIAL = 0
     ORT_PARALLEL = 1
 
 
 class ExecutionOrder(enum.IntEnum):
+    """The values of `SessionOptions.execution_order`."""
+
     DEFAULT = 0
     PRIORITY_BASED = 1
     MEMORY_EFFICIENT = 2
