@@ -37,6 +37,7 @@ cc_library(
         "//ir/text:parser",
         "//ir/text:printer",
         "//ops",
+        "//ops:define",
         "//ops:formula",
     ],
 )
@@ -65,8 +66,11 @@ cc_library(
     deps = [
         ":passes",
         "//driver:compile",
+        "//driver:kernel_op",
         "//driver:library",
         "//driver:load",
+        "//frontends/onnx:bind",
+        "//runtime:c_function",
         "//runtime:externs",
         "//runtime:npy",
         "//runtime:status_macros",

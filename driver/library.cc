@@ -57,11 +57,31 @@ absl::Status CheckSelfContained(const Module& module) {
           (node.Is<Alloc>() && node.As<Alloc>().allocator())) {
         status.Update(UnsupportedAt(
             node.span().known() ? node.span() : function.span(),
-            "a library cannot use an external function or a named allocator"));
+            "a library cannot use an external function or a named allocator; "
+            "write the function as a formula, an element or a kernel, or "
+            "compile the model in the program that registers it"));
       }
     });
   }
   return status;
+}
+
+// The external functions that an op calls show once it is lowered.
+absl::StatusOr<Image> CompileSelfContained(Module module,
+                                           std::string_view entry,
+                                           const CompileOptions& options) {
+  absl::Status status;
+  CompileOptions watched = options;
+  watched.pipeline.after_pass = [&](std::string_view pass, const Module& after,
+                                    double seconds) {
+    if (pass == "lower-ops") status.Update(CheckSelfContained(after));
+    if (options.pipeline.after_pass)
+      options.pipeline.after_pass(pass, after, seconds);
+  };
+  absl::StatusOr<Image> image =
+      internal::CompileToImage(std::move(module), entry, watched);
+  WEFT_RETURN_IF_ERROR(status);
+  return image;
 }
 
 }  // namespace
@@ -96,7 +116,7 @@ absl::Status WriteLibrary(Module module, std::string_view entry,
     return UnsupportedAt(module.Find(entry)->span(), interface.obstacle);
 
   WEFT_ASSIGN_OR_RETURN(
-      Image image, internal::CompileToImage(std::move(module), entry, options));
+      Image image, CompileSelfContained(std::move(module), entry, options));
   const bool has_device_code = image.device_code.has_value();
   const std::string architecture = image.machine_code.needs.architecture;
   WEFT_ASSIGN_OR_RETURN(const std::string archive,

@@ -1,6 +1,7 @@
 #include "driver/model.h"
 
 #include <algorithm>
+#include <cstdint>
 #include <cstdlib>
 #include <optional>
 #include <utility>
@@ -17,7 +18,10 @@
 #include "driver/interface.h"
 #include "driver/model_format.h"
 #include "driver/variants/variants.h"
+#include "frontends/onnx/bind.h"
 #include "interp/interpreter.h"
+#include "ir/walk.h"
+#include "ops/own/usage.h"
 #include "runtime/cancellation.h"
 #include "runtime/library/open_library.h"
 #include "runtime/seeds.h"
@@ -90,7 +94,16 @@ absl::StatusOr<std::string> RecipeOf(const ModelSource& source,
                     ":", output);
   for (const std::string& name : source.last_rows)
     absl::StrAppend(&recipe, " last ", name.size(), ":", name);
+  // A binding takes the place of a function that the model defines.
+  absl::StrAppend(&recipe, " bound ", BoundOnnxNames());
   return recipe;
+}
+
+// A pass may call it at compile time, and keep the result.
+bool HasExternalFunction(const Module& module) {
+  return std::ranges::any_of(module.entries(), [](const Module::Entry& entry) {
+    return Contains<Extern>(entry.function);
+  });
 }
 
 // Nothing tells whether the code of a user's pass has changed.
@@ -126,6 +139,7 @@ absl::StatusOr<OpenedModel> OpenCompiled(const ModelSource& source,
 absl::StatusOr<OpenedModel> CompileSource(const ModelSource& source,
                                           const CompileOptions& options,
                                           const BeforeReading& before_reading) {
+  const uint64_t uses_before = own_ops::uses;
   std::optional<CacheEntry> cached;
   WEFT_ASSIGN_OR_RETURN(const bool may_cache, MayCache(source, options));
   if (may_cache) {
@@ -150,27 +164,37 @@ absl::StatusOr<OpenedModel> CompileSource(const ModelSource& source,
     return OpenedModel{std::make_shared<const Model>(model),
                        std::move(loaded.declaration)};
   }
+  if (cached && HasExternalFunction(loaded.module)) cached.reset();
   WEFT_ASSIGN_OR_RETURN(auto model, CompileModel(std::move(loaded.module),
                                                  loaded.entry, options));
-  if (cached)
+  // No key could cover the code of a user's op, so such a model is never kept.
+  if (cached && own_ops::uses == uses_before)
     cached->Write(*model->image, loaded.declaration, options.cache_bytes);
   return OpenedModel{std::move(model), std::move(loaded.declaration)};
 }
 
-// The caller's reports end with the first compilation.
-CompileVariant CompilerOfVariants(CompileOptions options) {
+// The caller's reports end with the first compilation. If that used ops of the
+// user's, `replacements` is their count from then.
+CompileVariant CompilerOfVariants(CompileOptions options,
+                                  std::optional<uint64_t> replacements) {
   options.pipeline.before_pass = nullptr;
   options.pipeline.after_pass = nullptr;
   options.on_remark = nullptr;
   options.on_report = nullptr;
   options.on_warning = nullptr;
-  return
-      [options](const OnnxSource& source, const BeforeReading& before_reading)
-          -> absl::StatusOr<std::shared_ptr<const Model>> {
-        WEFT_ASSIGN_OR_RETURN(OpenedModel opened,
-                              CompileSource({source}, options, before_reading));
-        return std::move(opened.model);
-      };
+  return [options, replacements](const OnnxSource& source,
+                                 const BeforeReading& before_reading)
+             -> absl::StatusOr<std::shared_ptr<const Model>> {
+    if (replacements && replacements != own_ops::replacements.load()) {
+      return absl::FailedPreconditionError(
+          "this call needs the model compiled for its inputs, but an op "
+          "was defined or bound again since it was opened; compile the "
+          "model again");
+    }
+    WEFT_ASSIGN_OR_RETURN(OpenedModel opened,
+                          CompileSource({source}, options, before_reading));
+    return std::move(opened.model);
+  };
 }
 
 }  // namespace
@@ -199,14 +223,17 @@ absl::StatusOr<OpenedModel> OpenModel(const ModelSource& source,
         source.path, " is compiled, so no pass can run; give its model"));
   }
   if (format == ModelFormat::kLibrary) return OpenCompiled(source, options);
+  const uint64_t uses_before = own_ops::uses;
+  std::optional<uint64_t> replacements = own_ops::replacements.load();
   WEFT_ASSIGN_OR_RETURN(OpenedModel opened,
                         CompileSource(source, options, nullptr));
+  if (own_ops::uses == uses_before) replacements.reset();
   if (format == ModelFormat::kOnnx && !source.changes_ports() &&
       MayNeedVariants(*opened.model)) {
     WEFT_ASSIGN_OR_RETURN(const auto kept,
                           KeptSource::Keep(source, std::move(bytes_owner)));
-    opened.model =
-        WithVariants(opened.model, kept, CompilerOfVariants(options));
+    opened.model = WithVariants(opened.model, kept,
+                                CompilerOfVariants(options, replacements));
   }
   return opened;
 }

@@ -15,7 +15,10 @@ filegroup(
 
 filegroup(
     name = "kernels",
-    srcs = glob(["kernels/*.weft"]),
+    srcs = glob([
+        "externs/*.weft",
+        "kernels/*.weft",
+    ]),
     visibility = ["//tests:__subpackages__"],
 )
 

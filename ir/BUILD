@@ -40,6 +40,12 @@ cc_library(
 )
 
 cc_library(
+    name = "op_replacement",
+    hdrs = ["op_replacement.h"],
+    deps = [":op"],
+)
+
+cc_library(
     name = "subtype",
     srcs = ["subtype.cc"],
     hdrs = ["subtype.h"],

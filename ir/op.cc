@@ -11,6 +11,7 @@ namespace {
 struct Registry {
   std::shared_mutex mutex;
   std::map<std::string_view, OpDefinition> ops;
+  std::vector<decltype(ops)::node_type> replaced;
 };
 
 Registry& GetRegistry() {
@@ -83,6 +84,20 @@ bool RegisterOps(std::vector<OpDefinition> definitions) {
   }
   return true;
 }
+
+namespace internal {
+
+// NOLINTNEXTLINE(misc-use-internal-linkage): ir/op_replacement.h declares it.
+void ReplaceOp(OpDefinition definition) {
+  Registry& registry = GetRegistry();
+  const std::unique_lock lock(registry.mutex);
+  const std::string_view name = definition.name;
+  if (auto old = registry.ops.extract(name))
+    registry.replaced.push_back(std::move(old));
+  registry.ops.emplace(name, std::move(definition));
+}
+
+}  // namespace internal
 
 const OpDefinition* FindOp(std::string_view name) {
   Registry& registry = GetRegistry();

@@ -161,3 +161,57 @@ cc_library(
     hdrs = ["formula/errors.h"],
     deps = ["//third_party:absl"],
 )
+
+cc_library(
+    name = "define",
+    srcs = [
+        "own/by_element.cc",
+        "own/by_external.cc",
+        "own/define.cc",
+    ],
+    hdrs = ["define.h"],
+    deps = [
+        ":builder",
+        ":elements",
+        ":formula",
+        ":safe_element",
+        ":type_rules",
+        ":usage",
+        "//analysis:facts",
+        "//analysis:verifier",
+        "//ir:free_variables",
+        "//ir:module",
+        "//ir:op",
+        "//ir:op_replacement",
+        "//ir:rewrite",
+        "//ir:substitute",
+        "//ir:type_inference",
+        "//ir:type_lattice",
+        "//ir:walk",
+        "//ir/text:printer",
+        "//runtime:check",
+        "//runtime:status_macros",
+        "//third_party:absl",
+    ],
+)
+
+cc_library(
+    name = "safe_element",
+    srcs = ["own/safe_element.cc"],
+    hdrs = ["own/safe_element.h"],
+    deps = [
+        ":elements",
+        "//analysis:facts",
+        "//ir:arithmetic",
+        "//ir:nodes",
+        "//ir:stack",
+        "//ir:substitute",
+        "//ir:walk",
+        "//third_party:absl",
+    ],
+)
+
+cc_library(
+    name = "usage",
+    hdrs = ["own/usage.h"],
+)

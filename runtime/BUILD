@@ -252,3 +252,27 @@ cc_library(
         "//third_party:absl",
     ],
 )
+
+cc_library(
+    name = "c_function",
+    srcs = ["c_function.cc"],
+    hdrs = ["c_function.h"],
+    linkopts = ["-ldl"],
+    deps = [
+        ":c_prototype",
+        ":externs",
+        ":status_macros",
+        "//third_party:absl",
+    ],
+)
+
+cc_library(
+    name = "c_prototype",
+    srcs = ["c_prototype.cc"],
+    hdrs = ["c_prototype.h"],
+    deps = [
+        ":dtype",
+        ":status_macros",
+        "//third_party:absl",
+    ],
+)

@@ -29,12 +29,13 @@ class Registry {
     entries_.insert_or_assign(std::string(name), entry);
   }
 
-  absl::StatusOr<Entry> Find(std::string_view name, std::string_view what) {
+  absl::StatusOr<Entry> Find(std::string_view name, std::string_view what,
+                             std::string_view remedy) {
     const std::shared_lock lock(mutex_);
     const auto found = entries_.find(name);
     if (found != entries_.end()) return found->second;
-    return absl::NotFoundError(
-        absl::StrCat("no ", what, " named \"", name, "\" is registered"));
+    return absl::NotFoundError(absl::StrCat("no ", what, " named \"", name,
+                                            "\" is registered; ", remedy));
   }
 
  private:
@@ -191,11 +192,14 @@ void RegisterAllocator(std::string_view name, Allocator allocator) {
 }
 
 absl::StatusOr<RegisteredExtern> FindExtern(std::string_view name) {
-  return Registry<RegisteredExtern>::Get().Find(name, "external function");
+  return Registry<RegisteredExtern>::Get().Find(
+      name, "external function",
+      "give it with --extern, weft.ops.register_external or RegisterExtern");
 }
 
 absl::StatusOr<Allocator> FindAllocator(std::string_view name) {
-  return Registry<Allocator>::Get().Find(name, "allocator");
+  return Registry<Allocator>::Get().Find(name, "allocator",
+                                         "give it with RegisterAllocator");
 }
 
 absl::StatusOr<ExternValue> ToExternValue(const Value& value) {
@@ -237,6 +241,10 @@ absl::StatusOr<Value> CallExtern(std::string_view name,
   call.args = args.data();
   call.arg_count = std::ssize(args);
   call.state = callee.state;
+  // A function from another language converts its result to the declared dtype.
+  call.result.dtype = expected.tag == ExternTag::kScalar && expected.dtype
+                          ? static_cast<int32_t>(*expected.dtype)
+                          : -1;
   const int32_t code = callee.function(&call);
   absl::StatusOr<Value> result =
       code == 0 ? TakeResult(call.result, expected) : FailureOf(call, code);

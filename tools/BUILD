@@ -24,6 +24,7 @@ cc_library(
         "//driver:file_extension",
         "//driver:model",
         "//driver:target_names",
+        "//runtime:c_function",
         "//runtime/opencl:devices",
         "//runtime/system:thread_pool",
         "//third_party:absl",

@@ -17,6 +17,7 @@
 #include "driver/file_extension.h"
 #include "driver/model.h"
 #include "driver/target_names.h"
+#include "runtime/c_function.h"
 #include "runtime/opencl/devices.h"
 #include "runtime/system/thread_pool.h"
 #include "tools/version.h"
@@ -55,6 +56,20 @@ template <class T>
 T ValueOrThrow(const std::string& flag, absl::StatusOr<T> value) {
   if (value.ok()) return *std::move(value);
   throw CLI::ValidationError(flag, std::string(value.status().message()));
+}
+
+void AddExternalFunction(const std::string& text) {
+  const size_t colon = text.rfind(':');
+  if (colon == std::string::npos || colon == 0) {
+    throw CLI::ValidationError("--extern",
+                               "expected LIBRARY:PROTOTYPE, as in 'libm.so.6: "
+                               "double cbrt(double)', but got " +
+                                   text);
+  }
+  const absl::Status status =
+      LoadCFunction(text.substr(0, colon), text.substr(colon + 1));
+  if (!status.ok())
+    throw CLI::ValidationError("--extern", std::string(status.message()));
 }
 
 class ArgumentParser {
@@ -384,6 +399,9 @@ class ArgumentParser {
     command_->add_flag_callback(
         "--no-cache", [this] { uses_cache_ = false; },
         "Neither read nor write the compile cache");
+    Repeated("--extern", "LIBRARY:PROTOTYPE",
+             "An external function, as in 'libm.so.6: double cbrt(double)'",
+             AddExternalFunction);
   }
 
   void AddWeights() {

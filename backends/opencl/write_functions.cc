@@ -235,7 +235,8 @@ Parts FunctionWriter::WriteCall(const Call& call) {
   const auto* callee = call.callee().TryAs<Global>();
   if (callee == nullptr)
     source_.Refuse(
-        "a kernel on the OpenCL target cannot call an external function");
+        "a kernel on the OpenCL target cannot call an external function; "
+        "call it on whole tensors from a func, or use the target cpu");
   const auto [known, is_new] = callees_.names.try_emplace(callee->name());
   if (is_new) {
     const std::string name =

@@ -98,6 +98,7 @@ cc_library(
     hdrs = ["graph_importer.h"],
     deps = [
         ":assumptions",
+        ":bind",
         ":errors",
         ":node_importer",
         ":random_keys",
@@ -184,6 +185,24 @@ cc_library(
         "//ops:known_values",
         "//ops:type_rules",
         "//runtime:status_macros",
+        "//third_party:absl",
+    ],
+)
+
+cc_library(
+    name = "bind",
+    srcs = ["bind.cc"],
+    hdrs = [
+        "bind.h",
+        "bound_importer.h",
+    ],
+    visibility = ["//:from_frontends"],
+    deps = [
+        ":node_importer",
+        "//frontends/onnx/file:element_types",
+        "//ir:op",
+        "//ops:usage",
+        "//runtime:check",
         "//third_party:absl",
     ],
 )

@@ -2,10 +2,13 @@
 
 #include <algorithm>
 #include <ranges>
+#include <string_view>
 #include <utility>
 
 #include "absl/cleanup/cleanup.h"
+#include "absl/strings/match.h"
 #include "absl/strings/str_join.h"
+#include "frontends/onnx/bound_importer.h"
 #include "frontends/onnx/errors.h"
 #include "frontends/onnx/node_importer.h"
 #include "ops/formula/builder.h"
@@ -19,6 +22,8 @@ constexpr size_t kMaxPlacesListed = 8;
 // of nodes.
 constexpr int kMaxDepth = 64;
 constexpr int64_t kMaxNestedNodes = 1'000'000;
+// Starts the name of a feature that a binding would supply.
+constexpr std::string_view kUnknownOp = "the op ";
 
 // Gives up a node for a reason that is already noted.
 [[noreturn]] void AbandonQuietly() { throw Abandoned{absl::CancelledError()}; }
@@ -29,12 +34,12 @@ const OpImporter& ImporterFor(const ModelNode& node,
   const auto found = AllImporters().find(node.FullType());
   if (!node.domain.empty()) {
     if (found != AllImporters().end()) return found->second;
-    Unsupported("the op ", op, " of the domain ", Quote(node.domain));
+    Unsupported(kUnknownOp, op, " of the domain ", Quote(node.domain));
   }
   if (!opset) Fail("the model states no opset for the standard domain");
   if (*opset > kNewestOpset)
     Unsupported("opset ", *opset, "; the newest is ", kNewestOpset);
-  if (found == AllImporters().end()) Unsupported("the op ", op);
+  if (found == AllImporters().end()) Unsupported(kUnknownOp, op);
   if (*opset < found->second.since)
     Unsupported("the op ", op, " before opset ", found->second.since);
   return found->second;
@@ -104,6 +109,7 @@ absl::Status GraphImporter::status() const {
   std::string list = "the model needs unsupported features";
   if (model_.opset) absl::StrAppend(&list, " (opset ", *model_.opset, ")");
   list += ":";
+  bool lacks_op = false;
   for (const auto& [feature, places] : unsupported_) {
     const size_t shown = std::min(places.size(), kMaxPlacesListed);
     absl::StrAppend(
@@ -111,6 +117,13 @@ absl::Status GraphImporter::status() const {
         absl::StrJoin(List<std::string>(places).first(shown), ", "));
     if (shown < places.size())
       absl::StrAppend(&list, " and ", places.size() - shown, " more");
+    lacks_op |= feature.starts_with(kUnknownOp) &&
+                !absl::StrContains(feature, " before opset ");
+  }
+  if (lacks_op) {
+    list +=
+        "\nYou can define an op yourself, and bind its ONNX name with "
+        "weft.ops.bind_onnx or BindOnnx: see docs/own-ops.md";
   }
   return Lacking(list);
 }
@@ -232,9 +245,10 @@ GraphValues GraphImporter::ImportNode(const Scope& scope, const ModelNode& node,
                                       const std::string& place) {
   const auto function =
       model_.functions.find({node.domain, node.op_type, node.overload});
-  if (function != model_.functions.end())
+  const std::optional<OpImporter> bound = BoundImporterFor(node);
+  if (!bound && function != model_.functions.end())
     return CallFunction(scope, function->second, node, place);
-  const OpImporter& importer = ImporterFor(node, scope.opset);
+  const OpImporter& importer = bound ? *bound : ImporterFor(node, scope.opset);
   const auto import_graph = [&](const ModelGraph& graph,
                                 const GraphValues& args, const Dims& steps) {
     const GraphValues outputs =

@@ -99,7 +99,11 @@ Array Array::BroadcastTo(const Dims& dims) const {
 }
 
 Array Apply(std::string_view op, Arrays operands, List<Attribute> attributes) {
-  if (operands.size() > 1 && FindOp(op)->pattern == OpPattern::kElementwise) {
+  const OpDefinition* const definition = FindOp(op);
+  if (definition == nullptr) Fail("there is no op named ", op);
+  if (!std::ranges::all_of(operands, &Array::operator bool))
+    Fail("an operand of ", op, " is left out");
+  if (operands.size() > 1 && definition->pattern == OpPattern::kElementwise) {
     std::vector<Dims> shapes;
     for (const Array& operand : operands) shapes.push_back(operand.dims());
     const Dims dims = BroadcastShapes(shapes);

@@ -29,6 +29,7 @@ absl::StatusOr<Expr> Expand(const OpCall& call, const Formula& formula,
   try {
     const Array result =
         formula(Arguments(call.op(), args, call.attributes(), call.span()));
+    if (!result) Fail("the formula gives no result");
     return builder.FinishBlock(result.expr());
   } catch (const Abandoned& abandoned) {
     return abandoned.status;

@@ -39,9 +39,10 @@ class StatusError : public py::builtin_exception {
     // A message may quote input that is not UTF-8.
     const py::object message =
         py::bytes(what()).attr("decode")("utf-8", "backslashreplace");
-    const py::object type =
-        py::module_::import("weft._errors").attr(class_name_);
-    PyErr_SetObject(type.ptr(), message.ptr());
+    const py::module_ errors = py::module_::import("weft._errors");
+    const py::object error =
+        errors.attr("exception_for")(errors.attr(class_name_), message);
+    PyErr_SetObject(py::type::handle_of(error).ptr(), error.ptr());
   }
 
  private:

@@ -25,6 +25,7 @@
 #include "ir/stack.h"
 #include "python/native/arrays.h"
 #include "python/native/bindings.h"
+#include "python/native/external_functions.h"
 #include "python/native/gil.h"
 #include "python/native/interruption.h"
 #include "python/native/node_object.h"
@@ -221,7 +222,7 @@ class CallableModel {
       donates |= input.size() > 0 &&
                  std::ranges::count(outputs, input.data(), &Tensor::data) > 0;
     }
-    return donates || !model_->interface.state.empty()
+    return donates || !model_->interface.state.empty() || HasExternalFunctions()
                ? interruptible_.RunOnce(size, run, cancel)
                : interruptible_.Run(run, cancel);
   }

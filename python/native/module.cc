@@ -30,4 +30,5 @@ PYBIND11_MODULE(_native, module) {
   weft::python::BindPipelines(module);
   weft::python::BindArrays(module);
   weft::python::BindModels(module);
+  weft::python::BindOps(module);
 }

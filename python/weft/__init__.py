@@ -17,7 +17,7 @@ from weft._native import __version__
 from weft._port import Port
 
 if TYPE_CHECKING:
-    from weft import analysis, ir, onnxruntime, passes
+    from weft import analysis, ir, onnxruntime, ops, passes
     from weft._command import main
     from weft._generation.generator import Generator
     from weft.onnxruntime import InferenceSession, NodeArg
@@ -40,11 +40,12 @@ __all__ = [
     "ir",
     "main",
     "onnxruntime",
+    "ops",
     "passes",
 ]
 
 # These are imported on first use, so that a program which only runs a model starts sooner.
-_SUBMODULES = ("analysis", "ir", "onnxruntime", "passes")
+_SUBMODULES = ("analysis", "ir", "onnxruntime", "ops", "passes")
 _HOMES = {
     "Generator": "_generation.generator",
     "InferenceSession": "onnxruntime",

@@ -1,5 +1,7 @@
 """The exceptions that Weft raises, besides Python's own."""
 
+import collections
+
 
 class Error(Exception):
     """A fault in a model, a module or the arguments of a call."""
@@ -45,3 +47,42 @@ class ValidationError(Error):
 
     def __str__(self) -> str:
         return str(self.args[0])
+
+
+# An exception in a user's op cannot pass through Weft's threads and its compiled code. It waits
+# here while its text travels in an error's message. One that no error reports is pushed out.
+_waiting: collections.deque[tuple[str, BaseException]] = collections.deque(maxlen=32)
+# An external function has no room for a longer reason.
+_MOST_BYTES = 240
+
+
+def remember(error: BaseException, text: str = "") -> str:
+    """Gives the text by which `exception_for` will know `error`."""
+    if not text:
+        import traceback
+
+        summary = traceback.format_exception_only(error)[0].strip()
+        text = f"it raised {summary}".encode(errors="replace")[:_MOST_BYTES].decode(errors="ignore")
+    text = text.partition("\0")[0]
+    _waiting.append((text, error))
+    return text
+
+
+def exception_for(kind: type[Error], message: str) -> BaseException:
+    """What to raise for an error of the native module: the user's own exception, if it was one."""
+    for entry in reversed(list(_waiting)):
+        text, original = entry
+        if text not in message:
+            continue
+        try:
+            _waiting.remove(entry)
+        except ValueError:
+            # Another thread has taken it.
+            continue
+        if type(original) is Error:
+            error = kind(message)
+            error.__cause__ = original
+            return error
+        original.add_note(message)
+        return original
+    return kind(message)

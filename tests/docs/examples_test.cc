@@ -10,6 +10,7 @@
 #include "driver/compile.h"
 #include "driver/inputs/inputs.h"
 #include "driver/load.h"
+#include "frontends/onnx/bind.h"
 #include "gmock/gmock.h"
 #include "gtest/gtest.h"
 #include "ir/arithmetic.h"
@@ -21,6 +22,7 @@
 #include "ir/text/printer.h"
 #include "ir/type_inference.h"
 #include "ir/visitor.h"
+#include "ops/define.h"
 #include "ops/formula.h"
 #include "runtime/status_macros.h"
 #include "runtime/system/file.h"
@@ -219,6 +221,41 @@ TEST(ManualTest, AnOpInOneFile) {
       "f", {});
   ASSERT_EQ(model.status(), absl::OkStatus());
   EXPECT_NEAR(std::get<Tensor>(*(*model)->Run({})).Get(1).f, 0.8, 1e-6);
+}
+
+Array Swish(const Arguments& call) {
+  return call[0] * (call[0] * call.Float("beta")).Map("sigmoid");
+}
+
+Elements Differences(const Arguments& call) {
+  const Array x = call[0].OfRank(1, "x");
+  return Compute({x.dim(0) - 1}, [&](List<Expr> at) {
+    return Load(x.expr(), {at[0] + 1}) - Load(x.expr(), {at[0]});
+  });
+}
+
+absl::Status DefineMyOps() {
+  WEFT_RETURN_IF_ERROR(DefineOp(
+      Composite({.name = "my_swish",
+                 .summary = "x times the sigmoid of beta x.",
+                 .operands = {{"x"}},
+                 .attributes = {{"beta", AttributeKind::kFloat, Real(1)}}},
+                Swish)));
+  WEFT_RETURN_IF_ERROR(DefineOp(ByElement(
+      {.name = "differences", .summary = "Of neighbours.", .operands = {{"x"}}},
+      Differences)));
+  return BindOnnx("com.example", "Swish", {"my_swish"});
+}
+
+TEST(ManualTest, OpsOfOnesOwn) {
+  ASSERT_EQ(DefineMyOps(), absl::OkStatus());
+  const auto model = Compile(ParseOrDie(R"(func @f() -> f32[2] {
+    return differences(my_swish(const f32[3] [2, 4, 10], beta = 0)) })"),
+                             "f", {});
+  ASSERT_EQ(model.status(), absl::OkStatus());
+  EXPECT_EQ(std::get<Tensor>(*(*model)->Run({})).Get(1).f, 3);
+  EXPECT_THAT(DefineOp({.name = "meaningless", .summary = ""}).message(),
+              testing::HasSubstr("it has no meaning"));
 }
 
 }  // namespace

@@ -24,6 +24,7 @@ DATA = {
     ],
     "onnxruntime_test": [],
     "operators_test": [],
+    "own_ops_test": ["//docs:pages"],
     "passes_test": ["//examples/python"],
     "pipeline_test": ["//examples:digits"],
     "products_test": [],
