@@ -43,10 +43,14 @@ Array Array::Iota(const Dim& count) {
   return CallOf("iota", {Shape({Extent(count)})});
 }
 
-int64_t Array::rank() const { return std::ssize(DimsOf(tensor_)); }
+int64_t Array::rank() const {
+  if (!tensor_) Fail("an operand that is left out has no shape");
+  return std::ssize(DimsOf(tensor_));
+}
 
 Dim Array::dim(int64_t axis) const {
-  return DimsOf(tensor_)[AxisAmong(axis, rank())];
+  axis = AxisAmong(axis, rank());
+  return DimsOf(tensor_)[axis];
 }
 
 Dims Array::dims(int64_t begin, int64_t end) const {
@@ -116,6 +120,7 @@ ArrayLike::ArrayLike(const Expr& index)
 ArrayLike::~ArrayLike() = default;
 
 Array ArrayLike::Beside(const ArrayLike& partner) const {
+  if (!value_ || !partner.value_) Fail("an operand is left out");
   if (value_.type().Is<TensorType>()) return Array(value_);
   const auto* real = value_.TryAs<FloatConst>();
   const DType dtype = partner.value_.type().Is<TensorType>()

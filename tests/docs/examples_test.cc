@@ -247,6 +247,20 @@ absl::Status DefineMyOps() {
   return BindOnnx("com.example", "Swish", {"my_swish"});
 }
 
+TEST(ManualTest, AFormulaCannotUseAnOperandThatIsLeftOut) {
+  const OpDefinition op = {
+      .name = "careless",
+      .summary = "",
+      .operands = {{"x"}, {"y", OperandKind::kTensor, Arity::kMaybe}}};
+  ASSERT_EQ(DefineOp(Composite(
+                op, [](const Arguments& call) { return call[0] + call[1]; })),
+            absl::OkStatus());
+  const Var x("x", TensorType::Static(DType::kF32, {2}));
+  EXPECT_THAT(
+      MakeOpCall("careless", {x}).status().message(),
+      testing::HasSubstr("in the op `careless`: an operand is left out"));
+}
+
 TEST(ManualTest, OpsOfOnesOwn) {
   ASSERT_EQ(DefineMyOps(), absl::OkStatus());
   const auto model = Compile(ParseOrDie(R"(func @f() -> f32[2] {
