@@ -18,17 +18,33 @@ constexpr std::string_view kLocatedPayload = "weft/located";
 constexpr size_t kExcerptRadius = 100;
 
 struct Source {
-  uint32_t begin = 0;
-  bool has_text = false;
-  std::string name;
-  std::string text;
-  std::vector<uint32_t> line_starts;
+  Source(uint32_t begin, bool has_text, std::string_view name,
+         std::string_view text)
+      : begin(begin), has_text(has_text), name(name), text(text) {}
 
+  // Found on demand, since most texts never get a message.
+  const std::vector<uint32_t>& LineStarts() const {
+    std::call_once(found_lines, [&] {
+      line_starts = {0};
+      for (size_t at = text.find('\n'); at != std::string::npos;
+           at = text.find('\n', at + 1)) {
+        line_starts.push_back(static_cast<uint32_t>(at + 1));
+      }
+    });
+    return line_starts;
+  }
   // The zero-based line that holds byte `position`.
   size_t LineOf(size_t position) const {
-    return std::ranges::upper_bound(line_starts, position) -
-           line_starts.begin() - 1;
+    const std::vector<uint32_t>& starts = LineStarts();
+    return std::ranges::upper_bound(starts, position) - starts.begin() - 1;
   }
+
+  uint32_t begin;
+  bool has_text;
+  std::string name;
+  std::string text;
+  mutable std::once_flag found_lines;
+  mutable std::vector<uint32_t> line_starts;
 };
 
 class SourceTable {
@@ -45,12 +61,7 @@ class SourceTable {
       return known->second->begin;
     }
     if (text.size() >= std::numeric_limits<uint32_t>::max() - end_) return 0;
-    Source& source = sources_.emplace_back(
-        Source{end_, has_text, std::string(name), std::string(text), {0}});
-    for (size_t at = text.find('\n'); at != std::string_view::npos;
-         at = text.find('\n', at + 1)) {
-      source.line_starts.push_back(static_cast<uint32_t>(at + 1));
-    }
+    const Source& source = sources_.emplace_back(end_, has_text, name, text);
     end_ += static_cast<uint32_t>(text.size() + 1);
     index_[{source.name, source.text}] = &source;
     return source.begin;
@@ -91,7 +102,7 @@ std::string Span::Location() const {
   if (!source.has_text) return source.name;
   const size_t position = offset_ - source.begin;
   const size_t line = source.LineOf(position);
-  const size_t start = source.line_starts[line];
+  const size_t start = source.LineStarts()[line];
   const std::string_view before =
       std::string_view(source.text).substr(start, position - start);
   const size_t column =
@@ -105,7 +116,7 @@ std::string Span::Excerpt() const {
   if (!source.has_text) return "";
   const std::string_view text = source.text;
   const size_t position = offset_ - source.begin;
-  size_t start = source.line_starts[source.LineOf(position)];
+  size_t start = source.LineStarts()[source.LineOf(position)];
   start = std::max(start, position - std::min(position, kExcerptRadius));
   while (start < position && ContinuesCharacter(text[start])) ++start;
   std::string_view line = text.substr(start, position - start + kExcerptRadius);

@@ -1,5 +1,7 @@
 #include "ir/nodes/node_pool.h"
 
+#include <sys/mman.h>
+
 #include <algorithm>
 #include <array>
 #include <bit>
@@ -18,9 +20,11 @@ namespace {
 constexpr size_t kLargestPooledBytes =
     __has_feature(address_sanitizer) ? 0 : 128;
 constexpr size_t kSizeClasses = (kLargestPooledBytes / 8) + 1;
-constexpr size_t kChunkAlignment = size_t{16} << 10;
-// Room for malloc's header lets chunks lie side by side.
-constexpr size_t kChunkBytes = kChunkAlignment - 16;
+constexpr size_t kChunkBytes = size_t{16} << 10;
+// Chunks are cut from slabs, each the size of a huge page.
+constexpr size_t kSlabBytes = size_t{2} << 20;
+// The pool takes small pages up to this size, so that a small module stays so.
+constexpr size_t kSmallPoolBytes = 2 * kSlabBytes;
 constexpr size_t kLeastRefill = 128;
 constexpr size_t kCacheCapacity = 1024;
 constexpr size_t kSmallestNodeBytes = 24;
@@ -34,13 +38,27 @@ struct Chunk {
                                     OffsetOf(block));
   }
   static size_t OffsetOf(void* block) {
-    return reinterpret_cast<uintptr_t>(block) % kChunkAlignment;
+    return reinterpret_cast<uintptr_t>(block) % kChunkBytes;
   }
 
   // A bit for every 8 bytes, set where a block starts that the depot holds.
-  std::array<uint64_t, kChunkAlignment / 8 / 64> free = {};
+  std::array<uint64_t, kChunkBytes / 8 / 64> free = {};
   bool has_free = false;
 };
+
+char* MapSlab(bool is_huge) {
+  void* const mapped = mmap(nullptr, 2 * kSlabBytes, PROT_READ | PROT_WRITE,
+                            MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  if (mapped == MAP_FAILED) throw std::bad_alloc();
+  // The highest aligned slab tends to adjoin the last, and joins its mapping.
+  const size_t excess = reinterpret_cast<uintptr_t>(mapped) % kSlabBytes;
+  char* const slab = static_cast<char*>(mapped) + kSlabBytes - excess;
+  munmap(mapped, kSlabBytes - excess);
+  if (excess > 0) munmap(slab + kSlabBytes, excess);
+  // Faulting in small pages costs more than building the nodes in them.
+  if (is_huge) madvise(slab, kSlabBytes, MADV_HUGEPAGE);
+  return slab;
+}
 
 // Holds the free blocks of all threads, and hands them out by address. In the
 // order of freeing, each new tree would lie more scattered than the last.
@@ -67,8 +85,7 @@ class Depot {
     Chunks& chunks = chunks_[bytes / 8];
     void** out = first;
     if (chunks.empty()) {
-      char* const base = static_cast<char*>(operator new(
-          kChunkBytes, std::align_val_t{kChunkAlignment}));
+      char* const base = NewChunk();
       new (base) Chunk;
       for (size_t at = sizeof(Chunk); at + bytes <= kChunkBytes; at += bytes) {
         *out++ = base + at;
@@ -89,11 +106,25 @@ class Depot {
     return out;
   }
 
+  size_t pooled_bytes() {
+    const std::scoped_lock lock(mutex_);
+    return pooled_bytes_;
+  }
+
  private:
   using Chunks =
       std::priority_queue<Chunk*, std::vector<Chunk*>, std::greater<>>;
 
+  char* NewChunk() {
+    const size_t offset = pooled_bytes_ % kSlabBytes;
+    if (offset == 0) slab_ = MapSlab(pooled_bytes_ >= kSmallPoolBytes);
+    pooled_bytes_ += kChunkBytes;
+    return slab_ + offset;
+  }
+
   std::mutex mutex_;
+  char* slab_ = nullptr;
+  size_t pooled_bytes_ = 0;
   std::array<Chunks, kSizeClasses> chunks_;
 };
 
@@ -141,6 +172,8 @@ void Open(Cache& cache) {
 }  // namespace
 
 uint64_t NodeAllocationCount() { return allocation_count; }
+
+size_t NodePoolBytes() { return Depot::Get().pooled_bytes(); }
 
 void* internal::AllocateNodeMemory(size_t bytes) {
   ++allocation_count;

@@ -10,6 +10,8 @@ namespace weft {
 
 // How many nodes this thread has allocated, for tests and benchmarks.
 uint64_t NodeAllocationCount();
+// The memory that the pools have taken, which `malloc` does not know of.
+size_t NodePoolBytes();
 
 namespace internal {
 

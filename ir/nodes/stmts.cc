@@ -1,5 +1,6 @@
 #include "ir/nodes/stmts.h"
 
+#include <algorithm>
 #include <vector>
 
 #include "absl/container/inlined_vector.h"
@@ -7,6 +8,13 @@
 namespace weft {
 
 Stmt Sequence(List<Stmt> stmts) {
+  Seq seq;
+  const auto is_part = [](const Stmt& stmt) { return stmt && !stmt.Is<Seq>(); };
+  if (std::ranges::all_of(stmts, is_part)) {
+    if (stmts.size() == 1) return stmts[0];
+    seq.Init(Kind::kSeq, 0, Node(), stmts);
+    return seq;
+  }
   absl::InlinedVector<Stmt, 8> flat;
   flat.reserve(stmts.size());
   for (const Stmt& stmt : stmts) {
@@ -15,7 +23,6 @@ Stmt Sequence(List<Stmt> stmts) {
     flat.insert(flat.end(), parts.begin(), parts.end());
   }
   if (flat.size() == 1) return std::move(flat[0]);
-  Seq seq;
   seq.Init(Kind::kSeq, 0, Node(), flat);
   return seq;
 }
