@@ -68,6 +68,7 @@ cc_library(
     srcs = [
         "read/encoding.cc",
         "read/lexer.cc",
+        "read/parse_error.cc",
     ],
     hdrs = [
         "read/encoding.h",
@@ -101,6 +102,7 @@ cc_library(
         "read/read_types.cc",
         "read/reader.cc",
         "read/reader.h",
+        "read/recovery.cc",
     ],
     hdrs = ["parser.h"],
     deps = [

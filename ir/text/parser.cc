@@ -15,58 +15,79 @@ bool StartsFunction(const Token& token) {
 
 }  // namespace
 
+bool Reader::AtDeclaration() const {
+  return StartsFunction(token_) || AtAffineMap() ||
+         token_.keyword == Keyword::kExtern ||
+         token_.keyword == Keyword::kConst;
+}
+
 Module Reader::ReadModule() {
   Survey();
   Rewind();
   Module module;
+  bool is_lost = false;
   for (SkipSeparators(); !At(TokenKind::kEnd); SkipSeparators()) {
-    if (Accept("extern") || Accept("const")) {
-      while (!AtStatementEnd()) Take();  // The survey has read it.
-      continue;
+    const bool is_named = At(TokenKind::kName) &&
+                          next_.kind == TokenKind::kGlobalName &&
+                          token_.keyword == Keyword::kNone;
+    // What follows a broken declaration may be the rest of it.
+    if (broken_declarations_.contains(token_.text.data()) ||
+        (is_lost && !AtDeclaration() && !is_named)) {
+      SkipLine(0);
+      is_lost = true;
+    } else {
+      is_lost = !Recovering([&] { ReadDefinitionInto(module); });
     }
-    if (AtAffineMap()) {
-      labels_.clear();
-      const auto [name, map] = ReadAffineMap();
-      module.Set(ValueOf(name), map);
-      EndStatement();
-      continue;
-    }
-    if (!StartsFunction(token_)) {
-      FailExpecting("`func`, `kernel`, `extern`, `const`, `map` or `set`");
-    }
-    const Head head = ReadHead();
-    const Token name = Take();
-    std::optional<Token> self;
-    if (Accept("as")) self = ExpectNewName();
-    labels_.clear();
-    numbers_ = BareNumbers();
-    module.Set(ValueOf(name), ReadFunction(head, self, name.span));
-    EndStatement();
   }
   return module;
+}
+
+void Reader::ReadDefinitionInto(Module& module) {
+  if (!AtDeclaration()) {
+    FailExpecting("`func`, `kernel`, `extern`, `const`, `map` or `set`");
+  }
+  if (Accept("extern") || Accept("const")) {
+    while (!AtStatementEnd()) Take();  // The survey has read it.
+    return;
+  }
+  labels_.clear();
+  doubtful_locals_.clear();
+  if (AtAffineMap()) {
+    const auto [name, map] = ReadAffineMap();
+    module.Set(ValueOf(name), map);
+    return EndStatement();
+  }
+  const Head head = ReadHead();
+  const Token name = Take();
+  std::optional<Token> self;
+  if (Accept("as")) self = ExpectNewName();
+  numbers_ = BareNumbers();
+  module.Set(ValueOf(name), ReadFunction(head, self, name.span));
+  EndStatement();
 }
 
 // A first pass, for what must be known before it is reached: the declarations,
 // and which `if` or `{` may be the value of its braces instead of a statement.
 void Reader::Survey() {
-  // For each open brace, its latest item if that starts so.
-  std::vector<const char*> items;
   bool starts_item = true;
   for (Rewind(); !At(TokenKind::kEnd);) {
-    if (starts_item && items.empty()) ReadDeclaration();
-    const Token token = Take();
-    const bool separates = token.kind == TokenKind::kLineEnd ||
-                           token.kind == TokenKind::kSemicolon;
-    const bool opens = token.kind == TokenKind::kOpenBrace;
-    if (token.kind == TokenKind::kCloseBrace) {
-      if (items.back() != nullptr) last_items_.insert(items.back());
-      items.pop_back();
-    } else if (starts_item && !separates && !items.empty()) {
-      items.back() =
-          opens || token.keyword == Keyword::kIf ? token.text.data() : nullptr;
+    if (const char* const start = token_.text.data();
+        starts_item && !Recovering([&] { ReadDeclaration(); })) {
+      broken_declarations_.insert(start);
     }
-    if (opens) items.push_back(nullptr);
-    starts_item = separates || opens;
+    starts_item = At(TokenKind::kLineEnd) || At(TokenKind::kSemicolon);
+    // This may be the name after a misspelled `func`.
+    if (At(TokenKind::kGlobalName) || At(TokenKind::kConstantName)) {
+      DoubtGlobal(token_);
+    }
+    if (!IsOpener(token_.kind)) {
+      Take();
+      continue;
+    }
+    lexer_ = Lexer(source_, faults_, token_.text.data());
+    for (const char* item : lexer_.SkipBrackets()) last_items_.insert(item);
+    lexer_.Next(token_);
+    lexer_.Next(next_);
   }
 }
 
@@ -101,8 +122,9 @@ void Reader::DeclareGlobal(const Token& name, Expr global) {
   const auto [entry, is_new] = globals_.try_emplace(
       ValueOf(name), WithSpan(std::move(global), name.span));
   if (!is_new) {
-    Fail(name.span, name.text, " is already defined, at ",
-         entry->second.span().Location());
+    // A call may mean either, so it is checked against neither.
+    const Span first = globals_.extract(entry).mapped().span();
+    Fail(name.span, name.text, " is already defined, at ", first.Location());
   }
 }
 
@@ -189,10 +211,17 @@ absl::StatusOr<Module> ParseModule(std::string_view text,
                                    std::string_view file_name) {
   WEFT_ASSIGN_OR_RETURN(const text::SourceText source,
                         text::DecodeSource(text, file_name));
-  try {
-    return text::Reader(source).ReadModule();
-  } catch (const text::ParseError& error) {
-    return error.status;
+  text::Faults faults{text::ErrorList(source.text)};
+  while (true) {
+    try {
+      Module module = text::Reader(source, faults).ReadModule();
+      if (faults.errors.empty()) return module;
+      return faults.errors.Joined();
+    } catch (const text::StopParsing&) {
+      return faults.errors.Joined();
+    } catch (const text::StartAgain&) {
+      continue;
+    }
   }
 }
 

@@ -3,6 +3,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_replace.h"
+#include "absl/strings/str_split.h"
 #include "ir/text/round_trip_testing.h"
 #include "ir/walk.h"
 #include "runtime/system/file.h"
@@ -10,7 +11,10 @@
 namespace weft {
 namespace {
 
+using ::testing::ElementsAre;
+using ::testing::EndsWith;
 using ::testing::HasSubstr;
+using ::testing::SizeIs;
 using ::testing::StartsWith;
 
 std::vector<std::string> DocumentedExamples() {
@@ -272,6 +276,118 @@ TEST(ParserTest, NamesTheFaultInADeclaration) {
   for (size_t i = 0; i <= kMaxRank; ++i) dims += "1,";
   EXPECT_THAT(ErrorOf("func @f(a: f32[" + dims + "]) {}"),
               HasSubstr("at most 32 dimensions"));
+}
+
+// The lines that the errors of `text` name, in the message's order.
+std::vector<int> LinesOfErrors(std::string_view text) {
+  const std::vector<std::string> parts =
+      absl::StrSplit(ErrorOf(text), "t.weft:");
+  std::vector<int> lines;
+  for (size_t i = 1; i < parts.size(); ++i) {
+    if (!parts[i - 1].ends_with(", at ")) lines.push_back(std::stoi(parts[i]));
+  }
+  return lines;
+}
+
+TEST(ParserTest, ListsSeveralErrorsEachWithItsPlace) {
+  EXPECT_EQ(ErrorOf(InKernel("let y = z\nx + 1.5")),
+            "t.weft:2:9: unknown variable `z`\n"
+            "let y = z\n"
+            "        ^\n"
+            "error: t.weft:3:5: 1.5 is no integer, so it cannot be i32\n"
+            "x + 1.5\n"
+            "    ^");
+  // Faults in tokens and signatures are found first, and the first one leads.
+  EXPECT_THAT(LinesOfErrors(R"(kernel @f(a: mut i32[n], x: i32) {
+      let y = totl
+      for i in 0..n {
+        a[i] = (x + 1
+        a[i] = x + 2.5
+        a[i] = 0x10
+      }
+      let b = { let t = u
+        let s = v
+        1 }
+      cfg { ^a: a[0] = p
+            a[0] = q }
+      assert x > 0, "oops
+    }
+    kernel @g(x: float) {}
+    fun @h() {}
+    func @k(a: f32[2]) { matmull(a, a) })"),
+              ElementsAre(6, 2, 4, 5, 8, 9, 11, 12, 13, 15, 16, 17));
+}
+
+TEST(ParserTest, OneFaultGivesOneError) {
+  for (const std::string_view body : {
+           "let y = oops\nlet z = y + 1\na[z] = y",
+           "let x = f64(oops)\nx + 1.5",
+           "lett x = d\nx + 1.5",
+           "let g = func(t: float) {}\ng(1)",
+           "oops\noops + 1",
+           "alloc t: i32[oops]\nt[0] = 1\nfree t",
+           "for i in 0..oops\n{\na[i] = 1\n}",
+           "for i = oops; i < n; i + 1 {\na[i] = 1\n}",
+           "if oops {\n}\nelse {\n}",
+           "let y = {\nlet t = oops; t\n}\ny + 1",
+           "let y = min(x,\nx\nlet z = y",
+           "let y = min x,\nx)\nlet z = y",
+           "let y = x +\nlet z = 1\nz + y",
+           "assert (c ||\n\"oops)\nx",
+           "# it's a (comment\nx",
+           "let y = (#1 = oops)\n#1",
+           "cfg {\n^a: oops; ^b: return\n^c: goto ^b\n}",
+           "if c\na[0] = 1\n}",
+           "if c {\na[0] = 1",
+       }) {
+    EXPECT_THAT(LinesOfErrors(InKernel(body)), SizeIs(1))
+        << ErrorOf(InKernel(body));
+  }
+  for (const std::string_view text : {
+           "func @g() { @f(1) }\nfunc @f(a: float) {}",
+           "func f() {}\nfunc @g() { @f() }",
+           "func @f(a: f32[2) {\nrelu(a)\n}\nfunc @g() { @f() }",
+           "func @f() {}\nfunc @f(a: i32) {}\nfunc @g() { @f(1) }",
+           "const $w: u8[2] = \"!\"\nfunc @g() { $w }",
+           "func @f()\n-> i32 {\nreturn 1\n}",
+           "some words\nand more of them\nand yet more",
+       }) {
+    EXPECT_THAT(LinesOfErrors(text), SizeIs(1)) << ErrorOf(text);
+  }
+}
+
+TEST(ParserTest, ListsAtMostTwentyErrors) {
+  for (const std::string_view fault : {"x + 1.5\n", "0x1\n", "(x\n"}) {
+    std::string body;
+    for (int i = 0; i < 20; ++i) body += fault;
+    EXPECT_THAT(LinesOfErrors(InKernel(body)), SizeIs(20));
+    EXPECT_THAT(ErrorOf(InKernel(body)), EndsWith("^"));
+    EXPECT_THAT(LinesOfErrors(InKernel(body + body)), SizeIs(20));
+    EXPECT_THAT(ErrorOf(InKernel(body + body)),
+                EndsWith("there are more errors than these 20"));
+  }
+}
+
+TEST(ParserTest, ManyNamesAreHiddenAndComeBack) {
+  // So many names share buckets, and make the tables grow.
+  std::string outer;
+  std::string inner;
+  std::string uses;
+  for (int i = 0; i < 3000; ++i) {
+    absl::StrAppend(&outer, "let v", i, " = x; let v_", i, " = x\n");
+    absl::StrAppend(&inner, "let v", i, " = d; let w", i, " = v", i,
+                    " + 0.5\n");
+    absl::StrAppend(&uses, "a[0] = v", i, "\n");
+  }
+  const std::string body = absl::StrCat(outer, "{", inner, "}\n", uses);
+  const Module module = Parsed(InKernel(body));
+  ExpectRoundTrip(module);
+  const List<Stmt> stmts = StatementsOf(module.entries()[0].function.body());
+  for (size_t i = 0; i < 3000; ++i) {
+    ASSERT_TRUE(stmts[6001 + i].As<Store>().value() ==
+                stmts[2 * i].As<Let>().var());
+  }
+  EXPECT_THAT(ErrorOf(InKernel(body + "w7")), HasSubstr("unknown variable"));
 }
 
 TEST(ParserTest, LineEndsMarksAndTabsChangeNothing) {

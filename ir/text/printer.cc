@@ -46,12 +46,8 @@ std::string Writer::ModuleText(const Module& module) {
   module_ = &module;
   for (const Module::Entry& entry : module.entries()) {
     if (!out_.empty()) Write("\n");
-    has_sharing_ = !Walk(entry.function, [&](const Node& node) {
-      const bool is_shared = !node.unique() && node != entry.function &&
-                             !node.children().empty() &&
-                             !node.Is<Definitions>();
-      return is_shared ? WalkStep::kStop : WalkStep::kContinue;
-    });
+    outermost_ = &entry.function;
+    has_sharing_.reset();
     const std::string global = "@" + QuotedIfNeeded(entry.name);
     if (const std::optional<AffineMap> map = AsAffineMap(entry.function)) {
       WriteAffineMap(*map, global);
@@ -87,6 +83,19 @@ std::string Writer::NodeText(const Node& node) {
   return std::move(out_);
 }
 
+bool Writer::MayRepeat(const Node& node) {
+  if (outermost_ != nullptr && node == outermost_->body()) return false;
+  if (!has_sharing_) {
+    has_sharing_ = !Walk(*outermost_, [&](const Node& inner) {
+      const bool is_shared = !inner.unique() && inner != *outermost_ &&
+                             !inner.children().empty() &&
+                             !inner.Is<Definitions>();
+      return is_shared ? WalkStep::kStop : WalkStep::kContinue;
+    });
+  }
+  return *has_sharing_;
+}
+
 void Writer::FinishDeclaration() {
   Write("\n");
   shared_.InsertLabels(out_);
@@ -115,7 +124,8 @@ void Writer::WriteFunction(const Function& function, std::string_view global) {
       std::exchange(returned_, BareTypeOf(function.result()));
   WriteBraces(function.body());
   returned_ = outer_returned;
-  names_.Restore(outer);
+  // The end of a declaration forgets all names at once.
+  if (global.empty()) names_.Restore(outer);
 }
 
 void Writer::WriteAffineMap(const AffineMap& map, std::string_view global) {

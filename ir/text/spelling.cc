@@ -4,18 +4,45 @@
 #include <charconv>
 #include <limits>
 
-#include "absl/container/flat_hash_map.h"
 #include "absl/strings/str_cat.h"
 
 namespace weft::text {
 namespace {
 
-using KeywordTable = absl::flat_hash_map<std::string_view, Keyword>;
+// Every word of a text is looked up, and most are no keyword. The table is so
+// sparse that nearly all of those meet an empty cell at once.
+class KeywordTable {
+ public:
+  KeywordTable();
 
-KeywordTable MakeKeywordTable() {
+  // `word` has two characters or more.
+  Keyword Find(std::string_view word) const {
+    return entries_[cells_[CellOf(word)]].second;
+  }
+
+ private:
+  using Entry = std::pair<std::string_view, Keyword>;
+
+  // The cell that has `word`, or else the empty one where it belongs.
+  size_t CellOf(std::string_view word) const {
+    size_t cell =
+        (word[0] * 131) + (word[1] * 521) + (word.back() * 17) + word.size();
+    for (;; ++cell) {
+      cell %= cells_.size();
+      if (cells_[cell] == 0 || entries_[cells_[cell]].first == word)
+        return cell;
+    }
+  }
+
+  // Positions in `entries_`, whose first stands for any other word.
+  std::array<uint8_t, 4096> cells_ = {};
+  std::vector<Entry> entries_;
+};
+
+KeywordTable::KeywordTable() {
   using enum Keyword;
   // clang-format off
-  KeywordTable table = {
+  entries_ = {{"", kNone},
       {"alloc", kAlloc}, {"assert", kAssert}, {"branch", kBranch},
       {"broadcast", kBroadcast}, {"cfg", kCfg}, {"checked", kChecked},
       {"const", kConst}, {"dataflow", kDataflow}, {"do", kDo}, {"else", kElse},
@@ -30,27 +57,40 @@ KeywordTable MakeKeywordTable() {
       {"true", kTrue}, {"view", kView}, {"where", kWhere}, {"while", kWhile},
       {"with", kWith}};
   // clang-format on
-  for (const std::string_view name : kOpaqueNames) table[name] = kOpaqueType;
-  for (const std::string_view name : kUnaryOpNames) table[name] = kOperator;
-  for (const std::string_view name : kBinaryOpNames) table[name] = kOperator;
+  const auto add_all = [&](const auto& names, Keyword keyword) {
+    for (const std::string_view name : names)
+      entries_.emplace_back(name, keyword);
+  };
+  add_all(kOpaqueNames, kOpaqueType);
+  add_all(kUnaryOpNames, kOperator);
+  add_all(kBinaryOpNames, kOperator);
   for (int dtype = 0; dtype < kNumDTypes; ++dtype) {
-    table[DTypeName(static_cast<DType>(dtype))] = kScalarType;
+    entries_.emplace_back(DTypeName(static_cast<DType>(dtype)), kScalarType);
   }
-  return table;
+  WEFT_CHECK(entries_.size() <= UINT8_MAX);
+  for (size_t i = 1; i < entries_.size(); ++i) {
+    cells_[CellOf(entries_[i].first)] = i;
+  }
+}
+
+// Whether `word` ends as `f32x8` does.
+bool EndsWithLanes(std::string_view word) {
+  const auto last = std::find_if_not(word.rbegin(), word.rend(), IsDigit);
+  return last != word.rbegin() && last != word.rend() && *last == 'x';
 }
 
 }  // namespace
 
 Keyword FindKeyword(std::string_view word) {
   if (word.size() < 2) return Keyword::kNone;
-  static const auto* const table = new KeywordTable(MakeKeywordTable());
-  if (const auto entry = table->find(word); entry != table->end()) {
-    return entry->second;
-  }
+  static const auto* const table = new KeywordTable;
+  const Keyword keyword = table->Find(word);
+  // Every dtype starts with one of these letters.
   const bool may_be_vector =
-      IsDigit(word.back()) && word.find('x', 2) != std::string_view::npos;
-  return may_be_vector && ParseScalarTypeName(word) ? Keyword::kScalarType
-                                                    : Keyword::kNone;
+      word[0] == 'f' || word[0] == 'i' || word[0] == 'u' || word[0] == 'b';
+  return may_be_vector && EndsWithLanes(word) && ParseScalarTypeName(word)
+             ? Keyword::kScalarType
+             : keyword;
 }
 
 std::optional<ScalarTypeName> ParseScalarTypeName(std::string_view word) {
@@ -120,6 +160,14 @@ std::string Quoted(std::string_view bytes, char quote) {
 
 std::string QuotedIfNeeded(std::string_view name) {
   return IsIdentifier(name) ? std::string(name) : Quoted(name, '`');
+}
+
+void NameIndex::Grow() {
+  heads_.assign(std::max<size_t>(4 * heads_.size(), 32), kEnd);
+  entries_.reserve(heads_.size());
+  for (size_t at = 0; at < entries_.size(); ++at) {
+    entries_[at].next = std::exchange(heads_[BucketOf(entries_[at].hash)], at);
+  }
 }
 
 }  // namespace weft::text

@@ -1,5 +1,5 @@
 // What the printer and the parser must agree on: keywords, the precedence of
-// operators, and how names and strings are quoted.
+// operators, how names and strings are quoted, and how names are looked up.
 
 #ifndef WEFT_IR_TEXT_SPELLING_H_
 #define WEFT_IR_TEXT_SPELLING_H_
@@ -10,6 +10,8 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <utility>
+#include <vector>
 
 #include "ir/nodes/types.h"
 #include "runtime/dtype.h"
@@ -131,9 +133,15 @@ const Type& CombinerParameterType(const Type& running, size_t index,
                                   size_t count);
 
 constexpr bool IsDigit(char c) { return c >= '0' && c <= '9'; }
+inline constexpr std::array<bool, 256> kWordCharacters = [] {
+  std::array<bool, 256> table = {};
+  for (char c = '0'; c <= 'z'; ++c) {
+    table[c] = c >= 'a' || (c >= 'A' && c <= 'Z') || c == '_' || IsDigit(c);
+  }
+  return table;
+}();
 constexpr bool IsWordCharacter(char c) {
-  return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || c == '_' ||
-         IsDigit(c);
+  return kWordCharacters[static_cast<unsigned char>(c)];
 }
 bool IsIdentifier(std::string_view name);
 
@@ -145,6 +153,70 @@ size_t Utf8Length(std::string_view text);
 std::string Quoted(std::string_view bytes, char quote);
 // `name` itself if it is an identifier, and otherwise in backticks.
 std::string QuotedIfNeeded(std::string_view name);
+
+// Programs that are too long for the cache were generated, and number their
+// names. Those that differ only in a last number get hashes that are as close,
+// so such a program moves through a `NameIndex` in order.
+constexpr uint32_t HashOfName(std::string_view name) {
+  uint32_t hash = 0;
+  for (const char c : name) {
+    // The base is odd, so that a long number shifts nothing out.
+    hash = IsDigit(c) ? (hash * 11) + c : (hash ^ c) * 0x01000193;
+  }
+  return hash;
+}
+
+// Finds positions in a list of the caller's, which holds the keys. Entries come
+// and go as on a stack, like the names in scope. Its buckets are chains, since
+// runs of close hashes would pile up under open addressing.
+class NameIndex {
+ public:
+  // The position with this hash that `matches`, or null. The caller may change
+  // it. `Push` invalidates the pointer.
+  template <class F>
+  uint32_t* Find(uint32_t hash, F matches) {
+    return const_cast<uint32_t*>(std::as_const(*this).Find(hash, matches));
+  }
+  template <class F>
+  const uint32_t* Find(uint32_t hash, F matches) const {
+    if (entries_.empty()) return nullptr;
+    for (uint32_t at = heads_[BucketOf(hash)]; at != kEnd;) {
+      const Entry& entry = entries_[at];
+      if (entry.hash == hash && matches(entry.position)) return &entry.position;
+      at = entry.next;
+    }
+    return nullptr;
+  }
+
+  // Adds a key that `Find` does not have.
+  void Push(uint32_t hash, size_t position) {
+    if (entries_.size() == heads_.size()) Grow();
+    const uint32_t next =
+        std::exchange(heads_[BucketOf(hash)], entries_.size());
+    entries_.emplace_back() = {hash, static_cast<uint32_t>(position), next};
+  }
+  // Undoes the latest `Push`.
+  void Pop() {
+    heads_[BucketOf(entries_.back().hash)] = entries_.back().next;
+    entries_.pop_back();
+  }
+
+ private:
+  static constexpr uint32_t kEnd = UINT32_MAX;
+
+  struct Entry {
+    uint32_t hash;
+    uint32_t position;
+    uint32_t next;
+  };
+
+  size_t BucketOf(uint32_t hash) const { return hash & (heads_.size() - 1); }
+  void Grow();
+
+  std::vector<Entry> entries_;
+  // For each bucket its latest entry. Their number is a power of two.
+  std::vector<uint32_t> heads_;
+};
 
 }  // namespace weft::text
 

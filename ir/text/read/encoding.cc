@@ -48,8 +48,16 @@ std::string_view Diagnose(std::string_view bytes) {
   return IsBinary(bytes) ? "this is binary data, not Weft text" : "";
 }
 
+// With no early exit, the loop runs in vectors.
+bool IsAscii(std::string_view text) {
+  unsigned char bits = 0;
+  for (const char byte : text) bits |= byte;
+  return bits < 0x80;
+}
+
 absl::Status CheckUtf8(const SourceText& source) {
   const std::string_view text = source.text;
+  if (IsAscii(text)) return absl::OkStatus();
   for (size_t at = 0; at < text.size(); ++at) {
     if (static_cast<unsigned char>(text[at]) < 0x80) continue;
     const size_t length = Utf8Length(text.substr(at));
@@ -77,7 +85,10 @@ absl::StatusOr<SourceText> DecodeSource(std::string_view bytes,
     bytes.remove_prefix(kByteOrderMark.size());
   }
   SourceText source;
-  source.text = absl::StrReplaceAll(bytes, {{"\r\n", "\n"}, {"\r", "\n"}});
+  source.text =
+      bytes.find('\r') == std::string_view::npos
+          ? std::string(bytes)
+          : absl::StrReplaceAll(bytes, {{"\r\n", "\n"}, {"\r", "\n"}});
   source.start = Span::OfSource(file_name, source.text);
   if (absl::Status status = CheckUtf8(source); !status.ok()) return status;
   return source;

@@ -6,12 +6,14 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <set>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "ir/span.h"
 #include "ir/text/read/encoding.h"
+#include "ir/text/read/parse_error.h"
 #include "ir/text/spelling.h"
 
 namespace weft::text {
@@ -21,6 +23,7 @@ inline constexpr size_t kMaxNesting = 2'000'000;
 enum class TokenKind : uint8_t {
   kEnd,
   kLineEnd,
+  kInvalid,       // Its error has been listed.
   kName,          // x, `x.1`, or a keyword
   kGlobalName,    // @f
   kConstantName,  // $w
@@ -63,6 +66,10 @@ enum class TokenKind : uint8_t {
   kPercent,
 };
 
+constexpr bool IsOpener(TokenKind kind) {
+  return kind >= TokenKind::kOpenParen && kind <= TokenKind::kOpenBrace;
+}
+
 struct Token {
   TokenKind kind = TokenKind::kEnd;
   Keyword keyword = Keyword::kNone;
@@ -73,31 +80,65 @@ struct Token {
 // The bytes that a string or a name stands for, without sigil and quotes.
 std::string ValueOf(const Token& token);
 
+// What one attempt at a text leaves for the next.
+struct Faults {
+  ErrorList errors;
+  // Each `(` and `[` that is not closed. They are read as invalid tokens.
+  std::set<const char*> unclosed = {};
+};
+
+// Thrown when `unclosed` has grown, since the line ends after that bracket were
+// misread.
+struct StartAgain {};
+
 class Lexer {
  public:
-  // `source` must outlive the lexer and its tokens.
-  explicit Lexer(const SourceText& source)
-      : source_(&source), at_(source.text.c_str()) {}
+  // `source` must outlive the lexer and its tokens. A statement or a
+  // declaration starts at `at`.
+  Lexer(const SourceText& source, Faults& faults, const char* at)
+      : source_(&source),
+        faults_(&faults),
+        at_(at),
+        refused_(at, 0),
+        lost_closer_(at) {}
 
-  // Throws ParseError.
-  Token Next();
+  // Throws StartAgain or StopParsing.
+  void Next(Token& token);
+  // Checks and skips the tokens from the first, a bracket, to its partner.
+  // Returns each `if` or `{` among them that starts the last item in braces.
+  std::vector<const char*> SkipBrackets();
+  // Skips space and line ends, and says whether no token is left before `end`.
+  bool SkipsTo(const char* end);
+  // The number of brackets that are open after the latest token.
+  size_t depth() const { return open_brackets_.size(); }
 
  private:
   const char* SkipSpace();
+  bool LineEndCounts() const;
   TokenKind Scan();
   TokenKind ScanNumber();
   TokenKind ScanSigilName(TokenKind kind);
-  void ScanQuoted();
+  TokenKind ScanQuoted(TokenKind kind);
   TokenKind Open(TokenKind kind);
   TokenKind Close(char opener, TokenKind kind);
   TokenKind Take(size_t length, TokenKind kind);
-  [[noreturn]] void FailOnCharacter() const;
+  TokenKind End();
+  TokenKind RefuseCharacter();
+  template <class... Pieces>
+  TokenKind Refuse(const char* at, const char* end, const Pieces&... pieces);
+  template <class... Pieces>
+  [[noreturn]] void RefuseBracket(const char* at, const Pieces&... pieces);
   Span SpanAt(const char* at) const {
     return source_->start.Advanced(at - source_->text.data());
   }
 
   const SourceText* source_;
+  Faults* faults_;
   const char* at_;  // The text ends with the only NUL in it.
+  // From the latest error to the end of its line, where no other is listed.
+  std::string_view refused_;
+  // The latest invalid token that held a `)` or a `]`, or else the start.
+  const char* lost_closer_;
   TokenKind previous_ = TokenKind::kLineEnd;
   std::vector<const char*> open_brackets_;
 };

@@ -24,6 +24,7 @@ Stmt Reader::ReadCfg() {
   const auto close_jump = [&](OpenJump& jump, Span at) {
     const auto position = positions.find(ValueOf(jump.target));
     if (position == positions.end()) {
+      FailIfInDoubt(jump.target);
       Fail(jump.target.span, "this `cfg` has no block ", jump.target.text);
     }
     const OpenBlock& target = blocks[position->second];
@@ -64,7 +65,10 @@ Reader::OpenBlock Reader::ReadBasicBlock(const Token& name) {
     if (!block.jumps.empty()) FailExpecting("the next block after a jump");
     const Keyword keyword = KeywordHere();
     if (keyword != Keyword::kGoto && keyword != Keyword::kBranch) {
-      block.stmts.push_back(ReadStatement());
+      Recovering([&] {
+        block.stmts.push_back(ReadStatement());
+        EndStatement();
+      });
       continue;
     }
     block.exit_span = Take().span;

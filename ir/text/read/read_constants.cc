@@ -89,6 +89,7 @@ Expr Reader::ReadConstantUse() {
   const Token name = Take();
   const auto entry = constants_.find(ValueOf(name));
   if (entry == constants_.end()) {
+    FailIfInDoubt(name);
     Fail(name.span, "the constant ", name.text,
          " is not defined; is the file truncated?");
   }

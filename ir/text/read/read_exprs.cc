@@ -51,6 +51,13 @@ MaybeBare Reader::ReadOperand(Precedence least) {
 [[gnu::noinline]] MaybeBare Reader::ApplyInfix(const Token& op, MaybeBare lhs,
                                                MaybeBare rhs) {
   if (op.kind >= TokenKind::kPlus) {
+    // Scalars of one type, which are most operands, leave nothing to settle.
+    if (!lhs.is_bare() && !rhs.is_bare() && lhs.expr.type().Is<ScalarType>() &&
+        lhs.expr.type() == rhs.expr.type()) {
+      return WithSpan(Binary(OperatorOf<BinaryOp>(op.kind, TokenKind::kPlus),
+                             std::move(lhs.expr), std::move(rhs.expr)),
+                      op.span);
+    }
     Arguments arguments;
     arguments.operands.push_back(std::move(lhs));
     arguments.operands.push_back(std::move(rhs));
@@ -128,7 +135,7 @@ MaybeBare Reader::ReadPrimary() {
 [[gnu::noinline]] MaybeBare Reader::ReadWord() {
   // A variable hides what is called by its name only if it can be called too.
   const bool is_called = next_.kind == TokenKind::kOpenParen;
-  if (const Var* var = names_.Find(token_.text);
+  if (const Var* var = FindVariable(token_);
       var != nullptr && (!is_called || var->type().Is<FunctionType>())) {
     Take();
     return *var;
@@ -264,8 +271,13 @@ Load Reader::ReadLoad(Expr buffer, Span span) {
   while (block.parts.empty()) {
     if (At(TokenKind::kCloseBrace)) FailExpecting("the value of this block");
     if (AtStatement() && !last_items_.contains(token_.text.data())) {
-      stmts.push_back(ReadStatement());
-      NextStatement();
+      const bool is_read = Recovering([&] {
+        stmts.push_back(ReadStatement());
+        EndStatement();
+      });
+      SkipSeparators();
+      // The value may have been on the same line.
+      if (!is_read && At(TokenKind::kCloseBrace)) throw ParseError();
       continue;
     }
     const Span start = token_.span;

@@ -49,8 +49,11 @@ Stmt Reader::ReadBraces(VarKind bound) {
     Take();
     SkipSeparators();
   }
-  for (; !Accept(TokenKind::kCloseBrace); NextStatement()) {
-    stmts.push_back(ReadStatement(bound));
+  for (; !Accept(TokenKind::kCloseBrace); SkipSeparators()) {
+    Recovering([&] {
+      stmts.push_back(ReadStatement(bound));
+      EndStatement();
+    });
   }
   Stmt body = SequenceAt(stmts, span);
   if (label) DefineLabel(*label, body, /*is_body=*/true);

@@ -18,9 +18,9 @@ std::string Shown(std::string_view text) {
 }  // namespace
 
 void Reader::Rewind() {
-  lexer_ = Lexer(source_);
-  token_ = lexer_.Next();
-  next_ = lexer_.Next();
+  lexer_ = Lexer(source_, faults_, source_.text.data());
+  lexer_.Next(token_);
+  lexer_.Next(next_);
 }
 
 Keyword Reader::KeywordHere() const {
@@ -33,23 +33,8 @@ Keyword Reader::KeywordHere() const {
   return is_hidden ? Keyword::kNone : keyword;
 }
 
-Token Reader::Take() {
-  return std::exchange(token_, std::exchange(next_, lexer_.Next()));
-}
-
-bool Reader::Accept(TokenKind kind) {
-  if (!At(kind)) return false;
-  Take();
-  return true;
-}
-
 bool Reader::Accept(std::string_view word) {
   return token_.text == word && Accept(TokenKind::kName);
-}
-
-Token Reader::Expect(TokenKind kind, std::string_view what) {
-  if (!At(kind)) FailExpecting(what);
-  return Take();
 }
 
 void Reader::Expect(std::string_view word) {
@@ -75,7 +60,8 @@ Token Reader::ExpectNewName() {
 }
 
 const Var& Reader::Lookup(const Token& name) const {
-  if (const Var* var = names_.Find(name.text)) return *var;
+  if (const Var* var = FindVariable(name)) return *var;
+  FailIfInDoubt(name);
   if (in_pattern_) {
     Fail(name.span, Shown(name.text),
          " is not bound yet: a symbol must first appear as a whole dimension");
@@ -105,6 +91,7 @@ Node Reader::ReadLabelUse() {
   const Token label = Take();
   const auto entry = labels_.find(label.text);
   if (entry == labels_.end()) {
+    FailIfInDoubt(label);
     Fail(label.span, "the label ", label.text,
          " is not defined earlier in this function");
   }
@@ -139,7 +126,8 @@ void Reader::FailInList(TokenKind closer) const {
 }
 
 void Reader::FailUnknown(std::string_view what, const Token& name,
-                         List<std::string_view> known) {
+                         List<std::string_view> known) const {
+  FailIfInDoubt(name);
   const std::string_view nearest = NearestName(name.text, known);
   Fail(name.span, "unknown ", what, " ", Shown(name.text),
        nearest.empty() ? "" : "; did you mean " + Shown(nearest) + "?");

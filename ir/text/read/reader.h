@@ -1,6 +1,7 @@
 // The parser's state. It descends recursively, and its methods are split by
-// subject: parser.cc has modules and functions, reader.cc tokens and names, and
-// read_*.cc the rest. Errors are thrown, as ParseError.
+// subject: parser.cc has modules and functions, reader.cc tokens and names,
+// recovery.cc what follows an error, and read_*.cc the rest. Errors are thrown,
+// as ParseError.
 
 #ifndef WEFT_IR_TEXT_READ_READER_H_
 #define WEFT_IR_TEXT_READ_READER_H_
@@ -27,8 +28,12 @@ namespace weft::text {
 
 class Reader {
  public:
-  explicit Reader(const SourceText& source) : source_(source), lexer_(source) {}
+  Reader(const SourceText& source, Faults& faults)
+      : source_(source),
+        faults_(faults),
+        lexer_(source, faults, source.text.data()) {}
 
+  // The result is of no use if `faults` then lists an error.
   Module ReadModule();
 
  private:
@@ -57,16 +62,37 @@ class Reader {
     Expr condition;
     std::vector<OpenJump> jumps;
   };
+  // The state at the start of a statement or a declaration.
+  struct Checkpoint {
+    const char* at;
+    size_t depth;
+    size_t names;
+    size_t chain;
+    Type returned;
+    Level level;
+    bool in_pattern;
+  };
 
   // reader.cc
   void Rewind();
   bool At(TokenKind kind) const { return token_.kind == kind; }
   // The keyword here, unless a variable hides it.
   Keyword KeywordHere() const;
-  Token Take();
-  bool Accept(TokenKind kind);
+  Token Take() {
+    const Token taken = std::exchange(token_, next_);
+    lexer_.Next(next_);
+    return taken;
+  }
+  bool Accept(TokenKind kind) {
+    if (!At(kind)) return false;
+    Take();
+    return true;
+  }
   bool Accept(std::string_view word);
-  Token Expect(TokenKind kind, std::string_view what);
+  Token Expect(TokenKind kind, std::string_view what) {
+    if (!At(kind)) FailExpecting(what);
+    return Take();
+  }
   void Expect(std::string_view word);
   uint64_t TakeIndex();
   Token ExpectNewName();
@@ -78,10 +104,42 @@ class Reader {
   Node ReadLabelUse();
   void DefineLabel(const Token& label, Node node, bool is_body = false);
   [[noreturn]] void FailExpecting(std::string_view what) const;
-  [[noreturn]] static void FailUnknown(std::string_view what, const Token& name,
-                                       List<std::string_view> known);
+  [[noreturn]] void FailUnknown(std::string_view what, const Token& name,
+                                List<std::string_view> known) const;
+
+  // recovery.cc
+  // Calls `read` for a statement or a declaration. If that fails, lists the
+  // error, skips to the end of the line, and returns false.
+  template <class F>
+  bool Recovering(F read) {
+    const Checkpoint start = {
+        token_.text.data(), Depth(), names_.Mark(), chain_,
+        returned_,          level_,  in_pattern_};
+    try {
+      read();
+      return true;
+    } catch (const ParseError& error) {
+      Recover(start, error.status);
+      return false;
+    }
+  }
+  void Recover(const Checkpoint& start, const absl::Status& error);
+  // The number of brackets that are open before the current token.
+  size_t Depth() const;
+  void SkipLine(size_t depth);
+  bool DoubtNames(const Checkpoint& start);
+  void DoubtGlobal(const Token& name);
+  // Fails with no message if skipped text may have defined `name`.
+  void FailIfInDoubt(const Token& name) const;
+  const Var* FindVariable(const Token& name) const {
+    const Var* const var = names_.Find(name.text);
+    if (var != nullptr && *var == unreadable_) throw ParseError();
+    return var;
+  }
 
   // parser.cc
+  bool AtDeclaration() const;
+  void ReadDefinitionInto(Module& module);
   void Survey();
   void ReadDeclaration();
   void DeclareGlobal(const Token& name, Expr global);
@@ -223,6 +281,7 @@ class Reader {
   }
 
   const SourceText& source_;
+  Faults& faults_;
   Lexer lexer_;
   Token token_;
   Token next_;
@@ -243,6 +302,17 @@ class Reader {
   bool in_pattern_ = false;  // In a type that may define symbols.
   // The variables that dataflow variables hide until their block ends.
   std::vector<std::pair<std::string_view, Var>> hidden_by_dataflow_;
+
+  // Where the declarations start that the survey could not read.
+  absl::flat_hash_set<const char*> broken_declarations_;
+  // Names that skipped text may have defined: in the module, and in the current
+  // function.
+  absl::flat_hash_set<std::string_view> doubtful_globals_;
+  absl::flat_hash_set<std::string_view> doubtful_locals_;
+  // What a name stands for if its definition has an error.
+  Var unreadable_;
+  size_t recoveries_ = 0;
+  size_t bytes_read_again_ = 0;
 };
 
 }  // namespace weft::text

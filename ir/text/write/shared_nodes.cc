@@ -13,6 +13,7 @@ void SharedNodes::Remember(const Node& node, Place place) {
 }
 
 size_t SharedNodes::LabelOf(const Node& node) {
+  if (entries_.empty()) return 0;
   const auto position = positions_.find(node.address());
   if (position == positions_.end()) return 0;
   Entry& entry = entries_[position->second];

@@ -15,6 +15,7 @@ constexpr size_t kMaxIndentLevels = 24;
 bool TypeIsEvident(const Var& var, const Expr& value) {
   if (!value) return false;
   const Type& type = var.type();
+  if (type.Is<ScalarType>() && type == value.type()) return true;
   const bool is_plain =
       type.Is<ScalarType>() ||
       (type.Is<OpaqueType>() && !IsOpaque(type, Opaque::kObject));
@@ -35,6 +36,7 @@ void Writer::NewLine() {
 
 // `implied` is the kind of variable that a `let` among them defines.
 void Writer::WriteLines(const Stmt& body, VarKind implied) {
+  names_.Reserve(StatementsOf(body).size());
   for (const Stmt& stmt : StatementsOf(body)) {
     NewLine();
     WriteStmt(stmt, implied);

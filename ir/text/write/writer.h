@@ -64,6 +64,7 @@ class Writer {
   void WriteGeneric(const Node& node);
   void WriteGenericChild(const Node& child, Role role);
   void FinishDeclaration();
+  bool MayRepeat(const Node& node);
 
   // write_types.cc
   void WriteType(const Type& type);
@@ -140,8 +141,8 @@ class Writer {
 
   void RememberIfLarge(const Node& node, size_t nodes_before, size_t begin,
                        SharedNodes::Form form) {
-    if (has_sharing_ &&
-        nodes_written_ - nodes_before > SharedNodes::kMaxUnlabelledSize) {
+    if (nodes_written_ - nodes_before > SharedNodes::kMaxUnlabelledSize &&
+        MayRepeat(node)) {
       shared_.Remember(node, {begin, out_.size(), form});
     }
   }
@@ -150,8 +151,11 @@ class Writer {
   std::string out_;
   size_t depth_ = 0;
   size_t nodes_written_ = 0;
-  // Whether any node of the current function could be met twice.
-  bool has_sharing_ = true;
+  // The function of the module that is being written, if any.
+  const Function* outermost_ = nullptr;
+  // Whether any node of it could be met twice. That takes a walk, so it is
+  // found only when a large node has been written.
+  std::optional<bool> has_sharing_ = true;
   SharedNodes shared_;
   UniqueNames names_{shared_};
   BareType returned_;
