@@ -27,7 +27,7 @@ Span SpanOfUse(const Node& node) {
   return node.Is<Var>() ? Span() : node.span();
 }
 
-absl::Status CheckGraph(const Cfg& cfg) {
+[[gnu::noinline]] absl::Status CheckGraph(const Cfg& cfg) {
   const List<BasicBlock> blocks = cfg.blocks();
   if (!std::ranges::equal(cfg.labels().vars(), blocks, {}, {},
                           &BasicBlock::label)) {
@@ -71,42 +71,65 @@ class RuleChecker {
 
   absl::Status Check(const Node& node, const Place& place,
                      const Function& function) {
-    const void* const owner =
-        place.is_description ? nullptr : function.address();
     if (!node.unique() && !node.children().empty() &&
-        !checked_.emplace(node.address(), owner, place).second) {
+        !IsFirstVisit(node, place, function)) {
       return absl::OkStatus();
     }
     const Function& innermost =
         node.Is<Function>() ? node.As<Function>() : function;
-    return Locate(WithStack([&] { return CheckNode(node, place, innermost); }),
-                  SpanOfUse(node));
+    absl::Status status =
+        WithStack([&] { return CheckNode(node, place, innermost); });
+    if (!status.ok()) status = Locate(status, SpanOfUse(node));
+    return status;
   }
 
  private:
-  absl::Status CheckChild(const Node& parent, size_t index, const Place& place,
-                          const Function& function) {
+  [[gnu::noinline]] bool IsFirstVisit(const Node& node, const Place& place,
+                                      const Function& function) {
+    const void* const owner =
+        place.is_description ? nullptr : function.address();
+    return checked_.emplace(node.address(), owner, place).second;
+  }
+
+  [[gnu::noinline]] absl::Status CheckChild(const Node& parent, size_t index,
+                                            Role role, const Place& place,
+                                            const Function& function) {
     const Node& child = parent.children()[index];
-    absl::Status placement =
-        verify::CheckPlacement(parent, index, place, function);
-    if (parent.slot_of(index).role == Role::kDefinition) {
-      placement.Update(Check(child.type_node(), kInType, function));
-      return Locate(placement, child.span());
+    if (role == Role::kDefinition) {
+      absl::Status status = verify::CheckDefinition(parent, child.As<Var>(),
+                                                    place, function.level());
+      if (!child.type_node().Is<ScalarType>()) {
+        status.Update(Check(child.type_node(), kInType, function));
+      }
+      if (!status.ok()) status = Locate(status, child.span());
+      return status;
     }
+    const Place inner = place.Inside(parent, child, role);
+    absl::Status status =
+        verify::CheckPlacement(parent, index, inner, function);
     // A misplaced statement explains the faults in it, whereas a fault in an
     // expression explains why its type does not belong.
-    if (!child.Is<Var>() && (placement.ok() || child.Is<Expr>())) {
-      WEFT_RETURN_IF_ERROR(Check(child, place.Inside(parent, index), function));
+    if (!child.Is<Var>() && (status.ok() || child.Is<Expr>())) {
+      WEFT_RETURN_IF_ERROR(Check(child, inner, function));
     }
-    return Locate(placement, SpanOfUse(child));
+    if (!status.ok()) status = Locate(status, SpanOfUse(child));
+    return status;
   }
 
   absl::Status CheckNode(const Node& node, const Place& place,
                          const Function& function) {
-    for (size_t i = 0; i < node.children().size(); ++i) {
-      if (node.children()[i]) {
-        WEFT_RETURN_IF_ERROR(CheckChild(node, i, place, function));
-      }
+    const bool in_kernel = function.is_kernel();
+    const KindInfo& info = node.info();
+    const List<Node> children = node.children();
+    for (size_t i = 0; i < children.size(); ++i) {
+      const Node& child = children[i];
+      if (!child) continue;
+      const bool is_placed = in_kernel && verify::SuitsAnyKernel(node, child);
+      if (is_placed && child.Is<Var>()) continue;
+      const Role role = info.SlotOf(i, children.size()).role;
+      WEFT_RETURN_IF_ERROR(
+          is_placed ? Check(child, place.Inside(node, child, role), function)
+                    : CheckChild(node, i, role, place, function));
     }
     WEFT_RETURN_IF_ERROR(verify::CheckTypeRule(node, function, module_));
     if (node.Is<Call>() || node.Is<Constant>() || node.Is<Extern>()) {
@@ -162,8 +185,9 @@ class RuleChecker {
   bool AlwaysReturnsByKind(const Stmt& stmt) {
     switch (stmt.kind()) {
       case Kind::kSeq:
-        return std::ranges::any_of(
-            stmt.As<Seq>().stmts(),
+        // It is nearly always the last statement that returns.
+        return std::any_of(
+            stmt.As<Seq>().stmts().rbegin(), stmt.As<Seq>().stmts().rend(),
             [&](const Stmt& item) { return AlwaysReturns(item); });
       case Kind::kScope:
         return AlwaysReturns(stmt.As<Scope>().body());

@@ -12,7 +12,7 @@ namespace weft::verify {
 namespace {
 
 template <class... Pieces>
-absl::Status Invalid(const Pieces&... pieces) {
+[[gnu::noinline, gnu::cold]] absl::Status Invalid(const Pieces&... pieces) {
   return absl::InvalidArgumentError(absl::StrCat(pieces...));
 }
 
@@ -55,44 +55,19 @@ bool IsKernel(const Expr& callee) {
          callee.As<Global>().signature().level() == Level::kKernel;
 }
 
+bool IsValue(const Type& type, Level level) {
+  if (level != Level::kKernel) return IsFuncValue(type);
+  return type.Is<ScalarType>() || IsKernelValue(type);
+}
+
 absl::Status CheckValueType(std::string_view what, const Type& type,
                             Level level) {
-  if (level == Level::kKernel ? IsKernelValue(type) : IsFuncValue(type)) {
-    return absl::OkStatus();
-  }
+  if (IsValue(type, level)) return absl::OkStatus();
   return Invalid(what, " is ", Print(type),
                  level == Level::kKernel
                      ? ", but a kernel's values are scalars, vectors, handles "
                        "and tuples of those"
                      : ", but a func's values include no vectors or labels");
-}
-
-absl::Status CheckDefinition(const Node& parent, const Var& var,
-                             const Place& place, Level level) {
-  const std::string name = absl::StrCat("`", var.name(), "`");
-  const Type& type = var.type();
-  if (var.var_kind() == VarKind::kDataflow &&
-      (place.holder != Place::Holder::kDataflow || !parent.Is<Stmt>())) {
-    return Invalid("the dataflow variable ", name,
-                   " must be bound directly in a dataflow block");
-  }
-  const bool is_kernel_parameter =
-      parent.Is<Function>() && level == Level::kKernel;
-  const bool may_be_buffer =
-      is_kernel_parameter ||
-      IsAnyOf<Alloc, Realize, View, FunctionType>(parent);
-  if (var.is_mutable() && !(may_be_buffer && type.Is<TensorType>())) {
-    return Invalid(name, " cannot be `mut`: only a kernel's buffers can");
-  }
-  if (is_kernel_parameter && !IsPlainScalar(type) && !IsBuffer(type)) {
-    return Invalid(
-        "a kernel's parameter is a scalar, a handle, or a buffer with a dtype "
-        "and all its dimensions, but ",
-        name, " is ", Print(type));
-  }
-  // A list of definitions holds symbols or labels, which their owner checks.
-  if (may_be_buffer || parent.Is<Definitions>()) return absl::OkStatus();
-  return CheckValueType(name, type, level);
 }
 
 absl::Status CheckStatement(const Node& parent, const Stmt& stmt,
@@ -243,40 +218,43 @@ absl::Status CheckExpression(const Node& parent, size_t child,
 
 }  // namespace
 
-Place Place::Inside(const Node& parent, size_t child) const {
-  if (is_description || parent.children()[child].Is<Type>() ||
-      parent.slot_of(child).role == Role::kAttribute) {
-    return {.is_description = true};
+absl::Status CheckDefinition(const Node& parent, const Var& var,
+                             const Place& place, Level level) {
+  const auto name = [&] { return absl::StrCat("`", var.name(), "`"); };
+  const Type& type = var.type();
+  if (var.var_kind() == VarKind::kDataflow &&
+      (place.holder != Place::Holder::kDataflow || !parent.Is<Stmt>())) {
+    return Invalid("the dataflow variable ", name(),
+                   " must be bound directly in a dataflow block");
   }
-  if (parent.Is<Function>()) return {};
-  if (parent.Is<Seq>()) return *this;
-  Place inner = *this;
-  inner.holder = Holder::kOther;
-  if (parent.Is<Dataflow>()) {
-    inner.in_dataflow = true;
-    inner.holder = Holder::kDataflow;
-  } else if (parent.Is<Block>()) {
-    inner.in_block_expression = true;
-    inner.holder = Holder::kBlock;
-  } else if (parent.Is<BasicBlock>()) {
-    inner.holder = Holder::kBasicBlock;
-  } else if (const auto* loop = parent.TryAs<For>()) {
-    inner.in_special_loop |= loop->for_kind() != ForKind::kSerial;
+  const bool is_kernel_parameter =
+      parent.Is<Function>() && level == Level::kKernel;
+  const bool may_be_buffer =
+      is_kernel_parameter ||
+      IsAnyOf<Alloc, Realize, View, FunctionType>(parent);
+  if (var.is_mutable() && !(may_be_buffer && type.Is<TensorType>())) {
+    return Invalid(name(), " cannot be `mut`: only a kernel's buffers can");
   }
-  return inner;
+  if (is_kernel_parameter && !IsPlainScalar(type) && !IsBuffer(type)) {
+    return Invalid(
+        "a kernel's parameter is a scalar, a handle, or a buffer with a dtype "
+        "and all its dimensions, but ",
+        name(), " is ", Print(type));
+  }
+  // A list of definitions holds symbols or labels, which their owner checks.
+  if (may_be_buffer || parent.Is<Definitions>() || IsValue(type, level)) {
+    return absl::OkStatus();
+  }
+  return CheckValueType(name(), type, level);
 }
 
 absl::Status CheckPlacement(const Node& parent, size_t child,
                             const Place& place, const Function& function) {
   const Node& node = parent.children()[child];
-  if (parent.slot_of(child).role == Role::kDefinition) {
-    return CheckDefinition(parent, node.As<Var>(), place, function.level());
-  }
   if (parent.Is<Function>() && node.Is<Type>()) {
     return CheckValueType("the result", node.As<Type>(), function.level());
   }
-  const Place inner = place.Inside(parent, child);
-  if (inner.is_description) {
+  if (place.is_description) {
     if (!IsAnyOf<Call, Function, Block, Reduce, Op>(node)) {
       return absl::OkStatus();
     }
@@ -284,9 +262,9 @@ absl::Status CheckPlacement(const Node& parent, size_t child,
                    " expression");
   }
   if (node.Is<Stmt>()) {
-    return CheckStatement(parent, node.As<Stmt>(), inner, function.level());
+    return CheckStatement(parent, node.As<Stmt>(), place, function.level());
   }
-  if (node.Is<Expr>()) return CheckExpression(parent, child, inner, function);
+  if (node.Is<Expr>()) return CheckExpression(parent, child, place, function);
   return absl::OkStatus();
 }
 

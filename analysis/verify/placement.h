@@ -14,7 +14,7 @@
 namespace weft::verify {
 
 // All that the rules need to know of what encloses a node.
-struct Place {
+struct alignas(8) Place {
   // The statements that the sequence at hand may hold.
   enum class Holder : uint8_t { kOther, kDataflow, kBlock, kBasicBlock };
 
@@ -26,7 +26,7 @@ struct Place {
   Holder holder = Holder::kOther;
 
   // The place of a child of `parent`, which is here.
-  Place Inside(const Node& parent, size_t child) const;
+  Place Inside(const Node& parent, const Node& child, Role role) const;
 
   friend bool operator==(const Place&, const Place&) = default;
   template <class H>
@@ -37,8 +37,49 @@ struct Place {
   }
 };
 
-// Checks that a child, which is present, may be in its slot of `parent`. The
-// parent stands at `place` in `function`. The error has no place.
+inline Place Place::Inside(const Node& parent, const Node& child,
+                           Role role) const {
+  if (is_description || child.Is<Type>() || role == Role::kAttribute) {
+    return {.is_description = true};
+  }
+  if (parent.Is<Function>()) return {};
+  if (parent.Is<Seq>()) return *this;
+  Place inner = *this;
+  inner.holder = Holder::kOther;
+  if (parent.Is<Dataflow>()) {
+    inner.in_dataflow = true;
+    inner.holder = Holder::kDataflow;
+  } else if (parent.Is<Block>()) {
+    inner.in_block_expression = true;
+    inner.holder = Holder::kBlock;
+  } else if (parent.Is<BasicBlock>()) {
+    inner.holder = Holder::kBasicBlock;
+  } else if (const auto* loop = parent.TryAs<For>()) {
+    inner.in_special_loop |= loop->for_kind() != ForKind::kSerial;
+  }
+  return inner;
+}
+
+// Whether both checks below are sure to pass `child` in a kernel, as they do
+// its `let`s and its arithmetic, which are most of it.
+inline bool SuitsAnyKernel(const Node& parent, const Node& child) {
+  if (parent.Is<Call>() || parent.Is<Function>()) return false;
+  if (child.Is<Let>()) return true;
+  if (!child.type_node().Is<ScalarType>()) return false;
+  if (const auto* var = child.TryAs<Var>()) {
+    return var->var_kind() == VarKind::kPlain;
+  }
+  return child.Is<Binary>() || child.Is<Load>() || child.Is<IntConst>() ||
+         child.Is<FloatConst>();
+}
+
+// Checks that `parent`, which stands at `place`, may define `var`. The error
+// has no place.
+absl::Status CheckDefinition(const Node& parent, const Var& var,
+                             const Place& place, Level level);
+
+// Checks that any other child, which is present, may be in its slot of
+// `parent`. The child stands at `place` in `function`. The error has no place.
 absl::Status CheckPlacement(const Node& parent, size_t child,
                             const Place& place, const Function& function);
 

@@ -1,10 +1,13 @@
 #include "analysis/verify/scopes.h"
 
+#include <array>
 #include <cstdint>
+#include <deque>
 #include <utility>
 #include <vector>
 
 #include "absl/container/flat_hash_map.h"
+#include "absl/container/node_hash_map.h"
 #include "analysis/dominance.h"
 #include "ir/free_variables.h"
 #include "ir/functors/scoped_map.h"
@@ -35,6 +38,74 @@ struct Binding {
   uint64_t sequence = 0;
 };
 
+// Out of line, so that the checks that pass stay small.
+template <class... Pieces>
+[[gnu::noinline, gnu::cold]] absl::Status Refuse(const Var& var, Span span,
+                                                 const Pieces&... reason) {
+  return ErrorAt(span, "`", var.name(), "` ", reason...);
+}
+
+// The bindings in force. Variables that were made together lie side by side, so
+// they are found by page and offset: a long function then moves through the
+// table in order, where a hash of each address would miss the cache each time.
+class Bindings {
+ public:
+  // `serial` is a number that no other binding ever has.
+  void Bind(const Var& var, const Binding& binding, uint64_t serial) {
+    const auto address = reinterpret_cast<uintptr_t>(var.address());
+    const Entry*& latest = Cell(address);
+    latest = &entries_.emplace_back(Entry{binding, serial, &latest, latest});
+    ++size_;
+  }
+
+  const Binding* Find(const Var& var) {
+    const Entry* const latest =
+        Cell(reinterpret_cast<uintptr_t>(var.address()));
+    return latest != nullptr ? &latest->binding : nullptr;
+  }
+
+  size_t size() const { return size_; }
+  // That of the last of the first `count` bindings, or 0.
+  uint64_t LastSerial(size_t count) const {
+    return count > 0 ? entries_[count - 1].serial : 0;
+  }
+  void Truncate(size_t count) {
+    for (; size_ > count; --size_, entries_.pop_back()) {
+      *entries_.back().cell = entries_.back().hidden;
+    }
+  }
+
+ private:
+  static constexpr size_t kPageBytes = 4096;
+  // No two variables start closer than this.
+  static constexpr size_t kCellBytes =
+      sizeof(internal::NodeData) + sizeof(Var::Payload);
+
+  struct Entry {
+    Binding binding;
+    uint64_t serial;
+    const Entry** cell;
+    const Entry* hidden;
+  };
+  using Page = std::array<const Entry*, (kPageBytes / kCellBytes) + 1>;
+
+  [[gnu::noinline]] Page* PageAt(uintptr_t number) { return &pages_[number]; }
+  const Entry*& Cell(uintptr_t address) {
+    const uintptr_t number = address / kPageBytes;
+    auto& [known, page] = recent_[number % recent_.size()];
+    if (known != number) {
+      known = number;
+      page = PageAt(number);
+    }
+    return (*page)[address % kPageBytes / kCellBytes];
+  }
+
+  std::deque<Entry> entries_;
+  size_t size_ = 0;
+  absl::node_hash_map<uintptr_t, Page> pages_;
+  std::array<std::pair<uintptr_t, Page*>, 64> recent_ = {};
+};
+
 class ScopeChecker {
  public:
   absl::Status CheckFunction(const Function& function) {
@@ -43,11 +114,8 @@ class ScopeChecker {
   }
 
   // For ForEachChildInScope.
-  size_t Mark() const { return serials_.size(); }
-  void Restore(size_t mark) {
-    bindings_.Restore(mark);
-    serials_.resize(mark);
-  }
+  size_t Mark() const { return bindings_.size(); }
+  void Restore(size_t mark) { bindings_.Truncate(mark); }
 
  private:
   struct Graph {
@@ -90,8 +158,8 @@ class ScopeChecker {
       Restore(mark);
       defines = definitions_ != before;
     }
-    verdicts_[node.address()] = {Mark(), Mark() > 0 ? serials_.back() : 0,
-                                 epoch_, defines};
+    verdicts_[node.address()] = {Mark(), bindings_.LastSerial(Mark()), epoch_,
+                                 defines};
     return absl::OkStatus();
   }
 
@@ -105,10 +173,10 @@ class ScopeChecker {
            (verdict.defines ? verdict.depth == Mark()
                             : verdict.depth <= Mark()) &&
            (verdict.depth == 0 ||
-            serials_[verdict.depth - 1] == verdict.innermost);
+            bindings_.LastSerial(verdict.depth) == verdict.innermost);
   }
 
-  absl::Status Recheck(const Node& node, Span span) const {
+  absl::Status Recheck(const Node& node, Span span) {
     for (const Var& var : FreeVariables(node)) {
       WEFT_RETURN_IF_ERROR(CheckUse(var, span));
     }
@@ -127,6 +195,29 @@ class ScopeChecker {
   }
 
   absl::Status CheckChildren(const Node& node, Span span, bool may_repeat) {
+    // The two commonest kinds need none of the bookkeeping below.
+    if (const auto* binary = node.TryAs<Binary>()) {
+      // An operand of a registered kind may export to the other.
+      const size_t outer = Mark();
+      WEFT_RETURN_IF_ERROR(CheckOperand(binary->lhs(), span, may_repeat));
+      WEFT_RETURN_IF_ERROR(CheckOperand(binary->rhs(), span, may_repeat));
+      Restore(outer);
+      return absl::OkStatus();
+    }
+    if (const auto* let = node.TryAs<Let>()) {
+      WEFT_RETURN_IF_ERROR(CheckOperand(let->value(), span, may_repeat));
+      return Define(let->var(), node, span);
+    }
+    return CheckAnyChildren(node, span, may_repeat);
+  }
+
+  absl::Status CheckOperand(const Expr& expr, Span span, bool may_repeat) {
+    if (const auto* var = expr.TryAs<Var>()) return CheckUse(*var, span);
+    return Check(expr, span, may_repeat, !expr.info().exports);
+  }
+
+  [[gnu::noinline]] absl::Status CheckAnyChildren(const Node& node, Span span,
+                                                  bool may_repeat) {
     WEFT_RETURN_IF_ERROR(Enter(node, span));
     absl::Status status;
     ForEachChildInScope(node, *this, [&](size_t i, Role role) {
@@ -246,9 +337,9 @@ class ScopeChecker {
     return absl::OkStatus();
   }
 
-  absl::Status CheckUse(const Var& var, Span span) const {
+  absl::Status CheckUse(const Var& var, Span span) {
     const auto refuse = [&](const auto&... reason) {
-      return ErrorAt(span, "`", var.name(), "` ", reason...);
+      return Refuse(var, span, reason...);
     };
     const Binding* const binding = bindings_.Find(var);
     if (binding == nullptr || binding->state == State::kReserved) {
@@ -281,14 +372,15 @@ class ScopeChecker {
     return absl::OkStatus();
   }
 
-  absl::Status CheckIsNew(const Var& var, Span span) const {
+  absl::Status CheckIsNew(const Var& var, Span span) {
     if (bindings_.Find(var) == nullptr) return absl::OkStatus();
-    return ErrorAt(span, "`", var.name(),
-                   "` is defined again while it is in scope");
+    return Refuse(var, span, "is defined again while it is in scope");
   }
 
   absl::Status Define(const Var& var, const Node& parent, Span span) {
-    WEFT_RETURN_IF_ERROR(CheckType(var.type(), span));
+    if (!var.type().Is<ScalarType>()) {
+      WEFT_RETURN_IF_ERROR(CheckType(var.type(), span));
+    }
     Binding binding = Here();
     // A signature may share its binders with the function that it describes.
     if (!parent.Is<FunctionType>()) {
@@ -314,13 +406,10 @@ class ScopeChecker {
   }
 
   void Bind(const Var& var, const Binding& binding) {
-    bindings_.Bind(var, binding);
-    serials_.push_back(++last_serial_);
+    bindings_.Bind(var, binding, ++last_serial_);
   }
 
-  ScopedMap<Binding> bindings_;
-  // A number for each binding in force, which no other binding ever has.
-  std::vector<uint64_t> serials_;
+  Bindings bindings_;
   uint64_t last_serial_ = 0;
   // Advances whenever a variable may become unusable while it is still bound.
   uint64_t epoch_ = 0;

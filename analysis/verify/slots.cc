@@ -15,13 +15,36 @@ struct Extent {
   int64_t size = 1;
 };
 
+// Whether there is nothing to check inside `node`, as for most.
+bool IsSimple(const Node& node) {
+  return node.Is<ScalarType>() ||
+         (node.children().empty() && node.type_node().Is<ScalarType>());
+}
+
+// Whether `node` is a T with no other owner, whose slots accept their children.
+// The slots are known here, so that takes no indirect call.
+template <class T>
+bool IsSoundLone(const Node& node) {
+  static_assert(T::kSlots.size() == 2);
+  return node.Is<T>() && node.unique() &&
+         T::kSlots[0].accepts(node.children()[0]) &&
+         T::kSlots[1].accepts(node.children()[1]);
+}
+
+// Whether a glance shows `node` to be right: a leaf, an operator on leaves, or
+// a `let` of either. Most of a kernel is that.
+bool IsPlainlySound(const Node& node) {
+  const bool binds = IsSoundLone<Let>(node) && IsSimple(node.children()[1]);
+  const Node& value = binds ? node.children()[0] : node;
+  return IsSimple(value) ||
+         (IsSoundLone<Binary>(value) && value.type_node().Is<ScalarType>() &&
+          IsSimple(value.children()[0]) && IsSimple(value.children()[1]));
+}
+
 class SlotChecker {
  public:
   absl::Status Check(const Node& node, Extent& extent) {
-    if (node.Is<ScalarType>()) return absl::OkStatus();
-    const bool is_shared =
-        !node.unique() &&
-        !(node.children().empty() && node.type_node().Is<ScalarType>());
+    const bool is_shared = !node.unique();
     if (is_shared) {
       if (const auto known = checked_.find(node.address());
           known != checked_.end()) {
@@ -29,17 +52,20 @@ class SlotChecker {
         return absl::OkStatus();
       }
     }
-    WEFT_RETURN_IF_ERROR(Locate(
-        WithStack([&] { return CheckParts(node, extent); }), node.span()));
+    const absl::Status status =
+        WithStack([&] { return CheckParts(node, extent); });
+    if (!status.ok()) return Locate(status, node.span());
     if (is_shared) checked_[node.address()] = extent;
     return absl::OkStatus();
   }
 
  private:
   absl::Status CheckParts(const Node& node, Extent& extent) {
-    for (size_t i = 0; i < node.children().size(); ++i) {
-      const Node& child = node.children()[i];
-      const Slot& slot = node.slot_of(i);
+    const KindInfo& info = node.info();
+    const List<Node> children = node.children();
+    for (size_t i = 0; i < children.size(); ++i) {
+      const Node& child = children[i];
+      const Slot& slot = info.SlotOf(i, children.size());
       if (!slot.accepts(child)) {
         return ErrorAt(node.span(), "the slot `", slot.name, "` of a ",
                        node.info().name, " cannot hold ",
@@ -48,7 +74,7 @@ class SlotChecker {
       }
       if (!child) continue;
       Extent inner;
-      WEFT_RETURN_IF_ERROR(Check(child, inner));
+      if (!IsPlainlySound(child)) WEFT_RETURN_IF_ERROR(Check(child, inner));
       if (node.Is<TupleType>() || node.Is<FunctionType>()) {
         extent.depth = std::max(extent.depth, inner.depth + 1);
         extent.size += inner.size;
@@ -58,7 +84,8 @@ class SlotChecker {
       return ErrorAt(node.span(), "this type is too large: types may nest ",
                      kMaxTypeDepth, " deep and have ", kMaxTypeSize, " parts");
     }
-    if (!node.Is<Expr>()) return absl::OkStatus();
+    if (!node.Is<Expr>() || node.type_node().Is<ScalarType>())
+      return absl::OkStatus();
     if (!node.type_node().Is<Type>()) {
       return ErrorAt(node.span(), "a ", node.info().name, " has no type");
     }

@@ -19,7 +19,7 @@ namespace weft::verify {
 namespace {
 
 template <class... Pieces>
-absl::Status Invalid(const Pieces&... pieces) {
+[[gnu::noinline, gnu::cold]] absl::Status Invalid(const Pieces&... pieces) {
   return absl::InvalidArgumentError(absl::StrCat(pieces...));
 }
 
