@@ -23,7 +23,8 @@ Type ReturnedType(const Function& function) {
       const Type type = exit->value() ? exit->value().type() : VoidType();
       returned = returned ? CommonSupertype(returned, type) : type;
     }
-    return node.Is<Stmt>() ? WalkStep::kContinue : WalkStep::kSkip;
+    return node.Is<Stmt>() && !node.Is<Let>() ? WalkStep::kContinue
+                                              : WalkStep::kSkip;
   });
   if (!returned || IsSubtype(returned, function.result())) {
     return function.result();
@@ -32,6 +33,59 @@ Type ReturnedType(const Function& function) {
     return Any(function.body(),
                [&](const Definition& d) { return d.var() == var; });
   });
+}
+
+// Whether `node` is sure to be an atom, after a look to that depth.
+bool IsPlainAtom(const Node& node, int depth = 4) {
+  if (!node || node.children().empty()) return true;
+  const bool is_plain = node.Is<Shape>() || node.Is<Tuple>() ||
+                        node.Is<TupleItem>() || node.Is<Binary>() ||
+                        node.Is<Compare>();
+  return is_plain && depth > 0 &&
+         std::ranges::all_of(node.children(), [&](const Node& child) {
+           return IsPlainAtom(child, depth - 1);
+         });
+}
+
+// In valid IR a call has the type that inference gives, or another way to write
+// it. Dimensions that are numbers and symbols can be written in only one way.
+bool IsPlainCall(const Call& call) {
+  const auto* type = call.type().TryAs<TensorType>();
+  return call.op() != nullptr && type != nullptr && type->is_complete() &&
+         std::ranges::all_of(
+             type->dims(),
+             [](const Expr& dim) { return dim.children().empty(); }) &&
+         std::ranges::all_of(call.args(),
+                             [](const Expr& arg) { return IsPlainAtom(arg); });
+}
+
+// Whether `body` is straight code that `Normalized` would leave as it is. Most
+// graphs are, and so are spared the inference of every type at each pass.
+bool IsPlainlyNormal(const Stmt& body, bool in_dataflow = false) {
+  return std::ranges::all_of(StatementsOf(body), [&](const Stmt& stmt) {
+    if (const auto* block = stmt.TryAs<Dataflow>()) {
+      return !in_dataflow && IsPlainlyNormal(block->body(), true);
+    }
+    if (const auto* let = stmt.TryAs<Let>()) {
+      const auto* call = let->value().TryAs<Call>();
+      return call != nullptr ? IsPlainCall(*call) : IsPlainAtom(let->value());
+    }
+    return (stmt.Is<Return>() || stmt.Is<Assert>() || stmt.Is<MatchCast>()) &&
+           IsPlainAtom(stmt.children()[0]);
+  });
+}
+
+// Whether a pass can change a `let` only through its value, which is then
+// normalised on the spot.
+bool RewritesOnlyValues(const MutatorBase::Hooks& hooks) {
+  for (size_t i = 0; i < KindCount(); ++i) {
+    const auto kind = static_cast<Kind>(i);
+    if ((hooks.visit[i] != nullptr || hooks.leave[i] != nullptr) &&
+        (InfoOf(kind).category != Category::kExpr || kind == Kind::kFunction)) {
+      return false;
+    }
+  }
+  return true;
 }
 
 struct RefreshGlobals : GraphMutator<RefreshGlobals> {
@@ -182,6 +236,8 @@ void GraphMutatorBase::OnCall(MutatorBase& base, Node& node) {
   auto& self = static_cast<GraphMutatorBase&>(base);
   const Hook leave = self.own_->leave[IndexOf(Kind::kCall)];
   if (leave == nullptr || !self.status_.ok()) return;
+  // A call whose operands changed is a copy, and has no other owner.
+  if (!node.unique()) return leave(base, node);
   const Call& call = node.As<Call>();
   absl::StatusOr<Type> type = InferCallType(Level::kGraph, call.callee(),
                                             call.args(), call.attributes());
@@ -204,12 +260,17 @@ Var GraphMutatorBase::Emit(Expr value, std::string name) {
 absl::StatusOr<Function> GraphMutatorBase::Run(Function function) {
   builder_ = BlockBuilder();
   status_ = absl::OkStatus();
-  WEFT_ASSIGN_OR_RETURN(function, Normalized(std::move(function)));
+  if (!IsPlainlyNormal(function.body())) {
+    WEFT_ASSIGN_OR_RETURN(function, Normalized(std::move(function)));
+  }
   const bool changed = Apply(function);
   builder_ = BlockBuilder();
   WEFT_RETURN_IF_ERROR(status_);
   // A hook may have put a call anywhere, not only in a binding.
-  if (changed) return Normalized(std::move(function));
+  if (changed &&
+      !(RewritesOnlyValues(*own_) && IsPlainlyNormal(function.body()))) {
+    return Normalized(std::move(function));
+  }
   return function;
 }
 

@@ -1,5 +1,6 @@
 #include "ir/mutator.h"
 
+#include <algorithm>
 #include <atomic>
 #include <vector>
 
@@ -215,6 +216,14 @@ Node MutatorBase::BorrowRepeated(const Node& node, bool exports) {
 }
 
 Node MutatorBase::Borrow(const Node& node, bool is_region) {
+  // Each call and each variable of a graph has a type, in which few passes have
+  // any business.
+  if (node.kind() == Kind::kTensorType && !HasHook(Kind::kTensorType) &&
+      std::ranges::all_of(node.children(), [&](const Node& child) {
+        return !child || IsInert(child);
+      })) {
+    return {};
+  }
   return MayRepeat(node)
              ? BorrowRepeated(node, !is_region && node.info().exports)
              : BorrowUncached(node);

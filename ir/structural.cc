@@ -191,13 +191,26 @@ class Hasher {
   absl::flat_hash_map<const void*, uint64_t> hashes_;
 };
 
-// Settles the small arithmetic that subscripts are made of, with no tables.
+// Settles the small arithmetic that subscripts are made of, and tensor types,
+// with no tables.
 std::optional<bool> EqualAtAGlance(const Node& a, const Node& b, int depth) {
   if (a == b) return true;
   if (a.kind() != b.kind() || a.tag() != b.tag() || a.Is<Var>()) return false;
   if (const auto* x = a.TryAs<IntConst>()) {
     return x->value() == b.As<IntConst>().value() &&
            a.type_node() == b.type_node();
+  }
+  if (a.Is<TensorType>() && depth > 0) {
+    if (a.children().size() != b.children().size()) return false;
+    for (size_t i = 0; i < a.children().size(); ++i) {
+      const Node& left = a.children()[i];
+      const Node& right = b.children()[i];
+      const std::optional<bool> known =
+          left && right ? EqualAtAGlance(left, right, depth - 1)
+                        : left == right;
+      if (known != true) return known;
+    }
+    return true;
   }
   if (!a.Is<Binary>() || depth == 0) return std::nullopt;
   const std::optional<bool> left =

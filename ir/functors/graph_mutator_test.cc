@@ -9,6 +9,7 @@
 #include "gtest/gtest.h"
 #include "ir/op.h"
 #include "ir/structural.h"
+#include "ir/substitute.h"
 #include "ir/subtype.h"
 #include "ir/test_support.h"
 #include "ir/text/printer.h"
@@ -98,6 +99,22 @@ TEST(GraphMutatorTest, KeepsDeclaredTypesThatStillFit) {
                                       "t: f32[?, ?] = relu(x); return t }"),
                "func @f(x: f32[2, 3]) -> f32[..] { let t: f32[?, ?] = "
                "transpose(x, order = [1, 0]); return t }");
+}
+
+// Leaves the types of calls as they were.
+struct FirstToSecond : GraphMutator<FirstToSecond> {
+  Stmt Leave(Seq body) {
+    const List<Var> params = module().function(0).params();
+    return Substitute(Stmt(std::move(body)), params[0], params[1]);
+  }
+};
+
+TEST(GraphMutatorTest, InfersAgainWhatAHookForStatementsChanged) {
+  Module module = After<FirstToSecond>(
+      "func @f(x: f32[2], y: f32[3]) -> f32[?] { let t: f32[?] = relu(x); "
+      "return t }");
+  const Stmt& first = StatementsOf(module.function(0).body())[0];
+  EXPECT_EQ(Print(first.As<Let>().value().type()), "f32[3]");
 }
 
 TEST(GraphMutatorTest, NestedArmsTakeLinearTime) {
