@@ -33,10 +33,26 @@ cc_library(
     ],
 )
 
+cc_library(
+    name = "graph_programs",
+    srcs = ["graph_programs.cc"],
+    hdrs = ["graph_programs.h"],
+    deps = [
+        "//ir:block_builder",
+        "//ir:graph_mutator",
+        "//ir:module",
+        "//ir:op",
+        "//ir:type_inference",
+        "//ops",
+        "//third_party:absl",
+    ],
+)
+
 cc_binary(
     name = "ir_benchmark",
     srcs = ["ir_benchmark.cc"],
     deps = [
+        ":graph_programs",
         ":ir_programs",
         "//ir:block_builder",
         "//ir:op",

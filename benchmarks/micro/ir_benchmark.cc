@@ -12,6 +12,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "benchmark/benchmark.h"
+#include "benchmarks/micro/graph_programs.h"
 #include "benchmarks/micro/ir_programs.h"
 #include "ir/block_builder.h"
 #include "ir/nodes/node_pool.h"
@@ -55,7 +56,7 @@ void Measure(State& state, int64_t nodes, F body) {
 template <class F>
 void MeasureEach(State& state, ProgramShape shape, F body) {
   Module module = BuildProgram(shape, state.range(0));
-  Measure(state, CountOperations(module), [&] {
+  Measure(state, CountOperations(module, shape), [&] {
     std::vector<decltype(body(module.function(0)))> results;
     for (size_t i = 0; i < module.size(); ++i) {
       results.push_back(body(module.function(i)));
@@ -126,8 +127,10 @@ void EditUnique(State& state, ProgramShape shape) {
 void Build(State& state, ProgramShape shape) {
   const Var x("x", ScalarType(DType::kI32));
   const Var y = x.Fresh();
-  Measure(state, state.range(0),
-          [&] { return BuildArithmetic(shape, state.range(0), x, y); });
+  Measure(state, state.range(0), [&]() -> Node {
+    if (shape == ProgramShape::kLets) return BuildLets(state.range(0), x, y);
+    return BuildArithmetic(shape, state.range(0), x, y);
+  });
 }
 
 // Every variable becomes another, so nothing above one can be kept.
@@ -147,7 +150,8 @@ void Equal(State& state, ProgramShape shape) {
   const Module a = BuildProgram(shape, state.range(0));
   const Module b = BuildProgram(shape, state.range(0));
   WEFT_CHECK(StructuralEqual(a, b));
-  Measure(state, CountOperations(a), [&] { return StructuralEqual(a, b); });
+  Measure(state, CountOperations(a, shape),
+          [&] { return StructuralEqual(a, b); });
 }
 
 void Hash(State& state, ProgramShape shape) {
@@ -176,14 +180,14 @@ Module WithEveryValueNamed(Module module, ProgramShape shape) {
 void PrintPath(State& state, ProgramShape shape) {
   const Module module = BuildProgram(shape, state.range(0));
   const Module named = WithEveryValueNamed(module, shape);
-  Measure(state, CountOperations(module), [&] { return Print(named); });
+  Measure(state, CountOperations(module, shape), [&] { return Print(named); });
 }
 
 void Parse(State& state, ProgramShape shape) {
   const Module module = BuildProgram(shape, state.range(0));
   const std::string text = Print(WithEveryValueNamed(module, shape));
   WEFT_CHECK(ParseModule(text, "program").ok());
-  Measure(state, CountOperations(module),
+  Measure(state, CountOperations(module, shape),
           [&] { return ParseModule(text, "program"); });
 }
 
@@ -198,6 +202,18 @@ void Emit(State& state, ProgramShape /*shape*/) {
     }
     return std::pair(*builder.Finish(last), std::move(builder));
   });
+}
+
+// The input stays with its owner, as TVM's does, so nothing is edited in place.
+template <bool kHasNorms>
+void MutateGraph(State& state, ProgramShape /*shape*/) {
+  const int64_t size = state.range(0);
+  const Module module = BuildLayers(size, kHasNorms);
+  int64_t lets = 0;
+  Walk(DecomposeNorms(module).entries()[0].function,
+       [&](const Let& /*let*/) { ++lets; });
+  WEFT_CHECK(lets == size + (kHasNorms ? size / 4 * (kCallsOfANorm - 1) : 0));
+  Measure(state, size, [&] { return DecomposeNorms(module); });
 }
 
 // The chain `+ 3`, `* 1`, `+ 5`, `* y`, ..., of which half folds away: as one
@@ -239,22 +255,27 @@ void CanonicalizePath(State& state, ProgramShape /*shape*/) {
 // Only the first use of the pool shows in the heap, so run this one alone.
 void Memory(State& state, ProgramShape shape) {
   const auto heap = [] {
-    return static_cast<double>(mallinfo2().uordblks + mallinfo2().hblkhd);
+    return static_cast<double>(mallinfo2().uordblks + mallinfo2().hblkhd +
+                               NodePoolBytes());
   };
   const double before = heap();
   const Module module = BuildProgram(shape, state.range(0));
   state.counters["bytes"] = heap() - before;
-  Measure(state, state.range(0), [&] { return CountOperations(module); });
+  Measure(state, state.range(0),
+          [&] { return CountOperations(module, shape); });
 }
 
 void Register(const char* path, void (*function)(State&, ProgramShape),
-              std::vector<ProgramShape> shapes = {ProgramShape::kChain,
-                                                  ProgramShape::kTree,
-                                                  ProgramShape::kModel}) {
+              std::vector<ProgramShape> shapes = {
+                  ProgramShape::kChain, ProgramShape::kTree,
+                  ProgramShape::kLets, ProgramShape::kModel}) {
   for (const ProgramShape shape : shapes) {
     auto* const added = benchmark::RegisterBenchmark(
         absl::StrCat(path, "/", NameOf(shape)).c_str(), function, shape);
-    for (const int64_t size : kProgramSizes) added->Arg(size);
+    for (const int64_t size : kProgramSizes) {
+      // TVM takes minutes to build a larger graph.
+      if (shape != ProgramShape::kLayers || size <= 100'000) added->Arg(size);
+    }
     added->Unit(benchmark::kMillisecond);
     if (function == Memory) added->Iterations(1);
   }
@@ -272,14 +293,16 @@ int main(int argc, char** argv) {
   Register("mutate_unique", weft::MutateUnique);
   Register("mutate_shared", weft::MutateShared);
   Register("edit_unique", weft::EditUnique, {kChain, kTree});
-  Register("build", weft::Build, {kChain, kTree});
+  Register("build", weft::Build, {kChain, kTree, kLets});
   Register("rebuild", weft::Rebuild);
-  Register("substitute", weft::SubstitutePath, {kChain, kTree});
+  Register("substitute", weft::SubstitutePath, {kChain, kTree, kLets});
   Register("equal", weft::Equal);
   Register("hash", weft::Hash);
-  Register("print", weft::PrintPath);
-  Register("parse", weft::Parse);
+  Register("print", weft::PrintPath, {kChain, kTree, kModel});
+  Register("parse", weft::Parse, {kChain, kTree, kModel});
   Register("emit", weft::Emit, {kChain});
+  Register("graph_idle", weft::MutateGraph<false>, {kLayers});
+  Register("graph_rewrite", weft::MutateGraph<true>, {kLayers});
   Register("canonicalize", weft::CanonicalizePath<true>, {kChain});
   Register("canonicalize_nested", weft::CanonicalizePath<false>, {kChain});
   benchmark::Initialize(&argc, argv);

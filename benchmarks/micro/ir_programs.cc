@@ -2,6 +2,7 @@
 
 #include <cstdlib>
 #include <utility>
+#include <vector>
 
 #include "driver/compile.h"
 #include "driver/load.h"
@@ -48,9 +49,9 @@ struct DeepCopy : Mutator<DeepCopy> {
 }  // namespace
 
 std::string_view NameOf(ProgramShape shape) {
-  return shape == ProgramShape::kChain  ? "chain"
-         : shape == ProgramShape::kTree ? "tree"
-                                        : "model";
+  constexpr std::string_view kNames[] = {"chain", "tree", "lets", "layers",
+                                         "model"};
+  return kNames[static_cast<size_t>(shape)];
 }
 
 Expr BuildArithmetic(ProgramShape shape, int64_t size, const Var& x,
@@ -63,13 +64,28 @@ Expr BuildArithmetic(ProgramShape shape, int64_t size, const Var& x,
   return chain;
 }
 
+Stmt BuildLets(int64_t size, const Var& x, const Var& y) {
+  std::vector<Stmt> body;
+  body.reserve(size + 1);
+  Var last = x;
+  for (int64_t i = 0; i < size; ++i) {
+    Binary value(Alternating(i), std::move(last), y);
+    last = Var("v", value.type());
+    body.push_back(Let(last, std::move(value)));
+  }
+  body.push_back(Return(last));
+  return Sequence(body);
+}
+
 Module BuildProgram(ProgramShape shape, int64_t size) {
   Module module;
   if (shape != ProgramShape::kModel) {
     const Var x("x", ScalarType(DType::kI32));
     const Var y = Var("y", x.type());
     module.Set("f", Function(Signature(Level::kKernel, {x, y}, x.type()),
-                             Return(BuildArithmetic(shape, size, x, y))));
+                             shape == ProgramShape::kLets
+                                 ? BuildLets(size, x, y)
+                                 : Return(BuildArithmetic(shape, size, x, y))));
     return module;
   }
   static const Module& kernels = *new Module(ScheduledKernels());
@@ -82,13 +98,13 @@ Module BuildProgram(ProgramShape shape, int64_t size) {
   return module;
 }
 
-int64_t CountOperations(const Module& module) {
+int64_t CountOperations(const Module& module, ProgramShape shape) {
   int64_t count = 0;
   for (const Module::Entry& entry : module.entries()) {
     Walk(entry.function,
          [&](const Node& node) { count += node.children().empty() ? 0 : 1; });
   }
-  return count;
+  return shape == ProgramShape::kLets ? count / 2 : count;
 }
 
 }  // namespace weft

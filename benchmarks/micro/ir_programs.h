@@ -12,8 +12,10 @@
 namespace weft {
 
 enum class ProgramShape : uint8_t {
-  kChain,  // ((x + y) * y + y) * y ...
-  kTree,   // Balanced, with sums and products on alternate levels.
+  kChain,   // ((x + y) * y + y) * y ...
+  kTree,    // Balanced, with sums and products on alternate levels.
+  kLets,    // The chain, with a `let` for each operator.
+  kLayers,  // A graph of tensor ops: see graph_programs.h.
   kModel,  // Copies of the scheduled kernels of the model in $WEFT_BENCH_MODEL.
 };
 
@@ -26,12 +28,17 @@ std::string_view NameOf(ProgramShape shape);
 Expr BuildArithmetic(ProgramShape shape, int64_t size, const Var& x,
                      const Var& y);
 
+// The chain as `size` statements, and then one that returns the last variable.
+Stmt BuildLets(int64_t size, const Var& x, const Var& y);
+
 // A module of about `size` nodes that have children, which shares none of them.
-// A chain or a tree is returned by the one kernel `f(x: i32, y: i32)`.
+// A chain or a tree is returned by the one kernel `f(x: i32, y: i32)`. The
+// shape is not kLayers.
 Module BuildProgram(ProgramShape shape, int64_t size);
 
-// The nodes that have children, which stand for the peers' operations.
-int64_t CountOperations(const Module& module);
+// The nodes that have children, which stand for the peers' operations. In
+// kLets, an operator and its `let` are one.
+int64_t CountOperations(const Module& module, ProgramShape shape);
 
 }  // namespace weft
 

@@ -32,6 +32,12 @@ def build(shape: str, size: int) -> Any:
         return operators[level % 2](lhs, tree((size - 1) // 2, level + 1, other, leaf))
 
     x, y = tirx.Var("x", "int32"), tirx.Var("y", "int32")
+    if shape == "lets":
+        last, body = x, []
+        for level in range(size):
+            value, last = operators[level % 2](last, y), tirx.Var("v", "int32")
+            body.append(tirx.Bind(last, value))
+        return tirx.PrimFunc([x, y], tirx.SeqStmt([*body, tirx.Return(last)]))
     if shape == "tree":
         value = tree(size, 0, x, y)
     else:
@@ -58,7 +64,7 @@ def substitute(shape: str, size: int) -> Callable[[], Any]:
         return mutator.default_mutate(root)
 
     def run() -> Any:
-        body = tvm_ffi.structural_mutate(function.body, (tirx.Return, remap))
+        body = tvm_ffi.structural_mutate(function.body, (type(function.body), remap))
         assert not body.same_as(function.body)
         return body
 
@@ -83,13 +89,61 @@ def structural_hash(shape: str, size: int) -> Callable[[], Any]:
     return functools.partial(tvm_ffi.structural_hash, latest_program(shape, size))
 
 
-PATHS = {"substitute": substitute, "equal": equal, "hash": structural_hash}
+def build_layers(size: int, has_norms: bool) -> Any:
+    """The Relax module of `BuildLayers` in benchmarks/micro/graph_programs.cc."""
+    from tvm import relax
+
+    def tensor(name: str, *dims: int) -> Any:
+        return relax.Var(name, relax.TensorType(dims, "float32"))
+
+    x, w = tensor("x", 128, 64), tensor("w", 64, 64)
+    scale, bias = tensor("scale", 64), tensor("bias", 64)
+    layer: list[Callable[[Any], Any]] = [
+        lambda value: relax.op.matmul(value, w),
+        lambda value: relax.op.add(value, bias),
+        relax.op.nn.relu,
+        lambda value: (
+            relax.op.nn.layer_norm(value, scale, bias, axes=[-1])
+            if has_norms
+            else relax.op.multiply(value, scale)
+        ),
+    ]
+    builder = relax.BlockBuilder()
+    with builder.function("f", [x, w, scale, bias]):
+        with builder.dataflow():
+            value = x
+            for i in range(size):
+                emit = builder.emit if i + 1 < size else builder.emit_output
+                value = emit(layer[i % len(layer)](value), f"v{i}")
+        builder.emit_func_output(value)
+    return builder.get()
+
+
+def decompose_norms(_shape: str, size: int, has_norms: bool) -> Callable[[], Any]:
+    from tvm import relax
+
+    module = build_layers(size, has_norms)
+    # TVM's package has no headers for writing a pass in C++, so this is one of its own: an
+    # `ExprMutator` whose hook for calls takes `layer_norm` apart, in eight calls.
+    mutator = relax.transform.DecomposeOpsForTraining().passes[0]
+    assert mutator.info.name == "MutateOpsForTraining"
+    bindings = mutator(module)["f"].body.blocks[0].bindings
+    assert len(bindings) == size + (size // 4 * 7 if has_norms else 0)
+    return functools.partial(mutator, module)
+
+
+TREE_PATHS = {"substitute": substitute, "equal": equal, "hash": structural_hash}
+GRAPH_PATHS = {
+    "graph_idle": functools.partial(decompose_norms, has_norms=False),
+    "graph_rewrite": functools.partial(decompose_norms, has_norms=True),
+}
+PATHS: dict[str, Callable[[str, int], Callable[[], Any]]] = {**TREE_PATHS, **GRAPH_PATHS}
 CASES = [
     f"{path}/{shape}/{size}"
     for size in (10_000, 100_000, 500_000, 1_000_000)
-    for shape in ("chain", "tree")
-    for path in PATHS
-]
+    for shape in ("chain", "tree", "lets")
+    for path in TREE_PATHS
+] + [f"{path}/layers/{size}" for size in (10_000, 100_000) for path in GRAPH_PATHS]
 
 
 def measure(name: str, seconds: float) -> dict[str, Any]:

@@ -258,7 +258,7 @@ Input& InputFor(ProgramShape shape, int64_t size) {
     for (const Module::Entry& kernel : module.entries()) {
       KernelTranslator::Append(kernel, *input->program);
     }
-    WEFT_CHECK(Count(*input->program) == CountOperations(module));
+    WEFT_CHECK(Count(*input->program) == CountOperations(module, shape));
   } else {
     input->program = Arithmetic(shape, size);
   }
@@ -360,6 +360,8 @@ void RegisterPaths(ProgramShape shape, int64_t size) {
   add("rebuild", Rebuild);
   if (shape == ProgramShape::kModel) return;
   add("build", Build);
+  // To MLIR this is the chain, whose text has names on Weft's side too.
+  if (shape == ProgramShape::kLets) return;
   add("print", PrintPath);
   add("parse", Parse);
   if (shape == ProgramShape::kChain) add("canonicalize", Canonicalize);
@@ -375,7 +377,7 @@ int main(int argc, char** argv) {
   mallopt(M_MMAP_MAX, 0);
   using enum weft::ProgramShape;
   for (const int64_t size : weft::kProgramSizes) {
-    for (const auto shape : {kChain, kTree, kModel}) {
+    for (const auto shape : {kChain, kTree, kLets, kModel}) {
       weft::RegisterPaths(shape, size);
     }
   }
