@@ -121,8 +121,29 @@ Successors SuccessorsOf(const Cfg& cfg) {
   return graph;
 }
 
+std::vector<int> ReversePostOrder(const Successors& graph) {
+  std::vector<int> order;
+  std::vector<bool> seen(graph.size());
+  std::vector<std::pair<int, size_t>> path = {{0, graph[0].size()}};
+  seen[0] = true;
+  while (!path.empty()) {
+    auto& [node, left] = path.back();
+    if (left == 0) {
+      order.push_back(node);
+      path.pop_back();
+    } else if (const int next = graph[node][--left]; !seen[next]) {
+      seen[next] = true;
+      path.emplace_back(next, graph[next].size());
+    }
+  }
+  std::ranges::reverse(order);
+  return order;
+}
+
 Dominance::Dominance(const Successors& graph)
-    : first_(graph.size(), kNone), last_(graph.size(), kNone) {
+    : first_(graph.size(), kNone),
+      last_(graph.size(), kNone),
+      parent_(graph.size()) {
   if (graph.empty()) return;
   const SpanningTree tree = SearchDepthFirst(graph);
   const std::vector<int> dominator = DominatorSearch(tree).Run();
@@ -138,6 +159,7 @@ Dominance::Dominance(const Successors& graph)
     const int first = next_free[dominator[node]];
     next_free[dominator[node]] += size[node];
     next_free[node] = first + 1;
+    parent_[tree.original[node]] = tree.original[dominator[node]];
     first_[tree.original[node]] = first;
     last_[tree.original[node]] = first + size[node] - 1;
   }

@@ -17,6 +17,8 @@ using Successors = std::vector<std::vector<int>>;
 List<Jump> JumpsOf(const BasicBlock& block [[clang::lifetimebound]]);
 // Blocks by position. A jump to a label that `cfg` lacks is no edge.
 Successors SuccessorsOf(const Cfg& cfg);
+// The reachable nodes, each after all that dominate it.
+std::vector<int> ReversePostOrder(const Successors& graph);
 
 class Dominance {
  public:
@@ -28,6 +30,9 @@ class Dominance {
   bool Dominates(int a, int b) const {
     return !IsReachable(b) || (first_[a] <= first_[b] && first_[b] <= last_[a]);
   }
+  // The nearest other node that dominates a reachable one. The entry is its
+  // own.
+  int ImmediateDominator(int node) const { return parent_[node]; }
 
  private:
   static constexpr int kNone = -1;
@@ -35,6 +40,7 @@ class Dominance {
   // The range that each node's subtree has in a preorder of the dominator tree.
   std::vector<int> first_;
   std::vector<int> last_;
+  std::vector<int> parent_;
 };
 
 }  // namespace weft

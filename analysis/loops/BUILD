@@ -28,15 +28,49 @@ cc_library(
 )
 
 cc_library(
+    name = "block_tree",
+    srcs = ["block_tree.cc"],
+    hdrs = ["block_tree.h"],
+    deps = [
+        "//analysis:dominance",
+        "//ir:nodes",
+    ],
+)
+
+cc_library(
+    name = "block_facts",
+    srcs = ["block_facts.cc"],
+    hdrs = ["block_facts.h"],
+    deps = [
+        ":block_tree",
+        "//analysis:facts",
+        "//analysis:learn",
+        "//ir:arithmetic",
+        "//ir:nodes",
+        "//ir:stack",
+        "//ir:structural",
+        "//ir:walk",
+        "//ir/algebra:polynomial",
+        "//third_party:absl",
+    ],
+)
+
+cc_library(
     name = "surroundings",
-    srcs = ["surroundings.cc"],
+    srcs = [
+        "surroundings.cc",
+        "surroundings_blocks.cc",
+    ],
     hdrs = ["surroundings.h"],
     deps = [
+        ":block_facts",
+        ":block_tree",
         ":integer_set",
         "//analysis:facts",
         "//analysis:learn",
         "//ir:arithmetic",
         "//ir:nodes",
+        "//ir:stack",
         "//ir:walk",
         "//ir/functors:scoped_map",
         "//third_party:absl",

@@ -47,7 +47,12 @@ class Collector {
                           !(node.Is<Let>() && Contains<Load>(node));
     if (node.Is<Stmt>()) statement_ = node.As<Stmt>();
     run_ += ends_run && !outer.Is<Store>() ? 1 : 0;
-    around_.ForEachSlot(node, [&](size_t slot) { VisitSlot(node, slot); });
+    if (const auto* cfg = node.TryAs<Cfg>()) {
+      around_.ForEachBlock(*cfg,
+                           [&](size_t at) { Visit(cfg->blocks()[at].body()); });
+    } else {
+      around_.ForEachSlot(node, [&](size_t slot) { VisitSlot(node, slot); });
+    }
     Record(node);
     around_.Learn(node);
     run_ += ends_run && !outer.Is<Store>() ? 1 : 0;

@@ -36,7 +36,7 @@ struct Access {
 };
 
 struct Accesses {
-  // In the order of the text, operands first.
+  // In the order of the text, operands first. In a `cfg`, dominators are first.
   std::vector<Access> list;
   // If not, the statement is beyond the limits in docs/loops.md, or has a
   // registered kind, and `list` is only a part.

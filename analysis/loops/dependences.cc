@@ -14,6 +14,23 @@
 namespace weft {
 namespace {
 
+// How many enclosures lie around both accesses.
+size_t CountCommon(const Access& a, const Access& b) {
+  const auto is_same = [](const Enclosure& x, const Enclosure& y) {
+    return x.id == y.id && x.has_ended == y.has_ended;
+  };
+  return std::ranges::mismatch(a.path, b.path, is_same).in1 - a.path.begin();
+}
+
+// Whether `a` may run before `b` in one iteration of their common loops.
+bool ComesFirst(const Access& a, const Access& b) {
+  // What follows a loop of a `cfg` may be listed before a part of that loop.
+  const size_t at = CountCommon(a, b);
+  const bool is_one_past_loop = at < std::min(a.path.size(), b.path.size()) &&
+                                a.path[at].id == b.path[at].id;
+  return is_one_past_loop ? b.path[at].has_ended : &a < &b;
+}
+
 std::string Describe(const Access& access) {
   const std::string what =
       !access.position ? absl::StrCat("the ", absl::AsciiStrToLower(std::string(
@@ -73,10 +90,9 @@ std::optional<Dependence> Measure(const Conflict& conflict, IntegerSet pairs,
 
 std::vector<Var> CommonLoops(const Access& a, const Access& b) {
   std::vector<Var> loops;
-  for (size_t i = 0; i < std::min(a.path.size(), b.path.size()) &&
-                     a.path[i].id == b.path[i].id;
-       ++i) {
-    if (a.path[i].is_loop) loops.push_back(a.path[i].var);
+  for (const Enclosure& around :
+       List<Enclosure>(a.path).first(CountCommon(a, b))) {
+    if (around.is_loop) loops.push_back(around.var);
   }
   return loops;
 }
@@ -88,10 +104,9 @@ Conflict::Conflict(const Access& source, const Access& sink, size_t depth,
       around_(around),
       common_(CommonLoops(source, sink)),
       depth_(depth) {
-  while (
-      shared_ < std::min(source.path.size(), sink.path.size()) &&
-      source.path[shared_].id == sink.path[shared_].id &&
-      (depth == common_.size() || source.path[shared_].var != common_[depth])) {
+  const size_t common = CountCommon(source, sink);
+  while (shared_ < common && (depth == common_.size() ||
+                              source.path[shared_].var != common_[depth])) {
     ++shared_;
   }
   const List<Enclosure> own = List<Enclosure>(sink.path).subspan(shared_);
@@ -105,7 +120,7 @@ Conflict::Conflict(const Access& source, const Access& sink, size_t depth,
   }
   // Each iteration allocates anew, but a `cfg` need not pass its `alloc` again.
   if (is_own(sink.root)) {
-    is_impossible_ = !own[0].is_loop || own[0].first;
+    is_impossible_ = own[0].is_loop ? !!own[0].first : !own[0].has_ended;
     return;
   }
   if (!source.position || !sink.position) return;
@@ -206,8 +221,8 @@ std::vector<Dependence> DependencesBetween(const Access& source,
   std::vector<Dependence> dependences;
   if (!MayInterfere(source, sink)) return dependences;
   const std::vector<Var> loops = CommonLoops(source, sink);
-  for (size_t depth = 0; depth < loops.size() + (&source < &sink ? 1 : 0);
-       ++depth) {
+  const size_t depths = loops.size() + (ComesFirst(source, sink) ? 1 : 0);
+  for (size_t depth = 0; depth < depths; ++depth) {
     const Conflict conflict(source, sink, depth, around);
     const bool is_carried = depth < loops.size();
     if (conflict.is_impossible() ||

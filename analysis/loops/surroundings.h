@@ -30,6 +30,10 @@ struct Enclosure {
   // are null, and `var` numbers the rounds.
   Expr first = Expr();
   Expr last = Expr();
+  // A loop of a `cfg` still encloses the later blocks that its header
+  // dominates, which see the variables of its last round. There it is no loop,
+  // but this.
+  bool has_ended = false;
 };
 
 // Where the elements of a buffer are.
@@ -73,8 +77,12 @@ class Surroundings {
   };
 
   // Calls `visit` for each slot, with what holds inside that. It may edit the
-  // slot.
+  // slot. In a `cfg`, this knows nothing of the jumps.
   void ForEachSlot(const Node& node, absl::FunctionRef<void(size_t)> visit);
+  // Calls `visit` with the position of each block, dominators first, and with
+  // what holds at its start. `visit` must learn from the block's statements,
+  // and leave `cfg` as it is.
+  void ForEachBlock(const Cfg& cfg, absl::FunctionRef<void(size_t)> visit);
   // Learns what holds after `node`, to the end of its scope.
   void Learn(const Node& node);
   // Goes into some one of an access's lanes that `predicate`, if any, has on.
@@ -105,6 +113,7 @@ class Surroundings {
   static constexpr size_t kNearEnclosures = 32;
   static constexpr int kNodeBudget = 128;
 
+  class BlockWalk;
   struct Value {
     // Null if it is opaque.
     Expr pinned;

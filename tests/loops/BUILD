@@ -3,13 +3,21 @@ load("//third_party:cc.bzl", "cc_test")
 cc_test(
     name = "dependences_test",
     size = "medium",
-    srcs = ["dependences_test.cc"],
+    srcs = [
+        "dependences_test.cc",
+        "random_cfgs_test.cc",
+    ],
     deps = [
+        "//analysis:dominance",
         "//analysis/loops:dependences",
+        "//checking/fuzz:dice",
         "//checking/fuzz:random_loops",
         "//ir:test_support",
+        "//ir/text:printer",
+        "//runtime/numbers:arithmetic",
         "//third_party:absl",
         "//third_party:gtest_main",
+        "//transforms/lower:check_bounds",
         "//transforms/rewrite:fold",
     ],
 )

@@ -1,8 +1,6 @@
 #include "transforms/canonicalize/cfg_patterns.h"
 
-#include <algorithm>
 #include <ranges>
-#include <utility>
 #include <vector>
 
 #include "absl/container/flat_hash_map.h"
@@ -24,26 +22,6 @@ Stmt NeedlessBranch(const Branch& branch, Rewriter& rewriter) {
   return negation != nullptr
              ? Branch(negation->value(), branch.if_false(), branch.if_true())
              : Stmt();
-}
-
-// The reachable nodes, each after all that dominate it.
-std::vector<int> ReversePostOrder(const Successors& graph) {
-  std::vector<int> order;
-  std::vector<bool> seen(graph.size());
-  std::vector<std::pair<int, size_t>> path = {{0, graph[0].size()}};
-  seen[0] = true;
-  while (!path.empty()) {
-    auto& [node, left] = path.back();
-    if (left == 0) {
-      order.push_back(node);
-      path.pop_back();
-    } else if (const int next = graph[node][--left]; !seen[next]) {
-      seen[next] = true;
-      path.emplace_back(next, graph[next].size());
-    }
-  }
-  std::ranges::reverse(order);
-  return order;
 }
 
 // Drops unreachable blocks, and appends to a block the one that only it jumps

@@ -28,28 +28,28 @@ Stmt Site::MapStatements(const Stmt& body, Rule rule) {
 }
 
 Stmt Site::MapBodies(const Stmt& stmt, Rule rule) {
-  return MapInside(stmt, rule).As<Stmt>();
-}
-
-Node Site::MapInside(const Node& node, Rule rule) {
-  const auto is_body = [](const Node& child) {
-    return child.Is<Stmt>() || child.Is<BasicBlock>();
+  const auto mapped = [&](const Stmt& body) {
+    const Stmt result = WithStack([&] { return rule(body); });
+    return result ? result : body;
   };
-  if (node.Is<Branch>() || node.kind() >= Kind::kFirstRegistered ||
-      std::ranges::none_of(node.children(), is_body)) {
-    return node;
+  Stmt result = stmt;
+  if (const auto* cfg = stmt.TryAs<Cfg>()) {
+    ForEachBlock(*cfg, [&](size_t at) {
+      BasicBlock block = cfg->blocks()[at];
+      block.set_body(mapped(block.body()));
+      result.set_child(Cfg::blocks_slot + at, std::move(block));
+    });
+    return result;
   }
-  Node result = node;
-  ForEachSlot(node, [&](size_t slot) {
-    const auto [first, count] = ChildrenInSlot(node, slot);
+  if (stmt.Is<Branch>() || stmt.kind() >= Kind::kFirstRegistered ||
+      std::ranges::none_of(stmt.children(), &Node::Is<Stmt>)) {
+    return stmt;
+  }
+  ForEachSlot(stmt, [&](size_t slot) {
+    const auto [first, count] = ChildrenInSlot(stmt, slot);
     for (size_t i = first; i < first + count; ++i) {
-      const Node& child = node.children()[i];
-      if (!is_body(child)) continue;
-      const Node mapped = WithStack([&] {
-        return child.Is<Stmt>() ? Node(rule(child.As<Stmt>()))
-                                : MapInside(child, rule);
-      });
-      if (mapped && mapped != child) result.set_child(i, mapped);
+      const Node& child = stmt.children()[i];
+      if (child.Is<Stmt>()) result.set_child(i, mapped(child.As<Stmt>()));
     }
   });
   return result;

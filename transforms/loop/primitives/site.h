@@ -69,7 +69,6 @@ class Site : public Surroundings {
   Stmt Tidy(Stmt stmt);
 
  private:
-  Node MapInside(const Node& node, Rule rule);
   Stmt Offer(const Stmt& stmt, LoopRule rule);
 
   PassContext context_;

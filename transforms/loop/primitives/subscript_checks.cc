@@ -49,6 +49,10 @@ class BoundsChecker : public Mutator<BoundsChecker> {
       EditChildren(node);
       return node;
     }
+    if (node.Is<Cfg>()) {
+      return site_.MapBodies(node.As<Cfg>(),
+                             [&](const Stmt& body) { return Mutate(body); });
+    }
     site_.ForEachSlot(node, [&](size_t slot) { MutateSlot(node, slot); });
     node = Check(std::move(node));
     for (const Node& each :
