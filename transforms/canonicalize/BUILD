@@ -61,6 +61,7 @@ cc_library(
         "//transforms/simplify:casts",
         "//transforms/simplify:control_flow",
         "//transforms/simplify:loops",
+        "//transforms/simplify:shapes",
         "//transforms/simplify:vectors",
     ],
 )

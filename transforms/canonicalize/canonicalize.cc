@@ -15,6 +15,7 @@
 #include "transforms/simplify/casts.h"
 #include "transforms/simplify/control_flow.h"
 #include "transforms/simplify/loops.h"
+#include "transforms/simplify/shapes.h"
 #include "transforms/simplify/simplify.h"
 #include "transforms/simplify/vectors.h"
 
@@ -63,9 +64,9 @@ Function WithoutNeedlessOutputs(Function function) {
 absl::StatusOr<Function> Canonicalize(Function function,
                                       const PassContext& context) {
   static const auto* const rewrite = new GreedyRewrite(Joined(
-      {ArithmeticPatterns(), LogicPatterns(), CastPatterns(), VectorPatterns(),
-       BranchPatterns(), LoopPatterns(), SequencePatterns(), BindingPatterns(),
-       OpPatterns(), TransposePatterns(), CfgPatterns()}));
+      {RulePatterns(), CastPatterns(), VectorPatterns(), BranchPatterns(),
+       LoopPatterns(), SequencePatterns(), BindingPatterns(), OpPatterns(),
+       ShapePatterns(), TransposePatterns(), CfgPatterns()}));
   return (*rewrite)(std::move(function), context);
 }
 

@@ -47,7 +47,28 @@ cc_library(
         "//ir:nodes",
         "//ir:op",
         "//ir:walk",
-        "//ir/functors:scoped_map",
+    ],
+)
+
+cc_library(
+    name = "block_arguments",
+    srcs = ["block_arguments.cc"],
+    hdrs = ["block_arguments.h"],
+    deps = [
+        "//analysis:dominance",
+        "//ir:nodes",
+        "//third_party:absl",
+    ],
+)
+
+cc_library(
+    name = "survey",
+    srcs = ["survey.cc"],
+    hdrs = ["survey.h"],
+    deps = [
+        "//ir:nodes",
+        "//ir:walk",
+        "//third_party:absl",
     ],
 )
 
@@ -56,18 +77,23 @@ cc_library(
     srcs = ["greedy.cc"],
     hdrs = ["greedy.h"],
     deps = [
+        ":block_arguments",
         ":fold",
         ":known_values",
         ":pattern",
         ":rewrite_with_facts",
+        ":survey",
         "//analysis:facts",
         "//analysis:learn",
         "//analysis:uses",
         "//ir:mutator",
         "//ir:stack",
         "//ir:subtype",
+        "//ir:type_lattice",
         "//ir:walk",
+        "//ir/algebra:polynomial",
         "//runtime:status_macros",
+        "//runtime:tensor",
         "//third_party:absl",
         "//transforms:pass",
         "//transforms/graph:dead_code",

@@ -29,6 +29,42 @@ GraphPattern When(F test) {
           Next next) { return test(expr, rewriter) && next(); });
 }
 
+// The operand that the new calls of `result` are applied to.
+const Expr& FirstOperandOf(const Expr& result) {
+  const Expr* at = &result;
+  while (at->unique() && at->Is<Call>() && !at->As<Call>().args().empty()) {
+    at = at->As<Call>().args().data();
+  }
+  return *at;
+}
+
+// Whether `expr` has an impure call, apart from those in one occurrence of
+// `spared` under at most `depth` ops. That occurrence makes `spared` null.
+bool HasOtherImpureCall(const Expr& expr, const Expr*& spared, int depth) {
+  if (spared != nullptr && expr == *spared) {
+    spared = nullptr;
+    return false;
+  }
+  const auto* call = expr.TryAs<Call>();
+  if (depth == 0 || call == nullptr || call->op() == nullptr) {
+    return HasImpureCall(expr);
+  }
+  return std::ranges::any_of(call->args(), [&](const Expr& arg) {
+    return HasOtherImpureCall(arg, spared, depth - 1);
+  });
+}
+
+// A replacement may drop or reorder its operands. One that both sides evaluate
+// once is not looked into, which keeps a pass over nested calls linear.
+bool KeepsImpureCalls(const Expr& expr, const Expr& result) {
+  constexpr int kDeepestOperand = 4;
+  const Expr* in_source = &FirstOperandOf(result);
+  const Expr* in_result = in_source;
+  return !HasOtherImpureCall(expr, in_source, kDeepestOperand) &&
+         (!HasOtherImpureCall(result, in_result, kDeepestOperand) ||
+          !HasImpureCall(expr));
+}
+
 }  // namespace
 
 Expr Captures::operator[](std::string_view name) const {
@@ -156,8 +192,7 @@ Pattern MakeGraphPattern(std::string name, GraphPattern pattern,
           result = build(captures, rewriter);
           return static_cast<bool>(result);
         });
-        // A replacement may drop or reorder its operands.
-        return result && !HasImpureCall(expr) ? result : Expr();
+        return result && KeepsImpureCalls(expr, result) ? result : Expr();
       },
       benefit);
 }

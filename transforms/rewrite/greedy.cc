@@ -7,15 +7,20 @@
 
 #include "analysis/learn.h"
 #include "analysis/uses.h"
+#include "ir/algebra/polynomial.h"
 #include "ir/mutator.h"
 #include "ir/stack.h"
 #include "ir/subtype.h"
+#include "ir/type_lattice.h"
 #include "ir/walk.h"
 #include "runtime/status_macros.h"
+#include "runtime/tensor.h"
 #include "transforms/graph/dead_code.h"
+#include "transforms/rewrite/block_arguments.h"
 #include "transforms/rewrite/fold.h"
 #include "transforms/rewrite/known_values.h"
 #include "transforms/rewrite/rewrite_with_facts.h"
+#include "transforms/rewrite/survey.h"
 
 namespace weft {
 namespace {
@@ -30,6 +35,18 @@ bool IsDependent(const Call& call) {
 bool IsAlias(const Expr& var, const Expr& value) {
   return (value.Is<Var>() || value.Is<Constant>() || AsConstant(value)) &&
          SameType(var.type(), value.type());
+}
+
+bool DefinesBuffer(const Node& node) {
+  return node.Is<Alloc>() || node.Is<Realize>() || node.Is<View>();
+}
+
+// The verifier refuses a negative or a huge size even in code that never runs.
+bool HasValidSize(const TensorType& type) {
+  std::vector<int64_t> least;
+  for (const Expr& dim : type.dims()) least.push_back(AsInt(dim).value_or(0));
+  return std::ranges::all_of(least, [](int64_t dim) { return dim >= 0; }) &&
+         CheckedByteSize(type.dtype(), least).ok();
 }
 
 }  // namespace
@@ -48,11 +65,12 @@ class GreedyRewrite::Driver final : public Mutator<Driver>, public Rewriter {
       refuels_ = is_first;
       Sweep(root);
       WEFT_RETURN_IF_ERROR(status_);
-      if (has_lets_) {
+      const bool may_have_dead = has_changed_ || values_.used() < survey_.lets;
+      if (survey_.lets > 0 && may_have_dead) {
         Function function = std::move(root).As<Function>();
         // That may empty a region, or leave a value with one use.
-        looks_back_ |=
-            RemoveDeadBindings(function) && (has_regions_ || awaits_uses_);
+        looks_back_ |= RemoveDeadBindings(function) &&
+                       (survey_.has_regions || awaits_uses_);
         root = std::move(function);
       }
       if (!looks_back_) break;
@@ -61,13 +79,22 @@ class GreedyRewrite::Driver final : public Mutator<Driver>, public Rewriter {
   }
 
   Node Visit(Node node) {
-    if (refuels_) fuel_ += rewrite_.options_.fuel_per_node;
-    if (IsLeftAsWritten(node)) return node;
+    Refuel(1);
+    if (IsLeftAsWritten(node)) {
+      const bool is_buffer =
+          is_function_ && node.Is<TensorType>() && DefinesBuffer(*parent_);
+      return is_buffer ? VisitBufferType(node.As<TensorType>())
+                       : std::move(node);
+    }
     if (node.Is<Var>()) {
-      const Expr* const value = values_.Find(node.As<Var>());
-      if (value != nullptr && IsAlias(node.As<Var>(), *value)) node = *value;
+      if (const Expr* const value = AliasedBy(node.As<Var>())) {
+        node = *value;
+        has_changed_ = true;
+      }
     } else if (node.children().empty()) {
       return node;
+    } else if (IsOperator(node) && HasFinalOperands(node)) {
+      Refuel(std::ssize(node.children()));
     } else if (node.Is<Binary>() && node.unique()) {
       VisitSpine(node);
     } else {
@@ -101,32 +128,26 @@ class GreedyRewrite::Driver final : public Mutator<Driver>, public Rewriter {
     return constants_.Contains(expr);
   }
   bool MayCall(const Expr& expr) override {
-    return has_calls_ && facts_.Summarize(expr).may_call;
+    return survey_.has_calls && facts_.Summarize(expr).may_call;
   }
   bool CanDrop(const Expr& expr) override {
-    return (!has_calls_ && !has_checks_) || !facts_.HasEffects(expr);
+    return (!survey_.has_calls && !survey_.has_checks) ||
+           !facts_.HasEffects(expr);
   }
   void NameRule(std::string_view rule) override { rule_ = rule; }
 
  private:
   void Sweep(Node& root) {
-    if (root.Is<Function>()) Survey(root.As<Function>());
-    looks_back_ = awaits_uses_ = false;
-    values_ = {};
+    if (root.Is<Function>()) Prepare(root.As<Function>());
+    looks_back_ = awaits_uses_ = has_changed_ = false;
+    values_ = KnownValues(survey_.lets);
     constants_ = {};
     const Facts::Scope scope(facts_);
     Apply(root);
   }
 
-  void Survey(const Function& function) {
-    has_lets_ = has_calls_ = has_checks_ = has_regions_ = false;
-    Walk(function.body(), [&](const Node& node) {
-      has_lets_ |= node.Is<Let>();
-      has_calls_ |= node.Is<Call>() || node.kind() >= Kind::kFirstRegistered;
-      has_checks_ |= node.Is<Load>() || node.Is<Checked>();
-      has_regions_ |= node.Is<Block>() || node.Is<Dataflow>() ||
-                      (!node.info().only_uses && !node.Is<Let>());
-    });
+  void Prepare(const Function& function) {
+    survey_ = SurveyOf(function);
     is_function_ = true;
     level_ = function.level();
     may_repeat_ = level_ == Level::kKernel || !ReusesMemory(function);
@@ -146,15 +167,85 @@ class GreedyRewrite::Driver final : public Mutator<Driver>, public Rewriter {
            IsDependent(parent_->As<Call>());
   }
 
+  void Refuel(int64_t nodes) {
+    if (refuels_) fuel_ += nodes * rewrite_.options_.fuel_per_node;
+  }
+
+  // What `var`, which is used here, only renames. Otherwise null.
+  const Expr* AliasedBy(const Var& var) {
+    const Expr* const value = values_.Use(var);
+    return value != nullptr && IsAlias(var, *value) ? value : nullptr;
+  }
+
+  // Whether the operands are leaves that a visit would leave as they are.
+  bool HasFinalOperands(const Node& node) {
+    const bool keeps_vars =
+        rewrite_.by_root_[static_cast<size_t>(Kind::kVar)].empty();
+    return std::ranges::all_of(node.children(), [&](const Node& operand) {
+      return operand.Is<Var>()
+                 ? keeps_vars && AliasedBy(operand.As<Var>()) == nullptr
+                 : operand.children().empty();
+    });
+  }
+
   void VisitChildren(Node& node) {
-    const KnownValues::Inside inside(values_, node, *parent_);
     const Node* const outer = std::exchange(parent_, &node);
+    if (node.Is<Let>()) {
+      MutateSlot(node, Let::value_slot);
+    } else {
+      const KnownValues::Inside inside(values_, node, *outer);
+      if (node.Is<Cfg>()) {
+        BlockArguments arguments(node.As<Cfg>());
+        BlockArguments* const around = std::exchange(arguments_, &arguments);
+        VisitSlots(node);
+        arguments_ = around;
+      } else if (node.Is<BasicBlock>() && outer->Is<Cfg>()) {
+        VisitBlock(node);
+      } else {
+        VisitSlots(node);
+      }
+    }
+    parent_ = outer;
+  }
+
+  void VisitSlots(Node& node) {
     if (learns_facts() && HasScopedFacts(node)) {
       MutateSlotsWithFacts(*this, node, facts_);
     } else {
       EditChildren(node);
     }
+  }
+
+  void VisitBlock(Node& block) {
+    for (const Let& known : arguments_->KnownIn(block.As<BasicBlock>())) {
+      values_.Learn(known, level_);
+    }
+    VisitSlots(block);
+    arguments_->Leave(block.As<BasicBlock>());
+  }
+
+  // The mutator then gives the uses of the buffer a variable of the new type.
+  Type VisitBufferType(const TensorType& type) {
+    // A call was checked against the dimensions as polynomials.
+    const bool is_passed =
+        survey_.passed_buffers.contains(parent_->children().back());
+    const bool looked_back = looks_back_;
+    const int64_t fuel = fuel_;
+    const Node* const outer = std::exchange(parent_, &type);
+    TensorType result = type;
+    for (size_t i = 0; i < type.rank(); ++i) {
+      const Expr dim = Mutate(type.dims()[i]);
+      if (IsDimension(dim) &&
+          (!is_passed || SameDimension(dim, type.dims()[i]))) {
+        result.set_child(TensorType::dims_slot + i, dim);
+      }
+    }
     parent_ = outer;
+    if (result != type && HasValidSize(result)) return result;
+    // Rewrites that are not kept must not ask for another sweep.
+    looks_back_ = looked_back;
+    fuel_ = std::max(fuel_, fuel);
+    return type;
   }
 
   // `a + b + c ...` is as deep as it is long. Following its left operands in a
@@ -173,7 +264,7 @@ class GreedyRewrite::Driver final : public Mutator<Driver>, public Rewriter {
       if (is_bottom) {
         node = Mutate(std::move(node).As<Expr>());
       } else {
-        if (refuels_) fuel_ += rewrite_.options_.fuel_per_node;
+        Refuel(1);
         Settle(node);
       }
       above.set_child(Binary::lhs_slot, std::move(node));
@@ -204,6 +295,7 @@ class GreedyRewrite::Driver final : public Mutator<Driver>, public Rewriter {
       if (replacement.unique() && !replacement.span().known()) {
         replacement.set_span(node.span());
       }
+      has_changed_ = true;
       // Only a sweep that changes nothing shows that a function is final.
       looks_back_ |= is_function_ && learns_facts();
       if (normalized_by == nullptr) SettleNewChildren(replacement);
@@ -286,10 +378,7 @@ class GreedyRewrite::Driver final : public Mutator<Driver>, public Rewriter {
   std::vector<Node> spine_;
 
   Level level_ = Level::kKernel;
-  bool has_lets_ = false;
-  bool has_calls_ = true;
-  bool has_checks_ = true;
-  bool has_regions_ = true;
+  Survey survey_;
   bool is_function_ = false;
   bool counts_uses_ = false;
   bool awaits_uses_ = false;
@@ -297,7 +386,10 @@ class GreedyRewrite::Driver final : public Mutator<Driver>, public Rewriter {
   UseCounts uses_;
   KnownValues values_;
   ConstantValues constants_;
+  // Of the innermost `cfg`.
+  BlockArguments* arguments_ = nullptr;
 
+  bool has_changed_ = false;
   bool looks_back_ = false;
   bool refuels_ = true;
   // Enough for small code whose rewrites are long chains.

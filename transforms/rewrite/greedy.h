@@ -6,8 +6,9 @@
 // pattern has just made. Dead bindings go after each sweep, and another sweep
 // follows only if something may have been enabled further back.
 //
-// Types, attributes, and the `index` values that a call's type depends on are
-// left as written.
+// The dimensions of a kernel's own buffers are rewritten too. Other types,
+// attributes, and the `index` values that a call's type depends on are left as
+// written.
 
 #ifndef WEFT_TRANSFORMS_REWRITE_GREEDY_H_
 #define WEFT_TRANSFORMS_REWRITE_GREEDY_H_

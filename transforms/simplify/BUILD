@@ -103,11 +103,31 @@ cc_library(
     hdrs = ["control_flow.h"],
     deps = [
         "//ir:arithmetic",
+        "//ir:mutator",
         "//ir:nodes",
+        "//ir:op",
+        "//ir:stack",
         "//ir:structural",
+        "//ir:walk",
         "//transforms/rewrite:fold",
         "//transforms/rewrite:known_values",
         "//transforms/rewrite:pattern",
+    ],
+)
+
+cc_library(
+    name = "counted_loops",
+    srcs = ["counted_loops.cc"],
+    hdrs = ["counted_loops.h"],
+    deps = [
+        ":overflow",
+        ":write_sum",
+        "//analysis:facts",
+        "//ir:arithmetic",
+        "//ir:nodes",
+        "//ir:substitute",
+        "//ir:walk",
+        "//ir/algebra:polynomial",
     ],
 )
 
@@ -116,9 +136,21 @@ cc_library(
     srcs = ["loops.cc"],
     hdrs = ["loops.h"],
     deps = [
-        ":overflow",
+        ":counted_loops",
         "//ir:arithmetic",
-        "//ir:walk",
+        "//transforms/rewrite:pattern",
+    ],
+)
+
+cc_library(
+    name = "shapes",
+    srcs = ["shapes.cc"],
+    hdrs = ["shapes.h"],
+    deps = [
+        ":overflow",
+        ":weight",
+        "//ir:type_inference",
+        "//ir:type_lattice",
         "//ir/algebra:polynomial",
         "//transforms/rewrite:pattern",
     ],
@@ -155,6 +187,7 @@ cc_library(
         ":casts",
         ":control_flow",
         ":loops",
+        ":shapes",
         ":subscripts",
         ":vectors",
         "//analysis:facts",

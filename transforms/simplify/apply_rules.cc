@@ -22,7 +22,8 @@ using Head = uint8_t;
 constexpr Head kOtherHead = 0;
 constexpr Head kConstantBit = 0x80;
 constexpr int kHeadsPerKind = 16;
-constexpr int kHeadCount = 7 * kHeadsPerKind;
+constexpr int kOperatorHeads = 7 * kHeadsPerKind;
+constexpr int kAllHeads = kConstantBit + 4;
 
 Head HeadOf(const Expr& expr) {
   if (IsOperator(expr)) {
@@ -36,23 +37,12 @@ Head HeadOf(const Expr& expr) {
                : kOtherHead;
 }
 
-// Rules out most candidates by the heads of the operands, a byte for each.
-struct Filter {
-  uint32_t mask = 0;
-  uint32_t wanted = 0;
-
-  explicit Filter(const Expr& pattern) {
-    for (const Node& operand : pattern.children()) {
-      const auto* wildcard = operand.TryAs<Var>();
-      const Head any = wildcard != nullptr && IsConstantWildcard(*wildcard)
-                           ? kConstantBit
-                           : 0;
-      mask = mask << 8 | (wildcard != nullptr ? any : 0xff);
-      wanted = wanted << 8 |
-               (wildcard != nullptr ? any : HeadOf(operand.As<Expr>()));
-    }
-  }
-};
+// Whether an operand with this head may match `pattern`.
+bool Admits(const Expr& pattern, Head head) {
+  const auto* wildcard = pattern.TryAs<Var>();
+  if (wildcard == nullptr) return head == HeadOf(pattern);
+  return !IsConstantWildcard(*wildcard) || (head & kConstantBit) != 0;
+}
 
 using Counts = std::array<int, kWildcards.size()>;
 
@@ -82,11 +72,28 @@ struct Candidate {
   Counts dropped = {};
 };
 
+// Rules out most of 64 candidates at once. For each operand and each head, it
+// has a bit for each candidate that admits that head there.
+using Sieve = std::array<std::array<uint64_t, kAllHeads>, 3>;
+
 struct Row {
-  std::vector<Filter> filters;
+  std::vector<Sieve> sieves;
   std::vector<Candidate> candidates;
+
+  void Add(const Candidate& candidate) {
+    const size_t bit = candidates.size() % 64;
+    if (bit == 0) sieves.emplace_back();
+    const List<Node> operands = candidate.rule.from.children();
+    for (size_t i = 0; i < operands.size(); ++i) {
+      for (int head = 0; head < kAllHeads; ++head) {
+        if (!Admits(operands[i].As<Expr>(), head)) continue;
+        sieves.back()[i][head] |= uint64_t{1} << bit;
+      }
+    }
+    candidates.push_back(candidate);
+  }
 };
-using Table = std::array<Row, kHeadCount>;
+using Table = std::array<Row, kOperatorHeads>;
 
 Table MakeTable(DType dtype) {
   Table table;
@@ -104,8 +111,7 @@ Table MakeTable(DType dtype) {
     }
     for (const Expr& spelling : Spellings(rule.from)) {
       candidate.rule.from = spelling;
-      table[HeadOf(spelling)].filters.emplace_back(spelling);
-      table[HeadOf(spelling)].candidates.push_back(candidate);
+      table[HeadOf(spelling)].Add(candidate);
     }
   }
   return table;
@@ -223,16 +229,24 @@ class Attempt {
 
 Expr ApplyTable(DType dtype, const Expr& expr, Rewriter& rewriter) {
   const Row& row = TableFor(dtype)[HeadOf(expr)];
-  uint32_t heads = 0;
-  for (const Node& operand : expr.children())
-    heads = heads << 8 | HeadOf(LookThrough(operand.As<Expr>(), rewriter));
-  for (size_t i = 0; i < row.filters.size(); ++i) {
-    if ((heads & row.filters[i].mask) != row.filters[i].wanted) continue;
-    const Candidate& candidate = row.candidates[i];
-    if (candidate.needs_facts && !rewriter.learns_facts()) continue;
-    if (Expr result = Attempt(candidate, rewriter).On(expr)) {
-      rewriter.NameRule(candidate.rule.rule->from);
-      return result;
+  const List<Node> operands = expr.children();
+  std::array<Head, 3> heads = {};
+  for (size_t i = 0; i < operands.size(); ++i) {
+    heads[i] = HeadOf(LookThrough(operands[i].As<Expr>(), rewriter));
+  }
+  for (size_t group = 0; group < row.sieves.size(); ++group) {
+    uint64_t admitted = UINT64_MAX;
+    for (size_t i = 0; i < operands.size(); ++i) {
+      admitted &= row.sieves[group][i][heads[i]];
+    }
+    for (; admitted != 0; admitted &= admitted - 1) {
+      const Candidate& candidate =
+          row.candidates[(group * 64) + std::countr_zero(admitted)];
+      if (candidate.needs_facts && !rewriter.learns_facts()) continue;
+      if (Expr result = Attempt(candidate, rewriter).On(expr)) {
+        rewriter.NameRule(candidate.rule.rule->from);
+        return result;
+      }
     }
   }
   return {};

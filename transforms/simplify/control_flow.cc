@@ -2,9 +2,14 @@
 
 #include <algorithm>
 #include <utility>
+#include <vector>
 
 #include "ir/arithmetic.h"
+#include "ir/mutator.h"
+#include "ir/op.h"
+#include "ir/stack.h"
 #include "ir/structural.h"
+#include "ir/walk.h"
 #include "transforms/rewrite/fold.h"
 #include "transforms/rewrite/known_values.h"
 
@@ -14,6 +19,23 @@ namespace {
 bool DefinesSomething(const Stmt& body) {
   return std::ranges::any_of(
       StatementsOf(body), [](const Stmt& stmt) { return stmt.info().exports; });
+}
+
+// Splicing a body into the sequence around it copies it. To do so at each level
+// of a nest would be quadratic, so a long one keeps its braces until
+// `OpenLongScopes` takes all levels at once.
+bool IsLong(const Stmt& body) {
+  constexpr size_t kMostStatements = 64;
+  return StatementsOf(body).size() > kMostStatements;
+}
+
+Node DecidedBranch(const Node& branch, Rewriter& /*rewriter*/) {
+  const std::optional<int64_t> known = AsInt(branch.children()[0].As<Expr>());
+  if (known && branch.Is<If>()) {
+    const Stmt& arm = branch.children()[*known != 0 ? 1 : 2].As<Stmt>();
+    if (IsLong(arm)) return Scope(arm);
+  }
+  return TakenArm(branch);
 }
 
 Node EqualArms(const Node& branch, Rewriter& rewriter) {
@@ -80,13 +102,60 @@ Node ConstantPredicate(const Node& access, Rewriter& rewriter) {
 Stmt NeedlessScope(const Scope& scope, Rewriter& rewriter) {
   const bool is_whole_region =
       rewriter.parent() && !KeepsDefinitions(rewriter.parent());
-  return is_whole_region || !DefinesSomething(scope.body()) ? scope.body()
-                                                            : Stmt();
+  const Stmt& body = scope.body();
+  return is_whole_region || (!IsLong(body) && !DefinesSomething(body)) ? body
+                                                                       : Stmt();
+}
+
+bool IsLongNeedlessScope(const Node& node) {
+  const auto* scope = node.TryAs<Scope>();
+  return scope != nullptr && IsLong(scope->body()) &&
+         !DefinesSomething(scope->body());
+}
+
+bool HasLongNeedlessScope(const Node& node) {
+  return std::ranges::any_of(node.children(), [](const Node& child) {
+    return !child.Is<Let>() && (child.Is<Stmt>() || child.Is<BasicBlock>()) &&
+           (IsLongNeedlessScope(child) ||
+            WithStack([&] { return HasLongNeedlessScope(child); }));
+  });
+}
+
+class ScopeOpener : public Mutator<ScopeOpener> {
+ public:
+  static Expr Visit(Expr expr) { return expr; }
+
+  Stmt Visit(Stmt stmt) {
+    if (!stmt.Is<Seq>() && !IsLongNeedlessScope(stmt))
+      return MutateChildren(std::move(stmt));
+    std::vector<Stmt> flat;
+    Append(stmt, flat);
+    return Sequence(flat);
+  }
+
+ private:
+  void Append(const Stmt& body, std::vector<Stmt>& flat) {
+    for (const Stmt& stmt : StatementsOf(body)) {
+      if (IsLongNeedlessScope(stmt)) {
+        WithStack([&] { Append(stmt.As<Scope>().body(), flat); });
+      } else {
+        flat.push_back(Mutate(stmt));
+      }
+    }
+  }
+};
+
+Node OpenLongScopes(const Node& root, Rewriter& /*rewriter*/) {
+  return HasLongNeedlessScope(root) ? ScopeOpener().MutateChildren(root)
+                                    : Node();
 }
 
 Expr NeedlessBlock(const Block& block, Rewriter& /*rewriter*/) {
   const auto is_spent = [](const Stmt& stmt) {
-    return stmt.Is<Let>() && AsConstant(stmt.As<Let>().value());
+    return stmt.Is<Let>() && !Any(stmt, [](const Call& call) {
+             return call.op() == nullptr ||
+                    call.op()->pattern == OpPattern::kIntrinsic;
+           });
   };
   if (IsNop(block.body()) ||
       (AsConstant(block.result()) &&
@@ -134,12 +203,7 @@ Node TakenArm(const Node& branch) {
 
 Patterns BranchPatterns() {
   return {
-      MakePattern<If, Conditional>(
-          "decided-branch",
-          [](const Node& branch, Rewriter& /*rewriter*/) {
-            return TakenArm(branch);
-          },
-          2),
+      MakePattern<If, Conditional>("decided-branch", DecidedBranch, 2),
       MakePattern<If, Conditional>("equal-arms", EqualArms),
       MakePattern<If, Conditional>("negated-condition", NegatedCondition),
       MakePattern("only-else", OnlyElse),
@@ -154,6 +218,7 @@ Patterns BranchPatterns() {
 Patterns SequencePatterns() {
   return {
       MakePattern("needless-scope", NeedlessScope),
+      MakePattern<Function, Block>("open-long-scopes", OpenLongScopes),
       MakePattern("needless-block", NeedlessBlock),
       MakePattern<Annotate, Dataflow>("empty-region", EmptyRegion),
       MakePattern("idle-expression", IdleExpression),

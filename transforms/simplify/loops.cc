@@ -1,12 +1,7 @@
 #include "transforms/simplify/loops.h"
 
-#include <algorithm>
-#include <optional>
-
-#include "ir/algebra/polynomial.h"
 #include "ir/arithmetic.h"
-#include "ir/walk.h"
-#include "transforms/simplify/overflow.h"
+#include "transforms/simplify/counted_loops.h"
 
 namespace weft {
 namespace {
@@ -40,71 +35,8 @@ Stmt NeverEntered(const While& loop, Rewriter& /*rewriter*/) {
   return loop.init() ? Evaluate(loop.init()) : Nop();
 }
 
-// A general loop that moves by `step` while it has not passed `limit`.
-struct Counting {
-  int64_t step = 0;
-  Expr limit;
-  bool includes_limit = false;
-};
-
-std::optional<Counting> AsCounting(const While& loop) {
-  const auto* test = loop.condition().TryAs<Compare>();
-  if (!loop.var() || !IsSmallInteger(loop.var().type()) ||
-      loop.var().dtype() == DType::kBool || test == nullptr ||
-      test->op() < CompareOp::kLt) {
-    return std::nullopt;
-  }
-  const bool is_left = test->lhs() == loop.var();
-  const Expr& limit = is_left ? test->rhs() : test->lhs();
-  const bool ascends = (test->op() <= CompareOp::kLe) == is_left;
-  const int64_t step =
-      Polynomial::Of(Sub(loop.next(), loop.var())).AsConstant().value_or(0);
-  if ((!is_left && test->rhs() != loop.var()) || !IsStable(limit) ||
-      !IsStable(loop.next()) || Contains<Checked>(loop.next()) ||
-      Uses(limit, loop.var()) || step == 0 || (step > 0) != ascends) {
-    return std::nullopt;
-  }
-  return Counting{step, limit,
-                  test->op() == CompareOp::kLe || test->op() == CompareOp::kGe};
-}
-
-// Whether the step after the last one stays within the variable's type.
-bool EndsWithoutWrapping(const Counting& counting, Facts& facts) {
-  const DType dtype = counting.limit.dtype();
-  if (dtype == DType::kIndex) return true;
-  const int64_t overshoot = counting.step - (counting.includes_limit ? 0
-                                             : counting.step > 0     ? 1
-                                                                     : -1);
-  const IntervalResult last = ApplyToIntervals(
-      BinaryOp::kAdd, facts.Bounds(counting.limit), {overshoot, overshoot});
-  return !last.may_overflow &&
-         Interval::Of(dtype).Hull(last.interval) == Interval::Of(dtype);
-}
-
 Stmt CountedLoop(const While& loop, Rewriter& rewriter) {
-  Facts& facts = rewriter.facts();
-  const std::optional<Counting> counting = AsCounting(loop);
-  if (!counting || !EndsWithoutWrapping(*counting, facts)) return {};
-  const Var& var = loop.var();
-  const Expr first = CastTo(DType::kIndex, loop.init());
-  const Expr limit = CastTo(DType::kIndex, counting->limit);
-  const Expr extra = Index(counting->includes_limit ? 1 : 0);
-  const Var counter = var.dtype() == DType::kIndex && counting->step > 0
-                          ? var
-                          : IndexVar(var.name());
-  const auto loop_over = [&](const Expr& begin, const Expr& last,
-                             const Expr& value) -> Stmt {
-    if (!SurelyFits(BinaryOp::kAdd, last, extra, facts)) return {};
-    return For(counter, begin, last + extra, Index(std::abs(counting->step)),
-               Sequence({counter == var ? Stmt()
-                                        : Let(var, CastTo(var.dtype(), value)),
-                         loop.body()}));
-  };
-  if (counting->step > 0) return loop_over(first, limit, counter);
-  if (!IsStable(first) || !SurelyFits(BinaryOp::kSub, first, limit, facts)) {
-    return {};
-  }
-  return loop_over(Index(0), first - limit, first - counter);
+  return AsCountedLoop(loop, rewriter.facts());
 }
 
 // Binding the variable, where substituting would copy the body, keeps a pass

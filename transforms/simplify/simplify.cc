@@ -10,6 +10,7 @@
 #include "transforms/simplify/casts.h"
 #include "transforms/simplify/control_flow.h"
 #include "transforms/simplify/loops.h"
+#include "transforms/simplify/shapes.h"
 #include "transforms/simplify/subscripts.h"
 #include "transforms/simplify/vectors.h"
 
@@ -50,11 +51,25 @@ Expr NeedlessCheck(const Checked& checked, Rewriter& rewriter) {
   return holds ? checked.index() : Expr();
 }
 
+Pattern ArithmeticRules() {
+  return MakePattern<Unary, Binary, Select>(
+      "arithmetic-rules", [](const Expr& expr, Rewriter& rewriter) {
+        return IsCondition(expr) ? Expr() : ApplyRules(expr, rewriter);
+      });
+}
+
+Pattern LogicRules() {
+  return MakePattern<Unary, Binary, Compare, Logical, Select>(
+      "logic-rules", [](const Expr& expr, Rewriter& rewriter) {
+        return IsCondition(expr) ? ApplyRules(expr, rewriter) : Expr();
+      });
+}
+
 const GreedyRewrite& Simplifier() {
   static const auto* const simplifier = new GreedyRewrite(
       Joined({ArithmeticPatterns(), LogicPatterns(), SubscriptPatterns(),
               CastPatterns(), VectorPatterns(), BranchPatterns(),
-              LoopPatterns(), SequencePatterns()}),
+              LoopPatterns(), SequencePatterns(), ShapePatterns()}),
       {.learn_facts = true});
   return *simplifier;
 }
@@ -62,27 +77,17 @@ const GreedyRewrite& Simplifier() {
 }  // namespace
 
 Patterns ArithmeticPatterns() {
-  return {
-      MakePattern<Var, Binary>("known-integer", KnownInteger, 2),
-      MakePattern<Unary, Binary, Select>(
-          "arithmetic-rules",
-          [](const Expr& expr, Rewriter& rewriter) {
-            return IsCondition(expr) ? Expr() : ApplyRules(expr, rewriter);
-          }),
-      MakePattern("needless-check", NeedlessCheck),
-  };
+  return {MakePattern<Var, Binary>("known-integer", KnownInteger, 2),
+          ArithmeticRules(), MakePattern("needless-check", NeedlessCheck)};
 }
 
 Patterns LogicPatterns() {
   return {
       MakePattern<Var, Compare, Logical>("known-condition", KnownCondition, 2),
-      MakePattern<Unary, Binary, Compare, Logical, Select>(
-          "logic-rules",
-          [](const Expr& expr, Rewriter& rewriter) {
-            return IsCondition(expr) ? ApplyRules(expr, rewriter) : Expr();
-          }),
-  };
+      LogicRules()};
 }
+
+Patterns RulePatterns() { return {ArithmeticRules(), LogicRules()}; }
 
 absl::StatusOr<Function> Simplify(Function function,
                                   const PassContext& context) {

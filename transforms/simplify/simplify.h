@@ -27,6 +27,8 @@ Expr SimplifyExpr(Expr expr, Facts& facts);
 // whatever has a known value.
 Patterns ArithmeticPatterns();
 Patterns LogicPatterns();
+// The part of those two that is of use without facts.
+Patterns RulePatterns();
 
 // A pass that runs only these patterns, as `simplify` does.
 Pass::Run SimplifyWith(Patterns patterns);
