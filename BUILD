@@ -70,6 +70,7 @@ cc_library(
         "//driver:library",
         "//driver:load",
         "//frontends/onnx:bind",
+        "//frontends/onnx/export",
         "//runtime:c_function",
         "//runtime:externs",
         "//runtime:npy",

@@ -88,6 +88,7 @@ cc_library(
         "//driver/inputs",
         "//driver/variants:call_shapes",
         "//frontends/onnx:import",
+        "//frontends/onnx/export",
         "//ir:op",
         "//ir/text:dot",
         "//ir/text:printer",

@@ -482,8 +482,10 @@ class ArgumentParser {
   }
 
   void AddOpt() {
-    Add(Command::kOpt, "opt", "Run passes and print the IR",
+    Add(Command::kOpt, "opt",
+        "Run passes, and print the IR or write it as ONNX",
         "  weft opt program.weft --passes fuse-ops,dce --remarks\n"
+        "  weft opt model.onnx --passes recognize-ops -o fused.onnx\n"
         "  weft opt model.onnx --elide-constants");
     AddFile();
     AddPasses("Passes to run, in order; `weft passes` lists them");
@@ -495,6 +497,16 @@ class ArgumentParser {
                  "--emit", "expected text or dot, but got " + form);
            out_.draws = form == "dot";
          });
+    Once("-o,--output", "OUT.onnx|OUT.weft",
+         "The file to write in place of printing: an ONNX model, or text",
+         [this](const std::string& path) {
+           if (!HasExtension(path, ".onnx") && !HasExtension(path, ".weft"))
+             throw CLI::ValidationError(
+                 "-o", "expected a name that ends in .onnx or .weft, but got " +
+                           path);
+           out_.output = path;
+         })
+        ->excludes("--emit");
     AddValidation();
     AddInputs(kInputToValidateOn)->needs("--validate");
     AddPassReports();

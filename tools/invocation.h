@@ -49,6 +49,7 @@ struct Invocation {
   bool time_passes = false;
   std::vector<std::string> print_after;  // Names of passes, or "all".
   bool draws = false;
+  std::optional<std::string> output;  // Of opt.
   Stage stage = Stage::kGraph;
   std::optional<std::string> library;
   std::string library_name;

@@ -10,14 +10,17 @@
 #include "absl/strings/str_join.h"
 #include "analysis/expanded_size.h"
 #include "analysis/verifier.h"
+#include "driver/file_extension.h"
 #include "driver/library.h"
 #include "driver/load.h"
+#include "frontends/onnx/export/export.h"
 #include "frontends/onnx/import.h"
 #include "ir/op.h"
 #include "ir/text/dot.h"
 #include "ir/text/printer.h"
 #include "runtime/opencl/devices.h"
 #include "runtime/status_macros.h"
+#include "runtime/system/file.h"
 #include "tools/commands.h"
 #include "tools/validating.h"
 #include "transforms/registry.h"
@@ -104,6 +107,19 @@ absl::Status CompileLibrary(const Invocation& invocation, Console& console) {
                       *invocation.library, invocation.library_name);
 }
 
+absl::Status WriteModule(const Module& module, const Invocation& invocation,
+                         Console& console) {
+  const std::string& path = *invocation.output;
+  console.SetActivity(absl::StrCat("writing ", path));
+  if (HasExtension(path, ".onnx")) {
+    WEFT_ASSIGN_OR_RETURN(std::string entry,
+                          ChooseEntry(module, invocation.source.entry));
+    return ExportOnnx(module, path, {.entry = std::move(entry)});
+  }
+  const std::string text = Print(module, {invocation.options.elide_constants});
+  return WriteFilesAtomically({{path, {text}}});
+}
+
 std::string Usage(const OpDefinition& op) {
   std::vector<std::string> parts;
   for (const OperandSpec& operand : op.operands) {
@@ -137,6 +153,7 @@ absl::Status OptCommand(const Invocation& invocation, Console& console) {
     WEFT_RETURN_IF_ERROR(
         WithContext(Verify(module), "the passes broke the module"));
   }
+  if (invocation.output) return WriteModule(module, invocation, console);
   console.SetActivity("printing");
   console.Print(invocation.draws ? PrintDot(module)
                                  : Print(module, {options.elide_constants}));

@@ -104,6 +104,7 @@ cc_library(
         ":random_keys",
         "//frontends/onnx/file:model",
         "//frontends/onnx/values:graph_value",
+        "//ir/text:spelling",
         "//ops:builder",
         "//third_party:absl",
     ],

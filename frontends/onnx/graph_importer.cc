@@ -11,6 +11,7 @@
 #include "frontends/onnx/bound_importer.h"
 #include "frontends/onnx/errors.h"
 #include "frontends/onnx/node_importer.h"
+#include "ir/text/spelling.h"
 #include "ops/formula/builder.h"
 
 namespace weft::onnx_import {
@@ -73,6 +74,14 @@ std::vector<std::string> ParametersOf(const ModelGraph& graph, size_t count) {
   if (names.size() != count)
     Fail("the subgraph has ", names.size(), " inputs, but is given ", count);
   return names;
+}
+
+// Some exporters hold weights in Constant nodes, and not in initializers.
+void NameWeight(GraphValue& value, const std::string& name) {
+  auto* tensor = std::get_if<TensorValue>(&value.content);
+  if (tensor == nullptr || !tensor->array.expr().Is<Constant>()) return;
+  tensor->array = Array(Constant(
+      text::WithName(tensor->array.expr().As<Constant>().tensor(), name)));
 }
 
 }  // namespace
@@ -206,8 +215,9 @@ void GraphImporter::ImportBody(Scope& scope) {
     // It is only the default of an input.
     if (given.contains(initializer.name)) continue;
     Try(scope.place + "initializer " + Quote(initializer.name), [&] {
-      Define(scope, initializer.name,
-             TensorValue::Of(Check(initializer.tensor)));
+      StoredTensor stored = Check(initializer.tensor);
+      stored.data = text::WithName(stored.data, initializer.name);
+      Define(scope, initializer.name, TensorValue::Of(stored));
     });
     scope.values.try_emplace(initializer.name);
   }
@@ -218,8 +228,10 @@ void GraphImporter::ImportBody(Scope& scope) {
         " (", Escape(node.op_type), ")");
     formula::Builder::Current().set_span(Span::Named(place));
     Try(place, [&] {
-      const GraphValues outputs = ImportNode(
+      GraphValues outputs = ImportNode(
           scope, WithAttributesOfCall(node, scope.attributes), place);
+      if (node.FullType() == "Constant" && !node.outputs.empty())
+        NameWeight(outputs[0], node.outputs[0]);
       for (size_t k = 0; k < node.outputs.size(); ++k) {
         if (!node.outputs[k].empty())
           Define(scope, node.outputs[k], outputs[k]);

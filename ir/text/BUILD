@@ -6,9 +6,15 @@ package(default_visibility = ["//:from_ir"])
 
 cc_library(
     name = "spelling",
-    srcs = ["spelling.cc"],
+    srcs = [
+        "constant_names.cc",
+        "spelling.cc",
+    ],
     hdrs = ["spelling.h"],
-    visibility = ["//python/native:__pkg__"],
+    visibility = [
+        "//frontends/onnx:__subpackages__",
+        "//python/native:__pkg__",
+    ],
     deps = [
         "//ir/nodes",
         "//runtime:dtype",

@@ -202,7 +202,10 @@ void Writer::WriteExternDeclarations() {
 void Writer::WriteConstant(const Constant& constant) {
   const Tensor& tensor = constant.tensor();
   const bool fits = FitsInline(tensor);
-  if (fits || options_.elide_constants) {
+  std::string name = NameOf(constant);
+  // A single number says more than its name does.
+  const bool is_in_place = fits && (name.empty() || tensor.size() == 1);
+  if (is_in_place || options_.elide_constants) {
     absl::StrAppend(&out_, "const ",
                     FormatTensorType(tensor.dtype(), tensor.shape()), " ");
     if (!fits) return Write("elided");
@@ -211,15 +214,21 @@ void Writer::WriteConstant(const Constant& constant) {
   }
   const auto [entry, is_new] =
       constant_numbers_.try_emplace(constant.address(), constants_.size());
-  if (is_new) constants_.push_back(constant);
-  absl::StrAppend(&out_, "$c", entry->second);
+  if (is_new) {
+    if (name.empty()) name = absl::StrCat("c", entry->second);
+    if (taken_constant_names_.contains(name))
+      absl::StrAppend(&name, "_", entry->second);
+    while (!taken_constant_names_.insert(name).second) name += '_';
+    constants_.emplace_back(constant, QuotedIfNeeded(name));
+  }
+  absl::StrAppend(&out_, "$", constants_[entry->second].second);
 }
 
 void Writer::WriteConstantDefinitions() {
   if (!constants_.empty()) Write("\n");
-  for (size_t i = 0; i < constants_.size(); ++i) {
-    const Tensor& tensor = constants_[i].tensor();
-    absl::StrAppend(&out_, "const $c", i, ": ",
+  for (const auto& [constant, name] : constants_) {
+    const Tensor& tensor = constant.tensor();
+    absl::StrAppend(&out_, "const $", name, ": ",
                     FormatTensorType(tensor.dtype(), tensor.shape()), " = \"",
                     absl::Base64Escape(BytesOf(tensor)), "\"\n");
   }

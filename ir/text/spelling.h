@@ -13,6 +13,7 @@
 #include <utility>
 #include <vector>
 
+#include "ir/nodes/graph_exprs.h"
 #include "ir/nodes/types.h"
 #include "runtime/dtype.h"
 #include "runtime/numbers/operators.h"
@@ -217,6 +218,12 @@ class NameIndex {
   // For each bucket its latest entry. Their number is a power of two.
   std::vector<uint32_t> heads_;
 };
+
+// `tensor`, under the name that its constants have in text and in exported
+// files. A name is a hint that goes with the elements, so a reshape keeps it.
+Tensor WithName(const Tensor& tensor, std::string name);
+// Empty if it has none.
+std::string NameOf(const Constant& constant);
 
 }  // namespace weft::text
 

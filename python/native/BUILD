@@ -32,6 +32,7 @@ cc_library(
         "//driver/inputs:input_remedy",
         "//frontends/onnx:bind",
         "//frontends/onnx:import",
+        "//frontends/onnx/export",
         "//ir:arithmetic",
         "//ir:block_builder",
         "//ir:free_variables",

@@ -31,4 +31,5 @@ PYBIND11_MODULE(_native, module) {
   weft::python::BindArrays(module);
   weft::python::BindModels(module);
   weft::python::BindOps(module);
+  weft::python::BindExport(module);
 }

@@ -19,6 +19,7 @@ from weft._port import Port
 if TYPE_CHECKING:
     from weft import analysis, ir, onnxruntime, ops, passes
     from weft._command import main
+    from weft._export import export_onnx
     from weft._generation.generator import Generator
     from weft.onnxruntime import InferenceSession, NodeArg
 
@@ -37,6 +38,7 @@ __all__ = [
     "__version__",
     "analysis",
     "compile",
+    "export_onnx",
     "ir",
     "main",
     "onnxruntime",
@@ -50,6 +52,7 @@ _HOMES = {
     "Generator": "_generation.generator",
     "InferenceSession": "onnxruntime",
     "NodeArg": "onnxruntime",
+    "export_onnx": "_export",
     "main": "_command",
 }
 

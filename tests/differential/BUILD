@@ -8,3 +8,9 @@ sh_test(
     data = glob(["*.py"]) + ["//python:interpreter"],
     tags = ["python"],
 )
+
+filegroup(
+    name = "sources",
+    srcs = glob(["*.py"]),
+    visibility = ["//tests/export:__pkg__"],
+)

@@ -21,7 +21,10 @@ exports_files(
         "differences.txt",
         "exceptions.txt",
     ],
-    visibility = ["//tests/python:__pkg__"],
+    visibility = [
+        "//tests/export:__pkg__",
+        "//tests/python:__pkg__",
+    ],
 )
 
 # What the conformance cases do not reach, as models that are built in Python.

@@ -71,6 +71,7 @@ exports_files(
     ["pytest.sh"],
     visibility = [
         "//tests/differential:__pkg__",
+        "//tests/export:__pkg__",
         "//tests/onnx:__pkg__",
     ],
 )

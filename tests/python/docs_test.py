@@ -23,6 +23,7 @@ PRINTED = re.compile(r"^ *print\(.*\)  # (.*)$", re.MULTILINE)
         "docs/onnxruntime.md",
         "docs/choosing-passes.md",
         "docs/own-ops.md",
+        "docs/exporting.md",
     ],
 )
 def test_examples_print_what_they_say(page: str, capsys: pytest.CaptureFixture[str]) -> None:

@@ -79,7 +79,8 @@ void Reader::ReadConstantDefinition() {
   }
   Tensor tensor = ValueOrFail(Tensor::Allocate(type.dtype(), shape), name.span);
   std::ranges::copy(bytes, tensor.data_as<char>());
-  const Constant constant = WithSpan(Constant(std::move(tensor)), name.span);
+  const Constant constant = WithSpan(
+      Constant(WithName(tensor, std::string(ValueOf(name)))), name.span);
   if (!constants_.try_emplace(ValueOf(name), constant).second) {
     Fail(name.span, name.text, " is already defined");
   }

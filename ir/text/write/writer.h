@@ -8,6 +8,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "absl/container/flat_hash_map.h"
@@ -167,7 +168,8 @@ class Writer {
   absl::flat_hash_map<Node, std::string, StructuralHasher, StructuralEquality>
       extern_names_;
   absl::flat_hash_set<std::string> taken_extern_names_;
-  std::vector<Constant> constants_;
+  std::vector<std::pair<Constant, std::string>> constants_;
+  absl::flat_hash_set<std::string> taken_constant_names_;
   absl::flat_hash_map<const void*, size_t> constant_numbers_;
 };
 

@@ -1,0 +1,1 @@
+"""Checks exported models on ONNX Runtime."""
