@@ -54,6 +54,7 @@ cc_library(
         "//target",
         "//transforms:pass_manager",
         "//transforms:registry",
+        "//transforms/hand:schedule",
         "//transforms/rewrite:graph_pattern",
         "//transforms/rewrite:greedy",
         "//transforms/simplify",

@@ -101,6 +101,7 @@ cc_library(
         "//ir:walk",
         "//third_party:absl",
         "//transforms/graph:outline",
+        "//transforms/schedule:attributes",
     ],
 )
 

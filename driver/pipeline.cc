@@ -30,7 +30,7 @@ std::string PassesTo(Stage stage, bool optimize,
             ? absl::StrCat("schedule-grid(items=", groups->items,
                            ", local=", groups->local_bytes, ")")
             : "schedule";
-    absl::StrAppend(&passes, ", raise-loops, check-bounds, ",
+    absl::StrAppend(&passes, ", apply-schedule, raise-loops, check-bounds, ",
                     groups ? "" : "fuse-layers, ", schedule,
                     ", split-constant-stages, fold-constants, dce");
   } else {

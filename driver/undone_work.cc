@@ -9,6 +9,7 @@
 #include "ir/visitor.h"
 #include "ir/walk.h"
 #include "transforms/graph/outline.h"
+#include "transforms/schedule/attributes.h"
 
 namespace weft {
 namespace {
@@ -61,6 +62,10 @@ std::vector<std::string> UndoneWork::AfterPass(std::string_view pass,
     RememberChanges(pass, now);
   } else {
     WarnOfOps(pass, now, warnings);
+    // Its loops change only as their kinds say.
+    for (const auto& [name, function] : module.entries()) {
+      if (IsScheduled(function)) arranged_by_.erase(name);
+    }
     if (std::ranges::count(kRearrangers, pass) > 0)
       WarnOfLoops(pass, now, warnings);
   }

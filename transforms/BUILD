@@ -59,6 +59,7 @@ cc_library(
         "//transforms/graph/narrow:use_integers",
         "//transforms/graph/narrow:widen_floats",
         "//transforms/graph/recognize:recognize_ops",
+        "//transforms/hand:passes",
         "//transforms/loop:check_parallel",
         "//transforms/loop:distribute",
         "//transforms/loop:forward_stores",

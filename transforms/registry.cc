@@ -21,6 +21,7 @@
 #include "transforms/graph/narrow/use_integers.h"
 #include "transforms/graph/narrow/widen_floats.h"
 #include "transforms/graph/recognize/recognize_ops.h"
+#include "transforms/hand/passes.h"
 #include "transforms/loop/check_parallel.h"
 #include "transforms/loop/distribute.h"
 #include "transforms/loop/forward_stores.h"
@@ -68,6 +69,12 @@ Pass::Run AfterAffineMaps(Pass::Run run) {
 
 const std::vector<Pass>& BuiltInPasses() {
   static const auto* const passes = new std::vector<Pass>{
+      {"apply-schedule",
+       "Take the steps of a schedule that is given as text",
+       ApplySchedules,
+       {},
+       {},
+       {"kernel", "steps"}},
       {"bind-symbols",
        "Give shape symbols of the public functions fixed values",
        BindSymbolsPass,
@@ -145,6 +152,8 @@ const std::vector<Pass>& BuiltInPasses() {
        {"order"}},
       {"lift-functions", "Move nested functions to the module",
        OnModule(LiftFunctions)},
+      {"list-loops", "List the loops of each kernel, as a schedule names them",
+       OnModule(ListLoops)},
       {"lower-affine", "Replace calls of affine maps and sets by arithmetic",
        OnModule(LowerAffine)},
       {"lower-dma", "Turn DMA into copy loops",
@@ -168,7 +177,7 @@ const std::vector<Pass>& BuiltInPasses() {
        "Replace loops that run once by their bodies",
        SimplifyWith({SingleIterationPattern()})},
       {"raise-loops", "Find the parallel loops and reductions in written loops",
-       OnKernels(RaiseLoops)},
+       OnModule(RaiseKernels)},
       {"recognize-ops",
        "Rebuild attention, norms and rotary embeddings from their parts",
        OnFunctions(Level::kGraph, RecognizeOps)},

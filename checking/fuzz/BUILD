@@ -72,6 +72,7 @@ cc_library(
         ":random_loops",
         ":random_narrow",
         ":random_network",
+        ":random_schedule",
         "//checking/reduce",
         "//checking/validation:validate",
         "//driver:load",
@@ -90,5 +91,20 @@ cc_library(
     deps = [
         ":dice",
         "//third_party:absl",
+    ],
+)
+
+cc_library(
+    name = "random_schedule",
+    srcs = ["random_schedule.cc"],
+    hdrs = ["random_schedule.h"],
+    deps = [
+        ":dice",
+        "//ir:module",
+        "//ir:walk",
+        "//third_party:absl",
+        "//transforms:pass",
+        "//transforms/hand:schedule",
+        "//transforms/schedule:plan",
     ],
 )

@@ -13,6 +13,7 @@
 #include "checking/fuzz/random_loops.h"
 #include "checking/fuzz/random_narrow.h"
 #include "checking/fuzz/random_network.h"
+#include "checking/fuzz/random_schedule.h"
 #include "checking/reduce/reduce.h"
 #include "driver/load.h"
 #include "ir/structural.h"
@@ -25,7 +26,7 @@ namespace {
 
 // These change nothing by design, so are not counted.
 constexpr std::array kReports = {"check-dependences", "check-regions",
-                                 "op-stats"};
+                                 "list-loops", "op-stats"};
 
 constexpr std::array kScalarPasses = {"simplify",
                                       "simplify",
@@ -133,6 +134,40 @@ std::vector<TrialRecipe> NetworkRecipes(Dice& dice) {
           hard(one_long)};
 }
 
+// The steps are drawn on the program itself, since most are refused.
+Case CaseWithSchedule(Dice& dice, const CompileOptions& options) {
+  Case made = {.text = "",
+               .passes = {},
+               .strict_fp = dice.OneIn(3),
+               .recipes = QuickRecipes(dice.Bits())};
+  const int kind = dice.Below(8);
+  if (kind < 6) {
+    made.text = kind < 3   ? RandomStages(dice)
+                : kind < 5 ? RandomLoops(dice)
+                           : RandomKernel(dice);
+  } else {
+    made.text = kind == 6 ? RandomNetwork(dice) : RandomNarrowNetwork(dice);
+    made.recipes = NetworkRecipes(dice);
+  }
+  absl::StatusOr<Module> module = LoadText(made.text, "generated");
+  const absl::StatusOr<PassContext> context = MakePassContext(options);
+  // Strict floats may give other kernels, so a network is lowered beforehand.
+  const Pipeline lowering =
+      *ParsePipeline(kind < 6 ? ""
+                              : "widen-floats, use-integers, decompose-ops, "
+                                "choose-layout, fuse-ops, lower-ops",
+                     AllPasses());
+  std::string passes;
+  if (module.ok() && context.ok() &&
+      RunPipeline(lowering, *module, *context).ok()) {
+    made.text = Print(*module);
+    passes = RandomSchedule(dice, *module, *context,
+                            options.target != Target::kOpenCl);
+  }
+  made.passes.push_back(passes.empty() ? "schedule" : passes);
+  return made;
+}
+
 Case RandomCase(Dice& dice) {
   Case made;
   made.recipes = QuickRecipes(dice.Bits());
@@ -214,8 +249,11 @@ Fuzzer::Fuzzer(CompileOptions options, int compile_every)
 }
 
 std::optional<Finding> Fuzzer::Try(uint64_t seed) {
-  Dice dice(seed);
-  Case made = RandomCase(dice);
+  // Every eighth seed is for a schedule, and the others count on without a gap.
+  const bool has_schedule = seed % 8 == 7;
+  Dice dice(has_schedule ? seed : seed - (seed / 8));
+  Case made =
+      has_schedule ? CaseWithSchedule(dice, options_) : RandomCase(dice);
   const bool compiles =
       dice.OneIn(compile_every_) && options_.target != Target::kInterp;
   if (compiles) {

@@ -75,6 +75,7 @@ cc_library(
         "//tools:weft_main",
         "//transforms:pass",
         "//transforms:registry",
+        "//transforms/hand:schedule",
         "//transforms/rewrite:graph_pattern",
         "//transforms/rewrite:greedy",
         "//transforms/simplify",

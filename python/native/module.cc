@@ -28,6 +28,7 @@ PYBIND11_MODULE(_native, module) {
   weft::python::BindAnalyses(module);
   weft::python::BindTraversals(module);
   weft::python::BindPipelines(module);
+  weft::python::BindSchedules(module);
   weft::python::BindArrays(module);
   weft::python::BindModels(module);
   weft::python::BindOps(module);

@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from weft._command import main
     from weft._export import export_onnx
     from weft._generation.generator import Generator
+    from weft._schedule import Schedule
     from weft.onnxruntime import InferenceSession, NodeArg
 
 __all__ = [
@@ -33,6 +34,7 @@ __all__ = [
     "Model",
     "NodeArg",
     "Port",
+    "Schedule",
     "UnsupportedError",
     "ValidationError",
     "__version__",
@@ -53,6 +55,7 @@ _HOMES = {
     "InferenceSession": "onnxruntime",
     "NodeArg": "onnxruntime",
     "export_onnx": "_export",
+    "Schedule": "_schedule",
     "main": "_command",
 }
 

@@ -29,6 +29,7 @@ cc_test(
         "//runtime/system:file",
         "//third_party:gtest_main",
         "//transforms:pass_manager",
+        "//transforms/hand:schedule",
     ],
 )
 

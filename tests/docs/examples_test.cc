@@ -26,6 +26,7 @@
 #include "ops/formula.h"
 #include "runtime/status_macros.h"
 #include "runtime/system/file.h"
+#include "transforms/hand/schedule.h"
 #include "transforms/pass_manager.h"
 
 namespace weft {
@@ -176,6 +177,22 @@ TEST(ManualTest, Classify) {
       Classify(*ReadTensorFile("examples/digits/seven.npy"));
   ASSERT_EQ(result.status(), absl::OkStatus());
   EXPECT_GT(std::get<Tensor>(*result).Get(7).f, 0.5);
+}
+
+absl::Status InStrips(Module& module, const PassContext& context) {
+  WEFT_ASSIGN_OR_RETURN(Schedule s, Schedule::Of(module, "rows", context));
+  WEFT_ASSIGN_OR_RETURN(const Schedule::Parts y, s.Split("y", 32));
+  WEFT_RETURN_IF_ERROR(s.Parallel(y.outer));
+  WEFT_RETURN_IF_ERROR(s.Vectorize("x", 8));
+  WEFT_ASSIGN_OR_RETURN(module, s.Finish());
+  return absl::OkStatus();
+}
+
+TEST(ManualTest, InStrips) {
+  Module module = ParseOrDie(R"(kernel @rows(a: mut f32[n, m]) {
+    for y in 0..n { for x in 0..m { a[y, x] = 1 } } })");
+  ASSERT_EQ(InStrips(module, {}), absl::OkStatus());
+  EXPECT_THAT(Print(module), HasSubstr("for xi in 0..8 vectorized"));
 }
 
 TEST(ManualTest, HasNoExampleThatIsNotHere) {

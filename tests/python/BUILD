@@ -29,6 +29,7 @@ DATA = {
     "pipeline_test": ["//examples:digits"],
     "products_test": [],
     "reload_test": [],
+    "schedules_test": ["//examples:digits"],
     "start_test": ["//examples:digits"],
     "state_test": [],
     "validation_test": [],

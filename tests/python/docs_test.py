@@ -24,6 +24,7 @@ PRINTED = re.compile(r"^ *print\(.*\)  # (.*)$", re.MULTILINE)
         "docs/choosing-passes.md",
         "docs/own-ops.md",
         "docs/exporting.md",
+        "docs/schedules.md",
     ],
 )
 def test_examples_print_what_they_say(page: str, capsys: pytest.CaptureFixture[str]) -> None:

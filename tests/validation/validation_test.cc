@@ -154,7 +154,7 @@ TEST(ReducerTest, CutsANetworkDownToOneOpAndSmallShapes) {
 
 TEST(FuzzerTest, AShortRunFindsNothingAndFiresEveryPass) {
   Fuzzer fuzzer({}, /*compile_every=*/16);
-  for (uint64_t seed = 0; seed < 1500; ++seed) {
+  for (uint64_t seed = 0; seed < 1714; ++seed) {
     const std::optional<Finding> finding = fuzzer.Try(seed);
     ASSERT_FALSE(finding) << "seed " << seed << ": " << finding->explanation
                           << finding->reproducer;

@@ -125,6 +125,7 @@ cc_library(
     hdrs = ["producer.h"],
     deps = [
         "//analysis:facts",
+        "//analysis/loops:regions",
         "//ir:arithmetic",
         "//ir:structural",
         "//ir:substitute",
@@ -232,5 +233,6 @@ cc_library(
         "//ir:substitute",
         "//ir:walk",
         "//transforms/graph:outline",
+        "//transforms/schedule:attributes",
     ],
 )

@@ -58,20 +58,13 @@ class SliceFuser {
         accesses.is_complete ? BoxOf(accesses, buffer_, Touching::kAll, site_)
                              : std::nullopt;
     if (!box) return {};
-    Region region(box->size());
+    const Region region = producer_.Covering(*box);
     double work = runs;
     for (size_t axis = 0; axis < region.size(); ++axis) {
-      const AxisRange& range = (*box)[axis];
-      const Expr extent = producer_.ExtentAlong(axis);
-      if (!extent || !range.is_followed) continue;
-      // A conditional access may name any subscript at all.
-      const Expr& dim = DimsOf(buffer_)[axis];
-      const Expr first = Min(Max(range.first, 0), dim);
-      const Expr end = Max(Min(range.last, dim - 1), -1) + 1;
-      region[axis] = {first, Max(end - first, 0), range.most};
-      if (range.most)
-        work *= std::min(1.0, static_cast<double>(*range.most) /
-                                  Estimate(extent, site_.facts()));
+      if (const std::optional<int64_t> most = region[axis].most)
+        work *= std::min(
+            1.0, static_cast<double>(*most) /
+                     Estimate(producer_.ExtentAlong(axis), site_.facts()));
     }
     least_work_ = std::min(least_work_, work);
     if (work > kMostWork) return {};

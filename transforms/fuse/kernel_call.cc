@@ -8,6 +8,7 @@
 #include "ir/substitute.h"
 #include "ir/walk.h"
 #include "transforms/graph/outline.h"
+#include "transforms/schedule/attributes.h"
 
 namespace weft {
 
@@ -39,7 +40,8 @@ std::optional<KernelCall> KernelCall::Of(const Stmt& stmt,
   if (call == nullptr || !call->callee().Is<Global>()) return std::nullopt;
   const Function& kernel = *module.Find(call->callee().As<Global>().name());
   // A kernel that can fail keeps its own place in the source, and in the order.
-  if (!kernel.is_kernel() || !IsGenerated(kernel) || call->args().empty() ||
+  if (!kernel.is_kernel() || !IsGenerated(kernel) || IsSteered(kernel) ||
+      call->args().empty() ||
       AsCallOf(call->args().back(), "empty") == nullptr ||
       std::ranges::count_if(kernel.params(), &Var::is_mutable) != 1 ||
       Contains<Checked>(kernel) || Contains<Call>(kernel) ||

@@ -64,6 +64,20 @@ Expr Producer::ExtentAlong(size_t axis) const {
   return ties_[axis] ? nest_.loops()[ties_[axis]->loop].extent : Expr();
 }
 
+Region Producer::Covering(const Box& box) const {
+  Region region(box.size());
+  for (size_t axis = 0; axis < region.size(); ++axis) {
+    const AxisRange& range = box[axis];
+    if (!ties_[axis] || !range.is_followed) continue;
+    // A conditional access may name any subscript at all.
+    const Expr& dim = DimsOf(buffer_)[axis];
+    const Expr first = Min(Max(range.first, 0), dim);
+    const Expr end = Max(Min(range.last, dim - 1), -1) + 1;
+    region[axis] = {first, Max(end - first, 0), range.most};
+  }
+  return region;
+}
+
 LoopNest Producer::Within(const Region& region) const {
   std::vector<Loop> loops = nest_.loops();
   std::vector<Replacement> moved;

@@ -15,6 +15,7 @@
 #include <vector>
 
 #include "analysis/facts.h"
+#include "analysis/loops/regions.h"
 #include "transforms/loop/primitives/loop_nest.h"
 
 namespace weft {
@@ -49,6 +50,8 @@ class Producer {
   // is always computed whole.
   Expr ExtentAlong(size_t axis) const;
 
+  // The part of `box` that exists, along the axes that follow a loop.
+  Region Covering(const Box& box) const;
   // The iterations that fill `region`. They still store to `buffer`.
   LoopNest Within(const Region& region) const;
 

@@ -162,3 +162,17 @@ cc_library(
         "//transforms/loop/primitives:site",
     ],
 )
+
+cc_library(
+    name = "reduce_loops",
+    srcs = ["reduce_loops.cc"],
+    hdrs = ["reduce_loops.h"],
+    deps = [
+        "//analysis/loops:reduction_nest",
+        "//ir:arithmetic",
+        "//ir:walk",
+        "//transforms/loop/primitives:blocked_sums",
+        "//transforms/loop/primitives:reductions",
+        "//transforms/loop/primitives:site",
+    ],
+)

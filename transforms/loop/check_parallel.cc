@@ -7,7 +7,6 @@
 #include "ir/algebra/polynomial.h"
 #include "ir/arithmetic.h"
 #include "ir/walk.h"
-#include "transforms/loop/primitives/legality.h"
 
 namespace weft {
 namespace {
@@ -65,6 +64,28 @@ bool KeepToTheirSlices(const Conflict& conflict, const Var& loop,
          SameDimension(source->stride, sink->stride);
 }
 
+// A fused loop's variable is divided by a symbol, which is beyond the affine
+// analysis too. This tells it that a quotient and a remainder fix the dividend.
+Expr DigitsFixDividends(const Conflict& conflict) {
+  const auto differs = [&](const Expr& x) { return Ne(x, conflict.AtSink(x)); };
+  Expr known = Bool(true);
+  Walk<Sharing::kDag>(
+      Shape(conflict.source().indices), [&](const Binary& rest) {
+        if (rest.op() != BinaryOp::kFloorMod || rest.rhs().Is<IntConst>() ||
+            rest.dtype() != DType::kIndex)
+          return;
+        const Expr quotient =
+            Binary(BinaryOp::kFloorDiv, rest.lhs(), rest.rhs());
+        known = And(std::move(known),
+                    Or(Or(Eq(rest.rhs(), 0), differs(rest.rhs())),
+                       Or(Or(differs(quotient), differs(rest)),
+                          Eq(rest.lhs(), conflict.AtSink(rest.lhs())))));
+      });
+  return known;
+}
+
+}  // namespace
+
 Obstacle AgainstPromise(const For& loop, Site& site) {
   const Var& var = loop.var();
   return Legality(loop, 1, site).Find([&](const Conflict& conflict) {
@@ -72,11 +93,11 @@ Obstacle AgainstPromise(const For& loop, Site& site) {
     const bool is_harmless = conflict.source().node.Is<Assert>() ||
                              conflict.NeedsSameIteration(var) ||
                              KeepToTheirSlices(conflict, var, site.facts());
-    return is_harmless ? Expr() : Lt(var, conflict.AtSink(var));
+    return is_harmless ? Expr()
+                       : And(Lt(var, conflict.AtSink(var)),
+                             DigitsFixDividends(conflict));
   });
 }
-
-}  // namespace
 
 Stmt CheckParallel(const Stmt& body, Site& site) {
   return site.MapStatements(body, [&](Stmt stmt) {

@@ -8,9 +8,13 @@
 #define WEFT_TRANSFORMS_LOOP_CHECK_PARALLEL_H_
 
 #include "ir/nodes.h"
+#include "transforms/loop/primitives/legality.h"
 #include "transforms/loop/primitives/site.h"
 
 namespace weft {
+
+// Why the iterations of `loop` are not proved independent, or nothing.
+Obstacle AgainstPromise(const For& loop, Site& site);
 
 // It covers vectorized loops, and those over work-groups and work-items, too.
 Stmt CheckParallel(const Stmt& body, Site& site);

@@ -75,7 +75,7 @@ Stmt UnrollAndJam(const For& loop, int64_t factor, Site& site) {
   site.Remark(loop, "is unrolled by ", factor, " and jammed");
   return InGroups(band, factor, [&](const For& group) {
     // An inner loop's promise was about one iteration of this one.
-    const Stmt jammed = Jam(group, factor, [&](const Stmt& inner) {
+    const Stmt jammed = Jam(group, Index(factor), [&](const Stmt& inner) {
       return loop.is_independent() || !inner.Is<For>() ||
              !inner.As<For>().is_independent();
     });

@@ -108,38 +108,6 @@ std::vector<Partials> TakeReductions(Legality& legality, int64_t lanes,
   return partials;
 }
 
-// Lanes that are off compute too. A subscript that every iteration uses is in
-// range, and so far from overflow.
-bool MayOverflowInIdleLanes(const For& nest, Facts& facts) {
-  const bool has_branches = Any(nest, [](const Node& node) {
-    return node.Is<If>() || node.Is<Conditional>() || node.Is<Logical>();
-  });
-  absl::flat_hash_set<Node> risky;
-  RewriteWithFacts(nest, facts, [&](Node node) {
-    if (node.Is<Expr>() && node.As<Expr>().type().IsScalar(DType::kIndex)) {
-      // What a condition proves does not hold in the lanes that it turns off.
-      const bool can_grow = has_branches && node.Is<Binary>() &&
-                            node.As<Binary>().op() < BinaryOp::kMin;
-      if (facts.MayOverflow(node.As<Expr>()) ||
-          (can_grow && facts.IsData(node.As<Expr>())))
-        risky.insert(node);
-    }
-    return node;
-  });
-  bool is_risky = false;
-  const std::function<WalkStep(const Node&)> look = [&](const Node& node) {
-    is_risky |= risky.contains(node);
-    if (has_branches || (!node.Is<Load>() && !node.Is<Store>()))
-      return WalkStep::kContinue;
-    if (node.Is<Store>())
-      Walk(node.As<Store>().value(),
-           [&](const Node& part) { return look(part); });
-    return WalkStep::kSkip;
-  };
-  Walk(nest.body(), [&](const Node& node) { return look(node); });
-  return is_risky;
-}
-
 bool HasVectors(const Stmt& stmt) {
   return Any(stmt, [](const Expr& expr) { return expr.lanes() > 1; });
 }
@@ -178,6 +146,38 @@ Stmt CheckThenVectorize(const For& loop, List<int64_t> widths, Site& site) {
 }
 
 }  // namespace
+
+// Lanes that are off compute too. A subscript that every iteration uses is in
+// range, and so far from overflow.
+bool MayOverflowInIdleLanes(const For& nest, Facts& facts) {
+  const bool has_branches = Any(nest, [](const Node& node) {
+    return node.Is<If>() || node.Is<Conditional>() || node.Is<Logical>();
+  });
+  absl::flat_hash_set<Node> risky;
+  RewriteWithFacts(nest, facts, [&](Node node) {
+    if (node.Is<Expr>() && node.As<Expr>().type().IsScalar(DType::kIndex)) {
+      // What a condition proves does not hold in the lanes that it turns off.
+      const bool can_grow = has_branches && node.Is<Binary>() &&
+                            node.As<Binary>().op() < BinaryOp::kMin;
+      if (facts.MayOverflow(node.As<Expr>()) ||
+          (can_grow && facts.IsData(node.As<Expr>())))
+        risky.insert(node);
+    }
+    return node;
+  });
+  bool is_risky = false;
+  const std::function<WalkStep(const Node&)> look = [&](const Node& node) {
+    is_risky |= risky.contains(node);
+    if (has_branches || (!node.Is<Load>() && !node.Is<Store>()))
+      return WalkStep::kContinue;
+    if (node.Is<Store>())
+      Walk(node.As<Store>().value(),
+           [&](const Node& part) { return look(part); });
+    return WalkStep::kSkip;
+  };
+  Walk(nest.body(), [&](const Node& node) { return look(node); });
+  return is_risky;
+}
 
 Stmt VectorizeBand(const For& loop, List<int64_t> widths, VectorAccesses form,
                    Site& site) {

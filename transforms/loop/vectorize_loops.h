@@ -16,6 +16,9 @@ namespace weft {
 
 enum class VectorAccesses : uint8_t { kPlain, kTransfers };
 
+// Whether `index` arithmetic on data could overflow in a lane that is off.
+bool MayOverflowInIdleLanes(const For& nest, Facts& facts);
+
 // The perfect nest that `loop` starts, with one width for each of its loops, or
 // null. A loop of width 1 stays scalar. An accumulation into one element gets a
 // partial result in each lane, and the last vector is masked.

@@ -226,5 +226,6 @@ cc_library(
         "//ir:walk",
         "//ir/algebra:polynomial",
         "//third_party:absl",
+        "//transforms/schedule:attributes",
     ],
 )

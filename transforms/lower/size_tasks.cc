@@ -12,6 +12,7 @@
 #include "ir/stack.h"
 #include "ir/type_lattice.h"
 #include "ir/walk.h"
+#include "transforms/schedule/attributes.h"
 
 namespace weft {
 namespace {
@@ -105,7 +106,7 @@ Stmt WithGrain(const For& loop) {
 }  // namespace
 
 Function SizeTasks(Function kernel) {
-  if (!IsGenerated(kernel)) return kernel;
+  if (!IsGenerated(kernel) || IsScheduled(kernel)) return kernel;
   RewriteInPlace(
       kernel, Before{[](const For& loop) {
         return loop.for_kind() == ForKind::kParallel ? WithGrain(loop) : Stmt();

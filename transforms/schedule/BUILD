@@ -35,7 +35,10 @@ cc_library(
     srcs = ["schedule.cc"],
     hdrs = ["schedule.h"],
     deps = [
+        ":attributes",
         ":grid",
+        ":marked_loops",
+        ":plan",
         ":scheduler",
         "//analysis/loops:accesses",
         "//ir:arithmetic",
@@ -43,6 +46,7 @@ cc_library(
         "//ir:structural",
         "//ir:substitute",
         "//ir:walk",
+        "//runtime:status_macros",
         "//runtime/system:large_stack",
         "//transforms:pass",
         "//transforms/loop:vectorize_loops",
@@ -50,6 +54,7 @@ cc_library(
         "//transforms/loop/primitives:loop_nest",
         "//transforms/loop/primitives:strides",
         "//transforms/loop/primitives:unroll",
+        "//transforms/schedule/cpu:given_plans",
         "//transforms/schedule/cpu:map_schedule",
         "//transforms/schedule/cpu:reduction_schedule",
         "//transforms/schedule/cpu:single_row",
@@ -63,13 +68,17 @@ cc_library(
     srcs = ["raise_loops.cc"],
     hdrs = ["raise_loops.h"],
     deps = [
+        ":attributes",
         ":scheduler",
         "//ir:arithmetic",
+        "//ir:module",
         "//ir:rewrite",
         "//ir:structural",
         "//ir:substitute",
         "//ir:walk",
+        "//ir/algebra:affine_map",
         "//ir/algebra:sums",
+        "//transforms:pass",
         "//transforms/loop:distribute",
         "//transforms/loop/primitives:accumulation",
         "//transforms/loop/primitives:band",
@@ -77,6 +86,8 @@ cc_library(
         "//transforms/loop/primitives:legality",
         "//transforms/loop/primitives:site",
         "//transforms/loop/primitives:strides",
+        "//transforms/lower:flatten_storage",
+        "//transforms/lower:lower_affine",
     ],
 )
 
@@ -100,6 +111,7 @@ cc_library(
     srcs = ["plan.cc"],
     hdrs = ["plan.h"],
     deps = [
+        "//runtime:status_macros",
         "//third_party:absl",
         "//transforms/loop/primitives:blocked_sums",
     ],
@@ -112,5 +124,35 @@ cc_test(
     deps = [
         ":plan",
         "//third_party:gtest_main",
+    ],
+)
+
+cc_library(
+    name = "attributes",
+    hdrs = ["attributes.h"],
+    deps = ["//ir:nodes"],
+)
+
+cc_library(
+    name = "marked_loops",
+    srcs = ["marked_loops.cc"],
+    hdrs = ["marked_loops.h"],
+    deps = [
+        ":scheduler",
+        "//analysis/loops:regions",
+        "//ir:arithmetic",
+        "//ir:stack",
+        "//ir:structural",
+        "//ir:substitute",
+        "//ir:walk",
+        "//ir/algebra:polynomial",
+        "//third_party:absl",
+        "//transforms/loop:reduce_loops",
+        "//transforms/loop:vectorize_loops",
+        "//transforms/loop/primitives:band",
+        "//transforms/loop/primitives:legality",
+        "//transforms/loop/primitives:site",
+        "//transforms/loop/primitives:unroll",
+        "//transforms/loop/primitives:vectorize",
     ],
 )

@@ -14,6 +14,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_split.h"
+#include "runtime/status_macros.h"
 
 namespace weft {
 namespace {
@@ -117,7 +118,7 @@ absl::StatusOr<Plan> ParsePlan(std::string_view text) {
     return absl::InvalidArgumentError(
         "a plan is written `plan(name = value, ...)`");
   const std::vector<std::string> all = absl::StrSplit(
-      std::string(text), absl::ByAnyChar("()[]=, "), absl::SkipEmpty());
+      std::string(text), absl::ByAnyChar("()[]=, \t\r\n"), absl::SkipEmpty());
   Plan plan;
   for (Words words = Words(all).subspan(1); !words.empty();) {
     std::string name;
@@ -136,6 +137,28 @@ absl::StatusOr<Plan> ParsePlan(std::string_view text) {
           absl::StrCat("the plan has a wrong value for `", name, "`"));
   }
   return plan;
+}
+
+absl::StatusOr<std::vector<Plan>> ParsePlans(std::string_view text) {
+  std::vector<Plan> plans;
+  for (size_t start = 0; (start = text.find_first_not_of("; \t\r\n")) !=
+                         std::string_view::npos;) {
+    const size_t end = std::min(text.find(')'), text.size() - 1) + 1;
+    WEFT_ASSIGN_OR_RETURN(plans.emplace_back(),
+                          ParsePlan(text.substr(start, end - start)));
+    text.remove_prefix(end);
+  }
+  return plans;
+}
+
+std::string_view FirstDifference(const Plan& a, const Plan& b) {
+  std::string_view first;
+  ForEachField(
+      [&](std::string_view name, const auto& one, const auto& other) {
+        if (first.empty() && one != other) first = name;
+      },
+      a, b);
+  return first;
 }
 
 }  // namespace weft

@@ -11,6 +11,7 @@
 #include <cstdint>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "absl/status/statusor.h"
 #include "transforms/loop/primitives/blocked_sums.h"
@@ -96,6 +97,11 @@ std::string PrintPlan(const Plan& plan);
 
 // The reverse. It does not check that the plan suits any nest.
 absl::StatusOr<Plan> ParsePlan(std::string_view text);
+// Any number of plans, with white space or `;` between them.
+absl::StatusOr<std::vector<Plan>> ParsePlans(std::string_view text);
+
+// The name of the first field in which two plans differ, or "".
+std::string_view FirstDifference(const Plan& a, const Plan& b);
 
 }  // namespace weft
 

@@ -5,6 +5,7 @@
 #include <utility>
 #include <vector>
 
+#include "ir/algebra/affine_map.h"
 #include "ir/algebra/sums.h"
 #include "ir/arithmetic.h"
 #include "ir/rewrite.h"
@@ -16,7 +17,11 @@
 #include "transforms/loop/primitives/band.h"
 #include "transforms/loop/primitives/buffers.h"
 #include "transforms/loop/primitives/legality.h"
+#include "transforms/loop/primitives/site.h"
 #include "transforms/loop/primitives/strides.h"
+#include "transforms/lower/flatten_storage.h"
+#include "transforms/lower/lower_affine.h"
+#include "transforms/schedule/attributes.h"
 #include "transforms/schedule/scheduler.h"
 
 namespace weft {
@@ -210,6 +215,8 @@ bool AreBetterApart(const Stmt& nests, Site& site) {
                    std::ranges::count(depths, std::ranges::max(depths)) == 1);
 }
 
+Stmt RaiseLoops(const Stmt& body, Site& site);
+
 Stmt Raise(const For& loop, Site& site, bool may_distribute) {
   Stmt innermost = loop;
   while (innermost.Is<For>() &&
@@ -236,8 +243,6 @@ Stmt Raise(const For& loop, Site& site, bool may_distribute) {
   return Sequence(nests);
 }
 
-}  // namespace
-
 Stmt RaiseLoops(const Stmt& body, Site& site) {
   // Loops on work-groups are the writer's own schedule.
   const auto has_device_loop = [](const Stmt& stmt) {
@@ -257,6 +262,22 @@ Stmt RaiseLoops(const Stmt& body, Site& site) {
       site.Remark(loop, "is raised to parallel loops and reductions");
     return raised;
   });
+}
+
+}  // namespace
+
+void RaiseKernels(Module& module, const PassContext& context) {
+  for (size_t i = 0; i < module.size(); ++i) {
+    const Function& written = module.function(i);
+    if (!written.is_kernel() || IsScheduled(written) || AsAffineMap(written))
+      continue;
+    Function kernel = FlattenStorage(ExpandAffineMaps(written, module));
+    Site site(kernel, context);
+    Stmt body = RaiseLoops(kernel.body(), site);
+    if (StructuralEqual(body, kernel.body())) continue;
+    kernel.set_body(std::move(body));
+    module.function(i) = std::move(kernel);
+  }
 }
 
 }  // namespace weft

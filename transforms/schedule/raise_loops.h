@@ -11,13 +11,15 @@
 #ifndef WEFT_TRANSFORMS_SCHEDULE_RAISE_LOOPS_H_
 #define WEFT_TRANSFORMS_SCHEDULE_RAISE_LOOPS_H_
 
-#include "transforms/loop/primitives/site.h"
+#include "ir/module.h"
+#include "transforms/pass.h"
 
 namespace weft {
 
 // It distributes and interchanges loops to get there. Under strict floats, each
 // element's terms keep their order.
-Stmt RaiseLoops(const Stmt& body, Site& site);
+// A scheduled kernel stays as it is.
+void RaiseKernels(Module& module, const PassContext& context);
 
 }  // namespace weft
 

@@ -5,8 +5,11 @@
 #ifndef WEFT_TRANSFORMS_SCHEDULE_SCHEDULE_H_
 #define WEFT_TRANSFORMS_SCHEDULE_SCHEDULE_H_
 
+#include <vector>
+
 #include "ir/nodes.h"
 #include "transforms/pass.h"
+#include "transforms/schedule/plan.h"
 
 namespace weft {
 
@@ -14,9 +17,13 @@ namespace weft {
 // element, as every kernel that is generated from ops does. Other loops stay as
 // written. Bounds are checked first: what comes out is in range if what went in
 // was.
-Function Schedule(Function kernel, const PassContext& context);
-// The same for every kernel, on as many threads as the context allows.
+//
+// It heeds the attributes of attributes.h, and works on as many kernels at once
+// as the context allows.
 absl::Status ScheduleKernels(Module& module, const PassContext& context);
+
+// What that would choose for each reduction of `kernel`, in order.
+std::vector<Plan> AutomaticPlans(Function kernel, const PassContext& context);
 
 }  // namespace weft
 

@@ -13,7 +13,7 @@ namespace {
 
 class Jammer {
  public:
-  Jammer(const For& loop, int64_t capacity,
+  Jammer(const For& loop, const Expr& capacity,
          absl::FunctionRef<bool(const Stmt&)> enter, const Var& steady)
       : loop_(loop), capacity_(capacity), enter_(enter), steady_(steady) {}
 
@@ -81,7 +81,7 @@ class Jammer {
         })) {
       return {};
     }
-    std::vector<Expr> dims = {Index(capacity_)};
+    std::vector<Expr> dims = {capacity_};
     dims.insert(dims.end(), DimsOf(alloc.buffer()).begin(),
                 DimsOf(alloc.buffer()).end());
     const Var expanded =
@@ -98,14 +98,14 @@ class Jammer {
   }
 
   const For& loop_;
-  int64_t capacity_;
+  const Expr& capacity_;
   absl::FunctionRef<bool(const Stmt&)> enter_;
   const Var& steady_;
 };
 
 }  // namespace
 
-Stmt Jam(const For& loop, int64_t capacity,
+Stmt Jam(const For& loop, const Expr& capacity,
          absl::FunctionRef<bool(const Stmt&)> enter, const Var& steady) {
   return Jammer(loop, capacity, enter, steady).Sink(loop.body());
 }

@@ -4,8 +4,6 @@
 #ifndef WEFT_TRANSFORMS_LOOP_PRIMITIVES_JAM_H_
 #define WEFT_TRANSFORMS_LOOP_PRIMITIVES_JAM_H_
 
-#include <cstdint>
-
 #include "absl/functional/function_ref.h"
 #include "ir/nodes.h"
 
@@ -17,7 +15,7 @@ namespace weft {
 // that `enter` accepts. Buffers that it passes get a leading dimension of
 // `capacity`. It passes no load, unless that is of `steady`, which it must not
 // change.
-Stmt Jam(const For& loop, int64_t capacity,
+Stmt Jam(const For& loop, const Expr& capacity,
          absl::FunctionRef<bool(const Stmt&)> enter, const Var& steady = Var());
 
 }  // namespace weft

@@ -64,6 +64,7 @@ cc_library(
     hdrs = ["reduction_schedule.h"],
     deps = [
         ":few_rows",
+        ":given_plans",
         ":regroup",
         "//analysis/loops:reduction_nest",
         "//ir:arithmetic",
@@ -150,5 +151,22 @@ cc_library(
         "//transforms/schedule/cpu/tile:axes",
         "//transforms/schedule/cpu/tile:chooser",
         "//transforms/schedule/cpu/tile:prefetches",
+    ],
+)
+
+cc_library(
+    name = "given_plans",
+    srcs = ["given_plans.cc"],
+    hdrs = ["given_plans.h"],
+    deps = [
+        "//analysis/loops:reduction_nest",
+        "//ir:walk",
+        "//ir/algebra:sums",
+        "//third_party:absl",
+        "//transforms/loop/primitives:legality",
+        "//transforms/schedule:plan",
+        "//transforms/schedule:scheduler",
+        "//transforms/schedule/cpu/tile:axes",
+        "//transforms/schedule/cpu/tile:packing",
     ],
 )

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <utility>
 #include <vector>
 
 #include "ir/algebra/polynomial.h"
@@ -71,7 +72,8 @@ bool AreOneRun(const Expr& source, const Axis& outer, const Axis& inner,
 
 // A fold over the rows and columns of a plane becomes one along all its
 // elements, so that only its end needs a mask. Null for any other nest.
-Stmt ScheduleAsOneRun(const ReductionNest& nest, Scheduler& scheduler) {
+Stmt ScheduleAsOneRun(const ReductionNest& nest, Scheduler& scheduler,
+                      GivenPlans* plans) {
   const List<Axis> axes = nest.reduce.axes();
   if (nest.contraction && !nest.contraction->columns.empty()) return {};
   if (axes.size() < 2 || nest.reduce.condition() || !scheduler.is_generated() ||
@@ -93,17 +95,22 @@ Stmt ScheduleAsOneRun(const ReductionNest& nest, Scheduler& scheduler) {
   return Sequence(
       {Sequence(stmts.first(stmts.size() - 1)),
        ScheduleReduction({nest.loops, nest.result, run, nest.epilogue},
-                         scheduler)});
+                         scheduler, plans)});
 }
 
 }  // namespace
 
-Stmt ScheduleReduction(const ReductionNest& nest, Scheduler& scheduler) {
-  if (Stmt run = ScheduleAsOneRun(nest, scheduler)) return run;
+Stmt ScheduleReduction(const ReductionNest& nest, Scheduler& scheduler,
+                       GivenPlans* plans) {
+  if (Stmt run = ScheduleAsOneRun(nest, scheduler, plans)) return run;
   const auto schedule = [&](const ReductionNest& each) {
     const std::optional<Plan> few_rows = ChooseFewRowsPlan(each, scheduler);
-    return FollowPlan(each, few_rows ? *few_rows : ChoosePlan(each, scheduler),
-                      scheduler);
+    Plan plan = few_rows ? *few_rows : ChoosePlan(each, scheduler);
+    // A regrouped product comes after its tests, which have no loops, and
+    // before the form that it falls back on.
+    if (plans != nullptr && each.loops.empty() == nest.loops.empty())
+      plan = std::exchange(plans, nullptr)->Take(each, plan, scheduler);
+    return FollowPlan(each, plan, scheduler);
   };
   const ReductionNest split = SplitAtDivisor(nest, scheduler).value_or(nest);
   const Stmt regrouped = ScheduleRegrouped(split, scheduler, schedule);

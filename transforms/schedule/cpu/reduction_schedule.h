@@ -14,12 +14,15 @@
 #define WEFT_TRANSFORMS_SCHEDULE_CPU_REDUCTION_SCHEDULE_H_
 
 #include "analysis/loops/reduction_nest.h"
+#include "transforms/schedule/cpu/given_plans.h"
 #include "transforms/schedule/plan.h"
 #include "transforms/schedule/scheduler.h"
 
 namespace weft {
 
-Stmt ScheduleReduction(const ReductionNest& nest, Scheduler& scheduler);
+// It takes one of `plans`, if there are any.
+Stmt ScheduleReduction(const ReductionNest& nest, Scheduler& scheduler,
+                       GivenPlans* plans = nullptr);
 
 // Follows a plan that suits `nest`, and gives any peeled columns a plan of
 // their own.

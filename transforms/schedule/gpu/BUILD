@@ -41,7 +41,9 @@ cc_library(
         "//transforms:pass",
         "//transforms/loop/primitives:accumulation",
         "//transforms/loop/primitives:strides",
+        "//transforms/schedule:attributes",
         "//transforms/schedule:grid",
+        "//transforms/schedule:marked_loops",
         "//transforms/schedule:scheduler",
     ],
 )

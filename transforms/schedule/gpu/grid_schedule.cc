@@ -13,8 +13,10 @@
 #include "runtime/status_macros.h"
 #include "transforms/loop/primitives/accumulation.h"
 #include "transforms/loop/primitives/strides.h"
+#include "transforms/schedule/attributes.h"
 #include "transforms/schedule/gpu/grid_product.h"
 #include "transforms/schedule/grid.h"
+#include "transforms/schedule/marked_loops.h"
 #include "transforms/schedule/scheduler.h"
 
 namespace weft {
@@ -119,18 +121,27 @@ absl::Status ScheduleOnGrid(Module& module, const PassContext& context,
   WEFT_ASSIGN_OR_RETURN(
       limits.local_bytes,
       NumberOption(options, "local", limits.local_bytes, 0, INT32_MAX));
-  return OnFunctions(Level::kKernel, [&](Function kernel) {
-    Site site(kernel, context);
-    Scheduler scheduler(kernel, site);
-    // A result of one element has no loop around it.
-    Stmt body = ScheduleNest(kernel.body(), limits, scheduler);
-    if (!body)
-      body = MapOutsideLoops(kernel.body(), site, [&](const Stmt& stmt) {
-        return stmt.Is<For>() ? ScheduleNest(stmt, limits, scheduler) : Stmt();
-      });
-    if (!StructuralEqual(body, kernel.body())) kernel.set_body(std::move(body));
-    return kernel;
-  })(module, context, options);
+  return OnFunctions(
+      Level::kKernel, [&](Function kernel) -> absl::StatusOr<Function> {
+        if (kernel.attributes().Find(kPlanAttribute))
+          return ErrorAt(kernel.span(),
+                         "a plan is for a processor, and this kernel is "
+                         "scheduled for a GPU; remove the plan");
+        if (IsScheduled(kernel))
+          return CarryOutMarks(std::move(kernel), context);
+        Site site(kernel, context);
+        Scheduler scheduler(kernel, site);
+        // A result of one element has no loop around it.
+        Stmt body = ScheduleNest(kernel.body(), limits, scheduler);
+        if (!body)
+          body = MapOutsideLoops(kernel.body(), site, [&](const Stmt& stmt) {
+            return stmt.Is<For>() ? ScheduleNest(stmt, limits, scheduler)
+                                  : Stmt();
+          });
+        if (!StructuralEqual(body, kernel.body()))
+          kernel.set_body(std::move(body));
+        return kernel;
+      })(module, context, options);
 }
 
 }  // namespace weft

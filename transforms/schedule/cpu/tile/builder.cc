@@ -407,11 +407,12 @@ class TileBuilder {
             return scheduler_.VectorizeMarked(std::move(loop));
           }
           if (is_in_tile(loop))
-            return Jam(loop, *TripCount(loop), std::not_fn(is_in_tile), marks_);
+            return Jam(loop, Index(*TripCount(loop)), std::not_fn(is_in_tile),
+                       marks_);
           if (k.spills && loop.var() == tile)
-            return Jam(loop, tiles, is_k_block);
+            return Jam(loop, Index(tiles), is_k_block);
           if (k.spills && loop.var() == panel)
-            return Jam(loop, panels, is_k_block);
+            return Jam(loop, Index(panels), is_k_block);
           return loop;
         });
     // A tile that is in memory leaves through a loop, which keeps the code

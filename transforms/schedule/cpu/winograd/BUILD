@@ -55,6 +55,7 @@ cc_library(
         "//ops:elements",
         "//transforms/loop/primitives:reductions",
         "//transforms/schedule:scheduler",
+        "//transforms/schedule/cpu:given_plans",
         "//transforms/schedule/cpu:lanes_schedule",
         "//transforms/schedule/cpu:reduction_schedule",
         "//transforms/schedule/cpu/tile:chooser",

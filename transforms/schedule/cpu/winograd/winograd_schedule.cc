@@ -319,14 +319,17 @@ class WinogradBuilder {
 
 }  // namespace
 
-Stmt ScheduleByWinograd(const ReductionNest& nest, Scheduler& scheduler) {
-  if (scheduler.outer()) return {};
+Stmt ScheduleByWinograd(const ReductionNest& nest, Scheduler& scheduler,
+                        GivenPlans* plans) {
+  if (scheduler.outer() || (plans != nullptr && plans->WantsDirectSum()))
+    return {};
   std::optional<Convolution> conv = ChooseWinograd(
       nest, [&](const Expr& buffer) { return scheduler.IsConstant(buffer); },
       scheduler.facts(), scheduler.context());
   if (!conv) return {};
-  scheduler.context().Remark(nest.span(),
-                             PrintPlan({.winograd = conv->filtering.side}));
+  const Plan plan = {.winograd = conv->filtering.side};
+  if (plans != nullptr) plans->Take(nest, plan, scheduler);
+  scheduler.context().Remark(nest.span(), PrintPlan(plan));
   if (IsInteger(conv->sample.dtype()))
     return BuildIntegerWinograd(*conv, scheduler);
   return WinogradBuilder(*std::move(conv), scheduler).Build();

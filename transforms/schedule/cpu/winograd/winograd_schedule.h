@@ -12,12 +12,15 @@
 #define WEFT_TRANSFORMS_SCHEDULE_CPU_WINOGRAD_WINOGRAD_SCHEDULE_H_
 
 #include "analysis/loops/reduction_nest.h"
+#include "transforms/schedule/cpu/given_plans.h"
 #include "transforms/schedule/scheduler.h"
 
 namespace weft {
 
-// Null if `nest` is no such sum, or is cheaper as it stands.
-Stmt ScheduleByWinograd(const ReductionNest& nest, Scheduler& scheduler);
+// Null if `nest` is no such sum, if it is cheaper as it stands, or if the next
+// of `plans` is for the direct sum. `plans` may be null.
+Stmt ScheduleByWinograd(const ReductionNest& nest, Scheduler& scheduler,
+                        GivenPlans* plans);
 
 }  // namespace weft
 
