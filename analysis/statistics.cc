@@ -118,7 +118,8 @@ class WorkCounter {
     const OpCall alone(op, operands, call.attributes());
     if (op.compose) {
       Walk<Sharing::kDag>(op.compose(alone), [&](const Call& step) {
-        work.flops = Sum(work.flops, OfOp(step).flops);
+        if (step.op() != nullptr)
+          work.flops = Sum(work.flops, OfOp(step).flops);
       });
       return work;
     }

@@ -3,6 +3,12 @@
 load("//:weft.bzl", "weft_library")
 load("//third_party:cc.bzl", weft_binary = "cc_binary")
 
+# The example workspace tests its passes on these.
+exports_files([
+    "digits/digits.onnx",
+    "digits/seven.npy",
+])
+
 filegroup(
     name = "digits",
     srcs = [

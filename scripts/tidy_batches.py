@@ -83,7 +83,7 @@ def passes(batch: Batch) -> bool:
         with tempfile.NamedTemporaryFile("w", suffix=".cc") as joined:
             joined.write(batch.text())
             joined.flush()
-            result = tidy(joined.name, batch.flags)
+            result = tidy(joined.name, [*batch.flags, "-iquote", str(Path(batch.files[0]).parent)])
         if result.returncode == 0:
             return True
         first = re.findall("error: .*", result.stdout)[:1]
@@ -95,8 +95,9 @@ def passes(batch: Batch) -> bool:
 
 def main() -> None:
     known = {each["file"]: each for each in json.loads(Path("compile_commands.json").read_text())}
-    # Another workspace builds it, with the same flags.
-    known["examples/workspace/main.cc"] = known["tools/main.cc"]
+    # Another workspace builds these, with the same flags.
+    for source in Path("examples/workspace").glob("*.cc"):
+        known[str(source)] = known["tools/main.cc"]
     if unknown := [file for file in sys.argv[1:] if file not in known]:
         sys.exit(f"no target compiles {', '.join(unknown)}")
     batches = make_batches({file: flags_of(known[file]["arguments"]) for file in sys.argv[1:]})

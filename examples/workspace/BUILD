@@ -1,21 +1,31 @@
-# A `weft` command with one more pass, and a model as a library.
+# A `weft` command with more passes and an op, and a model as a library.
 
 load("@weft//:weft.bzl", "weft_library")
 
 cc_binary(
     name = "weft",
-    srcs = ["main.cc"],
+    srcs = [
+        "main.cc",
+        "pool_first.cc",
+        "steps.h",
+        "temper.cc",
+        "tile_conv.cc",
+    ],
     deps = ["@weft//:command"],
 )
 
+FILES = [
+    ":weft",
+    "@weft//examples:digits/digits.onnx",
+    "@weft//examples:digits/seven.npy",
+]
+
 sh_test(
-    name = "double_by_adding_test",
+    name = "steps_test",
     size = "small",
-    srcs = ["double_by_adding_test.sh"],
-    data = [
-        "double.weft",
-        ":weft",
-    ],
+    srcs = ["steps_test.sh"],
+    args = ["$(rootpath {})".format(file) for file in FILES],
+    data = FILES,
 )
 
 weft_library(

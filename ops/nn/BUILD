@@ -16,6 +16,7 @@ cc_library(
         ":window",
         "//ir:arithmetic",
         "//ir:op",
+        "//ir:substitute",
         "//ir/algebra:polynomial",
         "//ir/text:printer",
         "//ops:elements",

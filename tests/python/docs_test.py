@@ -25,6 +25,7 @@ PRINTED = re.compile(r"^ *print\(.*\)  # (.*)$", re.MULTILINE)
         "docs/own-ops.md",
         "docs/exporting.md",
         "docs/schedules.md",
+        "docs/tutorial.md",
     ],
 )
 def test_examples_print_what_they_say(page: str, capsys: pytest.CaptureFixture[str]) -> None:
@@ -34,6 +35,11 @@ def test_examples_print_what_they_say(page: str, capsys: pytest.CaptureFixture[s
     for block in blocks:
         exec(compile(block, page, "exec"), names)
         assert capsys.readouterr().out.splitlines() == PRINTED.findall(block)
+
+
+def test_each_step_of_the_tutorial_is_short() -> None:
+    steps = BLOCK.findall(Path("docs/tutorial.md").read_text())
+    assert [len(step.splitlines()) < 25 for step in steps] == [True] * 4
 
 
 def test_every_public_name_has_a_docstring() -> None:

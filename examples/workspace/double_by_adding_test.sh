@@ -1,2 +1,0 @@
-#!/bin/sh
-exec ./weft check --target interp,cpu double.weft
