@@ -47,6 +47,12 @@ class Approach {
     if (!node || answer_ || node.Is<Type>()) return;
     if (node == place_) {
       answer_ = question_(around_);
+    } else if (const auto* cfg = node.TryAs<Cfg>()) {
+      around_.ForEachBlock(*cfg, [&](size_t at) {
+        const BasicBlock& block = cfg->blocks()[at];
+        Visit(block == place_ ? Node(block) : Node(block.body()));
+      });
+      around_.Learn(node);
     } else if (!node.children().empty()) {
       around_.ForEachSlot(node, [&](size_t slot) { VisitSlot(node, slot); });
       around_.Learn(node);

@@ -82,6 +82,23 @@ def test_assumptions() -> None:
     assert not analysis.prove(real == real)
 
 
+def test_a_place_in_a_cfg_knows_the_branches_that_lead_there() -> None:
+    kernel = ir.parse("""
+    kernel @f(a: mut i32[n], i: index) {
+      cfg {
+        ^entry: branch i < n, ^inside, ^exit
+        ^inside:
+          a[0] = 1
+          goto ^exit
+        ^exit:
+      }
+    }""")["f"]
+    is_below = kernel.params[1] < kernel.symbols.vars[0]
+    blocks = ir.walk(kernel, ir.BasicBlock)
+    assert [analysis.prove(is_below, within=kernel, at=at) for at in blocks] == [False, True, False]
+    assert analysis.prove(is_below, within=kernel, at=ir.walk(kernel, ir.Store)[0])
+
+
 def test_a_place_knows_what_lies_around_it_and_no_more() -> None:
     def bounds(expr: ir.Expr, at: Any) -> analysis.Bounds:
         return analysis.bounds(expr, within=MAIN, at=at)

@@ -524,3 +524,10 @@ def test_a_c_function_gets_floats_and_integers_in_any_order():
     ops.register_external("ldexpf", from_libm("ldexpf", ctypes.c_int, ctypes.c_float, ctypes.c_int))
     with pytest.raises(weft.Error, match="declared to return a scalar of f32"):
         times_power_of_two(np.float32([3]), np.int64([-1]))
+
+
+def test_statistics_pass_over_an_external_function():
+    module = ir.parse("func @main(x: f32[2, 3]) -> f32[2, 2] { return extremes(x) }")
+    said = []
+    weft.passes.run(module, "op-stats", on_remark=lambda span, text: said.append(text))
+    assert "extremes" in "".join(said)
