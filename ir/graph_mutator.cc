@@ -60,7 +60,7 @@ bool IsPlainCall(const Call& call) {
 }
 
 // Whether `body` is straight code that `Normalized` would leave as it is. Most
-// graphs are, and so are spared the inference of every type at each pass.
+// graphs are, and so are spared a second inference of every type.
 bool IsPlainlyNormal(const Stmt& body, bool in_dataflow = false) {
   return std::ranges::all_of(StatementsOf(body), [&](const Stmt& stmt) {
     if (const auto* block = stmt.TryAs<Dataflow>()) {
@@ -260,9 +260,7 @@ Var GraphMutatorBase::Emit(Expr value, std::string name) {
 absl::StatusOr<Function> GraphMutatorBase::Run(Function function) {
   builder_ = BlockBuilder();
   status_ = absl::OkStatus();
-  if (!IsPlainlyNormal(function.body())) {
-    WEFT_ASSIGN_OR_RETURN(function, Normalized(std::move(function)));
-  }
+  WEFT_ASSIGN_OR_RETURN(function, Normalized(std::move(function)));
   const bool changed = Apply(function);
   builder_ = BlockBuilder();
   WEFT_RETURN_IF_ERROR(status_);

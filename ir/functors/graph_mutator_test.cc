@@ -117,6 +117,20 @@ TEST(GraphMutatorTest, InfersAgainWhatAHookForStatementsChanged) {
   EXPECT_EQ(Print(first.As<Let>().value().type()), "f32[3]");
 }
 
+TEST(GraphMutatorTest, InfersAgainWhatChangedBeforeItRan) {
+  struct Idle : GraphMutator<Idle> {};
+  Function function =
+      After<Idle>(
+          "func @f(x: f32[2], y: f32[3]) -> f32[?] { let t: f32[?] = relu(x); "
+          "return t }")
+          .function(0);
+  function.set_body(
+      Substitute(function.body(), function.params()[0], function.params()[1]));
+  function = *Idle().Run(std::move(function));
+  const Stmt& first = StatementsOf(function.body())[0];
+  EXPECT_EQ(Print(first.As<Let>().value().type()), "f32[3]");
+}
+
 TEST(GraphMutatorTest, NestedArmsTakeLinearTime) {
   constexpr int kDepth = 30'000;
   std::string text = "func @f(c: bool, x: f32[2, 2]) -> f32[2, 2] { return ";
