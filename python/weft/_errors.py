@@ -71,7 +71,8 @@ def remember(error: BaseException, text: str = "") -> str:
 def exception_for(kind: type[Error], message: str) -> BaseException:
     """What to raise for an error of the native module: the user's own exception, if it was one."""
     # One text may be the start of another. Among equals, the newest comes first.
-    for entry in sorted(reversed(list(_waiting)), key=lambda each: -len(each[0])):
+    newest_first = list(_waiting)[::-1]
+    for entry in sorted(newest_first, key=lambda each: -len(each[0])):
         text, original = entry
         if text not in message:
             continue
