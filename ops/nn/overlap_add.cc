@@ -45,8 +45,8 @@ absl::StatusOr<Type> InferOverlapAdd(const OpCall& call) {
 }
 
 // A single channel is computed along its rows, where a fold would need a mask
-// for each tap. A few terms are written out, so that only the ends of a row test
-// them.
+// for each tap. A few terms are written out, so that only the ends of a row
+// test them.
 bool IsWrittenOut(const OpCall& call, List<Axis> axes) {
   constexpr int64_t kMostTerms = 32;
   int64_t terms = 1;

@@ -100,7 +100,9 @@ def register(
     """
     if isinstance(options, str):
         raise TypeError("`options` must be a list of names")
-    kinds: dict[str, type] = dict(options) if isinstance(options, Mapping) else dict.fromkeys(options, list)
+    kinds: dict[str, type] = (
+        dict(options) if isinstance(options, Mapping) else dict.fromkeys(options, list)
+    )
     for word, kind in kinds.items():
         if kind not in (int, float, str, list):
             raise TypeError(f"the option `{word}` must be of int, float, str or list")

@@ -37,13 +37,14 @@ class CfgWriter {
     const int count = static_cast<int>(graph_.size());
     for (int at = 0; at < count; ++at) {
       Names& params = params_.emplace_back();
-      for (int left = at == 0 ? 0 : dice_.Pick({0, 0, 1, 1, 2}); left > 0; --left) {
+      for (int left = at == 0 ? 0 : dice_.Pick({0, 0, 1, 1, 2}); left > 0;
+           --left) {
         params.push_back(NewName("p"));
       }
       const int jumps = at + 1 == count ? 0 : dice_.Pick({1, 2, 2});
       for (int i = 0; i < jumps; ++i) {
-        graph_[at].push_back(i == 0 && !dice_.OneIn(4) ? at + 1
-                                                       : dice_.Between(1, count - 1));
+        graph_[at].push_back(
+            i == 0 && !dice_.OneIn(4) ? at + 1 : dice_.Between(1, count - 1));
       }
       if (dice_.OneIn(2)) std::ranges::reverse(graph_[at]);
     }
@@ -65,8 +66,10 @@ class CfgWriter {
       const auto inherited_numbers = std::ssize(numbers_);
       const auto inherited_buffers = std::ssize(buffers_);
       text += BlockText(at);
-      numbers.emplace_back(numbers_.begin() + inherited_numbers, numbers_.end());
-      buffers.emplace_back(buffers_.begin() + inherited_buffers, buffers_.end());
+      numbers.emplace_back(numbers_.begin() + inherited_numbers,
+                           numbers_.end());
+      buffers.emplace_back(buffers_.begin() + inherited_buffers,
+                           buffers_.end());
     }
     return text + "} }\n";
   }
@@ -76,57 +79,71 @@ class CfgWriter {
     names.insert(names.end(), more.begin(), more.end());
   }
 
-  std::string NewName(const char* prefix) { return absl::StrCat(prefix, names_++); }
+  std::string NewName(const char* prefix) {
+    return absl::StrCat(prefix, names_++);
+  }
 
   std::string BlockText(int at) {
     Append(numbers_, params_[at]);
     std::string text = absl::StrCat("^b", at);
     if (!params_[at].empty()) {
-      absl::StrAppend(&text, "(", absl::StrJoin(params_[at], ": index, "), ": index)");
+      absl::StrAppend(&text, "(", absl::StrJoin(params_[at], ": index, "),
+                      ": index)");
     }
     text += ":\n";
-    for (int left = dice_.Below(3); left > 0; --left) text += Statement() + "\n";
+    for (int left = dice_.Below(3); left > 0; --left)
+      text += Statement() + "\n";
     const std::vector<int>& next = graph_[at];
     if (next.empty()) return text;
     const std::string first = JumpTo(next[0]);
     if (next.size() == 1) return absl::StrCat(text, "goto ", first, "\n");
     const std::string second = JumpTo(next[1]);
-    return absl::StrCat(text, "branch ", Condition(), ", ", first, ", ", second, "\n");
+    return absl::StrCat(text, "branch ", Condition(), ", ", first, ", ", second,
+                        "\n");
   }
 
   std::string Statement() {
     const int choice = dice_.Below(12);
     if (choice == 0) return absl::StrCat("assert ", Condition(), ", \"stops\"");
     if (choice == 1) {
-      return absl::StrCat("alloc ", buffers_.emplace_back(NewName("t")), ": index[n]");
+      return absl::StrCat("alloc ", buffers_.emplace_back(NewName("t")),
+                          ": index[n]");
     }
     const std::string value = dice_.OneIn(2) ? Element() : Number();
     if (choice > 4) return absl::StrCat(Element(), " = ", value);
-    return absl::StrCat("let ", numbers_.emplace_back(NewName("v")), " = ", value);
+    return absl::StrCat("let ", numbers_.emplace_back(NewName("v")), " = ",
+                        value);
   }
 
   std::string JumpTo(int to) {
     Names args;
     for (const std::string& param : params_[to]) {
-      const bool counts = std::ranges::count(numbers_, param) > 0 && !dice_.OneIn(4);
-      args.push_back(counts ? param + dice_.Pick({" + 1", " + 1", " + 2", " - 1"})
+      const bool counts =
+          std::ranges::count(numbers_, param) > 0 && !dice_.OneIn(4);
+      args.push_back(counts
+                         ? param + dice_.Pick({" + 1", " + 1", " + 2", " - 1"})
                      : dice_.OneIn(2) ? dice_.Pick({"0", "0", "1", "n - 1"})
-                     : dice_.OneIn(5) ? Element() : Number());
+                     : dice_.OneIn(5) ? Element()
+                                      : Number());
     }
-    return args.empty() ? absl::StrCat("^b", to)
-                        : absl::StrCat("^b", to, "(", absl::StrJoin(args, ", "), ")");
+    return args.empty()
+               ? absl::StrCat("^b", to)
+               : absl::StrCat("^b", to, "(", absl::StrJoin(args, ", "), ")");
   }
 
   std::string Condition() {
     const std::string value = dice_.OneIn(8) ? Element() : Number();
     if (dice_.OneIn(6)) return absl::StrCat(value, " >= 0 && ", value, " < n");
     if (dice_.OneIn(8)) return absl::StrCat(value, " < ", Number());
-    return value + dice_.Pick({" < n", " < n", " >= n", " <= n", " != n", " >= 0", " < 0", " > 0"});
+    return value + dice_.Pick({" < n", " < n", " >= n", " <= n", " != n",
+                               " >= 0", " < 0", " > 0"});
   }
 
   std::string Number() {
-    const std::string name = dice_.OneIn(3) ? dice_.Pick(numbers_) : numbers_.back();
-    return dice_.OneIn(4) ? name + dice_.Pick({" + 1", " + 1", " - 1", " * 2"}) : name;
+    const std::string name =
+        dice_.OneIn(3) ? dice_.Pick(numbers_) : numbers_.back();
+    return dice_.OneIn(4) ? name + dice_.Pick({" + 1", " + 1", " - 1", " * 2"})
+                          : name;
   }
 
   std::string Element() {
@@ -165,7 +182,8 @@ class Execution {
       std::vector<int64_t> args;
       for (const Expr& arg : jump.args()) args.push_back(ValueOf(arg));
       block = std::ranges::find(blocks, jump.label(), &BasicBlock::label);
-      for (size_t i = 0; i < args.size(); ++i) values_[block->params()[i]] = args[i];
+      for (size_t i = 0; i < args.size(); ++i)
+        values_[block->params()[i]] = args[i];
     }
   }
 
@@ -176,8 +194,9 @@ class Execution {
   };
 
   int64_t Data() {
-    return dice_.OneIn(8) ? dice_.Pick<int64_t>({INT64_MAX, INT64_MIN, INT64_MAX / 2 + 1})
-                          : dice_.Between(-1, 4);
+    return dice_.OneIn(8)
+               ? dice_.Pick<int64_t>({INT64_MAX, INT64_MIN, INT64_MAX / 2 + 1})
+               : dice_.Between(-1, 4);
   }
 
   // Null if the run ends.
@@ -194,7 +213,8 @@ class Execution {
       } else if (const auto* check = stmt.TryAs<Assert>()) {
         if (ValueOf(check->condition()) == 0) break;
       } else if (const auto* branch = stmt.TryAs<Branch>()) {
-        return ValueOf(branch->condition()) != 0 ? branch->if_true() : branch->if_false();
+        return ValueOf(branch->condition()) != 0 ? branch->if_true()
+                                                 : branch->if_false();
       } else {
         return stmt.As<Jump>();
       }
@@ -218,9 +238,11 @@ class Execution {
   Element& Touch(const LoadOrStore& access) {
     const Expr& subscript = access.indices()[0];
     const int64_t index = ValueOf(subscript);
-    if ((index < 0 || index >= size_) && !subscript.Is<Checked>()) unchecked = access;
+    if ((index < 0 || index >= size_) && !subscript.Is<Checked>())
+      unchecked = access;
     Element& element =
-        memory_.try_emplace({values_[access.buffer()], index}, Element{Data()}).first->second;
+        memory_.try_emplace({values_[access.buffer()], index}, Element{Data()})
+            .first->second;
     for (const Node& earlier : element.accesses) {
       if (earlier.Is<Store>() || access.template Is<Store>()) {
         dependences.emplace(earlier.address(), access.address());
@@ -246,7 +268,8 @@ TEST(RandomCfgsTest, BoundsAndDependencesCoverWhatRunningShows) {
   int ruled_out = 0;
   size_t seen = 0;
   for (int seed = 0; seed < programs; ++seed) {
-    const Function kernel = CheckBounds(ParseFunction(CfgWriter(seed).Text()), {});
+    const Function kernel =
+        CheckBounds(ParseFunction(CfgWriter(seed).Text()), {});
     Surroundings around(kernel);
     const Accesses accesses = CollectAccesses(kernel.body(), around);
     std::set<std::pair<const void*, const void*>> reported;
@@ -261,11 +284,13 @@ TEST(RandomCfgsTest, BoundsAndDependencesCoverWhatRunningShows) {
     for (int trial = 0; trial < 40; ++trial) {
       const Execution execution(kernel, dice);
       ASSERT_FALSE(execution.unchecked)
-          << "seed " << seed << ": " << Print(execution.unchecked) << Print(kernel);
+          << "seed " << seed << ": " << Print(execution.unchecked)
+          << Print(kernel);
       // Dependences may assume that `index` does not overflow.
       if (execution.has_wrapped) continue;
       ASSERT_TRUE(std::ranges::includes(reported, execution.dependences))
-          << "seed " << seed << "\n" << Print(kernel);
+          << "seed " << seed << "\n"
+          << Print(kernel);
       seen += execution.dependences.size();
       run.insert(execution.accesses.begin(), execution.accesses.end());
     }
@@ -273,7 +298,8 @@ TEST(RandomCfgsTest, BoundsAndDependencesCoverWhatRunningShows) {
       const void* const address = access.node.address();
       if (!run.contains(address)) continue;
       proved += access.node.children()[1].Is<Checked>() ? 0 : 1;
-      ruled_out += access.is_write && !reported.contains({address, address}) ? 1 : 0;
+      ruled_out +=
+          access.is_write && !reported.contains({address, address}) ? 1 : 0;
     }
   }
   // Only accesses that ran are counted, since anything holds of the others.

@@ -167,7 +167,8 @@ class LayoutChooser : public GraphMutator<LayoutChooser> {
       dims.push_back(dim.Is<IntConst>() ? dim : Expr(IndexVar("n")));
     const Var buffers[] = {Var("x", TensorType(call.args()[0].dtype(), dims)),
                            Var("w", call.args()[1].type())};
-    if (!AsInt(dims.back()) || !call.args()[1].type().As<TensorType>().static_shape())
+    if (!AsInt(dims.back()) ||
+        !call.args()[1].type().As<TensorType>().static_shape())
       return false;
     const Call conv =
         CallOp("conv", {buffers[0], buffers[1]}, call.attributes().all());
