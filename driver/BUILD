@@ -251,6 +251,7 @@ cc_library(
         ":model_format",
         ":options",
         "//analysis:expanded_size",
+        "//analysis:verifier",
         "//driver/cache",
         "//driver/cache:digest",
         "//driver/cache:sealed_image",

@@ -137,9 +137,17 @@ absl::StatusOr<Image> CompileWith(const Backend& backend, Module module,
       interface = DescribeInterface(now);
     return absl::OkStatus();
   }));
-  WEFT_ASSIGN_OR_RETURN(Image image,
-                        GenerateImage(module, entry, backend, options));
-  image.interface = std::move(interface);
+  absl::StatusOr<Image> image = GenerateImage(module, entry, backend, options);
+  if (image.ok()) {
+    image->interface = std::move(interface);
+  } else if (options.passes != "default") {
+    return absl::Status(
+        image.status().code(),
+        absl::StrCat(
+            image.status().message(),
+            "\nif a pass that you added made this, run it ahead of the "
+            "pass that lowers it; `weft passes default` gives the order"));
+  }
   return image;
 }
 

@@ -9,6 +9,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "analysis/expanded_size.h"
+#include "analysis/verifier.h"
 #include "driver/backends.h"
 #include "driver/cache/cache.h"
 #include "driver/cache/digest.h"
@@ -62,6 +63,17 @@ absl::StatusOr<std::shared_ptr<const Model>> Shared(
     absl::StatusOr<Model> model) {
   if (!model.ok()) return model.status();
   return std::make_shared<const Model>(*std::move(model));
+}
+
+// The interpreter would run a user's definitions in each call, by when the ops
+// that they name may have been defined again.
+absl::Status SettleOwnOps(Module& module, const CompileOptions& options) {
+  const uint64_t uses_before = own_ops::uses;
+  if (uses_before == 0) return absl::OkStatus();
+  WEFT_RETURN_IF_ERROR(Verify(module));
+  if (own_ops::uses == uses_before) return absl::OkStatus();
+  return RunPipeline(*ParsePipeline("decompose-ops, lower-ops", AllPasses()),
+                     module, {.strict_fp = options.strict_fp});
 }
 
 absl::StatusOr<std::string> RecipeOf(const ModelSource& source,
@@ -165,8 +177,16 @@ absl::StatusOr<OpenedModel> CompileSource(const ModelSource& source,
                        std::move(loaded.declaration)};
   }
   if (cached && HasExternalFunction(loaded.module)) cached.reset();
+  // The cache would not repeat a warning.
+  CompileOptions watched = options;
+  if (options.on_warning) {
+    watched.on_warning = [&](std::string_view warning) {
+      cached.reset();
+      options.on_warning(warning);
+    };
+  }
   WEFT_ASSIGN_OR_RETURN(auto model, CompileModel(std::move(loaded.module),
-                                                 loaded.entry, options));
+                                                 loaded.entry, watched));
   // No key could cover the code of a user's op, so such a model is never kept.
   if (cached && own_ops::uses == uses_before)
     cached->Write(*model->image, loaded.declaration, options.cache_bytes);
@@ -244,6 +264,7 @@ absl::StatusOr<std::shared_ptr<const Model>> CompileModel(
   if (options.target != Target::kInterp)
     return Shared(internal::CompileAndLoad(std::move(module), entry, options));
   WEFT_RETURN_IF_ERROR(internal::PrepareToInterpret(module, entry, options));
+  WEFT_RETURN_IF_ERROR(SettleOwnOps(module, options));
   const auto new_context = [module, name = std::string(entry),
                             interpreter =
                                 options.interpreter](int /*threads*/) {

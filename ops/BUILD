@@ -201,6 +201,7 @@ cc_library(
     hdrs = ["own/safe_element.h"],
     deps = [
         ":elements",
+        ":errors",
         "//analysis:facts",
         "//ir:arithmetic",
         "//ir:nodes",

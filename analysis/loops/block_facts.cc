@@ -63,6 +63,18 @@ List<BlockEdge> FirstFew(List<BlockEdge> edges) {
   return edges.subspan(0, kMaxEdgesAsked);
 }
 
+// Whether `value` has a product or a huge number, also behind its variables.
+bool Multiplies(const Expr& value, const absl::flat_hash_map<Expr, Expr>& lets,
+                int depth = 4) {
+  return Any(value, [&](const Expr& part) {
+    const int64_t number = AsInt(part).value_or(0);
+    const auto let = lets.find(part);
+    return part.Is<Mul>() || number > INT32_MAX || number < INT32_MIN ||
+           (let != lets.end() &&
+            (depth == 0 || Multiplies(let->second, lets, depth - 1)));
+  });
+}
+
 }  // namespace
 
 Expr BlockFacts::Bound::On(const Expr& value) const {
@@ -191,7 +203,9 @@ bool BlockFacts::Weaken(const BlockEdge& edge) {
     if (found == params_.end()) continue;
     Parameter& param = found->second;
     const Expr& arg = edge.jump.args()[i];
-    if (param.is_counter && facts_.IsData(arg)) {
+    // Only a product can carry a parameter from a size to an overflow in a few
+    // steps.
+    if (param.is_counter && (facts_.IsData(arg) || Multiplies(arg, values_))) {
       param.is_counter = false;
       is_weaker = true;
     }

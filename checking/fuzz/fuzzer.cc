@@ -99,7 +99,6 @@ constexpr std::array kGraphPasses = {
     "use-aliases, lower-ops, plan-memory",
     "lower-ops",
     "lower-ops, fuse-rows",
-    "choose-layout, fuse-ops, lower-ops, fuse-layers",
     "lower-ops, plan-memory",
     "lower-ops, schedule-grid(items=16), split-constant-stages",
     "lower-ops, schedule, split-constant-stages",
@@ -166,6 +165,14 @@ Case CaseWithSchedule(Dice& dice, const CompileOptions& options) {
   }
   made.passes.push_back(passes.empty() ? "schedule" : passes);
   return made;
+}
+
+Case CaseWithLayers(Dice& dice) {
+  return {.text = RandomConvolutions(dice),
+          .passes = {"choose-layout, dce, fuse-ops, lower-ops, check-bounds, "
+                     "fuse-layers"},
+          .strict_fp = dice.OneIn(2),
+          .recipes = NetworkRecipes(dice)};
 }
 
 Case RandomCase(Dice& dice) {
@@ -252,8 +259,9 @@ std::optional<Finding> Fuzzer::Try(uint64_t seed) {
   // Every eighth seed is for a schedule, and the others count on without a gap.
   const bool has_schedule = seed % 8 == 7;
   Dice dice(has_schedule ? seed : seed - (seed / 8));
-  Case made =
-      has_schedule ? CaseWithSchedule(dice, options_) : RandomCase(dice);
+  Case made = has_schedule      ? CaseWithSchedule(dice, options_)
+              : seed % 199 == 5 ? CaseWithLayers(dice)
+                                : RandomCase(dice);
   const bool compiles =
       dice.OneIn(compile_every_) && options_.target != Target::kInterp;
   if (compiles) {

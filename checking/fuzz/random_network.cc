@@ -121,6 +121,15 @@ std::string Layer(Dice& dice, int& channels) {
 
 }  // namespace
 
+std::string RandomConvolutions(Dice& dice) {
+  int channels = dice.Between(2, 3);
+  std::string text = absl::Substitute(
+      "func @main(t: f32[n, $0, h, w]) -> f32[?, ?, ?, ?] {\n", channels);
+  for (int layers = dice.Between(2, 3); layers > 0; --layers)
+    absl::StrAppend(&text, "let t = relu(", Convolution(dice, channels), ")\n");
+  return text + "return t\n}\n";
+}
+
 std::string RandomNetwork(Dice& dice) {
   int channels = dice.Between(1, 3);
   const std::string batch = dice.Pick({"1", "1", "2", "n"});

@@ -12,6 +12,9 @@ namespace weft {
 // Of convolutions. Its batch, height and width may be symbols.
 std::string RandomNetwork(Dice& dice);
 
+// Convolutions in a row, on an image of symbolic size.
+std::string RandomConvolutions(Dice& dice);
+
 // Of the layers of a transformer. Any dimension may be a symbol.
 std::string RandomTransformer(Dice& dice);
 

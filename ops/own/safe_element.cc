@@ -5,11 +5,13 @@
 #include <vector>
 
 #include "absl/container/flat_hash_map.h"
+#include "absl/container/flat_hash_set.h"
 #include "ir/arithmetic.h"
 #include "ir/stack.h"
 #include "ir/substitute.h"
 #include "ir/walk.h"
 #include "ops/elements.h"
+#include "ops/formula/errors.h"
 
 namespace weft::own_ops {
 namespace {
@@ -33,12 +35,40 @@ class ValueBinder {
   }
 
  private:
-  // Subscripts and conditions stay whole, for the analyses to read.
+  static constexpr int kMostVisits = 200'000;
+
+  // Plain subscripts and conditions stay whole, for the analyses to read.
   bool IsWorthBinding(const Node& node) {
     const auto* expr = node.TryAs<Expr>();
     return expr != nullptr && uses_[node.address()] > 1 &&
-           expr->type().Is<ScalarType>() && expr->dtype() != DType::kIndex &&
-           expr->dtype() != DType::kBool;
+           expr->type().Is<ScalarType>() &&
+           (expr->Is<Conditional>() ||
+            (expr->dtype() != DType::kIndex && expr->dtype() != DType::kBool));
+  }
+
+  // Gathers what is evaluated whenever `node` is, parents first.
+  void FindCertain(const Node& node, std::vector<Node>& found,
+                   absl::flat_hash_set<const void*>& seen) const {
+    if (!node || node.children().empty() || bound_.contains(node.address()) ||
+        !seen.insert(node.address()).second)
+      return;
+    found.push_back(node);
+    for (size_t i = 0; i < node.children().size(); ++i) {
+      if (node.children()[i].Is<Expr>() && !IsRegion(node, i))
+        WithStack([&] { FindCertain(node.children()[i], found, seen); });
+    }
+  }
+
+  // Otherwise a chain of choices would double with each link.
+  void BindWhatBothArmsUse(const Conditional& choice) {
+    std::vector<Node> found[2];
+    absl::flat_hash_set<const void*> seen[2];
+    FindCertain(choice.if_true(), found[0], seen[0]);
+    FindCertain(choice.if_false(), found[1], seen[1]);
+    for (const Node& node : found[0]) {
+      if (seen[1].contains(node.address()) && IsWorthBinding(node))
+        WithStack([&] { Visit(node); });
+    }
   }
 
   static bool IsRegion(const Node& parent, size_t child) {
@@ -51,6 +81,12 @@ class ValueBinder {
     if (!node || node.children().empty()) return node;
     if (const auto found = bound_.find(node.address()); found != bound_.end())
       return found->second;
+    if (++visits_ > kMostVisits) {
+      formula::Fail("the element has over ", kMostVisits,
+                    " parts, with each counted in every arm that uses it; "
+                    "split the op, or write it as a kernel");
+    }
+    if (node.Is<Conditional>()) BindWhatBothArmsUse(node.As<Conditional>());
     std::vector<Node> children;
     for (const Node& child : node.children()) {
       children.push_back(WithStack([&]() -> Node {
@@ -72,6 +108,7 @@ class ValueBinder {
   absl::flat_hash_map<const void*, int> uses_;
   absl::flat_hash_map<const void*, Var> bound_;
   std::vector<Stmt> lets_;
+  int visits_ = 0;
 };
 
 class SubscriptChecker {

@@ -54,14 +54,56 @@ py::object NewObject(const Node& node, Truth truth) {
   return object;
 }
 
+// While the definition of an op runs, a scalar stands for its value, so neither
+// its presence nor its identity may decide a branch.
+thread_local constinit bool is_tracing = false;
+
+PyObject* SetTracing(PyObject* /*type*/, PyObject* is_active) {
+  is_tracing = is_active == Py_True;
+  Py_RETURN_NONE;
+}
+
+bool IsScalarOrVector(const Node& node) {
+  return node.Is<Expr>() && node.As<Expr>().type().Is<ScalarType>();
+}
+
+Truth TruthOf(bool holds) { return holds ? Truth::kTrue : Truth::kFalse; }
+
+Truth TruthOfValue(const Node& scalar) {
+  if (scalar.Is<IntConst>()) return TruthOf(scalar.As<IntConst>().value() != 0);
+  if (scalar.Is<FloatConst>())
+    return TruthOf(scalar.As<FloatConst>().value() != 0);
+  return Truth::kUnknown;
+}
+
+Truth TruthOfEquality(const Expr& a, const Expr& b, bool wants_equal) {
+  if (a.dtype() == b.dtype() && a.Is<IntConst>() && b.Is<IntConst>())
+    return TruthOf((AsInt(a) == AsInt(b)) == wants_equal);
+  if (a.dtype() == b.dtype() && a.Is<FloatConst>() && b.Is<FloatConst>()) {
+    return TruthOf((a.As<FloatConst>().value() == b.As<FloatConst>().value()) ==
+                   wants_equal);
+  }
+  // A float may be NaN, which differs from itself.
+  if (is_tracing && (a != b || IsFloat(a.dtype()))) return Truth::kUnknown;
+  return TruthOf((a == b) == wants_equal);
+}
+
 int IsTrue(PyObject* object) {
-  const Truth truth = reinterpret_cast<NodeObject*>(object)->truth;
+  Truth truth = reinterpret_cast<NodeObject*>(object)->truth;
+  const Node& node = HandleOf(object);
+  if (is_tracing && IsScalarOrVector(node)) {
+    const auto own = LiveObjects().find(node.address());
+    if (own != LiveObjects().end() && own->second == object)
+      truth = TruthOfValue(node);
+  }
   if (truth != Truth::kUnknown) return truth == Truth::kTrue ? 1 : 0;
   PyErr_Format(PyExc_TypeError,
                "%R is neither true nor false until the program runs. Join "
                "conditions with &, | and ~, as in `(a < i) & (i < b)`; choose "
-               "with ir.Select or ir.If; or ask weft.analysis.prove",
-               object);
+               "with %s",
+               object,
+               is_tracing ? "ops.where; or insist with ops.require"
+                          : "ir.Select or ir.If; or ask weft.analysis.prove");
   return -1;
 }
 
@@ -79,11 +121,7 @@ PyObject* AsCondition(PyObject* object, PyObject* truth) {
   });
 }
 
-bool IsScalarOrVector(const Node& node) {
-  return node.Is<Expr>() && node.As<Expr>().type().Is<ScalarType>();
-}
-
-// The truth of `a == b` is identity, which `in` and `index` rely on. For two
+// But for constants, the truth of `a == b` is identity, as `in` needs. For two
 // scalars the result is also the comparison, so `If(i == j, ...)` means that.
 PyObject* TestEquality(PyObject* object, PyObject* other, int op) {
   return ReturnToPython([&]() -> py::object {
@@ -95,14 +133,14 @@ PyObject* TestEquality(PyObject* object, PyObject* other, int op) {
       return py::handle(object).attr("_equate")(op == Py_EQ ? "==" : "!=",
                                                 py::handle(other));
     }
-    const bool holds = (a == *b) == (op == Py_EQ);
-    if (!IsScalarOrVector(a) || !IsScalarOrVector(*b)) return py::bool_(holds);
+    if (!IsScalarOrVector(a) || !IsScalarOrVector(*b))
+      return py::bool_((a == *b) == (op == Py_EQ));
     const Expr& lhs = a.As<Expr>();
     const Expr& rhs = b->As<Expr>();
     return NewObject(
         Compare(op == Py_EQ ? CompareOp::kEq : CompareOp::kNe,
                 WithLanes(lhs, rhs.lanes()), WithLanes(rhs, lhs.lanes())),
-        holds ? Truth::kTrue : Truth::kFalse);
+        TruthOfEquality(lhs, rhs, op == Py_EQ));
   });
 }
 
@@ -145,7 +183,9 @@ Node CoerceToStmt(py::handle value) {
 
 py::object MakeBaseClass(newfunc construct) {
   static PyMethodDef methods[] = {
-      {"_as_condition", &AsCondition, METH_O, nullptr}, {}};
+      {"_as_condition", &AsCondition, METH_O, nullptr},
+      {"_set_tracing", &SetTracing, METH_O | METH_STATIC, nullptr},
+      {}};
   PyType_Slot slots[] = {
       {Py_tp_new, reinterpret_cast<void*>(construct)},
       {Py_tp_dealloc, reinterpret_cast<void*>(&Deallocate)},

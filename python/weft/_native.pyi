@@ -19,6 +19,8 @@ _Port: TypeAlias = tuple[str, ir.DType, tuple[int | str | None, ...] | None]
 
 class Handle:
     def _as_condition(self, truth: bool | None, /) -> Self: ...
+    @staticmethod
+    def _set_tracing(is_active: bool, /) -> None: ...
 
 @final
 class Span:

@@ -119,7 +119,7 @@ TEST_F(CommandTest, AGitLfsPointerIsCalledThat) {
 TEST_F(CommandTest, UnsupportedOpsAreAllListedAtOnce) {
   Write("odd.onnx", OnnxModel(OnnxInput("x") + R"(
       node { op_type: 'Frobnicate' name: 'first' input: 'x' output: 'a' }
-      node { op_type: 'Relu' name: 'fine' input: 'a' output: 'b' }
+      node { op_type: 'Relu' name: 'harmless' input: 'a' output: 'b' }
       node { op_type: 'Twiddle' name: 'second' input: 'b' output: 'c' }
       node { op_type: 'Frobnicate' name: 'third' input: 'c' output: 'y' }
       output { name: 'y' })"));
@@ -127,7 +127,7 @@ TEST_F(CommandTest, UnsupportedOpsAreAllListedAtOnce) {
       Fails("weft run odd.onnx"),
       AllOf(HasSubstr("opset 17"), HasSubstr("Frobnicate"),
             HasSubstr("Twiddle"), HasSubstr("first"), HasSubstr("second"),
-            HasSubstr("third"), testing::Not(HasSubstr("fine"))));
+            HasSubstr("third"), testing::Not(HasSubstr("harmless"))));
 }
 
 TEST_F(CommandTest, AnUnknownDimensionOrProcessorIsNamed) {

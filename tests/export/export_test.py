@@ -189,3 +189,11 @@ def test_a_refusal_has_a_name_and_a_place_and_changes_no_file(path, result, body
     with pytest.raises(weft.UnsupportedError, match=f"mine.weft:1:.*cannot export {name}"):
         weft.export_onnx(ir.parse(text, "mine.weft"), path)
     assert [each.read_text() for each in path.parent.iterdir()] == ["before"]
+
+
+def test_a_negative_dimension_stays_an_error(path):
+    module = ir.parse("func @main(x: f32[n]) -> i64[?] { return iota([n - 2]) }")
+    exported = peer.exported(module, path)
+    assert peer.run(exported, {"x": np.ones(3, np.float32)})[0].tolist() == [0]
+    with pytest.raises(Exception, match="is negative"):
+        peer.run(exported, {"x": np.ones(1, np.float32)})

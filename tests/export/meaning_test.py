@@ -170,7 +170,6 @@ NAMED = {
     "log_softmax(x)": "LogSoftmax",
     "layer_norm(x, y, axes = [2, 3])": "LayerNormalization",
     "rms_norm(x, gain)": "RMSNormalization",
-    "lrn(x, size = 3)": "LRN",
     'resize(x, [12, 9], mode = "linear")': "Resize",
     'resize(x, [5, 11], mode = "cubic", coordinates = "align_corners")': "Resize",
     "resize(x, [3, 12])": "Resize",
@@ -183,6 +182,7 @@ NAMED = {
     "dequantize(cast(x, to = i8), gain, axis = -1)": "DequantizeLinear",
     # ONNX has no op for these, or one that means something else.
     "resize(x, [9, 4])": "Gather",
+    "lrn(x, size = 3)": "Pow",
     "layer_norm(x, axes = [1])": "ReduceMean",
     "attention(x, y, y, left_window = 1, softcap = 2)": "MatMul",
     "sum_pool(x, kernel = [2, 2], pads = [2, 0, 0, 1])": "ReduceSum",
@@ -194,6 +194,10 @@ NAMED = {
 def test_named_ops(check, call):
     for x in (IMAGE, spoiled(IMAGE)):
         assert NAMED[call] in check([call], x=x, y=IMAGE[:, ::-1].copy(), gain=IMAGE[0, 0, 0])
+
+
+def test_a_large_channel_does_not_spoil_the_others_in_lrn(check):
+    check(["lrn(x, size = 5)"], x=np.float32([1e6, 1, 1, 1, 1, 1, 1, 1]).reshape(1, 8, 1, 1))
 
 
 @pytest.mark.parametrize("op", ["conv", "conv_transpose"])

@@ -161,3 +161,8 @@ def test_attributes_are_plain_values() -> None:
 def test_refuses_to_build(build: Any, error: type, message: str) -> None:
     with pytest.raises(error, match=message):
         build()
+
+
+def test_two_constants_compare_by_value() -> None:
+    one, same, other = (ir.IntConst("index", value) for value in (1, 1, 2))
+    assert [bool(one == same), bool(one != same), bool(one == other)] == [True, False, False]

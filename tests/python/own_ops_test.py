@@ -531,3 +531,76 @@ def test_statistics_pass_over_an_external_function():
     said = []
     weft.passes.run(module, "op-stats", on_remark=lambda span, text: said.append(text))
     assert "extremes" in "".join(said)
+
+
+@pytest.mark.parametrize(
+    "test", [lambda x, i, j: i % 2, lambda x, i, j: i == j, lambda x, i, j: x[i, j] != x[i, j]]
+)
+def test_a_scalar_cannot_decide_a_branch_of_python(test):
+    @ops.element
+    def branching(x):
+        return ops.compute(x.shape, lambda i, j: -x[i, j] if test(x, i, j) else x[i, j])
+
+    with pytest.raises(TypeError, match="ops.where"):
+        branching(X)
+
+
+@pytest.mark.parametrize("define", [ops.formula, ops.elementwise])
+def test_an_interpreted_model_keeps_the_ops_inside_its_ops(define):
+    def inner(x):
+        return x + 1
+
+    called = define(inner)
+
+    @define
+    def outer(x):
+        return called(x)
+
+    model = weft.compile(program("outer(x)"), target="interp")
+
+    def inner(x):
+        return x + 100
+
+    define(inner)
+    np.testing.assert_array_equal(model(X), X + 1)
+
+
+def test_a_chain_of_choices_stays_small():
+    @ops.element
+    def walk(x):
+        def at(i):
+            y = x[i, 0]
+            for k in range(40):
+                y = ops.where(x[i, k % 20] > 0, y + 1, y / 2)
+            return y
+
+        return ops.compute(x.shape[:1], at)
+
+    expected = X[:, 0]
+    for k in range(40):
+        expected = np.where(X[:, k % 20] > 0, expected + 1, expected / 2)
+    np.testing.assert_allclose(walk(X), expected, rtol=1e-6)
+
+
+def test_a_pickled_model_finds_no_other_external_function(tmp_path):
+    script = """if True:
+        import pathlib, pickle, sys, numpy, weft
+        @weft.ops.external
+        def scaled(x):
+            return x * int(sys.argv[1])
+        saved = pathlib.Path(sys.argv[2])
+        if not saved.exists():
+            module = weft.ir.parse("func @main(x: f32[1]) -> f32[1] { return scaled(x) }")
+            saved.write_bytes(pickle.dumps(weft.compile(module)))
+        print(pickle.loads(saved.read_bytes())(numpy.float32([1])))"""
+    first, second = (
+        subprocess.run(
+            [sys.executable, "-c", script, factor, tmp_path / "model"],
+            capture_output=True,
+            text=True,
+            check=False,
+        )
+        for factor in "23"
+    )
+    assert (first.stdout, second.stdout) == ("[2.]\n", "")
+    assert "scaled#" in second.stderr

@@ -149,7 +149,7 @@ def test_a_pass_that_breaks_the_module_is_named():
         weft.compile(ir.parse(DOUBLE), passes="empty, default")
 
     passes.register("late")(lambda module, context: ir.parse(DOUBLE))
-    with pytest.raises(weft.Error):
+    with pytest.raises(weft.Error, match="run it ahead of the pass that lowers it"):
         weft.compile(ir.parse(DOUBLE), passes="default, late")
 
 
@@ -170,6 +170,12 @@ def test_undone_ops_are_reported():
     with warnings.catch_warnings(action="error"):
         weft.compile(module, passes="swap, default")
         weft.compile(DIGITS, passes=passes.expand(), cache=False)
+
+
+def test_the_cache_swallows_no_warning(double):
+    for _ in range(2):
+        with pytest.warns(UserWarning, match="rearranged the loops that `unroll` made"):
+            weft.compile(double, passes="default(after lower-ops: unroll(factor=2))")
 
 
 def test_undone_loops_are_reported(tmp_path):

@@ -163,7 +163,9 @@ Obstacle AgainstMoving(const Production& production, Site& site) {
         std::ranges::count(early.path, early.root, &Enclosure::var) > 0;
     if (is_private || early.root == buffer) continue;
     if (early.is_write)
-      return absl::StrCat("its producer also changes ", early.root.name());
+      return absl::StrCat(
+          "its producer also changes ", early.root.name(),
+          early.root.name() == "world" ? ", by an assert or a call" : "");
     for (const Access& late : List<Access>(all.list).subspan(own.list.size())) {
       const std::vector<Dependence> found =
           DependencesBetween(early, late, site);
@@ -190,8 +192,8 @@ absl::StatusOr<Stmt> WithProducerFirst(const Stmt& body,
   if (std::ranges::none_of(
           region, [](const RegionAxis& axis) { return !!axis.first; })) {
     return Refusal("each iteration would compute all of ", buffer.name(),
-                   ", since no subscript of it follows one loop; split those "
-                   "loops afterwards");
+                   ", since no subscript of it follows one independent loop in "
+                   "steps of 1; if you split those loops, do that afterwards");
   }
   const BufferWindow window = producer.WindowOn(region);
   const Stmt part = band.Finish(BuildEveryLoop(producer.Within(region)));

@@ -1,5 +1,6 @@
 #include "transforms/loop/reports.h"
 
+#include <algorithm>
 #include <nlohmann/json.hpp>
 #include <string>
 
@@ -19,6 +20,19 @@ namespace {
 
 // The pairs grow as the square of this.
 constexpr size_t kMostAccessesAcrossNests = 128;
+
+// Each takes several questions to isl.
+constexpr int64_t kMostPairsInNest = 512;
+
+int64_t CountPairs(const Accesses& accesses) {
+  int64_t pairs = 0;
+  for (const Access& source : accesses.list) {
+    pairs += std::ranges::count_if(accesses.list, [&](const Access& sink) {
+      return source.root == sink.root && (source.is_write || sink.is_write);
+    });
+  }
+  return pairs;
+}
 
 void ReportPairs(const Accesses& accesses, Site& site) {
   for (const Access& source : accesses.list) {
@@ -65,6 +79,12 @@ Stmt ReportDependences(const Stmt& body, Site& site) {
   return site.TopDown(body, [&](const For& loop) -> Stmt {
     const Accesses accesses = CollectAccesses(loop, site);
     if (!accesses.is_complete) return {};
+    if (CountPairs(accesses) > kMostPairsInNest) {
+      site.context().on_report(absl::StrCat(
+          "the loop over ", loop.var().name(), " has over ", kMostPairsInNest,
+          " pairs of accesses, so only the loops inside it are listed"));
+      return {};
+    }
     ReportPairs(accesses, site);
     return loop;
   });

@@ -109,6 +109,7 @@ cc_library(
         "//ir:module",
         "//ir:op",
         "//ir:stack",
+        "//ir:structural",
         "//ir:walk",
         "//ir/algebra:polynomial",
         "//ir/text:printer",

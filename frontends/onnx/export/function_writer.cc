@@ -17,6 +17,7 @@
 #include "ir/arithmetic.h"
 #include "ir/op.h"
 #include "ir/stack.h"
+#include "ir/structural.h"
 #include "ir/text/printer.h"
 #include "ir/text/spelling.h"
 #include "ir/walk.h"
@@ -398,11 +399,33 @@ class FunctionWriter {
                        call)};
   }
 
+  // Weft refuses a negative dimension, where ONNX's ops give an empty tensor.
+  void RequireSizes(const OpCall& call, const TensorType& result) {
+    if (!result.is_complete()) return;
+    const auto subtracts = [](const Expr& part) {
+      return part.Is<Sub>() || AsInt(part).value_or(0) < 0;
+    };
+    for (const Expr& dim : result.dims()) {
+      const auto has_dim = [&](const Expr& arg) {
+        const auto* type = arg.type().TryAs<TensorType>();
+        return type != nullptr && type->is_complete() &&
+               std::ranges::any_of(type->dims(), [&](const Expr& other) {
+                 return StructuralEqual(dim, other);
+               });
+      };
+      if (Any(dim, subtracts) && std::ranges::none_of(call.args(), has_dim))
+        builder_.Require(
+            Scalar(Ge(dim, 0)),
+            absl::StrCat("the dimension ", Print(dim), " is negative"));
+    }
+  }
+
   // `call` has the operands of `original`, bound to variables.
   Value EvaluateOp(const OpCall& call, const Call& original) {
     for (const Assert& check : PreconditionsOf(call)) RunToEnd(check);
     const OpDefinition& op = call.op();
     const auto& type = original.type().As<TensorType>();
+    RequireSizes(call, type);
     const auto value_of = [&](const Expr& expr) { return Scalar(expr); };
     if (IsEmptyTensor(original) && type.is_complete())
       return Expand(builder_.Number(type.dtype(), 0.0),

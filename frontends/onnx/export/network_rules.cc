@@ -213,20 +213,6 @@ Value WriteNorm(const Site& call, bool is_rms) {
   return y;
 }
 
-Value WriteLrn(const Site& call) {
-  if (!IsNarrowFloat(call.dtype(0)) || call.rank(0) != 4 ||
-      call.AxisOf("axis") != 1 || call.Int("size") % 2 == 0 ||
-      call.Float("alpha") <= 0 || call.Float("beta") <= 0)
-    return {};
-  // ONNX Runtime keeps a running sum, which an infinity spoils for good.
-  return IfOrByDefinition(call, SeemsFinite(call[0] * call[0]),
-                          EmitOnNumbers("LRN", {call[0]},
-                                        {{"size", call.Int("size")},
-                                         {"alpha", call.Float("alpha")},
-                                         {"beta", call.Float("beta")},
-                                         {"bias", call.Float("bias")}}));
-}
-
 // Whether each scale that `resize` is given is the new length over the old.
 bool ScalesFollowSizes(const Site& call, const Ints& axes) {
   if (!call[2]) return true;
@@ -398,7 +384,6 @@ Rules NetworkRules() {
       {"layer_norm", [](const Site& call) { return WriteNorm(call, false); }},
       {"leaky_relu", Activation("LeakyRelu")},
       {"log_softmax", AlongAxis("LogSoftmax")},
-      {"lrn", WriteLrn},
       {"max_pool", WriteMaxPool},
       {"mish", Activation("Mish", kGateClosed)},
       {"prelu", WritePRelu},

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import inspect
-import itertools
+import uuid
 from collections.abc import Callable, Sequence
 from typing import Any, overload
 
@@ -18,8 +18,6 @@ from weft.ops._values import Dim
 
 _Function = Callable[..., Any]
 _ResultRule = Callable[..., tuple[ir.DType, Sequence[Dim]]]
-
-_serial_numbers = itertools.count(1)
 
 
 def _define(
@@ -150,8 +148,9 @@ def external(
         return [ir.TensorType(dtype, _values.indices(shape))]
 
     def decorate(function: _Function) -> Op:
-        # Each definition has a name of its own, so that a compiled model keeps its function.
-        name = f"{function.__name__}#{next(_serial_numbers)}"
+        # Each definition has a name of its own, so that a compiled model keeps its function,
+        # and one that is pickled finds no other in another process.
+        name = f"{function.__name__}#{uuid.uuid4().hex}"
         attributes = [each.name for each in parameters_of(function)[1]]
         register_external(name, _filling(function, attributes), writes=[-1])
         return _define(function, "external", run, name)

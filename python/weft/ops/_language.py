@@ -27,10 +27,12 @@ _tracing = _Tracing()
 def tracing() -> Iterator[None]:
     """Marks the time in which this thread runs a definition."""
     before, _tracing.is_active = _tracing.is_active, True
+    ir.Node._set_tracing(True)
     try:
         yield
     finally:
         _tracing.is_active = before
+        ir.Node._set_tracing(before)
 
 
 def _require_tracing(what: str) -> None:

@@ -15,6 +15,14 @@
 #include "transforms/simplify/simplify_indices.h"
 
 namespace weft {
+namespace {
+
+// To enter a `cfg` is to analyse its jumps, which takes long.
+bool IsCfgWithoutFor(const Stmt& stmt) {
+  return stmt.Is<Cfg>() && !Contains<For>(stmt);
+}
+
+}  // namespace
 
 Stmt Site::MapStatements(const Stmt& body, Rule rule) {
   std::vector<Stmt> stmts;
@@ -70,6 +78,7 @@ Stmt Site::Offer(const Stmt& stmt, LoopRule rule) {
 
 Stmt Site::TopDown(const Stmt& body, LoopRule rule) {
   return MapStatements(body, [&](const Stmt& stmt) {
+    if (IsCfgWithoutFor(stmt)) return stmt;
     if (Stmt replacement = Offer(stmt, rule)) return replacement;
     return MapBodies(stmt,
                      [&](const Stmt& inner) { return TopDown(inner, rule); });
@@ -78,6 +87,7 @@ Stmt Site::TopDown(const Stmt& body, LoopRule rule) {
 
 Stmt Site::BottomUp(const Stmt& body, LoopRule rule) {
   return MapStatements(body, [&](const Stmt& stmt) {
+    if (IsCfgWithoutFor(stmt)) return stmt;
     const Stmt mapped = MapBodies(
         stmt, [&](const Stmt& inner) { return BottomUp(inner, rule); });
     const Stmt replacement = Offer(mapped, rule);
