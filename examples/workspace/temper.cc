@@ -20,9 +20,10 @@ formula::Array TemperedSoftmax(const formula::Arguments& call) {
 struct Temper : GraphMutator<Temper> {
   Expr Leave(Call call) {
     if (AsCallOf(call, "softmax") == nullptr) return call;
-    return CallOp(
-        "tempered_softmax", call.args(),
-        call.attributes().With("temperature", Real(temperature)).all());
+    return CallOp("tempered_softmax", call.args(),
+                  call.attributes()
+                      .With("temperature", formula::Real(temperature))
+                      .all());
   }
 
   double temperature = 1;
@@ -42,7 +43,8 @@ OpDefinition TemperedSoftmaxOp() {
        .summary = "A softmax that is flatter at a higher temperature.",
        .operands = {{"x"}},
        .attributes = {{"axis", AttributeKind::kInt, Index(-1)},
-                      {"temperature", AttributeKind::kFloat, Real(1)}}},
+                      {"temperature", AttributeKind::kFloat,
+                       formula::Real(1)}}},
       TemperedSoftmax);
 }
 

@@ -9,8 +9,7 @@ namespace weft {
 namespace {
 
 absl::Status TileConv(Module& module, const PassContext& context) {
-  WEFT_ASSIGN_OR_RETURN(Schedule s,
-                        Schedule::Of(module, "conv_add_relu", context));
+  WEFT_ASSIGN_OR_RETURN(Schedule s, Schedule::Of(module, "conv_add", context));
   WEFT_RETURN_IF_ERROR(s.Reorder({"i1", "i2", "k0", "k1", "c", "i3"}));
   WEFT_RETURN_IF_ERROR(s.Vectorize("i3", 8));
   WEFT_RETURN_IF_ERROR(s.Unroll("i3"));
@@ -22,6 +21,6 @@ absl::Status TileConv(Module& module, const PassContext& context) {
 }  // namespace weft
 
 absl::Status RegisterTileConv() {
-  return weft::RegisterPass({"tile-conv", "Schedule the first convolution",
+  return weft::RegisterPass({"tile-conv", "Schedule the second convolution",
                              weft::OnModule(weft::TileConv)});
 }
