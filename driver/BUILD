@@ -100,7 +100,7 @@ cc_library(
         "//ir:visitor",
         "//ir:walk",
         "//third_party:absl",
-        "//transforms/graph:outline",
+        "//transforms/graph:dead_code",
         "//transforms/schedule:attributes",
     ],
 )

@@ -8,7 +8,7 @@
 #include "ir/op.h"
 #include "ir/visitor.h"
 #include "ir/walk.h"
-#include "transforms/graph/outline.h"
+#include "transforms/graph/dead_code.h"
 #include "transforms/schedule/attributes.h"
 
 namespace weft {
@@ -77,7 +77,11 @@ UndoneWork::Outline UndoneWork::OutlineOf(const Module& module) const {
   Outline outline;
   for (const auto& [name, function] : module.entries()) {
     if (!function.is_kernel() && has_added_passes_) {
-      Walk<Sharing::kDag>(function, [&](const Call& call) {
+      // A mutator leaves the calls that it replaced, and their removal undoes
+      // nothing.
+      Function live = function;
+      RemoveDeadBindings(live);
+      Walk<Sharing::kDag>(live, [&](const Call& call) {
         if (call.callee().Is<Op>())
           ++outline.ops[call.callee().As<Op>().definition().name];
       });

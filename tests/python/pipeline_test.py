@@ -167,7 +167,18 @@ def test_undone_ops_are_reported():
     with pytest.warns(UserWarning, match="`canonicalize-graph` undid what `turn-twice` did"):
         weft.compile(module, passes="turn-twice, default")
     register_swap("mul")
+
+    @passes.register("litter")
+    def litter(module, context):
+        class Litter(ir.GraphMutator):
+            def leave_call(self, call):
+                self.builder.emit(ir.call("relu", call.args[0]))
+                return call
+
+        return Litter().mutate(module)
+
     with warnings.catch_warnings(action="error"):
+        weft.compile(module, passes="litter, default")
         weft.compile(module, passes="swap, default")
         weft.compile(DIGITS, passes=passes.expand(), cache=False)
 
