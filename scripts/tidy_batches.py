@@ -19,7 +19,7 @@ INCLUDE = re.compile(r"^#include .*\n", re.MULTILINE)
 # What a line declares at the level of a namespace, and each suite of tests.
 DECLARED = re.compile(
     r"^(?:(?:class|struct|enum class|using|namespace) (\w+) [=:{f]|TEST\w*\((\w+, \w+)"
-    r"|(?:\w[^=({\n]* )?(\w+)(?:\(| =))",
+    r"|(?:[\w\[][^=({\n]* )?(\w+)(?:\(| =))",
     re.MULTILINE,
 )
 # Every family of ops has one.

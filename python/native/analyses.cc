@@ -123,8 +123,8 @@ py::object SimplifyAt(const Expr& expr, Surroundings& around) {
 }
 
 py::tuple Describe(const Dependence& dependence) {
-  const Access& source = *dependence.source;
-  const Access& sink = *dependence.sink;
+  const weft::Access& source = *dependence.source;
+  const weft::Access& sink = *dependence.sink;
   py::list distances;
   for (const Interval& range : dependence.distances)
     distances.append(Ends(range));
@@ -142,8 +142,8 @@ py::object ListDependences(const Stmt& stmt, Surroundings& around) {
         "holds a DMA copy; give one of its loops as `at`"));
   }
   py::list found;
-  for (const Access& source : accesses.list) {
-    for (const Access& sink : accesses.list) {
+  for (const weft::Access& source : accesses.list) {
+    for (const weft::Access& sink : accesses.list) {
       // There may be very many pairs.
       if (PyErr_CheckSignals() != 0) throw py::error_already_set();
       for (const Dependence& each : DependencesBetween(source, sink, around))

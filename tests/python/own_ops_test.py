@@ -541,7 +541,7 @@ def test_a_scalar_cannot_decide_a_branch_of_python(test):
     def branching(x):
         return ops.compute(x.shape, lambda i, j: -x[i, j] if test(x, i, j) else x[i, j])
 
-    with pytest.raises(TypeError, match="ops.where"):
+    with pytest.raises(TypeError, match=r"ops\.where"):
         branching(X)
 
 

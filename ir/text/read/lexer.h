@@ -99,7 +99,7 @@ class Lexer {
       : source_(&source),
         faults_(&faults),
         at_(at),
-        refused_(at, 0),
+        refused_(at, at),
         lost_closer_(at) {}
 
   // Throws StartAgain or StopParsing.
