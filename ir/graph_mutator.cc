@@ -1,7 +1,9 @@
 #include "ir/graph_mutator.h"
 
 #include <algorithm>
+#include <deque>
 #include <utility>
+#include <vector>
 
 #include "ir/structural.h"
 #include "ir/subtype.h"
@@ -72,6 +74,54 @@ bool IsPlainlyNormal(const Stmt& body, bool in_dataflow = false) {
     }
     return (stmt.Is<Return>() || stmt.Is<Assert>() || stmt.Is<MatchCast>()) &&
            IsPlainAtom(stmt.children()[0]);
+  });
+}
+
+// What decides the type of a call: the op, the attributes, and each operand or,
+// if that is a variable, its type.
+struct CallSignature {
+  explicit CallSignature(const Call& call) : op(call.op()) {
+    parts.push_back(call.attributes());
+    for (const Expr& arg : call.args())
+      parts.push_back(arg.Is<Var>() && arg.type().Is<TensorType>()
+                          ? Node(arg.type())
+                          : Node(arg));
+  }
+
+  bool operator==(const CallSignature& other) const {
+    return op == other.op &&
+           std::ranges::equal(parts, other.parts, StructuralEquality());
+  }
+
+  const OpDefinition* op;
+  std::vector<Node> parts;
+};
+
+// Whether each call of a plainly normal `body` has the type that inference
+// gives. To infer a composite op is to run its formula, and layers repeat, so
+// the last few answers are kept.
+bool HasCurrentTypes(const Stmt& body) {
+  constexpr size_t kRemembered = 8;
+  std::deque<std::pair<CallSignature, Type>> recent;
+  return !Any(body, [&](const Let& let) {
+    if (!StructuralEqual(let.var().type(), let.value().type())) return true;
+    const auto* call = let.value().TryAs<Call>();
+    if (call == nullptr) return false;
+    const auto infer = [&] {
+      return InferCallType(Level::kGraph, call->callee(), call->args(),
+                           call->attributes())
+          .value_or(Type());
+    };
+    if (!call->op()->compose) return !StructuralEqual(infer(), call->type());
+    CallSignature signature(*call);
+    auto found = std::ranges::find_if(
+        recent, [&](const auto& each) { return each.first == signature; });
+    if (found == recent.end()) {
+      if (recent.size() == kRemembered) recent.pop_back();
+      recent.emplace_front(std::move(signature), infer());
+      found = recent.begin();
+    }
+    return !StructuralEqual(found->second, call->type());
   });
 }
 
@@ -260,7 +310,9 @@ Var GraphMutatorBase::Emit(Expr value, std::string name) {
 absl::StatusOr<Function> GraphMutatorBase::Run(Function function) {
   builder_ = BlockBuilder();
   status_ = absl::OkStatus();
-  WEFT_ASSIGN_OR_RETURN(function, Normalized(std::move(function)));
+  if (!IsPlainlyNormal(function.body()) || !HasCurrentTypes(function.body())) {
+    WEFT_ASSIGN_OR_RETURN(function, Normalized(std::move(function)));
+  }
   const bool changed = Apply(function);
   builder_ = BlockBuilder();
   WEFT_RETURN_IF_ERROR(status_);
