@@ -49,8 +49,8 @@ bool IsPlainAtom(const Node& node, int depth = 4) {
          });
 }
 
-// In valid IR a call has the type that inference gives, or another way to write
-// it. Dimensions that are numbers and symbols can be written in only one way.
+// Inference may write a formula in a dimension another way, but not a number or
+// a symbol.
 bool IsPlainCall(const Call& call) {
   const auto* type = call.type().TryAs<TensorType>();
   return call.op() != nullptr && type != nullptr && type->is_complete() &&

@@ -27,7 +27,7 @@ namespace weft {
 // Call it once `main` has begun, from any thread.
 //
 // It replaces an op that it defined before. Compiled models keep that one, and
-// a module that still calls it no longer verifies.
+// the verifier refuses a module that calls it.
 absl::Status DefineOp(OpDefinition op);
 
 namespace formula {

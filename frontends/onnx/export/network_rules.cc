@@ -51,7 +51,7 @@ Value IfOrByDefinition(const Site& call, const Value& holds,
 }
 
 // ONNX's formula gives NaN at -inf for those with a `floor`, below which the
-// result no longer changes.
+// result is constant.
 Rule Activation(const char* op, double floor = -INFINITY) {
   return [=](const Site& call) -> Value {
     if (!IsNarrowFloat(call.dtype(0))) return {};
