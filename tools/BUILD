@@ -103,6 +103,19 @@ cc_library(
 )
 
 cc_library(
+    name = "devices_command",
+    srcs = ["devices_command.cc"],
+    hdrs = ["devices_command.h"],
+    deps = [
+        ":console",
+        "//backends/opencl:descriptions",
+        "//runtime:status_macros",
+        "//runtime/opencl:devices",
+        "//third_party:absl",
+    ],
+)
+
+cc_library(
     name = "weft_main",
     srcs = ["weft_main.cc"],
     hdrs = ["weft_main.h"],
@@ -110,6 +123,7 @@ cc_library(
     deps = [
         ":arguments",
         ":commands",
+        ":devices_command",
         "//ir:stack",
         "//runtime/system:memory_limit",
         "//third_party:absl",

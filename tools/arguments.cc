@@ -95,8 +95,15 @@ class ArgumentParser {
     Once("LIST", "", "A list of passes, in which `default` may stand",
          [this](const std::string& list) { passes_ = list; });
     AddCompilerFlags();
-    Add(Command::kDevices, "devices", "List the OpenCL devices",
-        "  weft devices");
+    Add(Command::kDevices, "devices",
+        "List the OpenCL devices, or describe one",
+        "  weft devices\n"
+        "  weft devices 0 > gpu.json\n"
+        "  weft devices generic-mali");
+    Once("DEVICE", "", "What --device takes. Its description is printed",
+         [this](const std::string& choice) {
+           out_.options.opencl.device = choice;
+         });
     Add(Command::kOps, "ops", "List the tensor ops", "  weft ops");
     command_->add_flag("--onnx", out_.lists_onnx,
                        "List the ONNX ops that can be imported");
@@ -385,7 +392,9 @@ class ArgumentParser {
     Count("--max-steps",
           "Stop the interpreter after this many steps (default: 500000000)", 1,
           [&options](int64_t steps) { options.interpreter.max_steps = steps; });
-    Once("--device", "N|NAME", "The OpenCL device; `weft devices` lists them",
+    Once("--device", "N|NAME|FILE.json",
+         "The OpenCL device, which `weft devices` lists; or a description of "
+         "one, such as generic-nvidia",
          [this](const std::string& choice) {
            out_.options.opencl.device = choice;
            names_device_ = true;

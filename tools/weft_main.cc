@@ -16,6 +16,7 @@
 #include "runtime/system/memory_limit.h"
 #include "tools/arguments.h"
 #include "tools/commands.h"
+#include "tools/devices_command.h"
 
 namespace weft {
 namespace {
@@ -51,7 +52,7 @@ absl::Status Execute(const Invocation& invocation, Console& console) {
       ListPasses(invocation, console);
       break;
     case Command::kDevices:
-      return ListDevices(console);
+      return DevicesCommand(invocation.options.opencl.device, console);
     case Command::kOps:
       ListOps(invocation, console);
       break;

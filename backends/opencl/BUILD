@@ -98,11 +98,25 @@ cc_library(
 )
 
 cc_library(
+    name = "descriptions",
+    srcs = ["descriptions.cc"],
+    hdrs = ["descriptions.h"],
+    deps = [
+        "//runtime:status_macros",
+        "//runtime/opencl:devices",
+        "//runtime/system:file",
+        "//third_party:absl",
+        "//third_party:json",
+    ],
+)
+
+cc_library(
     name = "opencl_backend",
     srcs = ["opencl_backend.cc"],
     hdrs = ["opencl_backend.h"],
     visibility = ["//:from_backends"],
     deps = [
+        ":descriptions",
         ":emit",
         ":options",
         "//backends:backend",

@@ -12,6 +12,7 @@
 
 #include "absl/container/flat_hash_set.h"
 #include "absl/strings/str_cat.h"
+#include "backends/opencl/descriptions.h"
 #include "backends/opencl/emit.h"
 #include "ir/walk.h"
 #include "runtime/opencl/build.h"
@@ -89,9 +90,9 @@ class OpenClBackend final : public Backend {
   absl::StatusOr<std::string> Fingerprint() const override {
     WEFT_ASSIGN_OR_RETURN(const std::string host, host_->Fingerprint());
     WEFT_ASSIGN_OR_RETURN(const opencl::Device device, Device());
-    return absl::StrCat(host, device.platform, "\n", device.name, "\n",
-                        device.driver, "\n", device.max_items, " ",
-                        device.local_bytes, " ", options_.forces_gpu_schedule);
+    return absl::StrCat(host, device.platform, "\n", device.driver, "\n",
+                        opencl::DescriptionOf(device),
+                        options_.forces_gpu_schedule);
   }
 
   bool HasStage(Stage stage) const override { return stage == Stage::kOpenCl; }
@@ -114,7 +115,11 @@ class OpenClBackend final : public Backend {
   }
 
   absl::StatusOr<LinkedKernels> Load(const Image& image) const override {
-    WEFT_ASSIGN_OR_RETURN(opencl::Device device, Device());
+    // Code for a described device runs on the default one.
+    WEFT_ASSIGN_OR_RETURN(
+        opencl::Device device,
+        opencl::FindDevice(
+            opencl::IsDescription(options_.device) ? "" : options_.device));
     WEFT_ASSIGN_OR_RETURN(device, WithSharedContext(device));
     WEFT_ASSIGN_OR_RETURN(
         MakeAccelerator accelerator,
@@ -139,7 +144,7 @@ class OpenClBackend final : public Backend {
   // The chosen device, with groups no larger than a built kernel has allowed.
   absl::StatusOr<opencl::Device> Device() const {
     WEFT_ASSIGN_OR_RETURN(opencl::Device device,
-                          opencl::FindDevice(options_.device));
+                          opencl::DeviceToCompileFor(options_.device));
     device.max_items = std::min(device.max_items, options_.most_items);
     return device;
   }

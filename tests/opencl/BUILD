@@ -3,7 +3,10 @@ load("//third_party:cc.bzl", "cc_test")
 cc_test(
     name = "opencl_test",
     size = "medium",
-    srcs = ["opencl_test.cc"],
+    srcs = [
+        "devices_test.cc",
+        "opencl_test.cc",
+    ],
     data = [
         "grid.weft",
         "//tests:files",
