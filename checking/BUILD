@@ -9,6 +9,7 @@ cc_library(
     srcs = ["directives.cc"],
     hdrs = ["directives.h"],
     deps = [
+        "//checking/warps:counts",
         "//driver:compile",
         "//driver:target_names",
         "//driver/inputs:literal",
@@ -59,9 +60,12 @@ cc_library(
     deps = [
         ":directives",
         "//analysis:expanded_size",
+        "//checking/warps:count_warps",
+        "//checking/warps:report",
         "//driver:compile",
         "//driver:load",
         "//driver:target_names",
+        "//driver/inputs",
         "//driver/inputs:literal_value",
         "//ir/text:printer",
         "//runtime:status_macros",

@@ -6,6 +6,7 @@
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/numbers.h"
+#include "absl/strings/str_join.h"
 #include "absl/strings/str_split.h"
 #include "driver/compile.h"
 #include "driver/target_names.h"
@@ -30,15 +31,20 @@ size_t FindComment(std::string_view line) {
   return line.size();
 }
 
+absl::Status ParseCall(LiteralReader& reader, auto& directive) {
+  directive.span = reader.Here();
+  if (!reader.Take("@")) return reader.Expected("a call such as `@f(1, 2)`");
+  WEFT_ASSIGN_OR_RETURN(directive.entry, reader.ReadName());
+  if (!LiteralReader(reader).Take("(")) return reader.Expected("`(`");
+  WEFT_ASSIGN_OR_RETURN(Literal args, reader.Read());
+  directive.args = std::move(args.items);
+  return absl::OkStatus();
+}
+
 absl::StatusOr<RunDirective> ParseRun(LiteralReader reader) {
   using enum RunDirective::Expects;
   RunDirective run;
-  run.span = reader.Here();
-  if (!reader.Take("@")) return reader.Expected("a call such as `@f(1, 2)`");
-  WEFT_ASSIGN_OR_RETURN(run.entry, reader.ReadName());
-  if (!LiteralReader(reader).Take("(")) return reader.Expected("`(`");
-  WEFT_ASSIGN_OR_RETURN(Literal args, reader.Read());
-  run.args = std::move(args.items);
+  WEFT_RETURN_IF_ERROR(ParseCall(reader, run));
   if (reader.Take("~=")) {
     run.expects = kApproximately;
   } else if (reader.Take("fails")) {
@@ -52,6 +58,40 @@ absl::StatusOr<RunDirective> ParseRun(LiteralReader reader) {
   WEFT_ASSIGN_OR_RETURN(run.expected, reader.Read());
   if (!reader.AtEnd()) return reader.Expected("the end of the line");
   return run;
+}
+
+absl::StatusOr<WarpsDirective::Bound> ParseBound(LiteralReader& reader) {
+  const Span span = reader.Here();
+  const std::string name = reader.ReadName().value_or("");
+  const List<warps::Figure> figures = warps::AllFigures();
+  const auto* figure = std::ranges::find(figures, name, &warps::Figure::name);
+  if (figure == figures.end()) {
+    const auto append = [](std::string* out, const warps::Figure& each) {
+      *out += each.name;
+    };
+    return ErrorAt(span, "expected one of ",
+                   absl::StrJoin(figures, ", ", append));
+  }
+  const bool is_at_most = reader.Take("<=");
+  const bool is_at_least = !is_at_most && reader.Take(">=");
+  if (!is_at_most && !is_at_least && !reader.Take("=="))
+    return reader.Expected("`==`, `<=` or `>=`");
+  WEFT_ASSIGN_OR_RETURN(const Literal word, reader.Read());
+  double number = 0;
+  if (!absl::SimpleAtod(word.text, &number) || !std::isfinite(number))
+    return ErrorAt(word.span, "expected a number");
+  return WarpsDirective::Bound{span, figure, is_at_most ? -INFINITY : number,
+                               is_at_least ? INFINITY : number};
+}
+
+absl::StatusOr<WarpsDirective> ParseWarps(LiteralReader reader) {
+  WarpsDirective directive;
+  WEFT_RETURN_IF_ERROR(ParseCall(reader, directive));
+  do {
+    WEFT_ASSIGN_OR_RETURN(directive.bounds.emplace_back(), ParseBound(reader));
+  } while (reader.Take(","));
+  if (!reader.AtEnd()) return reader.Expected("`,` or the end of the line");
+  return directive;
 }
 
 absl::StatusOr<PassesDirective> ParsePasses(std::string_view text, Span span) {
@@ -117,6 +157,8 @@ absl::Status ParseComment(std::string_view comment, Span span,
   LiteralReader reader(comment, span);
   if (reader.Take("run:")) {
     WEFT_ASSIGN_OR_RETURN(all.runs.emplace_back(), ParseRun(reader));
+  } else if (reader.Take("warps:")) {
+    WEFT_ASSIGN_OR_RETURN(all.warps.emplace_back(), ParseWarps(reader));
   } else if (reader.Take("passes:")) {
     const size_t rest = comment.find(':') + 1;
     WEFT_ASSIGN_OR_RETURN(

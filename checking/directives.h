@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
+#include "checking/warps/counts.h"
 #include "driver/compile.h"
 #include "driver/inputs/literal.h"
 #include "runtime/numbers/compare.h"
@@ -28,6 +29,22 @@ struct RunDirective {
   Literal expected;  // For a failure, a string.
 };
 
+// `// warps: @f(f32[8, 64]) conflicts == 0, coalescing >= 0.9`.
+struct WarpsDirective {
+  // Each figure must be in a range.
+  struct Bound {
+    Span span;
+    const warps::Figure* figure = nullptr;
+    double least = 0;
+    double most = 0;
+  };
+
+  Span span;
+  std::string entry;
+  std::vector<Literal> args;
+  std::vector<Bound> bounds;
+};
+
 // `// has:` or `// lacks:`, about the IR and the remarks that a pipeline gives.
 struct TextDirective {
   Span span;
@@ -43,6 +60,7 @@ struct PassesDirective {
 
 struct Directives {
   std::vector<RunDirective> runs;
+  std::vector<WarpsDirective> warps;
   std::vector<PassesDirective> pipelines;
   // Of `~=`.
   Tolerance tolerance = {.rtol = 1e-3, .atol = 1e-7};

@@ -12,6 +12,9 @@
 #include "absl/strings/str_cat.h"
 #include "analysis/expanded_size.h"
 #include "checking/directives.h"
+#include "checking/warps/count_warps.h"
+#include "checking/warps/report.h"
+#include "driver/inputs/inputs.h"
 #include "driver/inputs/literal_value.h"
 #include "driver/load.h"
 #include "driver/target_names.h"
@@ -46,6 +49,67 @@ absl::Status CheckRoundTrip(const Module& module, std::string_view name) {
                    reread.ok() ? "" : ": ", reread.status().message()));
 }
 
+// The parameters of the function that a directive calls.
+absl::StatusOr<List<Var>> ParamsFor(const auto& call, const Module& module) {
+  const Function* function = module.Find(call.entry);
+  if (function == nullptr) {
+    return ErrorAt(call.span, "there is no function @", call.entry);
+  }
+  const List<Var> params = function->params();
+  if (call.args.size() != params.size()) {
+    return ErrorAt(call.span, "@", call.entry, " takes ", params.size(),
+                   params.size() == 1 ? " argument" : " arguments",
+                   ", but is given ", call.args.size());
+  }
+  return params;
+}
+
+// A type stands for a seeded tensor, and with no arguments they all are seeded.
+absl::StatusOr<std::vector<Value>> ArgumentsFor(const WarpsDirective& call,
+                                                const Module& module) {
+  if (const Function* function = module.Find(call.entry);
+      function != nullptr && call.args.empty())
+    return BuildArguments(function->params(), {}, MissingInputs::kSeed);
+  WEFT_ASSIGN_OR_RETURN(const List<Var> params, ParamsFor(call, module));
+  WEFT_ASSIGN_OR_RETURN(std::vector<Value> args,
+                        LiteralArguments(call.args, params));
+  for (size_t i = 0; i < params.size(); ++i) {
+    if (call.args[i].form != Literal::Form::kType) continue;
+    WEFT_ASSIGN_OR_RETURN(
+        const std::vector<Value> seeded,
+        BuildArguments(params.subspan(i, 1),
+                       {NamedInput{params[i].name(), call.args[i].text}},
+                       MissingInputs::kSeed));
+    args[i] = seeded[0];
+  }
+  return args;
+}
+
+// The figures depend on none of the options that shape the code.
+absl::Status CheckWarps(const WarpsDirective& directive, const Module& module,
+                        const CompileOptions& given) {
+  CompileOptions options;
+  options.threads = given.threads;
+  options.interpreter.max_steps = given.interpreter.max_steps;
+  options.opencl.device = warps::kDefaultDevice;
+  const absl::StatusOr<std::vector<Value>> args =
+      ArgumentsFor(directive, module);
+  if (!args.ok()) return Locate(args.status(), directive.span);
+  WEFT_ASSIGN_OR_RETURN(
+      const std::vector<warps::KernelCounts> kernels,
+      warps::CountWarps(module, directive.entry, *args, options, /*sample=*/0));
+  const warps::Totals totals = warps::TotalsOf(kernels);
+  for (const auto& [span, figure, least, most] : directive.bounds) {
+    const double value = figure->of(totals);
+    if (value >= least && value <= most) continue;
+    const absl::Status error =
+        ErrorAt(span, "`", std::string(figure->name), "` is ", value);
+    return absl::Status(error.code(), absl::StrCat(error.message(), "\n",
+                                                   warps::WarpTable(kernels)));
+  }
+  return absl::OkStatus();
+}
+
 struct TestCall {
   const RunDirective* run;
   std::vector<Value> args;
@@ -68,6 +132,10 @@ class FileChecker {
       WEFT_RETURN_IF_ERROR(CheckTexts(passes));
       WEFT_RETURN_IF_ERROR(CheckUnder(passes));
     }
+    if (std::ranges::count(targets_, Target::kInterp) > 0) {
+      for (const WarpsDirective& each : directives.warps)
+        WEFT_RETURN_IF_ERROR(CheckWarps(each, module_, options_));
+    }
     return refusal_;
   }
 
@@ -80,16 +148,7 @@ class FileChecker {
       if (run.expects == kExactly) exact_entries.insert(run.entry);
     }
     for (const RunDirective& run : runs) {
-      const Function* function = module_.Find(run.entry);
-      if (function == nullptr) {
-        return ErrorAt(run.span, "there is no function @", run.entry);
-      }
-      const List<Var> params = function->params();
-      if (run.args.size() != params.size()) {
-        return ErrorAt(run.span, "@", run.entry, " takes ", params.size(),
-                       params.size() == 1 ? " argument" : " arguments",
-                       ", but is given ", run.args.size());
-      }
+      WEFT_ASSIGN_OR_RETURN(const List<Var> params, ParamsFor(run, module_));
       WEFT_ASSIGN_OR_RETURN(std::vector<Value> args,
                             LiteralArguments(run.args, params));
       // A failure holds either way, so it shares whichever is compiled anyway.
@@ -237,7 +296,8 @@ absl::StatusOr<int> CheckWeftText(std::string_view text, std::string_view name,
     return absl::InvalidArgumentError("nothing to check: it has no function");
   }
   WEFT_RETURN_IF_ERROR(CheckRoundTrip(module, name));
-  if (!directives.runs.empty()) WEFT_RETURN_IF_ERROR(CheckExpandedSize(module));
+  const size_t calls = directives.runs.size() + directives.warps.size();
+  if (calls > 0) WEFT_RETURN_IF_ERROR(CheckExpandedSize(module));
 
   std::vector<Target> chosen(targets.begin(), targets.end());
   std::erase_if(chosen, [&](Target target) {
@@ -250,7 +310,7 @@ absl::StatusOr<int> CheckWeftText(std::string_view text, std::string_view name,
   }
   WEFT_RETURN_IF_ERROR(
       FileChecker(name, module, std::move(chosen), options).Check(directives));
-  return static_cast<int>(directives.runs.size());
+  return static_cast<int>(calls);
 }
 
 }  // namespace weft

@@ -65,11 +65,15 @@ cc_library(
         "frame.h",
         "interpreter.cc",
         "kernel_ops.cc",
+        "observed.h",
         "ops.cc",
         "statements.cc",
         "watching.cc",
     ],
-    hdrs = ["interpreter.h"],
+    hdrs = [
+        "interpreter.h",
+        "observer.h",
+    ],
     visibility = ["//:from_interp"],
     deps = [
         ":blocked_sum",

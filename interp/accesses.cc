@@ -68,7 +68,7 @@ int64_t PositionOf(Span span, const Expr& name, const Buffer& buffer,
 }  // namespace
 
 Lane Activation::Read(const Load& load, const Buffer& buffer,
-                      const Subscripts& subscripts, Reading reading) {
+                      const Subscripts& subscripts, Reading reading, int lane) {
   const int64_t position =
       PositionOf(load.span(), load.buffer(), buffer, subscripts);
   if (run_.independence.active() && !buffer.is_read_only()) {
@@ -81,16 +81,20 @@ Lane Activation::Read(const Load& load, const Buffer& buffer,
     Fail(load.span(), FormatAccess(load.buffer(), subscripts),
          " is read before the wait for its copy");
   }
-  const Lane lane = buffer.Get(position);
-  if (!lane.written && reading == Reading::kStrict) {
+  const Lane value = buffer.Get(position);
+  if (run_.observer != nullptr) {
+    run_.observer->Access(load, lane, buffer.ByteOffset(position));
+    if (!value.written && run_.observer->has_skipped()) return {};
+  }
+  if (!value.written && reading == Reading::kStrict) {
     Fail(load.span(), FormatAccess(load.buffer(), subscripts),
          " is read, but is unwritten");
   }
-  return lane;
+  return value;
 }
 
 void Activation::Write(const Store& store, const Subscripts& subscripts,
-                       Lane value) {
+                       Lane value, int lane) {
   const Buffer& buffer = BufferOf(store.buffer());
   const int64_t position =
       PositionOf(store.span(), store.buffer(), buffer, subscripts);
@@ -108,6 +112,8 @@ void Activation::Write(const Store& store, const Subscripts& subscripts,
     Trace(store.span(), FormatAccess(store.buffer(), subscripts),
           ScalarDatum{buffer.dtype(), value}, ScalarType(buffer.dtype()));
   }
+  if (run_.observer != nullptr)
+    run_.observer->Access(store, lane, buffer.ByteOffset(position));
   buffer.Set(position, value);
 }
 
@@ -149,7 +155,7 @@ Lanes Activation::LoadLanes(const Load& load, Reading reading) {
   const Buffer& buffer = BufferOf(load.buffer().As<Var>());
   Lanes result(lanes, kUnwritten);
   for (int i = 0; i < lanes; ++i) {
-    if (mask[i]) result[i] = Read(load, buffer, subscripts[i], reading);
+    if (mask[i]) result[i] = Read(load, buffer, subscripts[i], reading, i);
   }
   return result;
 }
@@ -175,7 +181,7 @@ void Activation::StoreLanes(const Store& store) {
                                        : EvaluateLanes(store.value());
   const std::vector<bool> mask = EvaluateMask(store.predicate(), lanes);
   for (int i = 0; i < lanes; ++i) {
-    if (mask[i]) Write(store, subscripts[i], values[i]);
+    if (mask[i]) Write(store, subscripts[i], values[i], i);
   }
 }
 

@@ -17,6 +17,7 @@
 #include "interp/datum.h"
 #include "interp/frame.h"
 #include "interp/independence.h"
+#include "interp/observer.h"
 #include "interp/options.h"
 #include "ir/module.h"
 #include "ir/nodes.h"
@@ -32,6 +33,7 @@ struct Run {
   const Module& module;
   const InterpreterOptions& options;
   int64_t steps_left;
+  Observer* observer = nullptr;
   IndependenceChecker independence = {};
   CopiesInFlight copies = {};
   // The free variables of each closure met so far.
@@ -90,8 +92,9 @@ class Activation {
   Subscripts EvaluateSubscripts(List<Expr> indices);
   std::vector<Subscripts> EvaluateLaneSubscripts(List<Expr> indices, int lanes);
   Lane Read(const Load& load, const Buffer& buffer,
-            const Subscripts& subscripts, Reading reading);
-  void Write(const Store& store, const Subscripts& subscripts, Lane value);
+            const Subscripts& subscripts, Reading reading, int lane = 0);
+  void Write(const Store& store, const Subscripts& subscripts, Lane value,
+             int lane = 0);
   const Buffer& BufferOf(const Var& var) const {
     return *std::get<BufferRef>(frame_.Get(var));
   }
@@ -147,6 +150,7 @@ class Activation {
   [[noreturn]] void FailOutOfSteps() const;
   void Trace(Span span, std::string_view target, const Datum& value,
              const Type& type) const;
+  void ObserveOperator(const Expr& expr) const;
   static void RefuseNan(const Expr& expr, Lane lane);
 
   // kernel_ops.cc.

@@ -73,6 +73,7 @@ Lane Pick(Lane condition, Lane if_true, Lane if_false) {
 Lane Activation::EvaluateScalar(const Expr& expr) {
   const Lane lane = WithStack([&] { return EvaluateScalarByKind(expr); });
   if (run_.options.stops_at_nan) RefuseNan(expr, lane);
+  if (run_.observer != nullptr) ObserveOperator(expr);
   return lane;
 }
 
@@ -120,6 +121,7 @@ Lanes Activation::EvaluateLanes(const Expr& expr) {
   if (run_.options.stops_at_nan) {
     for (const Lane lane : lanes) RefuseNan(expr, lane);
   }
+  if (run_.observer != nullptr) ObserveOperator(expr);
   return lanes;
 }
 

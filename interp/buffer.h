@@ -63,6 +63,10 @@ class Buffer {
   Lane Get(int64_t position) const;
   void Set(int64_t position, Lane lane) const;
   Touches& TouchesOf(int64_t position) const;
+  // From the start of the buffer that this may be a view of.
+  int64_t ByteOffset(int64_t position) const {
+    return (offset_ + position) * ByteWidth(dtype());
+  }
   // The same for an element and all its aliases.
   const void* IdentityOf(int64_t position) const { return AddressOf(position); }
 
@@ -87,9 +91,6 @@ class Buffer {
   explicit Buffer(Memory memory);
   static absl::StatusOr<Buffer> Unwritten(Tensor elements);
 
-  int64_t ByteOffset(int64_t position) const {
-    return (offset_ + position) * ByteWidth(dtype());
-  }
   char* AddressOf(int64_t position) const {
     return memory_->elements.data_as<char>() + ByteOffset(position);
   }

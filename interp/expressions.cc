@@ -5,6 +5,7 @@
 #include "absl/strings/str_cat.h"
 #include "interp/activation.h"
 #include "interp/fault.h"
+#include "interp/observed.h"
 #include "ir/algebra/sums.h"
 #include "ir/free_variables.h"
 #include "ir/match.h"
@@ -35,8 +36,9 @@ Datum Activation::EvaluateByKind(const Expr& expr) {
       [](const String& string) -> Datum { return string.value(); },
       [&](const Select& select) { return EvaluateSelect(select); },
       [&](const Conditional& node) {
-        return Evaluate(EvaluateCondition(node.condition()) ? node.if_true()
-                                                            : node.if_false());
+        const bool holds = EvaluateCondition(node.condition());
+        const Observed arm = Observed::Arm(run_.observer, node, holds);
+        return Evaluate(holds ? node.if_true() : node.if_false());
       },
       [&](const Block& block) {
         const Frame::Region region(frame_);
@@ -110,7 +112,12 @@ void Activation::Fold(const Reduce& reduce, List<Axis> axes, Datum& total,
   const Axis& axis = axes.front();
   const int64_t begin = EvaluateIndex(axis.begin());
   const int64_t end = EvaluateIndex(axis.end());
-  for (int64_t i = begin; i < end; ++i) {
+  const Iterations iterations(begin, end, 1);
+  Observed observed = Observed::Loop(run_.observer, axis, iterations.count);
+  while (true) {
+    const uint64_t number = observed.NextIteration();
+    if (number == iterations.count) break;
+    const int64_t i = iterations[number];
     BindIndex(axis.var(), i);
     Step();
     Within([&] { return absl::StrCat("with ", axis.var().name(), " = ", i); },

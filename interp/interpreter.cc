@@ -7,6 +7,7 @@
 #include "absl/strings/str_join.h"
 #include "interp/activation.h"
 #include "interp/fault.h"
+#include "interp/observer.h"
 #include "ir/text/printer.h"
 #include "runtime/system/memory_limit.h"
 
@@ -47,6 +48,13 @@ class Interpreter : public Executable {
 absl::StatusOr<Value> Interpret(const Module& module, std::string_view entry,
                                 absl::Span<const Value> args,
                                 const InterpreterOptions& options) {
+  return Observe(module, entry, args, options, nullptr);
+}
+
+absl::StatusOr<Value> Observe(const Module& module, std::string_view entry,
+                              List<Value> args,
+                              const InterpreterOptions& options,
+                              Observer* observer) {
   const std::string name = absl::StrCat("@", entry);
   const Function* const function = module.Find(entry);
   if (function == nullptr) {
@@ -60,7 +68,7 @@ absl::StatusOr<Value> Interpret(const Module& module, std::string_view entry,
     for (const Value& arg : args) {
       data.push_back(interp::FromValue(arg, module));
     }
-    interp::Run run = {module, options, options.max_steps};
+    interp::Run run = {module, options, options.max_steps, observer};
     const interp::Datum result = interp::Activation::CallEntry(
         run, std::make_shared<const interp::Callable>(*function, name),
         std::move(data));

@@ -5,6 +5,7 @@
 #include "absl/strings/str_cat.h"
 #include "interp/activation.h"
 #include "interp/fault.h"
+#include "interp/observed.h"
 #include "ir/kernel_ops.h"
 #include "ir/match.h"
 #include "ir/stack.h"
@@ -58,9 +59,9 @@ Activation::Flow Activation::ExecuteByKind(const Stmt& stmt) {
         flow = Flow::kReturn;
       },
       [&](const If& node) {
-        flow = ExecuteRegion(EvaluateCondition(node.condition())
-                                 ? node.then_body()
-                                 : node.else_body());
+        const bool holds = EvaluateCondition(node.condition());
+        const Observed arm = Observed::Arm(run_.observer, node, holds);
+        flow = ExecuteRegion(holds ? node.then_body() : node.else_body());
       },
       [&](const For& loop) { flow = ExecuteFor(loop); },
       [&](const While& loop) { flow = ExecuteWhile(loop); },
@@ -105,14 +106,17 @@ Activation::Flow Activation::ExecuteFor(const For& loop) {
   const Frame::Region region(frame_);
   if (loop.is_independent()) run_.independence.EnterLoop(loop);
   Flow flow = Flow::kNext;
-  for (int64_t i = begin; i < end && flow == Flow::kNext;) {
+  const Iterations iterations(begin, end, step);
+  Observed observed = Observed::Loop(run_.observer, loop, iterations.count);
+  while (flow == Flow::kNext) {
+    const uint64_t number = observed.NextIteration();
+    if (number == iterations.count) break;
+    const int64_t i = iterations[number];
     if (loop.is_independent()) run_.independence.StartIteration();
     BindIndex(loop.var(), i);
     flow = Within(
         [&] { return absl::StrCat("with ", loop.var().name(), " = ", i); },
         [&] { return ExecuteRegion(loop.body()); });
-    // A sum that overflows is past every possible end.
-    if (__builtin_add_overflow(i, step, &i)) break;
   }
   if (loop.is_independent()) run_.independence.LeaveLoop();
   return flow;
@@ -121,7 +125,9 @@ Activation::Flow Activation::ExecuteFor(const For& loop) {
 Activation::Flow Activation::ExecuteWhile(const While& loop) {
   const Frame::Region region(frame_);
   if (loop.var()) frame_.Bind(loop.var(), Evaluate(loop.init()));
+  Observed observed = Observed::Loop(run_.observer, loop, UINT64_MAX);
   while (EvaluateCondition(loop.condition())) {
+    observed.NextIteration();
     if (ExecuteRegion(loop.body()) == Flow::kReturn) return Flow::kReturn;
     if (loop.var()) frame_.Bind(loop.var(), Evaluate(loop.next()));
   }

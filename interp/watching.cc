@@ -59,6 +59,11 @@ void Activation::Trace(Span span, std::string_view target, const Datum& value,
                                      TraceText(value, type, run_.module)));
 }
 
+void Activation::ObserveOperator(const Expr& expr) const {
+  if ((expr.Is<Binary>() || expr.Is<Unary>()) && expr.dtype() != DType::kIndex)
+    run_.observer->Compute(expr.lanes());
+}
+
 void Activation::RefuseNan(const Expr& expr, Lane lane) {
   if (!lane.written || !IsFloat(expr.dtype()) || !std::isnan(lane.value.f))
     return;

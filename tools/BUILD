@@ -21,6 +21,7 @@ cc_library(
     deps = [
         ":invocation",
         ":version",
+        "//checking/warps:count_warps",
         "//driver:file_extension",
         "//driver:model",
         "//driver:target_names",
@@ -76,6 +77,9 @@ cc_library(
         "//checking:weft_case",
         "//checking/fuzz:fuzzer",
         "//checking/reduce",
+        "//checking/warps:count_warps",
+        "//checking/warps:report",
+        "//driver:backends",
         "//driver:file_extension",
         "//driver:interface",
         "//driver:kernel_origins",

@@ -14,6 +14,7 @@
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
+#include "checking/warps/count_warps.h"
 #include "driver/file_extension.h"
 #include "driver/model.h"
 #include "driver/target_names.h"
@@ -149,13 +150,15 @@ class ArgumentParser {
           "error: --device and --gpu-schedule need --target opencl\n"};
     }
     if (IsLibraryPath(out_.source.path) &&
-        (out_.validates || out_.profiles ||
+        (out_.validates || out_.profiles || out_.only_counts_warps ||
          out_.options.target == Target::kInterp ||
          (out_.command != Command::kRun && out_.command != Command::kBench))) {
       return UsageError{
           "error: a compiled library can only be run or timed; give the model "
           "that it was made from\n"};
     }
+    if (out_.only_counts_warps && out_.options.target != Target::kOpenCl)
+      return UsageError{"error: --warps is about --target opencl\n"};
     if (out_.profiles && out_.options.target == Target::kInterp)
       return UsageError{"error: --profile needs --target cpu or opencl\n"};
     // `bench` times compiling, and tests and the fuzzer would only fill it.
@@ -599,6 +602,23 @@ class ArgumentParser {
            out_.chrome_trace = path;
            out_.profiles = true;
          });
+    // `--device` is read later, so it replaces the default.
+    command_
+        ->add_flag_callback(
+            "--warps",
+            [this] {
+              out_.only_counts_warps = out_.options.opencl.forces_gpu_schedule =
+                  true;
+              AddTarget("opencl");
+              out_.options.opencl.device = warps::kDefaultDevice;
+            },
+            "Time nothing, but count a GPU's bank conflicts and memory "
+            "transactions in the interpreter")
+        ->excludes("--profile", "--chrome-trace", "--turns");
+    Count("--sample-groups",
+          "The work-groups of a launch whose warps are counted, or 0 for all "
+          "(default: 4)",
+          0, [this](int64_t count) { out_.sampled_groups = count; });
     AddPasses();
     AddWeights();
     AddCompilerFlags();

@@ -42,6 +42,8 @@ struct Invocation {
   bool takes_turns = false;
   bool profiles = false;
   std::optional<std::string> chrome_trace;
+  bool only_counts_warps = false;
+  uint64_t sampled_groups = 4;
 
   // opt and compile
   Pipeline passes;

@@ -13,6 +13,9 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
 #include "analysis/expanded_size.h"
+#include "checking/warps/count_warps.h"
+#include "checking/warps/report.h"
+#include "driver/backends.h"
 #include "driver/interface.h"
 #include "driver/kernel_origins.h"
 #include "driver/load.h"
@@ -53,6 +56,7 @@ struct PreparedCall {
   std::vector<Value> args;
   double compile_seconds = 0;  // With loading, but without the inputs.
   std::optional<KernelOrigins> origins;
+  std::optional<std::vector<warps::KernelCounts>> warp_counts;
 };
 
 CompileOptions ProgressOptions(const Invocation& invocation, Console& console) {
@@ -112,6 +116,14 @@ absl::Status LoadAgainFor(List<Value> args, ModelSource source,
   return absl::OkStatus();
 }
 
+bool HasGpuSchedules(const CompileOptions& options) {
+  return BackendFor(options)
+             ->Groups()
+             .value_or(std::nullopt)
+             .value_or(GroupLimits())
+             .items > 1;
+}
+
 absl::StatusOr<PreparedCall> PrepareFromSource(const Invocation& invocation,
                                                MissingInputs missing,
                                                Console& console) {
@@ -143,6 +155,22 @@ absl::StatusOr<PreparedCall> PrepareFromSource(const Invocation& invocation,
   }
 
   CompileOptions options = ProgressOptions(invocation, console);
+  if (invocation.only_counts_warps ||
+      (invocation.profiles && HasGpuSchedules(options))) {
+    console.SetActivity("counting warps");
+    absl::StatusOr<std::vector<warps::KernelCounts>> counts =
+        warps::CountWarps(module, entry, call.args, invocation.options,
+                          invocation.sampled_groups);
+    if (counts.ok()) {
+      call.warp_counts = *std::move(counts);
+    } else if (invocation.only_counts_warps) {
+      return counts.status();
+    } else {
+      console.Note(absl::StrCat(
+          "warning: no warps were counted: ", counts.status().message(), "\n"));
+    }
+    if (invocation.only_counts_warps) return call;
+  }
   if (invocation.profiles) {
     call.origins.emplace(entry);
     options.pipeline.after_pass = [&](std::string_view pass, const Module& now,
@@ -243,8 +271,15 @@ absl::StatusOr<std::string> ReportProfile(const PreparedCall& call,
     WEFT_RETURN_IF_ERROR(WriteFilesAtomically(
         {{*invocation.chrome_trace, {ChromeTrace(profile)}}}));
   }
-  return invocation.json ? ", " + ProfileJson(profile)
-                         : "\n" + ProfileTable(profile);
+  if (invocation.json) {
+    return absl::StrCat(
+        ", ", ProfileJson(profile),
+        call.warp_counts ? R"(, "warps": )" + warps::WarpJson(*call.warp_counts)
+                         : "");
+  }
+  return absl::StrCat(
+      "\n", ProfileTable(profile),
+      call.warp_counts ? "\n" + warps::WarpTable(*call.warp_counts) : "");
 }
 
 absl::StatusOr<std::string> Measure(const PreparedCall& call, int batch,
@@ -288,6 +323,17 @@ absl::StatusOr<std::string> Measure(const PreparedCall& call, int batch,
                    target, threads, threads == 1 ? "" : "s", kernels);
 }
 
+absl::Status ReportWarps(const Invocation& invocation, Console& console) {
+  WEFT_ASSIGN_OR_RETURN(
+      const PreparedCall call,
+      PrepareFromSource(invocation, MissingInputs::kSeed, console));
+  console.Print(invocation.json
+                    ? absl::StrCat(R"({"warps": )",
+                                   warps::WarpJson(*call.warp_counts), "}\n")
+                    : warps::WarpTable(*call.warp_counts));
+  return absl::OkStatus();
+}
+
 }  // namespace
 
 absl::Status RunCommand(const Invocation& invocation, Console& console) {
@@ -307,6 +353,7 @@ absl::Status RunCommand(const Invocation& invocation, Console& console) {
 }
 
 absl::Status BenchCommand(const Invocation& invocation, Console& console) {
+  if (invocation.only_counts_warps) return ReportWarps(invocation, console);
   const double before_loading = MegabytesOf("VmRSS:");
   WEFT_ASSIGN_OR_RETURN(const PreparedCall call,
                         Prepare(invocation, MissingInputs::kSeed, console));

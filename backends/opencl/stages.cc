@@ -102,15 +102,10 @@ int64_t ItemsFor(const Stmt& body) {
 
 int64_t LocalBytes(const Stmt& body, int64_t items) {
   int64_t bytes = 0;
-  Walk(body, [&](const Stmt& stmt) {
-    if (const auto* alloc = stmt.TryAs<Alloc>();
-        alloc != nullptr && !HasRowForEachItem(body, alloc->buffer(), items)) {
-      const int64_t size = FixedBytes(alloc->buffer()).value_or(0);
-      bytes += (size + kLocalAlignment - 1) / kLocalAlignment * kLocalAlignment;
-    }
-    return stmt.Is<For>() && IsItemLoop(stmt.As<For>()) ? WalkStep::kSkip
-                                                        : WalkStep::kContinue;
-  });
+  for (const Var& buffer : LocalBuffers(body, items)) {
+    const int64_t size = FixedBytes(buffer).value_or(0);
+    bytes += (size + kLocalAlignment - 1) / kLocalAlignment * kLocalAlignment;
+  }
   return bytes;
 }
 
@@ -214,7 +209,8 @@ class Planner {
     const bool fits = items > 0 && items <= device_.max_items &&
                       items * PrivateBytes(nest.body()) <= kMaxPrivateBytes &&
                       LocalBytes(nest.body(), items) <= device_.local_bytes;
-    return StagePlan{declarations, nest.loops(), fits ? items : 1, nest.body()};
+    return StagePlan{declarations, nest.loops(), fits ? items : 1, nest.body(),
+                     stmt};
   }
 
   const Function& kernel_;
@@ -252,6 +248,18 @@ bool HasRowForEachItem(const Stmt& group, const Var& buffer, int64_t items) {
     });
     return strays ? WalkStep::kStop : WalkStep::kSkip;
   });
+}
+
+std::vector<Var> LocalBuffers(const Stmt& group, int64_t items) {
+  std::vector<Var> buffers;
+  Walk(group, [&](const Stmt& stmt) {
+    if (const auto* alloc = stmt.TryAs<Alloc>();
+        alloc != nullptr && !HasRowForEachItem(group, alloc->buffer(), items))
+      buffers.push_back(alloc->buffer());
+    return stmt.Is<For>() && IsItemLoop(stmt.As<For>()) ? WalkStep::kSkip
+                                                        : WalkStep::kContinue;
+  });
+  return buffers;
 }
 
 bool IsViewOfWhole(const View& view) {

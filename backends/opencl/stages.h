@@ -22,6 +22,8 @@ struct StagePlan {
   std::vector<Loop> groups;
   int64_t items = 1;
   Stmt body;
+  // The kernel's loop over work-groups, if it has groups.
+  Stmt source = {};
 };
 
 std::vector<StagePlan> PlanStages(const Function& kernel, const Device& device);
@@ -36,6 +38,9 @@ bool IsViewOfWhole(const View& view);
 // Whether each work-item of `group` uses only its own row of `buffer`, which
 // can then live in its registers.
 bool HasRowForEachItem(const Stmt& group, const Var& buffer, int64_t items);
+
+// Those buffers of `group` that its `items` work-items share in local memory.
+std::vector<Var> LocalBuffers(const Stmt& group, int64_t items);
 
 }  // namespace weft::opencl
 

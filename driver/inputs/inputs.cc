@@ -13,6 +13,7 @@
 #include "absl/container/flat_hash_map.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_split.h"
 #include "driver/file_extension.h"
 #include "driver/inputs/input_remedy.h"
 #include "driver/inputs/literal_value.h"
@@ -34,6 +35,26 @@ namespace {
 
 // A tensor that was read from a file, or the text of a literal.
 using Source = std::variant<Tensor, std::string>;
+
+// A type such as `f32[2, 3]`, where it is given in place of a tensor. Otherwise
+// null.
+Type TypeToSeed(const Source& source, const Var& param) {
+  const auto* text = std::get_if<std::string>(&source);
+  if (text == nullptr || !text->ends_with(']') ||
+      !param.type().Is<TensorType>())
+    return {};
+  const size_t bracket = text->find('[');
+  const std::optional<DType> dtype = ParseDType(text->substr(0, bracket));
+  if (!dtype) return {};
+  std::vector<int64_t> shape;
+  for (const std::string& word : std::vector<std::string>(
+           absl::StrSplit(text->substr(bracket), absl::ByAnyChar("[, ]"),
+                          absl::SkipEmpty()))) {
+    if (!absl::SimpleAtoi(word, &shape.emplace_back())) return {};
+  }
+  if (!CheckedByteSize(*dtype, shape).ok()) return {};
+  return TensorType::Static(*dtype, shape);
+}
 
 class ArgumentBuilder {
  public:
@@ -57,7 +78,12 @@ class ArgumentBuilder {
         const std::optional<Source>& source = sources_[i];
         if (!source || std::holds_alternative<Tensor>(*source) != from_files)
           continue;
-        WEFT_ASSIGN_OR_RETURN(args_[i], ValueOf(*source, params_[i]));
+        const Type wanted = missing == MissingInputs::kSeed
+                                ? TypeToSeed(*source, params_[i])
+                                : Type();
+        WEFT_ASSIGN_OR_RETURN(args_[i],
+                              wanted ? Seed(Var(params_[i].name(), wanted))
+                                     : ValueOf(*source, params_[i]));
         WEFT_RETURN_IF_ERROR(Accept(i));
       }
     }

@@ -6,9 +6,11 @@ cc_test(
     srcs = [
         "devices_test.cc",
         "opencl_test.cc",
+        "warps_test.cc",
     ],
     data = [
         "grid.weft",
+        "warps.weft",
         "//tests:files",
     ],
     shard_count = 2,
@@ -16,5 +18,6 @@ cc_test(
         "//tests/cli:command_fixture",
         "//third_party:absl",
         "//third_party:gtest_main",
+        "//third_party:json",
     ],
 )
