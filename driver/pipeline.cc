@@ -19,17 +19,20 @@ std::string PassesTo(Stage stage, bool optimize,
         "fuse-ops";
   if (stage == Stage::kGraph) return passes;
 
-  // The kernels that `lower-ops` adds are independent by construction.
-  absl::StrAppend(&passes,
-                  ", lower-vector-transfers, lower-dma, check-parallel",
-                  optimize && !groups ? ", use-aliases, lower-ops, fuse-rows"
-                                      : ", lower-ops");
+  const std::string gpu_limits =
+      groups && groups->items > 1
+          ? absl::StrCat("(items=", groups->items,
+                         ", local=", groups->local_bytes, ")")
+          : "";
+  passes += ", lower-vector-transfers, lower-dma, check-parallel";
+  // The kernels that are added from here on are independent by construction.
+  if (optimize && !gpu_limits.empty())
+    passes += ", parallelize-ops" + gpu_limits;
+  passes += optimize && !groups ? ", use-aliases, lower-ops, fuse-rows"
+                                : ", lower-ops";
   if (optimize) {
     const std::string schedule =
-        groups && groups->items > 1
-            ? absl::StrCat("schedule-grid(items=", groups->items,
-                           ", local=", groups->local_bytes, ")")
-            : "schedule";
+        gpu_limits.empty() ? "schedule" : "schedule-grid" + gpu_limits;
     absl::StrAppend(&passes, ", apply-schedule, raise-loops, check-bounds, ",
                     groups ? "" : "fuse-layers, ", schedule,
                     ", split-constant-stages, fold-constants, dce");

@@ -81,6 +81,7 @@ cc_library(
         "//transforms/lower:size_tasks",
         "//transforms/lower:split_constant_stages",
         "//transforms/lower:use_aliases",
+        "//transforms/lower/parallel:parallelize_ops",
         "//transforms/schedule",
         "//transforms/schedule:grid",
         "//transforms/schedule:raise_loops",

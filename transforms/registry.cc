@@ -39,6 +39,7 @@
 #include "transforms/lower/lower_kernel_ops.h"
 #include "transforms/lower/lower_ops.h"
 #include "transforms/lower/mark_signs.h"
+#include "transforms/lower/parallel/parallelize_ops.h"
 #include "transforms/lower/plan_memory.h"
 #include "transforms/lower/size_tasks.h"
 #include "transforms/lower/split_constant_stages.h"
@@ -171,6 +172,10 @@ const std::vector<Pass>& BuiltInPasses() {
        "Count nodes, ops, FLOPs and bytes",
        ReportStatistics,
        {"json"}},
+      {"parallelize-ops",
+       "Share scans, sorts, scatters and selections among a GPU's work-items",
+       ParallelizeOps,
+       {"items", "local"}},
       {"plan-memory", "Place the tensors between kernels in one arena",
        OnFunctions(Level::kGraph, PlanMemory)},
       {"promote-single-iteration",

@@ -36,6 +36,7 @@ cc_library(
     srcs = ["kernel_text.cc"],
     hdrs = ["kernel_text.h"],
     deps = [
+        "//ir:arithmetic",
         "//ir:op",
         "//ops:elements",
         "//ops:type_rules",

@@ -13,22 +13,10 @@
 namespace weft {
 namespace {
 
-// Whether the boxes i and j of the list r overlap by more than the threshold.
-constexpr std::string_view kOverlaps = R"({
-  let height = min(boxes[r, i, 2], boxes[r, j, 2]) - max(boxes[r, i, 0], boxes[r, j, 0])
-  let width = min(boxes[r, i, 3], boxes[r, j, 3]) - max(boxes[r, i, 1], boxes[r, j, 1])
-  height > 0 && width > 0 && {
-    let mine = (boxes[r, i, 2] - boxes[r, i, 0]) * (boxes[r, i, 3] - boxes[r, i, 1])
-    let other = (boxes[r, j, 2] - boxes[r, j, 0]) * (boxes[r, j, 3] - boxes[r, j, 1])
-    let shared = height * width
-    shared / (mine + other - shared) > threshold[]
-  }
-})";
-
 constexpr std::string_view kSuppressOverlaps = R"(
 kernel @suppress_overlaps(boxes: T[a, n, 4], threshold: T[], limits: i64[a], most: i64[],
                           out: mut bool[a, n]) {
-  for r in 0..a {
+  for r in 0..a parallel {
     alloc kept: index[n]
     alloc count: index[]
     count[] = 0
@@ -115,7 +103,7 @@ std::string SelectBoxesKernel(const OpCall& call) {
       {{"FLOOR", has_floor ? "least: T[]," : ""},
        {"CANDIDATE", has_floor ? "score > least[]" : "score == score"},
        {"PRECEDES", kPrecedes},
-       {"OVERLAPS", kOverlaps}});
+       {"OVERLAPS", kOverlapsText}});
 }
 
 absl::StatusOr<Type> InferSuppressOverlaps(const OpCall& call) {
@@ -152,7 +140,7 @@ const bool kRegistered = RegisterOps({
      .kernel =
          [](const OpCall& call) {
            return KernelText(kSuppressOverlaps, call,
-                             {{"OVERLAPS", kOverlaps}});
+                             {{"OVERLAPS", kOverlapsText}});
          }},
     {.name = "select_boxes",
      .summary = "For each class of [images, classes, n] scores, the best boxes "

@@ -1,6 +1,7 @@
 #include "ops/primitive/kernel_text.h"
 
 #include "absl/strings/str_replace.h"
+#include "ir/arithmetic.h"
 #include "ops/elements.h"
 #include "runtime/status_macros.h"
 
@@ -16,6 +17,22 @@ std::string KernelText(
   return absl::StrReplaceAll(filled,
                              {{"WIDE", DTypeName(WorkingDType(call.dtype(0)))},
                               {"T", DTypeName(call.dtype(0))}});
+}
+
+std::string CombinerText(const OpCall& call) {
+  const std::string with = call.Text("with");
+  return with == "add"   ? "old + new"
+         : with == "mul" ? "old * new"
+         : with == "new" ? with
+                         : with + "(old, new)";
+}
+
+bool AddsFloats(const OpCall& call) {
+  return call.Text("with") == "add" && IsFloat(call.dtype(0));
+}
+
+std::string_view WidthText(const OpCall& call) {
+  return AsInt(call.dims(0).back()) == 1 ? "1" : "b";
 }
 
 absl::Status CheckFirst(const OpCall& call, Domain domain, List<Expr> dims) {

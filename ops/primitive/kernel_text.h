@@ -21,6 +21,34 @@ std::string KernelText(
     std::initializer_list<std::pair<std::string_view, std::string_view>> holes =
         {});
 
+// Exactly how much `new` exceeds `old + addend`, by Knuth's two-sum, or 0 if
+// that is not finite.
+inline constexpr std::string_view kExcessText = R"({
+  let kept = new - old
+  let error = ((new - kept) - old) + (kept - addend)
+  select(abs(error) < inf, error, 0)
+})";
+
+// Whether the boxes i and j of the list r overlap by more than the threshold.
+inline constexpr std::string_view kOverlapsText = R"({
+  let height = min(boxes[r, i, 2], boxes[r, j, 2]) - max(boxes[r, i, 0], boxes[r, j, 0])
+  let width = min(boxes[r, i, 3], boxes[r, j, 3]) - max(boxes[r, i, 1], boxes[r, j, 1])
+  height > 0 && width > 0 && {
+    let mine = (boxes[r, i, 2] - boxes[r, i, 0]) * (boxes[r, i, 3] - boxes[r, i, 1])
+    let other = (boxes[r, j, 2] - boxes[r, j, 0]) * (boxes[r, j, 3] - boxes[r, j, 1])
+    let shared = height * width
+    shared / (mine + other - shared) > threshold[]
+  }
+})";
+
+// The fold of `old` and `new` that the attribute `with` names.
+std::string CombinerText(const OpCall& call);
+bool AddsFloats(const OpCall& call);
+
+// The last extent of the first operand: 1, or else the symbol b. A loop that is
+// known to run once is not vectorised.
+std::string_view WidthText(const OpCall& call);
+
 // Checks the first operand. A null dimension may be any.
 absl::Status CheckFirst(const OpCall& call, Domain domain, List<Expr> dims);
 

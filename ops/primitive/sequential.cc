@@ -73,14 +73,6 @@ kernel @scatter(updates: T[k, WIDTH], rows: i64[k], out: mut T[n, WIDTH]) {
   }
 })";
 
-// Exactly how much `new` exceeds `old + addend`, by Knuth's two-sum, or 0 if
-// that is not finite.
-constexpr std::string_view kExcess = R"({
-  let kept = new - old
-  let error = ((new - kept) - old) + (kept - addend)
-  select(abs(error) < inf, error, 0)
-})";
-
 constexpr std::string_view kScatter = R"(
 kernel @scatter(updates: T[k, WIDTH], rows: i64[k], out: mut T[n, WIDTH]) {
   for u in 0..k {
@@ -121,7 +113,7 @@ kernel @scatter(updates: T[k, 1], rows: i64[k], out: mut T[n, 1]) {
 // Gaussian elimination, with the largest pivot of each column.
 constexpr std::string_view kDeterminant = R"(
 kernel @determinant(x: T[a, n, n], out: mut T[a]) {
-  for r in 0..a {
+  for r in 0..a parallel {
     alloc m: f64[n, n]
     alloc product: f64[]
     for i in 0..n { for j in 0..n { m[i, j] = f64(x[r, i, j]) } }
@@ -149,19 +141,12 @@ kernel @determinant(x: T[a, n, n], out: mut T[a]) {
 auto Combining(std::string_view for_rows, std::string_view for_elements,
                std::string_view for_sums) {
   return [=](const OpCall& call) {
-    const std::string with = call.Text("with");
-    const std::string combine = with == "add"   ? "old + new"
-                                : with == "mul" ? "old * new"
-                                : with == "new" ? with
-                                                : with + "(old, new)";
-    // A loop that is known to run once is not vectorised.
-    const bool is_narrow = AsInt(call.dims(0).back()) == 1;
-    const std::string_view text = is_narrow ? for_elements : for_rows;
-    return KernelText(with == "add" && IsFloat(call.dtype(0)) ? for_sums : text,
-                      call,
-                      {{"EXCESS", kExcess},
-                       {"COMBINE", combine},
-                       {"WIDTH", is_narrow ? "1" : "b"}});
+    const std::string_view width = WidthText(call);
+    const std::string_view text = width == "1" ? for_elements : for_rows;
+    return KernelText(AddsFloats(call) ? for_sums : text, call,
+                      {{"EXCESS", kExcessText},
+                       {"COMBINE", CombinerText(call)},
+                       {"WIDTH", width}});
   };
 }
 

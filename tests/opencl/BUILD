@@ -6,10 +6,14 @@ cc_test(
     srcs = [
         "devices_test.cc",
         "opencl_test.cc",
+        "sequential_test.cc",
         "warps_test.cc",
     ],
     data = [
+        "boxes.weft",
         "grid.weft",
+        "sequential.weft",
+        "sequential_warps.weft",
         "warps.weft",
         "//tests:files",
     ],
