@@ -7,6 +7,7 @@ cc_library(
     srcs = ["source.cc"],
     hdrs = ["source.h"],
     deps = [
+        "//backends/opencl/routines",
         "//ir:span",
         "//runtime:dtype",
         "//runtime/opencl:devices",
@@ -20,6 +21,7 @@ cc_library(
     hdrs = ["operators.h"],
     deps = [
         ":source",
+        "//backends/opencl/routines",
         "//runtime:scalar",
         "//runtime/numbers:operators",
         "//third_party:absl",

@@ -1,12 +1,14 @@
 #include "backends/opencl/operators.h"
 
 #include <array>
+#include <bit>
 #include <cmath>
 #include <limits>
 #include <string>
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
+#include "backends/opencl/routines/routines.h"
 
 namespace weft::opencl {
 namespace {
@@ -18,40 +20,57 @@ Text Through(Source& source, std::string_view name, DType dtype,
   return Applied(source.Helper(name, dtype, definition), args);
 }
 
-// The bits of the nearest 16-bit float to a `float` or a `double`. Rounding to
-// odd first keeps the second rounding from mattering.
-Text Encoded(Source& source, DType dtype, DType from, Text x) {
-  if (from == DType::kF64) {
-    x = Through(source, "to_odd", from, R"(float $F($T x) {
-  const float near = (float)x;
-  if (near == x || isnan(x)) return near;
-  return as_float((as_int(near) - (fabs(($T)near) > fabs(x))) | 1);
-})",
-                {x});
-  }
-  if (dtype == DType::kBF16) {
-    return Through(source, "to_bf16", DType::kF32, R"(ushort $F(float x) {
-  const uint bits = as_uint(x);
-  return isnan(x) ? 0x7fc0 : (bits + 0x7fff + (bits >> 16 & 1)) >> 16;
-})",
-                   {x});
-  }
-  return Through(source, "to_f16", DType::kF32, R"(ushort $F(float x) {
-  ushort bits;
-  vstore_half_rte(x, 0, (half*)&bits);
-  return bits;
-})",
-                 {x});
+DType HeldAs(DType dtype) { return IsFloat16(dtype) ? DType::kF32 : dtype; }
+
+bool IsEmulated(const Source& source, DType dtype) {
+  return dtype == DType::kF64 && !source.device().has_f64;
 }
 
-// A `float` or a `double` as the nearest value of `dtype`.
+// The routine that stands in for an operation on floats, or else nothing.
+std::string StandIn(const Source& source, DType dtype,
+                    std::string_view operation) {
+  if (IsEmulated(source, dtype)) return absl::StrCat("f64_", operation);
+  const Device& device = source.device();
+  const bool rounds_badly =
+      !device.rounds_correctly && (operation == "div" || operation == "sqrt");
+  const std::string name = absl::StrCat("f32_", operation);
+  return HeldAs(dtype) == DType::kF32 &&
+                 (rounds_badly || !device.has_subnormals) &&
+                 FindRoutine(name) != nullptr
+             ? name
+             : "";
+}
+
+// By the routine that stands in for `operation`, or else as `own` has it.
+Text Computed(Source& source, DType dtype, std::string_view operation,
+              const std::vector<Text>& args, const Text& own) {
+  const std::string routine = StandIn(source, dtype, operation);
+  if (!routine.empty()) return source.Call(routine, args);
+  if (dtype != DType::kF64 && (operation == "div" || operation == "sqrt"))
+    source.RelyOnExactDivision();
+  return own;
+}
+
+// The bits of the nearest 16-bit float to an `f32` or an `f64`.
+Text Encoded(Source& source, DType dtype, DType from, const Text& x) {
+  const std::string routine = dtype == DType::kF16 ? "to_f16" : "to_bf16";
+  if (from != DType::kF64) return source.Call(routine, {x});
+  return source.Call("f64_" + routine,
+                     {IsEmulated(source, from) ? x : Applied("as_ulong", {x})});
+}
+
+// An `f32` or an `f64` as the nearest value of `dtype`.
 Text RoundedTo(Source& source, DType dtype, DType from, const Text& x) {
   if (IsFloat16(dtype))
     return FromStored(source, dtype, Encoded(source, dtype, from, x));
-  return dtype == from ? x : Converted(source.TypeOf(dtype), x);
+  if (dtype == from) return x;
+  const std::string type = source.TypeOf(dtype);
+  if (source.device().has_f64 && source.device().has_subnormals)
+    return Converted(type, x);
+  return dtype == DType::kF64
+             ? Applied("as_" + type, {source.Call("f64_from_f32", {x})})
+             : source.Call("f64_to_f32", {Applied("as_ulong", {x})});
 }
-
-DType HeldAs(DType dtype) { return IsFloat16(dtype) ? DType::kF32 : dtype; }
 
 // The interpreter works in double precision and rounds, so strict floats do
 // too.
@@ -59,16 +78,8 @@ Text Library(Source& source, std::string_view name, DType dtype,
              std::vector<Text> args) {
   const DType working = source.strict_fp() ? DType::kF64 : HeldAs(dtype);
   for (Text& arg : args) arg = RoundedTo(source, working, HeldAs(dtype), arg);
-  return RoundedTo(source, dtype, working, Applied(name, args));
-}
-
-void RequireExactDivision(const Source& source, DType dtype) {
-  if (source.strict_fp() && dtype != DType::kF64 &&
-      !source.device().rounds_correctly) {
-    source.Refuse(absl::StrCat(
-        source.device().name,
-        " cannot round a division or a square root as strict floats need"));
-  }
+  return RoundedTo(source, dtype, working,
+                   Computed(source, working, name, args, Applied(name, args)));
 }
 
 Text Operator(BinaryOp op, const Text& x, const Text& y) {
@@ -79,26 +90,27 @@ Text Operator(BinaryOp op, const Text& x, const Text& y) {
 
 Text FloatBinary(Source& source, BinaryOp op, DType dtype, const Text& x,
                  const Text& y, int width) {
+  const std::string_view name = OperatorName(op);
   switch (op) {
     case BinaryOp::kMin:
-      return Applied(
-          source.Helper("min", dtype,
-                        "$T $F($T x, $T y) { return x != x || x < y ? x : y; }",
-                        width),
-          {x, y});
-    case BinaryOp::kMax:
-      return Applied(
-          source.Helper("max", dtype,
-                        "$T $F($T x, $T y) { return x != x || x > y ? x : y; }",
-                        width),
-          {x, y});
+    case BinaryOp::kMax: {
+      std::string function = StandIn(source, dtype, name);
+      if (!function.empty()) return source.Call(function, {x, y});
+      function = source.Helper(
+          name, dtype,
+          absl::StrCat("$T $F($T x, $T y) { return x != x || x ",
+                       op == BinaryOp::kMin ? "<" : ">", " y ? x : y; }"),
+          width);
+      return Applied(function, {x, y});
+    }
     case BinaryOp::kMod:
-      return Applied("fmod", {x, y});
+      return Computed(source, dtype, name, {x, y}, Applied("fmod", {x, y}));
     case BinaryOp::kPow:
-      return Library(source, "pow", dtype, {x, y});
+      return Library(source, name, dtype, {x, y});
     default:
-      if (op == BinaryOp::kDiv) RequireExactDivision(source, dtype);
-      return RoundedTo(source, dtype, HeldAs(dtype), Operator(op, x, y));
+      return RoundedTo(
+          source, dtype, HeldAs(dtype),
+          Computed(source, dtype, name, {x, y}, Operator(op, x, y)));
   }
 }
 
@@ -160,6 +172,10 @@ Text Bitwise(Source& source, BinaryOp op, DType dtype, const Text& x,
 Text Saturated(Source& source, DType from, DType to, const Text& x) {
   const int value_bits = BitWidth(to) - (IsSigned(to) ? 1 : 0);
   const std::string type = source.TypeOf(to);
+  if (IsEmulated(source, from))
+    return Applied(
+        absl::StrCat("convert_", type, "_sat"),
+        {source.Call(IsSigned(to) ? "f64_to_i64" : "f64_to_u64", {x})});
   const auto limit = [&](int64_t bits) {
     return Literal(source, to, {.i = WrapToInteger(to, bits)}).code;
   };
@@ -174,6 +190,12 @@ Text Saturated(Source& source, DType from, DType to, const Text& x) {
       {x});
 }
 
+// The bits of the nearest `f64` to an integer.
+Text BitsAsF64(Source& source, DType from, const Text& x) {
+  return source.Call(from == DType::kU64 ? "f64_from_u64" : "f64_from_i64",
+                     {x});
+}
+
 }  // namespace
 
 Text Literal(Source& source, DType dtype, Scalar value) {
@@ -182,6 +204,8 @@ Text Literal(Source& source, DType dtype, Scalar value) {
   const auto with_sign = [](std::string code) -> Text {
     return {code, code.starts_with('-') ? Text::kPrefix : Text::kAtom};
   };
+  if (IsEmulated(source, dtype))
+    return {absl::StrFormat("0x%016xUL", std::bit_cast<uint64_t>(value.f))};
   if (IsFloat(dtype)) {
     if (!std::isfinite(value.f))
       return RoundedTo(source, HeldAs(dtype), DType::kF32,
@@ -204,12 +228,14 @@ Text Literal(Source& source, DType dtype, Scalar value) {
                                : Converted(type, text);
 }
 
-bool TakesVectors(const Source& source, UnaryOp op) {
-  return op <= UnaryOp::kSqrt || !source.strict_fp();
+bool TakesVectors(const Source& source, UnaryOp op, DType dtype) {
+  return (op <= UnaryOp::kSqrt || !source.strict_fp()) &&
+         StandIn(source, dtype, OperatorName(op)).empty();
 }
 
-bool TakesVectors(const Source& source, BinaryOp op) {
-  return op != BinaryOp::kPow || !source.strict_fp();
+bool TakesVectors(const Source& source, BinaryOp op, DType dtype) {
+  return (op != BinaryOp::kPow || !source.strict_fp()) &&
+         StandIn(source, dtype, OperatorName(op)).empty();
 }
 
 Text UnaryText(Source& source, UnaryOp op, DType dtype, const Text& x) {
@@ -223,21 +249,25 @@ Text UnaryText(Source& source, UnaryOp op, DType dtype, const Text& x) {
                ? BinaryText(source, BinaryOp::kMax, dtype, x, negated)
                : x;
   }
+  const std::string_view name = OperatorName(op);
+  const auto computed = [&](const Text& own) {
+    return Computed(source, dtype, name, {x}, own);
+  };
   switch (op) {
     case UnaryOp::kNeg:
-      return {"-" + x.In(Text::kCall), Text::kPrefix};
+      return computed({"-" + x.In(Text::kCall), Text::kPrefix});
     case UnaryOp::kAbs:
-      return Applied("fabs", {x});
+      return computed(Applied("fabs", {x}));
     case UnaryOp::kRound:
-      return Applied("rint", {x});
+      return computed(Applied("rint", {x}));
     case UnaryOp::kFloor:
     case UnaryOp::kCeil:
-      return Applied(OperatorName(op), {x});
+      return computed(Applied(name, {x}));
     case UnaryOp::kSqrt:
-      RequireExactDivision(source, dtype);
-      return RoundedTo(source, dtype, HeldAs(dtype), Applied("sqrt", {x}));
+      return RoundedTo(source, dtype, HeldAs(dtype),
+                       computed(Applied(name, {x})));
     default:
-      return Library(source, OperatorName(op), dtype, {x});
+      return Library(source, name, dtype, {x});
   }
 }
 
@@ -280,31 +310,41 @@ Text CompareText(CompareOp op, const Text& x, const Text& y) {
                Text::kComparison);
 }
 
+Text CompareText(Source& source, CompareOp op, DType dtype, const Text& x,
+                 const Text& y) {
+  constexpr std::array kRelations = {"equal",   "equal", "less",
+                                     "at_most", "less",  "at_most"};
+  const std::string routine =
+      StandIn(source, dtype, kRelations[static_cast<size_t>(op)]);
+  if (routine.empty()) return CompareText(op, x, y);
+  const Text holds = op >= CompareOp::kGt ? source.Call(routine, {y, x})
+                                          : source.Call(routine, {x, y});
+  return op == CompareOp::kNe
+             ? UnaryText(source, UnaryOp::kNot, DType::kBool, holds)
+             : holds;
+}
+
 Text CastText(Source& source, DType from, DType to, const Text& x) {
   if (from == to) return x;
-  if (to == DType::kBool) return CompareText(CompareOp::kNe, x, {"0"});
+  if (to == DType::kBool)
+    return CompareText(source, CompareOp::kNe, from, x, {"0"});
   if (IsFloat(from))
     return IsFloat(to) ? RoundedTo(source, to, HeldAs(from), x)
                        : Saturated(source, from, to, x);
+  if (IsEmulated(source, to)) return BitsAsF64(source, from, x);
   if (!IsFloat16(to)) return Converted(source.TypeOf(to), x);
   // A `float` holds every integer that is finite as an `f16`.
-  const DType exact =
-      to == DType::kF16 || BitWidth(from) <= 16 ? DType::kF32 : DType::kF64;
-  return RoundedTo(source, to, exact, Converted(source.TypeOf(exact), x));
+  if (to == DType::kF16 || BitWidth(from) <= 16)
+    return RoundedTo(source, to, DType::kF32, Converted("float", x));
+  return FromStored(source, to,
+                    source.Call("f64_to_bf16", {BitsAsF64(source, from, x)}));
 }
 
 Text FromStored(Source& source, DType dtype, const Text& element) {
   if (dtype == DType::kBool) return CompareText(CompareOp::kNe, element, {"0"});
-  if (dtype == DType::kBF16)
-    return Through(
-        source, "from_bf16", dtype,
-        "float $F(ushort bits) { return as_float((uint)bits << 16); }",
-        {element});
-  if (dtype != DType::kF16) return element;
-  return Through(
-      source, "from_f16", dtype,
-      "float $F(ushort bits) { return vload_half(0, (const half*)&bits); }",
-      {element});
+  if (!IsFloat16(dtype)) return element;
+  return source.Call(dtype == DType::kF16 ? "from_f16" : "from_bf16",
+                     {element});
 }
 
 Text ToStored(Source& source, DType dtype, const Text& value) {

@@ -6,6 +6,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_replace.h"
+#include "backends/opencl/routines/routines.h"
 
 namespace weft::opencl {
 
@@ -55,7 +56,7 @@ void Source::Refuse(std::string_view reason) const {
 std::string Source::TypeOf(DType dtype, int width) {
   const std::string lanes = width > 1 ? absl::StrCat(width) : "";
   if (dtype == DType::kF64) {
-    if (!device_.has_f64) Refuse(absl::StrCat(device_.name, " has no f64"));
+    if (!device_.has_f64) return "ulong" + lanes;
     uses_f64_ = true;
     return "double" + lanes;
   }
@@ -87,6 +88,18 @@ std::string Source::Helper(std::string_view name, DType dtype,
         "\n");
   }
   return full;
+}
+
+void Source::AddRoutine(const std::string& name) {
+  if (!helper_names_.insert(name).second) return;
+  const Routine& routine = *FindRoutine(name);
+  for (const std::string& needed : routine.needs) AddRoutine(needed);
+  absl::StrAppend(&helpers_, "\n", routine.definition);
+}
+
+Text Source::Call(std::string_view routine, const std::vector<Text>& args) {
+  AddRoutine(std::string(routine));
+  return Applied(routine, args);
 }
 
 size_t Source::AddMessage(std::vector<std::string> pieces) {

@@ -63,11 +63,19 @@ class Source {
 
   const Device& device() const { return device_; }
   bool strict_fp() const { return strict_fp_; }
+  bool uses_f64() const { return uses_f64_; }
+  bool uses_exact_division() const { return uses_exact_division_; }
+  // Whether the device rounds `f32` division and square roots correctly. If it
+  // does, the code then loads only on such a device.
+  bool RelyOnExactDivision() {
+    return uses_exact_division_ = device_.rounds_correctly;
+  }
   Span span() const { return span_; }
   void set_span(Span span) { span_ = span; }
   [[noreturn]] void Refuse(std::string_view reason) const;
 
-  // The type of a value, and that of an element in memory.
+  // The type of a value, and that of an element in memory. On a device without
+  // `f64`, a `ulong` holds its bits, so only operators.h may compute with it.
   std::string TypeOf(DType dtype, int width = 1);
   std::string StoredTypeOf(DType dtype);
 
@@ -76,6 +84,8 @@ class Source {
   // in which it wraps.
   std::string Helper(std::string_view name, DType dtype,
                      std::string_view definition, int width = 1);
+  // Calls a routine of the library, which it adds to the source.
+  Text Call(std::string_view routine, const std::vector<Text>& args);
   void AddFunction(std::string_view text) { functions_ += text; }
   // The number of an error at the current place.
   size_t AddMessage(std::vector<std::string> pieces);
@@ -86,9 +96,12 @@ class Source {
   }
 
  private:
+  void AddRoutine(const std::string& name);
+
   const Device& device_;
   bool strict_fp_;
   bool uses_f64_ = false;
+  bool uses_exact_division_ = false;
   Span span_;
   std::set<std::string> helper_names_;
   std::string helpers_;

@@ -79,6 +79,9 @@ std::string FunctionWriter::PlaceOnHeap(const Alloc& alloc,
       PointerType({"", "__global", buffer}, buffer.dtype());
   const std::string name = Declare(
       type, buffer.name(), absl::StrCat("(", type, ")(heap + heap_used)"));
+  // These bytes may have held another type, and compilers reorder accesses of
+  // different types.
+  if (!shares_heap_) Line("mem_fence(CLK_GLOBAL_MEM_FENCE);");
   Line(absl::StrCat("heap_used += (", bytes.code, " + ", kHeapAlignment - 1,
                     ") & -", kHeapAlignment, ";"));
   return name;

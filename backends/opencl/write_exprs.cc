@@ -149,7 +149,7 @@ Parts FunctionWriter::FromLanes(const Type& type, const Parts& lanes) {
 }
 
 Parts FunctionWriter::Compute(const Unary& unary) {
-  const bool is_whole = TakesVectors(source_, unary.op());
+  const bool is_whole = TakesVectors(source_, unary.op(), unary.dtype());
   Parts parts =
       is_whole ? Value(unary.value()) : LanesOf(unary.value(), unary.lanes());
   for (Text& part : parts)
@@ -158,8 +158,8 @@ Parts FunctionWriter::Compute(const Unary& unary) {
 }
 
 Parts FunctionWriter::Compute(const Binary& binary) {
-  const bool is_whole =
-      IsFloat(binary.dtype()) && TakesVectors(source_, binary.op());
+  const bool is_whole = IsFloat(binary.dtype()) &&
+                        TakesVectors(source_, binary.op(), binary.dtype());
   const auto operand = [&](const Expr& expr) {
     if (!is_whole) return LanesOf(expr, binary.lanes());
     // In a variable, a product cannot fuse with what uses it.
@@ -323,7 +323,8 @@ Parts FunctionWriter::Compute(const Expr& expr) {
       [&](const Compare& compare) {
         parts = pairwise(compare.lhs(), compare.rhs(),
                          [&](const Text& a, const Text& b) {
-                           return CompareText(compare.op(), a, b);
+                           return CompareText(source_, compare.op(),
+                                              compare.lhs().dtype(), a, b);
                          });
       },
       [&](const Logical& logical) {

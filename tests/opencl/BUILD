@@ -4,6 +4,7 @@ cc_test(
     name = "opencl_test",
     size = "medium",
     srcs = [
+        "arithmetic_test.cc",
         "devices_test.cc",
         "opencl_test.cc",
         "sequential_test.cc",
@@ -11,6 +12,7 @@ cc_test(
     ],
     data = [
         "boxes.weft",
+        "exact.weft",
         "grid.weft",
         "sequential.weft",
         "sequential_warps.weft",
@@ -20,6 +22,7 @@ cc_test(
     shard_count = 2,
     deps = [
         "//tests/cli:command_fixture",
+        "//tests/opencl/shim:on_shim",
         "//third_party:absl",
         "//third_party:gtest_main",
         "//third_party:json",

@@ -16,6 +16,7 @@
 //   no_i64             the embedded profile, without 64-bit integers
 //   flushes            subnormal `f32` operands and results become zero
 //   inexact            `f32` division and square roots are up to 2.5 units off
+//   unreported         the last two happen, though the device denies it
 //   unavailable        no context can be made
 //   no_compiler        no source can be built
 //   device=N           only that device of its platform is changed; for two,
@@ -52,7 +53,7 @@ using Settings = std::map<std::string, std::string, std::less<>>;
 Settings ReadSettings() {
   constexpr std::string_view kNames =
       " gpu items kernel_items local_bytes parameter_bytes buffer_bytes no_f64"
-      " no_i64 flushes inexact unavailable no_compiler device log ";
+      " no_i64 flushes inexact unreported unavailable no_compiler device log ";
   const char* const text = std::getenv("WEFT_SHIM");
   std::istringstream words(text == nullptr ? "" : text);
   Settings settings;
@@ -168,6 +169,7 @@ std::string DriverVersion(cl_device_id device) {
 cl_device_fp_config FloatConfig(cl_device_id device) {
   auto config = Ask<cl_device_fp_config>(next->clGetDeviceInfo, device,
                                          CL_DEVICE_SINGLE_FP_CONFIG);
+  if (Has(device, "unreported")) return config;
   if (Has(device, "flushes")) config &= ~CL_FP_DENORM;
   if (Has(device, "inexact")) config &= ~CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT;
   return config;
@@ -291,7 +293,7 @@ cl_int BuildProgram(cl_program program, cl_uint count,
   if (Has(device, "no_compiler") && source_bytes > 1)
     return CL_COMPILER_NOT_AVAILABLE;
   std::string options = given == nullptr ? "" : given;
-  if (Has(device, "inexact") &&
+  if ((FloatConfig(device) & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT) == 0 &&
       options.find("correctly-rounded") != std::string::npos)
     return CL_INVALID_BUILD_OPTIONS;
   if (Has(device, "flushes")) options += " -cl-denorms-are-zero";
