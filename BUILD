@@ -73,6 +73,7 @@ cc_library(
         "//frontends/onnx:bind",
         "//frontends/onnx/export",
         "//runtime:c_function",
+        "//runtime:device_tensor",
         "//runtime:externs",
         "//runtime:npy",
         "//runtime:status_macros",

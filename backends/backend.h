@@ -41,10 +41,9 @@ class Backend {
 
   virtual absl::StatusOr<LinkedKernels> Load(const Image& image) const = 0;
 
-  // A back end with tighter limits, for which the module is to be compiled
-  // again after `Load` gave `failure`. Null if that would not help.
-  virtual std::unique_ptr<Backend> RetryAfter(
-      const absl::Status& failure) const = 0;
+  // Tries `image`, if its device is at hand. Gives true if that lowered this
+  // back end's limits, so that the module is to be compiled again.
+  virtual absl::StatusOr<bool> Tighten(const Image& image) = 0;
 };
 
 inline std::vector<std::string> KernelNamesOf(const Program& program) {

@@ -262,6 +262,7 @@ cc_library(
         "//ir:walk",
         "//ops:usage",
         "//runtime:cancellation",
+        "//runtime:device_storage",
         "//runtime:model",
         "//runtime:seeds",
         "//runtime:state",

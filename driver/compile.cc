@@ -157,22 +157,20 @@ absl::StatusOr<Model> LoadWith(const Backend& backend, Image image) {
                    std::move(kernels));
 }
 
-absl::StatusOr<Model> CompileAndLoadWith(const Backend& backend, Module module,
-                                         std::string_view entry,
-                                         const CompileOptions& options) {
+absl::StatusOr<Image> CompileToFit(Backend& backend, Module module,
+                                   std::string_view entry,
+                                   const CompileOptions& options) {
   // A copy of the module keeps the unpacked weights alive, so it is made only
   // where the work-groups may turn out too large.
   WEFT_ASSIGN_OR_RETURN(const std::optional<GroupLimits> groups,
                         backend.Groups());
-  Module original = groups ? module : Module();
-  WEFT_ASSIGN_OR_RETURN(
-      Image image, CompileWith(backend, std::move(module), entry, options));
-  GatherWeights(image);
-  absl::StatusOr<Model> loaded = LoadWith(backend, std::move(image));
-  const std::unique_ptr<Backend> next =
-      loaded.ok() ? nullptr : backend.RetryAfter(loaded.status());
-  if (next == nullptr) return loaded;
-  return CompileAndLoadWith(*next, std::move(original), entry, options);
+  if (!groups) return CompileWith(backend, std::move(module), entry, options);
+  while (true) {
+    WEFT_ASSIGN_OR_RETURN(Image image,
+                          CompileWith(backend, module, entry, options));
+    WEFT_ASSIGN_OR_RETURN(const bool is_tighter, backend.Tighten(image));
+    if (!is_tighter) return image;
+  }
 }
 
 absl::StatusOr<std::unique_ptr<Executable>> Pooled(absl::StatusOr<Model> model,
@@ -244,7 +242,7 @@ absl::Status PrepareToInterpret(Module& module, std::string_view entry,
 
 absl::StatusOr<Image> CompileToImage(Module module, std::string_view entry,
                                      const CompileOptions& options) {
-  return CompileWith(*BackendFor(options), std::move(module), entry, options);
+  return CompileToFit(*BackendFor(options), std::move(module), entry, options);
 }
 
 absl::StatusOr<Model> LoadImage(Image image, const CompileOptions& options) {
@@ -254,8 +252,11 @@ absl::StatusOr<Model> LoadImage(Image image, const CompileOptions& options) {
 
 absl::StatusOr<Model> CompileAndLoad(Module module, std::string_view entry,
                                      const CompileOptions& options) {
-  return CompileAndLoadWith(*BackendFor(options), std::move(module), entry,
-                            options);
+  const std::unique_ptr<Backend> backend = BackendFor(options);
+  WEFT_ASSIGN_OR_RETURN(
+      Image image, CompileToFit(*backend, std::move(module), entry, options));
+  GatherWeights(image);
+  return LoadWith(*backend, std::move(image));
 }
 
 absl::StatusOr<KernelLibrary> CompileKernelLibrary(

@@ -24,6 +24,7 @@
 #include "ir/walk.h"
 #include "ops/own/usage.h"
 #include "runtime/cancellation.h"
+#include "runtime/device_storage.h"
 #include "runtime/library/open_library.h"
 #include "runtime/seeds.h"
 #include "runtime/state.h"
@@ -43,8 +44,9 @@ class InterpretedContext final : public Context {
     options_.cancellation = &cancellation_;
   }
 
-  absl::Status RunInto(absl::Span<const Value> args,
-                       absl::Span<Tensor> /*places*/, Value& result) override {
+  absl::Status RunInto(absl::Span<const Value> args, absl::Span<Tensor> places,
+                       Value& result) override {
+    WEFT_RETURN_IF_ERROR(BringToHost(args, places));
     const Cancellation::Call call(cancellation_);
     WEFT_ASSIGN_OR_RETURN(result, Interpret(module_, entry_, args, options_));
     return absl::OkStatus();

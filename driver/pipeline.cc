@@ -28,8 +28,8 @@ std::string PassesTo(Stage stage, bool optimize,
   // The kernels that are added from here on are independent by construction.
   if (optimize && !gpu_limits.empty())
     passes += ", parallelize-ops" + gpu_limits;
-  passes += optimize && !groups ? ", use-aliases, lower-ops, fuse-rows"
-                                : ", lower-ops";
+  passes += optimize ? ", use-aliases, lower-ops" : ", lower-ops";
+  if (optimize && !groups) passes += ", fuse-rows";
   if (optimize) {
     const std::string schedule =
         gpu_limits.empty() ? "schedule" : "schedule-grid" + gpu_limits;

@@ -166,11 +166,37 @@ cc_library(
 )
 
 cc_library(
+    name = "device_storage",
+    srcs = ["device_storage.cc"],
+    hdrs = ["device_storage.h"],
+    deps = [
+        ":context",
+        ":status_macros",
+        ":value",
+        "//third_party:absl",
+    ],
+)
+
+cc_library(
+    name = "device_tensor",
+    srcs = ["device_tensor.cc"],
+    hdrs = ["device_tensor.h"],
+    deps = [
+        ":device_storage",
+        ":status_macros",
+        ":tensor",
+        ":value",
+        "//third_party:absl",
+    ],
+)
+
+cc_library(
     name = "model",
     srcs = ["model.cc"],
     hdrs = ["model.h"],
     deps = [
         ":context",
+        ":device_storage",
         ":interface",
         ":status_macros",
         ":tensor_forms",
@@ -208,6 +234,8 @@ cc_library(
 filegroup(
     name = "standalone_sources",
     srcs = glob(["*.h"]) + [
+        "device_storage.cc",
+        "device_tensor.cc",
         "dlpack.cc",
         "dtype.cc",
         "externs.cc",
@@ -217,6 +245,7 @@ filegroup(
         "state.cc",
         "tensor.cc",
         "tensor_forms.cc",
+        "value.cc",
         "value_text.cc",
     ],
     visibility = ["//runtime/library:__pkg__"],
@@ -245,6 +274,7 @@ cc_library(
     srcs = ["state.cc"],
     hdrs = ["state.h"],
     deps = [
+        ":device_storage",
         ":model",
         ":status_macros",
         ":tensor_forms",

@@ -18,6 +18,14 @@
 
 namespace weft {
 
+inline bool Overlap(const Tensor& a, const Tensor& b) {
+  const auto begin = [](const Tensor& t) {
+    return reinterpret_cast<uintptr_t>(t.data());
+  };
+  return a.size() > 0 && b.size() > 0 && begin(a) < begin(b) + b.byte_size() &&
+         begin(b) < begin(a) + a.byte_size();
+}
+
 // The position of the argument whose memory `place` is, if there is one.
 inline std::optional<size_t> DonorOf(const Tensor& place,
                                      absl::Span<const Value> args) {

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "absl/strings/str_cat.h"
+#include "runtime/device_storage.h"
 #include "runtime/machine/object_pool.h"
 #include "runtime/status_macros.h"
 #include "runtime/tensor_forms.h"
@@ -14,12 +15,9 @@
 namespace weft {
 namespace {
 
-bool Overlap(const Tensor& a, const Tensor& b) {
-  const auto begin = [](const Tensor& t) {
-    return reinterpret_cast<uintptr_t>(t.data());
-  };
-  return a.size() > 0 && b.size() > 0 && begin(a) < begin(b) + b.byte_size() &&
-         begin(b) < begin(a) + a.byte_size();
+// Whether a result is copied to this output, or else takes its place.
+bool IsToBeFilled(const Tensor& output) {
+  return output.defined() && !IsOnDevice(output);
 }
 
 absl::Status CheckCount(size_t expected, size_t actual, const char* noun) {
@@ -74,6 +72,10 @@ absl::Status TensorCaller::Run(absl::Span<const Tensor> inputs,
                                absl::Span<Tensor> outputs) {
   WEFT_RETURN_IF_ERROR(
       CheckPortCounts(model_->interface, inputs.size(), outputs.size()));
+  for (size_t i = 0; i < inputs.size(); ++i) {
+    if (model_->interface.inputs[i].form != Port::Form::kTensor)
+      WEFT_RETURN_IF_ERROR(FetchIfOnDevice(inputs[i]));
+  }
   WEFT_RETURN_IF_ERROR(OfferPlaces(inputs, outputs));
   for (size_t i = 0; i < inputs.size(); ++i) {
     const Port& port = model_->interface.inputs[i];
@@ -134,7 +136,13 @@ absl::Status TensorCaller::Collect(const Value& result,
   const Tensor& output = outputs[i];
   Tensor& tensor = results_[i];
   WEFT_ASSIGN_OR_RETURN(tensor, ToTensorForm(result));
-  if (output.defined() &&
+  if (IsOnDevice(output) && output.size() > 0 &&
+      output.data() == tensor.data()) {
+    // It was donated, and has been updated in place.
+    tensor = output;
+    return absl::OkStatus();
+  }
+  if (IsToBeFilled(output) &&
       (output.dtype() != tensor.dtype() || output.shape() != tensor.shape())) {
     return absl::InvalidArgumentError(
         absl::StrCat("the output `", model_->interface.outputs[i].name, "` is ",
@@ -146,7 +154,7 @@ absl::Status TensorCaller::Collect(const Value& result,
     return Overlap(tensor, outputs[donated]);
   };
   const bool needs_copy =
-      output.defined()
+      IsToBeFilled(output)
           ? output.data() != tensor.data() &&
                 std::ranges::any_of(donated_, lies_in)
           : !places_[i].defined() || places_[i].data() != tensor.data();
@@ -158,7 +166,7 @@ absl::Status TensorCaller::Collect(const Value& result,
 
 void TensorCaller::Deliver(absl::Span<Tensor> outputs) {
   for (size_t i = 0; i < outputs.size(); ++i) {
-    if (!outputs[i].defined()) {
+    if (!IsToBeFilled(outputs[i])) {
       outputs[i] = std::move(results_[i]);
     } else if (outputs[i].data() != results_[i].data() &&
                outputs[i].size() > 0) {

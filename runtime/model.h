@@ -52,7 +52,8 @@ class TensorCaller {
   // There is a tensor for each port. An output that is defined is filled, and
   // must have the result's type. Any other is set to a tensor that shares no
   // memory with an input, a weight or another output. An output may be the very
-  // memory of one input, which donates it.
+  // memory of one input, which donates it. One that is on a device is replaced,
+  // and not filled; see device_storage.h.
   absl::Status Run(absl::Span<const Tensor> inputs, absl::Span<Tensor> outputs);
 
   // See `Context::Cancel`.

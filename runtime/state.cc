@@ -12,6 +12,7 @@
 #include "absl/cleanup/cleanup.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
+#include "runtime/device_storage.h"
 #include "runtime/status_macros.h"
 #include "runtime/system/pages.h"
 #include "runtime/tensor_forms.h"
@@ -154,7 +155,7 @@ class StatefulContext final : public Context {
       WEFT_ASSIGN_OR_RETURN(Tensor zeros,
                             Tensor::Allocate(PortOf(i).dtype, shape));
       std::memset(zeros.data(), 0, zeros.byte_size());
-      parts_.push_back({std::move(zeros)});
+      parts_.push_back({OnDevice(std::move(zeros))});
     }
     return absl::OkStatus();
   }
@@ -186,7 +187,7 @@ class StatefulContext final : public Context {
     outputs_.resize(output_count_);
     for (size_t i = 0; i < parts_.size(); ++i) {
       inputs_.push_back(parts_[i].tensor);
-      outputs_.push_back(ports_.state[i].update == kReplace ? Tensor()
+      outputs_.push_back(ports_.state[i].update == kReplace ? on_device_
                                                             : parts_[i].tensor);
     }
     for (size_t i = 0; i < parts_.size(); ++i) {
@@ -206,9 +207,11 @@ class StatefulContext final : public Context {
       Part& part = parts_[i];
       const int64_t room = part.tensor.shape()[axis];
       const Tensor old = part.tensor;
-      WEFT_ASSIGN_OR_RETURN(part.tensor,
+      WEFT_RETURN_IF_ERROR(FetchIfOnDevice(old));
+      WEFT_ASSIGN_OR_RETURN(Tensor grown,
                             Resized(old, axis, part.length,
                                     room + std::max(room / 4, kLeastGrowth)));
+      part.tensor = OnDevice(std::move(grown));
       // malloc would keep these pages, and hand them out as room that is not
       // yet used.
       if (old.owner().use_count() == 1)
@@ -224,7 +227,8 @@ class StatefulContext final : public Context {
   // The ports that callers see.
   const size_t input_count_;
   const size_t output_count_;
-  // Empty until the first call.
+  const Tensor on_device_ = PlaceOnDevice();
+  // Empty until the first call. They stay where the kernels run.
   std::vector<Part> parts_;
   std::vector<Tensor> inputs_;
   std::vector<Tensor> outputs_;

@@ -33,6 +33,7 @@ cc_test(
         "//checking:weft_case",
         "//driver:compile",
         "//driver:load",
+        "//runtime:device_tensor",
         "//runtime:externs",
         "//third_party:gtest_main",
     ],

@@ -15,6 +15,7 @@
 #include "checking/weft_case.h"
 #include "driver/compile.h"
 #include "driver/load.h"
+#include "runtime/device_tensor.h"
 #include "runtime/externs.h"
 
 namespace weft {
@@ -135,6 +136,24 @@ TEST(ExternTest, AFuncCallsOneDirectlyAndAsAValue) {
     func @wrong(x: i32) -> f32 { return @misdeclared(x) })",
                     "program", {Target::kInterp, Target::kCpu}, {});
   EXPECT_TRUE(runs.ok()) << runs.status();
+}
+
+TEST(DeviceTensorTest, PassesBetweenExecutablesOfEveryTarget) {
+  const Module module =
+      LoadText("func @main(x: i32[n], y: i32[n]) -> i32[n] { return x + y }",
+               "program")
+          .value();
+  Tensor host = Filled(kLength, 1);
+  DeviceTensor sum = DeviceTensor::From(host).value();
+  std::fill_n(host.data_as<int32_t>(), kLength, 10);
+  for (const Target target : {Target::kOpenCl, Target::kInterp, Target::kOpenCl,
+                              Target::kCpu, Target::kOpenCl}) {
+    CompileOptions options;
+    options.target = target;
+    const auto executable = Compile(module, "main", options).value();
+    sum = RunOnDevice(*executable, {sum, host}).value().at(0);
+  }
+  ExpectFilled(sum.ToHost().value(), 51);
 }
 
 }  // namespace

@@ -99,7 +99,6 @@ cc_library(
         "//ops",
         "//runtime:status_macros",
         "//runtime/machine:image",
-        "//runtime/opencl:devices",
         "//runtime/system:file",
         "//third_party:absl",
         "//transforms:registry",

@@ -141,8 +141,7 @@ class ArgumentParser {
     }
     if (out_.command == Command::kCheck && out_.targets.empty()) {
       out_.targets = {Target::kInterp, Target::kCpu};
-      if (!opencl::AllDevices().empty())
-        out_.targets.push_back(Target::kOpenCl);
+      if (opencl::FindDevice("").ok()) out_.targets.push_back(Target::kOpenCl);
     } else if (names_device_ && out_.options.target != Target::kOpenCl &&
                !IsLibraryPath(out_.source.path) &&
                std::ranges::count(out_.targets, Target::kOpenCl) == 0) {

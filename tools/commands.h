@@ -18,7 +18,6 @@ absl::Status ReduceCommand(const Invocation& invocation, Console& console);
 absl::Status FuzzCommand(const Invocation& invocation, Console& console);
 absl::Status CheckCommand(const Invocation& invocation, Console& console);
 void ListPasses(const Invocation& invocation, Console& console);
-absl::Status ListDevices(Console& console);
 void ListOps(const Invocation& invocation, Console& console);
 
 }  // namespace weft

@@ -25,6 +25,9 @@ absl::Status DevicesCommand(const std::string& choice, Console& console) {
         " work-items and ", device.local_bytes >> 10,
         " KiB in a group, buffers up to ", device.max_buffer_bytes >> 20,
         " MiB, ", device.has_f64 ? "with" : "no", " f64\n"));
+    if (!device.obstacle.empty())
+      console.Print(
+          absl::StrCat("   cannot be used, since ", device.obstacle, "\n"));
   }
   return usual.status();
 }

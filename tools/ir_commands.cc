@@ -18,7 +18,6 @@
 #include "ir/op.h"
 #include "ir/text/dot.h"
 #include "ir/text/printer.h"
-#include "runtime/opencl/devices.h"
 #include "runtime/status_macros.h"
 #include "runtime/system/file.h"
 #include "tools/commands.h"
@@ -189,21 +188,6 @@ void ListPasses(const Invocation& invocation, Console& console) {
     console.Print(
         absl::StrFormat("%-26s %s\n", usage, std::string(pass.summary)));
   }
-}
-
-absl::Status ListDevices(Console& console) {
-  WEFT_ASSIGN_OR_RETURN(const opencl::Device usual, opencl::FindDevice(""));
-  int position = 0;
-  for (const opencl::Device& device : opencl::AllDevices()) {
-    console.Print(absl::StrCat(
-        position++, ": ", device.name,
-        device.id == usual.id ? " (default)" : "", "\n   ", device.platform,
-        "; ", device.driver, "\n   ", device.is_cpu ? "CPU" : "GPU", ", ",
-        device.max_items, " work-items and ", device.local_bytes >> 10,
-        " KiB in a group, buffers up to ", device.max_buffer_bytes >> 20,
-        " MiB, ", device.has_f64 ? "with" : "no", " f64\n"));
-  }
-  return absl::OkStatus();
 }
 
 void ListOps(const Invocation& invocation, Console& console) {

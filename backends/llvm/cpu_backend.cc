@@ -46,9 +46,8 @@ class CpuBackend final : public Backend {
     return LoadMachineCode(image.machine_code);
   }
 
-  std::unique_ptr<Backend> RetryAfter(
-      const absl::Status& /*failure*/) const override {
-    return nullptr;
+  absl::StatusOr<bool> Tighten(const Image& /*image*/) override {
+    return false;
   }
 
  private:

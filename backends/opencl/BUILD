@@ -125,6 +125,7 @@ cc_library(
         "//ir:walk",
         "//runtime:status_macros",
         "//runtime/opencl:build",
+        "//runtime/opencl:built_code",
         "//runtime/opencl:launcher",
         "//third_party:absl",
     ],

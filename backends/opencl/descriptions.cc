@@ -20,8 +20,6 @@ constexpr int64_t kKiB = 1024;
 // What OpenCL 1.2 promises of every device of the full profile.
 Device Minimum() {
   return {.name = "generic-minimum",
-          .platform = "",
-          .driver = "",
           .max_items = 1,
           .local_bytes = 32 * kKiB,
           .max_parameter_bytes = 1024};
@@ -103,8 +101,6 @@ absl::StatusOr<Device> ReadDescription(const std::string& path) {
 std::vector<Device> GenericDevices() {
   return {// GeForce 940M.
           {.name = "generic-nvidia",
-           .platform = "",
-           .driver = "",
            .has_f64 = true,
            .rounds_correctly = true,
            .has_subnormals = true,
@@ -113,8 +109,6 @@ std::vector<Device> GenericDevices() {
            .max_parameter_bytes = 4352},
           // Carrizo.
           {.name = "generic-amd",
-           .platform = "",
-           .driver = "",
            .has_f64 = true,
            .rounds_correctly = true,
            .max_items = 256,
@@ -122,16 +116,12 @@ std::vector<Device> GenericDevices() {
            .max_parameter_bytes = 1024},
           // Intel Graphics 0x46a6.
           {.name = "generic-intel",
-           .platform = "",
-           .driver = "",
            .has_subnormals = true,
            .max_items = 512,
            .local_bytes = 64 * kKiB,
            .max_parameter_bytes = 2048},
           // Mali-G72.
           {.name = "generic-mali",
-           .platform = "",
-           .driver = "",
            .has_subnormals = true,
            .max_items = 384,
            .local_bytes = 32 * kKiB,
@@ -139,8 +129,6 @@ std::vector<Device> GenericDevices() {
            .vector_bytes = 16},
           // Adreno 650.
           {.name = "generic-adreno",
-           .platform = "",
-           .driver = "",
            .max_items = 1024,
            .local_bytes = 32 * kKiB,
            .max_parameter_bytes = 1024},

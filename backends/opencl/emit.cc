@@ -1,5 +1,9 @@
 #include "backends/opencl/emit.h"
 
+#include <algorithm>
+#include <cstdint>
+#include <string_view>
+
 #include "absl/strings/str_cat.h"
 #include "backends/opencl/function_writer.h"
 #include "backends/opencl/source.h"
@@ -7,6 +11,21 @@
 
 namespace weft::opencl {
 namespace {
+
+// As device_code.h has them, unless the runtime has defined them otherwise.
+constexpr std::string_view kOneTurn = R"(#ifndef WEFT_TURNS
+#define WEFT_TURNS(items) 1
+#define WEFT_TURN 0
+#define WEFT_EACH_TURN(items)
+#endif
+)";
+
+// No less than the arguments of any of the kernel's stages take.
+int64_t ParameterBytes(const DeviceKernel& kernel) {
+  constexpr int64_t kWordsBeforeSlots = 4;
+  return 8 * (kWordsBeforeSlots + std::ssize(kernel.slots) +
+              std::ranges::count_if(kernel.slots, &Slot::is_buffer));
+}
 
 DeviceKernel Describe(const Function& kernel, const Source& source) {
   DeviceKernel described;
@@ -50,8 +69,14 @@ absl::StatusOr<DeviceCode> Emit(const Module& module, List<std::string> kernels,
   } catch (const Refusal& refusal) {
     return refusal.status;
   }
-  code.source = source.text();
-  code.needs_subnormals = strict_fp;
+  code.source = absl::StrCat(kOneTurn, source.text());
+  code.needs_subnormals = strict_fp || source.uses_subnormals();
+  code.needs_f64 = source.uses_f64();
+  code.needs_exact_division = source.uses_exact_division();
+  for (const DeviceKernel& kernel : code.kernels)
+    code.parameter_bytes =
+        std::clamp(ParameterBytes(kernel), code.parameter_bytes,
+                   device.max_parameter_bytes);
   code.messages = source.messages();
   return code;
 }

@@ -16,6 +16,7 @@
 #include "backends/opencl/emit.h"
 #include "ir/walk.h"
 #include "runtime/opencl/build.h"
+#include "runtime/opencl/built_code.h"
 #include "runtime/opencl/launcher.h"
 #include "runtime/status_macros.h"
 
@@ -82,9 +83,11 @@ class OpenClBackend final : public Backend {
     WEFT_ASSIGN_OR_RETURN(const opencl::Device device, Device());
     if (device.is_cpu && !options_.forces_gpu_schedule)
       return std::optional(GroupLimits());
+    // A driver may take some local memory for itself.
     return std::optional(
-        GroupLimits{std::min(device.max_items, kMostUseful.items),
-                    std::min(device.local_bytes, kMostUseful.local_bytes)});
+        GroupLimits{std::min(device.max_items, most_items_),
+                    std::min(device.local_bytes - (device.local_bytes / 32),
+                             kMostUseful.local_bytes)});
   }
 
   absl::StatusOr<std::string> Fingerprint() const override {
@@ -115,38 +118,59 @@ class OpenClBackend final : public Backend {
   }
 
   absl::StatusOr<LinkedKernels> Load(const Image& image) const override {
-    // Code for a described device runs on the default one.
-    WEFT_ASSIGN_OR_RETURN(
-        opencl::Device device,
-        opencl::FindDevice(
-            opencl::IsDescription(options_.device) ? "" : options_.device));
-    WEFT_ASSIGN_OR_RETURN(device, WithSharedContext(device));
+    WEFT_ASSIGN_OR_RETURN(const opencl::Device device, DeviceToRunOn());
+    WEFT_ASSIGN_OR_RETURN(opencl::BuiltCode built, Build(device, image));
     WEFT_ASSIGN_OR_RETURN(
         MakeAccelerator accelerator,
-        opencl::Load(device, *image.device_code, image.program.constants,
-                     cache_folder_.empty() ? "" : cache_folder_ + "/opencl"));
+        opencl::Load(device, std::move(built), image.program.constants));
     return LinkedKernels{{}, nullptr, std::move(accelerator)};
   }
 
-  // Only a built kernel shows how many work-items its registers leave room for.
-  std::unique_ptr<Backend> RetryAfter(
-      const absl::Status& failure) const override {
-    const absl::StatusOr<std::optional<GroupLimits>> groups = Groups();
-    if (!opencl::NeedsSmallerGroups(failure) || options_.most_items == 1 ||
-        !groups.ok())
-      return nullptr;
-    auto smaller = std::make_unique<OpenClBackend>(*this);
-    smaller->options_.most_items = std::max<int64_t>((*groups)->items / 2, 1);
-    return smaller;
+  // Work-items that take turns always fit, but a schedule for smaller groups
+  // keeps its tiles in registers.
+  absl::StatusOr<bool> Tighten(const Image& image) override {
+    if (opencl::IsDescription(options_.device)) return false;
+    WEFT_ASSIGN_OR_RETURN(const opencl::Device device, DeviceToRunOn());
+    WEFT_ASSIGN_OR_RETURN(const std::optional<GroupLimits> groups, Groups());
+    absl::StatusOr<opencl::BuiltCode> built = Build(device, image);
+    if (opencl::LacksLocalMemory(built.status()) && most_local_bytes_ > 0) {
+      most_local_bytes_ = std::min(most_local_bytes_, device.local_bytes) / 2;
+      return true;
+    }
+    WEFT_RETURN_IF_ERROR(built.status());
+    if (built->most_items < groups.value_or(GroupLimits()).items) {
+      most_items_ = built->most_items;
+      return true;
+    }
+    tried_ = *std::move(built);
+    return false;
   }
 
  private:
-  // The chosen device, with groups no larger than a built kernel has allowed.
   absl::StatusOr<opencl::Device> Device() const {
     WEFT_ASSIGN_OR_RETURN(opencl::Device device,
                           opencl::DeviceToCompileFor(options_.device));
     device.max_items = std::min(device.max_items, options_.most_items);
+    device.local_bytes = std::min(device.local_bytes, most_local_bytes_);
     return device;
+  }
+
+  // Code for a described device runs on the default one.
+  absl::StatusOr<opencl::Device> DeviceToRunOn() const {
+    WEFT_ASSIGN_OR_RETURN(
+        const opencl::Device device,
+        opencl::FindDevice(
+            opencl::IsDescription(options_.device) ? "" : options_.device));
+    return WithSharedContext(device);
+  }
+
+  absl::StatusOr<opencl::BuiltCode> Build(const opencl::Device& device,
+                                          const Image& image) const {
+    if (tried_ && tried_->code.source == image.device_code->source)
+      return *tried_;
+    return opencl::BuildCode(
+        device, *image.device_code,
+        cache_folder_.empty() ? "" : cache_folder_ + "/opencl");
   }
 
   absl::StatusOr<opencl::DeviceCode> Emit(const Module& module,
@@ -159,6 +183,10 @@ class OpenClBackend final : public Backend {
   bool strict_fp_;
   std::string cache_folder_;
   std::shared_ptr<const Backend> host_;
+  // What `Tighten` has learned, and the last code that it accepted.
+  int64_t most_items_ = kMostUseful.items;
+  int64_t most_local_bytes_ = INT64_MAX;
+  std::optional<opencl::BuiltCode> tried_;
 };
 
 }  // namespace

@@ -48,6 +48,9 @@ Text Computed(Source& source, DType dtype, std::string_view operation,
   if (!routine.empty()) return source.Call(routine, args);
   if (dtype != DType::kF64 && (operation == "div" || operation == "sqrt"))
     source.RelyOnExactDivision();
+  if (dtype != DType::kF64 &&
+      FindRoutine(absl::StrCat("f32_", operation)) != nullptr)
+    source.RelyOnSubnormals();
   return own;
 }
 
@@ -65,7 +68,7 @@ Text RoundedTo(Source& source, DType dtype, DType from, const Text& x) {
     return FromStored(source, dtype, Encoded(source, dtype, from, x));
   if (dtype == from) return x;
   const std::string type = source.TypeOf(dtype);
-  if (source.device().has_f64 && source.device().has_subnormals)
+  if (source.device().has_f64 && source.RelyOnSubnormals())
     return Converted(type, x);
   return dtype == DType::kF64
              ? Applied("as_" + type, {source.Call("f64_from_f32", {x})})

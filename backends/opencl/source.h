@@ -65,8 +65,11 @@ class Source {
   bool strict_fp() const { return strict_fp_; }
   bool uses_f64() const { return uses_f64_; }
   bool uses_exact_division() const { return uses_exact_division_; }
-  // Whether the device rounds `f32` division and square roots correctly. If it
-  // does, the code then loads only on such a device.
+  bool uses_subnormals() const { return uses_subnormals_; }
+  // Whether the device keeps subnormal `f32`, and whether it rounds their
+  // division and square roots correctly. If it does, the code then loads only
+  // on such a device.
+  bool RelyOnSubnormals() { return uses_subnormals_ = device_.has_subnormals; }
   bool RelyOnExactDivision() {
     return uses_exact_division_ = device_.rounds_correctly;
   }
@@ -102,6 +105,7 @@ class Source {
   bool strict_fp_;
   bool uses_f64_ = false;
   bool uses_exact_division_ = false;
+  bool uses_subnormals_ = false;
   Span span_;
   std::set<std::string> helper_names_;
   std::string helpers_;

@@ -1,6 +1,7 @@
 // Allocations, views, loads and stores.
 
 #include <algorithm>
+#include <bit>
 #include <numeric>
 #include <utility>
 
@@ -19,6 +20,13 @@ constexpr int64_t kMostPrivateBytesAlone = 1024;
 
 // Arrays are aligned for the widest vector.
 constexpr int64_t kMostLanes = 16;
+
+// A length at which the next row is aligned for any vector that fits in one.
+int64_t AlignedRow(int64_t count) {
+  const auto lanes = static_cast<int64_t>(
+      std::bit_floor<uint64_t>(std::clamp<int64_t>(count, 1, kMostLanes)));
+  return (count + lanes - 1) / lanes * lanes;
+}
 
 // Zero wins over a product that is too large.
 constexpr std::string_view kCount = R"(long $F(long count, long extent) {
@@ -108,15 +116,19 @@ void FunctionWriter::WriteStmt(const Alloc& alloc) {
   }
   buffer.name = NewName(var.name());
   int64_t count = bytes.value_or(0) / ByteWidth(var.dtype());
+  std::string declarator = buffer.name;
   if (runs_ == Runs::kAsWholeGroup) {
     buffer.is_one_row = HasRowForEachItem(plan_->body, var, plan_->items);
-    if (buffer.is_one_row)
-      count /= plan_->items;
-    else
+    if (buffer.is_one_row) {
+      count = AlignedRow(count / plan_->items);
+      absl::StrAppend(&declarator, "[WEFT_TURNS(", plan_->items, ")]");
+      buffer.name += "[WEFT_TURN]";
+    } else {
       buffer.space = "__local";
+    }
   }
   const std::string declaration = absl::StrCat(
-      source_.StoredTypeOf(var.dtype()), " ", buffer.name, "[",
+      source_.StoredTypeOf(var.dtype()), " ", declarator, "[",
       std::max<int64_t>(count, 1), "]",
       count > 1 ? absl::StrCat(" __attribute__((aligned(",
                                kMostLanes * ByteWidth(var.dtype()), ")))")

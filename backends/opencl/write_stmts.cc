@@ -220,6 +220,7 @@ void FunctionWriter::WriteItems(const For& loop) {
   if (count < plan_->items) guards.push_back(absl::StrCat("item < ", count));
   if (!IsGenerated(kernel_))
     guards.emplace_back("*(volatile __global int*)status == 0");
+  Line(absl::StrCat("WEFT_EACH_TURN(", count, ")"));
   Braced(guards.empty()
              ? ""
              : absl::StrCat("if (", absl::StrJoin(guards, " && "), ")"),

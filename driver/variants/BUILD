@@ -38,6 +38,7 @@ cc_library(
         ":kept_source",
         "//ir:stack",
         "//runtime:cancellation",
+        "//runtime:device_storage",
         "//runtime:model",
         "//runtime:status_macros",
         "//third_party:absl",

@@ -18,6 +18,7 @@
 #include "driver/variants/call_shapes.h"
 #include "ir/stack.h"
 #include "runtime/cancellation.h"
+#include "runtime/device_storage.h"
 #include "runtime/status_macros.h"
 
 namespace weft {
@@ -107,6 +108,8 @@ class Variants {
       WEFT_ASSIGN_OR_RETURN(variant.model, compile_(source, before_reading));
       if (variant.model->new_context) return absl::OkStatus();
     }
+    for (const Tensor& input : inputs)
+      WEFT_RETURN_IF_ERROR(FetchIfOnDevice(input));
     WEFT_RETURN_IF_ERROR(
         AssumeAsIn(interface(), inputs, source, before_reading));
     variant.assumed = source.assumed;

@@ -59,6 +59,8 @@ cc_library(
         "//runtime:c_function",
         "//runtime:cancellation",
         "//runtime:check",
+        "//runtime:device_storage",
+        "//runtime:device_tensor",
         "//runtime:dlpack",
         "//runtime:externs",
         "//runtime:strings",

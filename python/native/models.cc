@@ -25,12 +25,14 @@
 #include "ir/stack.h"
 #include "python/native/arrays.h"
 #include "python/native/bindings.h"
+#include "python/native/device_arrays.h"
 #include "python/native/external_functions.h"
 #include "python/native/gil.h"
 #include "python/native/interruption.h"
 #include "python/native/node_object.h"
 #include "python/native/python_passes.h"
 #include "runtime/cancellation.h"
+#include "runtime/device_storage.h"
 #include "runtime/system/thread_pool.h"
 
 namespace weft::python {
@@ -116,7 +118,8 @@ class CallableModel {
     return *idle_.back();
   }
 
-  // `destinations` is empty, or has an array or None for each output. `group`
+  // `destinations` is empty, or has for each output an array, None, or
+  // the class `DeviceArray`. `group`
   // is None, or an object by which `Cancel` knows the call, and whose
   // `terminate` refuses it.
   py::tuple Run(const py::tuple& arguments, const py::tuple& destinations,
@@ -130,16 +133,23 @@ class CallableModel {
     absl::FixedArray<BorrowedTensor, 8> borrowed(inputs.size() +
                                                  destinations.size());
     for (size_t i = 0; i < inputs.size(); ++i) {
-      inputs[i] = borrowed[i].Read(arguments[i], ports.inputs[i].name,
-                                   ports.inputs[i].dtype);
+      const Tensor* const on_device = HandleOfDeviceArray(arguments[i]);
+      inputs[i] = on_device != nullptr
+                      ? *on_device
+                      : borrowed[i].Read(arguments[i], ports.inputs[i].name,
+                                         ports.inputs[i].dtype);
     }
     const auto is_given = [&](size_t i) {
       return !destinations.empty() && !destinations[i].is_none();
     };
+    const auto stays = [&](size_t i) {
+      return is_given(i) && py::handle(destinations[i]).is(DeviceArrayClass());
+    };
     for (size_t i = 0; i < outputs.size(); ++i) {
       if (is_given(i))
-        outputs[i] = borrowed[inputs.size() + i].Write(destinations[i],
-                                                       ports.outputs[i].name);
+        outputs[i] = stays(i) ? PlaceOnDevice()
+                              : borrowed[inputs.size() + i].Write(
+                                    destinations[i], ports.outputs[i].name);
     }
 
     if (const absl::Status status =
@@ -149,8 +159,10 @@ class CallableModel {
 
     py::tuple results(outputs.size());
     for (size_t i = 0; i < outputs.size(); ++i) {
-      results[i] = is_given(i) ? py::object(destinations[i])
-                               : ToArray(std::move(outputs[i]), Access::kWrite);
+      results[i] = stays(i) ? ToDeviceArray(outputs[i])
+                   : is_given(i)
+                       ? py::object(destinations[i])
+                       : ToArray(std::move(outputs[i]), Access::kWrite);
     }
     return results;
   }
@@ -372,6 +384,7 @@ py::list DescribeGroups(const std::vector<PortGroup>& groups) {
 }  // namespace
 
 void BindModels(py::module_& module) {
+  BindDeviceArrays(module);
   py::class_<CallableModel>(module, "Model")
       .def("run", &CallableModel::Run)
       .def("cancel", &CallableModel::Cancel)

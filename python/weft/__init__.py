@@ -13,7 +13,7 @@ from weft._errors import (
     ValidationError,
 )
 from weft._model import Model
-from weft._native import __version__
+from weft._native import DeviceArray, __version__
 from weft._port import Port
 
 if TYPE_CHECKING:
@@ -26,6 +26,7 @@ if TYPE_CHECKING:
 
 __all__ = [
     "CancelledError",
+    "DeviceArray",
     "Error",
     "FormatError",
     "Generator",

@@ -15,6 +15,12 @@ def _compiled(expression: str) -> CodeType:
     return compile(expression, "<condition>", "eval")
 
 
+def _shape_of(given: object, name: str) -> tuple[int, ...]:
+    return (
+        given if isinstance(given, _native.DeviceArray) else _native.as_array(given, name)
+    ).shape
+
+
 class SizeCondition(NamedTuple):
     expression: str
     """Python that was printed from a symbolic expression, and so holds no text of a user's."""
@@ -26,7 +32,7 @@ class SizeCondition(NamedTuple):
     def check(self, inputs: Mapping[str, object]) -> None:
         sizes = {}
         for symbol, name, axis in self.axes:
-            shape = _native.as_array(inputs[name], name).shape if name in inputs else ()
+            shape = _shape_of(inputs[name], name) if name in inputs else ()
             # The call itself reports an input that is missing, or has the wrong rank.
             if axis >= len(shape) or shape[axis] < self.least_size:
                 return

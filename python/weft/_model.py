@@ -97,8 +97,13 @@ class Model:
         self,
         inputs: Sequence[object] | Mapping[str, object],
         out: Sequence[object] | Mapping[str, object] = (),
+        *,
+        on_device: bool = False,
     ) -> tuple[Any, ...]:
-        """Gives every output. Those that have an array in `out` are written to it."""
+        """Gives every output. Those that have an array in `out` are written to it.
+
+        Under `on_device`, each other tensor is a `DeviceArray`.
+        """
         model = self
         if not isinstance(inputs, tuple | list):
             model, inputs = self._arrange_inputs((), _as_mapping(inputs, "inputs"))
@@ -106,6 +111,9 @@ class Model:
             named = _as_mapping(out, "out")
             _refuse_unknown(named, self._output_names, "output")
             out = [named.get(name) for name in self._output_names]
+        if on_device:
+            given = out or [None] * len(self._outputs)
+            out = [_native.DeviceArray if place is None else place for place in given]
         return (model._run_plain or model._run)(tuple(inputs), tuple(out), None)
 
     @property
@@ -150,10 +158,10 @@ class Model:
     def _places(self, out: tuple[object, ...]) -> tuple[object, ...]:
         places = []
         for group, place in _paired(self._output_groups, out, "output"):
-            if place is not None and not group.is_plain:
+            if not (group.is_plain or place is None or place is _native.DeviceArray):
                 name, dtype, _ = group.port
                 raise Error(f"the output `{name}` is {dtype}, which cannot be written to an array")
-            places += [place] * group.count
+            places += [place if group.is_plain else None] * group.count
         return tuple(places)
 
     def _overriding(self, names: Collection[str]) -> Model:

@@ -2,6 +2,7 @@
 
 #include "runtime/library/embedded.h"
 #include "runtime/opencl/build.h"
+#include "runtime/opencl/built_code.h"
 #include "runtime/opencl/launcher.h"
 #include "runtime/status_macros.h"
 
@@ -13,9 +14,13 @@ absl::StatusOr<LinkedKernels> LinkEmbedded(const Image& image,
                         opencl::FindDevice(device != nullptr ? device : ""));
   WEFT_ASSIGN_OR_RETURN(const opencl::Device opened, opencl::Opened(chosen));
   WEFT_ASSIGN_OR_RETURN(
+      opencl::BuiltCode built,
+      opencl::BuildCode(opened,
+                        image.device_code.value_or(opencl::DeviceCode()),
+                        /*cache_folder=*/""));
+  WEFT_ASSIGN_OR_RETURN(
       MakeAccelerator accelerator,
-      opencl::Load(opened, image.device_code.value_or(opencl::DeviceCode()),
-                   image.program.constants, /*cache_folder=*/""));
+      opencl::Load(opened, std::move(built), image.program.constants));
   return LinkedKernels{{}, nullptr, std::move(accelerator)};
 }
 

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "absl/strings/str_cat.h"
+#include "runtime/device_storage.h"
 #include "runtime/dlpack.h"
 #include "runtime/library/parts.h"
 #include "runtime/library/shared_object.h"
@@ -58,6 +59,8 @@ class LibraryContext final : public Context {
 
   absl::Status RunInto(absl::Span<const Value> args, absl::Span<Tensor> places,
                        Value& result) override {
+    // A library has a runtime of its own, which cannot see our buffers.
+    WEFT_RETURN_IF_ERROR(BringToHost(args, places));
     if (api_.version < 4) WithdrawDonations(places, args);
     std::vector<Tensor> tensors(args.size());
     std::vector<DLTensor> inputs(args.size());

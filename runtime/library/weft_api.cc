@@ -12,6 +12,8 @@
 
 #include "absl/cleanup/cleanup.h"
 #include "absl/strings/str_cat.h"
+#include "runtime/device_storage.h"
+#include "runtime/device_tensor.h"
 #include "runtime/dlpack.h"
 #include "runtime/library/embedded.h"
 #include "runtime/machine/gather_weights.h"
@@ -57,10 +59,19 @@ struct WeftContext {
   std::atomic<bool> is_running = false;
 };
 
+struct WeftDeviceTensor {
+  // Each library has its own runtime, and cannot read another's tensors.
+  const void* library;
+  weft::DeviceTensor tensor;
+};
+
 namespace weft::c_api {
 namespace {
 
 constexpr int kMaxThreads = 1024;
+
+// Its address tells this library from others.
+char this_library;
 
 // Setting it takes no memory, so it can report that there is none.
 thread_local char last_error[2048];
@@ -156,6 +167,53 @@ absl::Status Take(const DLTensor& given, const char* role, const Port& port,
   return absl::OkStatus();
 }
 
+absl::Status RunCaller(WeftContext& context) {
+  const absl::Status status =
+      context.caller.Run(context.inputs, absl::MakeSpan(context.outputs));
+  const std::string conflict =
+      status.ok() ? ""
+                  : DescribeTwoSizes(context.model->interface, context.inputs);
+  return conflict.empty()
+             ? status
+             : absl::InvalidArgumentError(absl::StrCat(
+                   status.message(), "\n", conflict,
+                   "; if an ONNX model allows that, compile it with --shape "
+                   "INPUT=NAME,NAME to give those axes different names"));
+}
+
+absl::Status CheckIsOwn(const WeftDeviceTensor* tensor) {
+  if (tensor != nullptr && tensor->library == &this_library)
+    return absl::OkStatus();
+  return absl::InvalidArgumentError(
+      "a device tensor is null, or is another library's");
+}
+
+absl::Status Call(WeftContext& context,
+                  absl::Span<WeftDeviceTensor* const> inputs,
+                  absl::Span<WeftDeviceTensor*> outputs) {
+  WEFT_RETURN_IF_ERROR(
+      CheckPortCounts(context.model->interface, inputs.size(), outputs.size()));
+  // The context must not keep a buffer that the caller has deleted.
+  const absl::Cleanup forget = [&] {
+    context.inputs.clear();
+    context.outputs.clear();
+  };
+  context.inputs.clear();
+  for (const WeftDeviceTensor* input : inputs) {
+    WEFT_RETURN_IF_ERROR(CheckIsOwn(input));
+    context.inputs.push_back(internal::HandleOf(input->tensor));
+  }
+  context.outputs.assign(outputs.size(), PlaceOnDevice());
+  WEFT_RETURN_IF_ERROR(RunCaller(context));
+  std::vector<std::unique_ptr<WeftDeviceTensor>> made;
+  for (const Tensor& output : context.outputs) {
+    WEFT_ASSIGN_OR_RETURN(const DeviceTensor kept, DeviceTensor::From(output));
+    made.push_back(std::make_unique<WeftDeviceTensor>(&this_library, kept));
+  }
+  for (size_t i = 0; i < outputs.size(); ++i) outputs[i] = made[i].release();
+  return absl::OkStatus();
+}
+
 absl::Status Call(WeftContext& context, absl::Span<const DLTensor> inputs,
                   absl::Span<DLManagedTensor*> outputs) {
   const Interface& interface = context.model->interface;
@@ -171,17 +229,7 @@ absl::Status Call(WeftContext& context, absl::Span<const DLTensor> inputs,
     WEFT_RETURN_IF_ERROR(Take(outputs[i]->dl_tensor, "output",
                               interface.outputs[i], context.outputs[i]));
   }
-  if (const absl::Status status =
-          context.caller.Run(context.inputs, absl::MakeSpan(context.outputs));
-      !status.ok()) {
-    const std::string conflict = DescribeTwoSizes(interface, context.inputs);
-    return conflict.empty()
-               ? status
-               : absl::InvalidArgumentError(absl::StrCat(
-                     status.message(), "\n", conflict,
-                     "; if an ONNX model allows that, compile it with --shape "
-                     "INPUT=NAME,NAME to give those axes different names"));
-  }
+  WEFT_RETURN_IF_ERROR(RunCaller(context));
   for (size_t i = 0; i < outputs.size(); ++i) {
     if (outputs[i] == nullptr)
       outputs[i] = ToDLManagedTensor(std::move(context.outputs[i]));
@@ -189,8 +237,9 @@ absl::Status Call(WeftContext& context, absl::Span<const DLTensor> inputs,
   return absl::OkStatus();
 }
 
-int Run(WeftContext* context, const DLTensor* inputs, size_t input_count,
-        DLManagedTensor** outputs, size_t output_count) {
+template <class Input, class Output>
+int Run(WeftContext* context, Input* inputs, size_t input_count,
+        Output** outputs, size_t output_count) {
   const auto call = [&]() -> absl::Status {
     if (context == nullptr || (inputs == nullptr && input_count > 0) ||
         (outputs == nullptr && output_count > 0))
@@ -202,7 +251,8 @@ int Run(WeftContext* context, const DLTensor* inputs, size_t input_count,
     const absl::Cleanup leave = [&] {
       context->is_running.store(false, std::memory_order_release);
     };
-    return Call(*context, {inputs, input_count}, {outputs, output_count});
+    return Call(*context, absl::Span<Input>(inputs, input_count),
+                absl::Span<Output*>(outputs, output_count));
   };
   return Attempt(call);
 }
@@ -224,6 +274,30 @@ int Rewind(WeftContext* context, int64_t length) {
       return absl::InvalidArgumentError("the context is null, or is in use");
     return context->caller.Rewind(length);
   });
+}
+
+WeftDeviceTensor* ToDevice(const DLTensor* given) {
+  WeftDeviceTensor* made = nullptr;
+  Attempt([&]() -> absl::Status {
+    if (given == nullptr)
+      return absl::InvalidArgumentError("the tensor is null");
+    WEFT_ASSIGN_OR_RETURN(const Tensor host, FromDLTensor(*given));
+    WEFT_ASSIGN_OR_RETURN(const DeviceTensor tensor, DeviceTensor::From(host));
+    made = new WeftDeviceTensor{&this_library, tensor};
+    return absl::OkStatus();
+  });
+  return made;
+}
+
+DLManagedTensor* ToHost(const WeftDeviceTensor* given) {
+  DLManagedTensor* made = nullptr;
+  Attempt([&]() -> absl::Status {
+    WEFT_RETURN_IF_ERROR(CheckIsOwn(given));
+    WEFT_ASSIGN_OR_RETURN(Tensor host, given->tensor.ToHost());
+    made = ToDLManagedTensor(std::move(host));
+    return absl::OkStatus();
+  });
+  return made;
 }
 
 constexpr WeftApi kApi = {
@@ -250,6 +324,10 @@ constexpr WeftApi kApi = {
           return context != nullptr ? context->caller.StateLength() : 0;
         },
     .rewind = Rewind,
+    .to_device = ToDevice,
+    .to_host = ToHost,
+    .delete_device_tensor = [](WeftDeviceTensor* tensor) { delete tensor; },
+    .run_on_device = Run,
 };
 
 }  // namespace

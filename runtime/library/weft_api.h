@@ -14,7 +14,7 @@
 extern "C" {
 #endif
 
-#define WEFT_API_VERSION 4
+#define WEFT_API_VERSION 5
 
 /* What `run` returns if `cancel` stopped it. */
 #define WEFT_CANCELLED 2
@@ -23,6 +23,9 @@ extern "C" {
 typedef struct WeftModel WeftModel;
 /* One caller's working memory and threads. It serves one call at a time. */
 typedef struct WeftContext WeftContext;
+/* A tensor that stays on the OpenCL device between calls, and never changes.
+   Any thread may use it, with any model or context of the same library. */
+typedef struct WeftDeviceTensor WeftDeviceTensor;
 
 /* An input or an output. It lasts as long as its model. */
 typedef struct WeftPort {
@@ -86,6 +89,18 @@ typedef struct WeftApi {
   /* Keeps the first `length` of them. With 0, the state starts again. It
      returns as `run` does. */
   int (*rewind)(WeftContext* context, int64_t length);
+
+  /* From version 5 on. Copies `tensor`. The copy moves to the device with the
+     first call that takes it. */
+  WeftDeviceTensor* (*to_device)(const DLTensor* tensor);
+  /* A new tensor in the CPU's memory, which its `deleter` frees. */
+  DLManagedTensor* (*to_host)(const WeftDeviceTensor* tensor);
+  void (*delete_device_tensor)(WeftDeviceTensor* tensor);
+  /* As `run`, but on success it sets every entry of `outputs` to a new tensor.
+     A library for the CPU has these functions too. */
+  int (*run_on_device)(WeftContext* context, WeftDeviceTensor* const* inputs,
+                       size_t input_count, WeftDeviceTensor** outputs,
+                       size_t output_count);
 } WeftApi;
 
 #ifdef __cplusplus

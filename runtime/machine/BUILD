@@ -18,7 +18,10 @@ cc_library(
     name = "context_pool",
     srcs = ["context_pool.cc"],
     hdrs = ["context_pool.h"],
-    deps = ["//runtime:value"],
+    deps = [
+        "//runtime:device_storage",
+        "//runtime:value",
+    ],
 )
 
 cc_library(
@@ -103,6 +106,8 @@ cc_library(
         ":accelerator",
         ":program",
         ":program_objects",
+        "//runtime:context",
+        "//runtime:device_storage",
         "//runtime:status_macros",
     ],
 )
@@ -119,6 +124,7 @@ cc_library(
         ":program_objects",
         "//runtime:cancellation",
         "//runtime:context",
+        "//runtime:device_storage",
         "//runtime:status_macros",
         "//runtime/numbers:arithmetic",
         "//runtime/system:large_stack",

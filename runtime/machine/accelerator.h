@@ -28,6 +28,10 @@ class Accelerator {
   // An unwritten tensor. Only an arena stays on the device after the call.
   virtual absl::StatusOr<Tensor> Allocate(DType dtype, Extents shape,
                                           bool is_arena) = 0;
+  virtual absl::StatusOr<Tensor> Clone(const Tensor& tensor) = 0;
+  // The result `tensor`, which overlaps no other, as one that stays on the
+  // device. See runtime/device_storage.h.
+  virtual absl::StatusOr<Tensor> Keep(const Tensor& tensor) = 0;
   // Queues `Program::kernels[kernel]`. It waits only if that returns a value.
   virtual absl::Status Launch(uint32_t kernel,
                               absl::Span<KernelSlot> slots) = 0;

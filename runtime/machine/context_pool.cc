@@ -4,12 +4,14 @@
 #include <utility>
 #include <vector>
 
+#include "runtime/device_storage.h"
+
 namespace weft {
 namespace {
 
 using Context = std::unique_ptr<Executable>;
 
-class ContextPool final : public Executable {
+class ContextPool final : public DeviceExecutable {
  public:
   explicit ContextPool(std::function<Context()> make_context)
       : make_context_(std::move(make_context)) {

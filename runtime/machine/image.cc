@@ -47,7 +47,8 @@ WEFT_FIELDS(TupleValue, items)
 WEFT_FIELDS(ScalarValue, dtype, scalar)
 WEFT_FIELDS(ShapeValue, dims)
 WEFT_FIELDS(TypeName, text)
-WEFT_FIELDS(opencl::DeviceCode, source, kernels, messages, needs_subnormals)
+WEFT_FIELDS(opencl::DeviceCode, source, kernels, messages, needs_subnormals,
+            needs_f64, needs_exact_division, parameter_bytes)
 WEFT_FIELDS(opencl::DeviceKernel, slots, results, stages)
 WEFT_FIELDS(opencl::Slot, dtype, is_buffer, is_mutable)
 WEFT_FIELDS(opencl::Stage, name, groups, items, heap, needs_spare_heap,

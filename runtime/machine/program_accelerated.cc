@@ -1,24 +1,17 @@
 #include "runtime/machine/program_accelerated.h"
 
-#include <cstring>
+#include <algorithm>
+#include <bit>
 #include <memory>
 #include <utility>
 #include <vector>
 
+#include "runtime/context.h"
+#include "runtime/device_storage.h"
 #include "runtime/status_macros.h"
 
 namespace weft {
 namespace {
-
-absl::StatusOr<Tensor> CopyOf(Accelerator& accelerator, const Tensor& tensor) {
-  WEFT_ASSIGN_OR_RETURN(
-      const Tensor copy,
-      accelerator.Allocate(tensor.dtype(), tensor.shape(), /*is_arena=*/false));
-  if (copy.size() > 0)
-    std::memcpy(copy.data(), tensor.data(), tensor.byte_size());
-  WEFT_RETURN_IF_ERROR(accelerator.Publish(copy));
-  return copy;
-}
 
 absl::Status Hold(const absl::StatusOr<Tensor>& tensor,
                   RegisterContents& result) {
@@ -26,7 +19,14 @@ absl::Status Hold(const absl::StatusOr<Tensor>& tensor,
   return tensor.status();
 }
 
-}  // namespace
+// Each item of the tuples in `value`, in order. It is null if it is no tensor.
+void Flatten(Value& value, std::vector<Tensor*>& items) {
+  if (auto* tuple = std::get_if<TupleValue>(&value)) {
+    for (Value& item : tuple->items) Flatten(item, items);
+  } else {
+    items.push_back(std::get_if<Tensor>(&value));
+  }
+}
 
 absl::Status FetchAll(Accelerator& accelerator, const Value& value) {
   if (const auto* tensor = std::get_if<Tensor>(&value))
@@ -34,6 +34,37 @@ absl::Status FetchAll(Accelerator& accelerator, const Value& value) {
   if (const auto* tuple = std::get_if<TupleValue>(&value)) {
     for (const Value& item : tuple->items)
       WEFT_RETURN_IF_ERROR(FetchAll(accelerator, item));
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace
+
+absl::Status DeliverResults(Accelerator& accelerator,
+                            absl::Span<const Value> args,
+                            absl::Span<Tensor> places, Value& result) {
+  const bool keeps_all =
+      places.empty() && std::ranges::any_of(args, [](const Value& arg) {
+        const auto* tensor = std::get_if<Tensor>(&arg);
+        return tensor != nullptr && IsOnDevice(*tensor);
+      });
+  std::vector<Tensor*> results;
+  Flatten(result, results);
+  for (size_t i = 0; i < results.size(); ++i) {
+    if (results[i] == nullptr) continue;
+    Tensor& tensor = *results[i];
+    if (!keeps_all && (places.empty() || !IsOnDevice(places[i]))) {
+      WEFT_RETURN_IF_ERROR(accelerator.Fetch(tensor));
+      continue;
+    }
+    const auto shares_memory = [&](const Tensor* other) {
+      return other != nullptr && other != &tensor && Overlap(*other, tensor);
+    };
+    if (std::ranges::any_of(results, shares_memory)) {
+      WEFT_ASSIGN_OR_RETURN(tensor, accelerator.Clone(tensor));
+    }
+    WEFT_ASSIGN_OR_RETURN(tensor, accelerator.Keep(tensor));
+    if (!keeps_all) places[i] = tensor;
   }
   return absl::OkStatus();
 }
@@ -54,14 +85,16 @@ absl::Status ApplyWithAccelerator(Accelerator& accelerator,
                   result);
     }
     case Opcode::kClone:
-      WEFT_RETURN_IF_ERROR(accelerator.Fetch(operands[0].As<Tensor>()));
-      return Hold(CopyOf(accelerator, operands[0].As<Tensor>()), result);
-    case Opcode::kWrap:
+      return Hold(accelerator.Clone(operands[0].As<Tensor>()), result);
+    case Opcode::kWrap: {
       // The device knows an argument or a constant only by its first address.
+      const bool is_known = instruction.immediate == 0 ||
+                            std::bit_cast<void*>(operands[1].word.i) ==
+                                operands[0].As<Tensor>().data();
       WEFT_RETURN_IF_ERROR(on_host());
-      if (instruction.immediate == 0) return absl::OkStatus();
-      WEFT_RETURN_IF_ERROR(accelerator.Fetch(result.As<Tensor>()));
-      return Hold(CopyOf(accelerator, result.As<Tensor>()), result);
+      return is_known ? absl::OkStatus()
+                      : Hold(accelerator.Clone(result.As<Tensor>()), result);
+    }
     case Opcode::kElement:
       WEFT_RETURN_IF_ERROR(accelerator.Fetch(operands[0].As<Tensor>()));
       return on_host();
@@ -80,7 +113,7 @@ absl::Status ApplyWithAccelerator(Accelerator& accelerator,
       WEFT_RETURN_IF_ERROR(accelerator.Publish(*tensor));
   }
   const auto* returned = std::get_if<Tensor>(result.object.get());
-  return returned != nullptr ? Hold(CopyOf(accelerator, *returned), result)
+  return returned != nullptr ? Hold(accelerator.Clone(*returned), result)
                              : absl::OkStatus();
 }
 

@@ -16,8 +16,11 @@ absl::Status ApplyWithAccelerator(Accelerator& accelerator,
                                   const Instruction& instruction,
                                   Operands operands, RegisterContents& result);
 
-// Fetches every tensor in `value`.
-absl::Status FetchAll(Accelerator& accelerator, const Value& value);
+// Keeps on the device the tensors in `result` whose places are there, and
+// fetches the rest. With no places, it keeps them all if an argument is there.
+absl::Status DeliverResults(Accelerator& accelerator,
+                            absl::Span<const Value> args,
+                            absl::Span<Tensor> places, Value& result);
 
 }  // namespace weft
 

@@ -8,6 +8,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "runtime/cancellation.h"
+#include "runtime/device_storage.h"
 #include "runtime/machine/program_accelerated.h"
 #include "runtime/machine/program_objects.h"
 #include "runtime/numbers/arithmetic.h"
@@ -52,6 +53,7 @@ class ProgramContext final : public Context {
                        expected == 1 ? " argument" : " arguments", ", but got ",
                        args.size()));
     }
+    if (!accelerator_) WEFT_RETURN_IF_ERROR(BringToHost(args, places));
     Unwind();  // In case an exception ended the last call.
     const Cancellation::Call call(cancellation_);
     heap_.tensors.BeginCall();
@@ -61,16 +63,19 @@ class ProgramContext final : public Context {
     if (const absl::Status status = CallWithStackRoom(
             kKernelStackBytes,
             [&] {
-              return accelerator_ ? ExecuteWithAccelerator(args) : Execute();
+              return accelerator_ ? ExecuteWithAccelerator(args, result)
+                                  : Execute();
             });
         !status.ok()) {
       Unwind();
       returned_ = {};
       return cancellation_.is_requested() ? Cancellation::Error() : status;
     }
-    result = *returned_.object;
-    size_t first = 0;
-    if (!accelerator_) HandOver(result, first);
+    if (!accelerator_) {
+      result = *returned_.object;
+      size_t first = 0;
+      HandOver(result, first);
+    }
     heap_.objects.Release(returned_.object);
     return absl::OkStatus();
   }
@@ -99,11 +104,15 @@ class ProgramContext final : public Context {
   void TakeArguments(absl::Span<const Value> args) {
     for (size_t i = 0; i < args.size(); ++i)
       registers_[i + 1].object = Borrow(args[i]);
+    updates_in_place_ = false;
     for (Tensor& place : places_) {
       const std::optional<size_t> donor = DonorOf(place, args);
       if (!donor) continue;
-      place = Tensor();
-      if (!accelerator_)
+      // A device can update only what is already there.
+      const bool stays = accelerator_ && IsOnDevice(place);
+      updates_in_place_ |= stays;
+      if (!stays) place = Tensor();
+      if (stays || !accelerator_)
         heap_.objects.Make<Tensor>(registers_[*donor + 1].object) =
             heap_.tensors.Adopt(*donor, std::get<Tensor>(args[*donor]));
     }
@@ -115,8 +124,7 @@ class ProgramContext final : public Context {
     const auto dying = absl::Span<const Register>(frame.routine->release_order)
                            .first(frame.routine->code[frame.next].dead_objects)
                            .subspan(frame.released);
-    return !accelerator_ && object.use_count() == 1 &&
-           std::ranges::count(dying, source) > 0 &&
+    return object.use_count() == 1 && std::ranges::count(dying, source) > 0 &&
            heap_.tensors.IsUnshared(std::get<Tensor>(*object));
   }
 
@@ -198,10 +206,14 @@ class ProgramContext final : public Context {
 
   // The host runs ahead, so an error of the device's came before any of its
   // own.
-  absl::Status ExecuteWithAccelerator(absl::Span<const Value> args) {
+  absl::Status ExecuteWithAccelerator(absl::Span<const Value> args,
+                                      Value& result) {
     absl::Status status = accelerator_->Begin(args);
     if (status.ok()) status = Execute();
-    if (status.ok()) status = FetchAll(*accelerator_, *returned_.object);
+    if (status.ok()) {
+      result = *returned_.object;
+      status = DeliverResults(*accelerator_, args, places_, result);
+    }
     WEFT_RETURN_IF_ERROR(accelerator_->Finish());
     return status;
   }
@@ -285,9 +297,11 @@ class ProgramContext final : public Context {
                                   ? &places_[x - 1]
                                   : nullptr;
         if (instruction.opcode == kClone &&
-            (place == nullptr || !place->defined()) &&
+            (place == nullptr || !place->defined() || accelerator_) &&
             IsExpendable(frame, sources[0])) {
           out.object = in[0].object;
+          // A state must not be written after a kernel has failed.
+          if (updates_in_place_) return accelerator_->Fetch(Tensor());
           break;
         }
         return place != nullptr ? MakeResult(*place, instruction, in, out)
@@ -436,6 +450,8 @@ class ProgramContext final : public Context {
   Heap heap_;
   std::vector<KernelSlot> slots_;
   absl::Span<Tensor> places_;
+  // Whether the call may change a tensor that stays on the device.
+  bool updates_in_place_ = false;
   RegisterContents returned_;
 };
 

@@ -49,6 +49,21 @@ cc_library(
 )
 
 cc_library(
+    name = "built_code",
+    srcs = ["built_code.cc"],
+    hdrs = ["built_code.h"],
+    deps = [
+        ":api",
+        ":build",
+        ":device_code",
+        ":devices",
+        "//runtime:status_macros",
+        "//runtime/system:large_stack",
+        "//third_party:absl",
+    ],
+)
+
+cc_library(
     name = "memory",
     srcs = ["memory.cc"],
     hdrs = ["memory.h"],
@@ -56,6 +71,7 @@ cc_library(
         ":api",
         ":build",
         ":devices",
+        "//runtime:device_storage",
         "//runtime:status_macros",
         "//runtime:tensor",
         "//third_party:absl",
@@ -69,13 +85,12 @@ cc_library(
     deps = [
         ":api",
         ":build",
-        ":device_code",
+        ":built_code",
         ":devices",
         ":memory",
         "//runtime:status_macros",
         "//runtime/machine:accelerator",
         "//runtime/numbers:arithmetic",
-        "//runtime/system:large_stack",
         "//third_party:absl",
     ],
 )

@@ -23,6 +23,7 @@ namespace weft::opencl {
   X(clCreateKernel)              \
   X(clCreateProgramWithBinary)   \
   X(clCreateProgramWithSource)   \
+  X(clEnqueueCopyBuffer)         \
   X(clEnqueueNDRangeKernel)      \
   X(clEnqueueReadBuffer)         \
   X(clEnqueueWriteBuffer)        \

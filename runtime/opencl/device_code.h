@@ -4,6 +4,11 @@
 // and its size, and then the slots of Weft's kernel. A buffer is a pointer and
 // an offset in bytes, an integer is a `long`, and a float is a `float` unless
 // it is an `f64`.
+//
+// A group can be built with fewer work-items than it was scheduled for; see
+// built_code.h. For that, `WEFT_EACH_TURN(items)` stands before the code of a
+// work-item, and an array of its own has `WEFT_TURNS(items)` rows, of which it
+// uses `WEFT_TURN`.
 
 #ifndef WEFT_RUNTIME_OPENCL_DEVICE_CODE_H_
 #define WEFT_RUNTIME_OPENCL_DEVICE_CODE_H_
@@ -67,7 +72,11 @@ struct DeviceCode {
   std::vector<DeviceKernel> kernels;
   // Each is pieces of text, with a value to go between each two.
   std::vector<std::vector<std::string>> messages;
+  // What a device must have to run it.
   bool needs_subnormals = false;
+  bool needs_f64 = false;
+  bool needs_exact_division = false;
+  int64_t parameter_bytes = 0;
 };
 
 }  // namespace weft::opencl

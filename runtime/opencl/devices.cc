@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <mutex>
+#include <utility>
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
@@ -22,6 +23,30 @@ T Ask(cl_device_id device, cl_device_info what) {
   return value;
 }
 
+std::string ObstacleOf(cl_device_id id) {
+  const auto says = [&](cl_device_info what, std::string_view part) {
+    return absl::StrContains(TextFrom(Loader().clGetDeviceInfo, id, what),
+                             part);
+  };
+  if (!Ask<cl_bool>(id, CL_DEVICE_AVAILABLE)) return "it is not available";
+  if (!Ask<cl_bool>(id, CL_DEVICE_COMPILER_AVAILABLE))
+    return "it has no compiler";
+  if (says(CL_DEVICE_VERSION, "OpenCL 1.0") ||
+      says(CL_DEVICE_OPENCL_C_VERSION, "OpenCL C 1.0") ||
+      says(CL_DEVICE_OPENCL_C_VERSION, "OpenCL C 1.1"))
+    return "its OpenCL C is older than 1.2";
+  if (!Ask<cl_bool>(id, CL_DEVICE_ENDIAN_LITTLE)) return "it is big-endian";
+  if (!says(CL_DEVICE_PROFILE, "EMBEDDED_PROFILE")) return "";
+  // The embedded profile makes these optional.
+  if (!says(CL_DEVICE_EXTENSIONS, "cles_khr_int64"))
+    return "it has no 64-bit integers";
+  const auto floats = Ask<cl_device_fp_config>(id, CL_DEVICE_SINGLE_FP_CONFIG);
+  if ((floats & CL_FP_INF_NAN) == 0) return "it has no infinities or NaN";
+  if ((floats & CL_FP_ROUND_TO_NEAREST) == 0)
+    return "it cannot round to nearest";
+  return "";
+}
+
 Device Describe(cl_platform_id platform, cl_device_id id) {
   const auto floats = Ask<cl_device_fp_config>(id, CL_DEVICE_SINGLE_FP_CONFIG);
   const size_t along_x =
@@ -35,6 +60,7 @@ Device Describe(cl_platform_id platform, cl_device_id id) {
           TextFrom(Loader().clGetDeviceInfo, id, CL_DEVICE_VERSION),
           ", driver ",
           TextFrom(Loader().clGetDeviceInfo, id, CL_DRIVER_VERSION)),
+      .obstacle = ObstacleOf(id),
       .is_cpu = (Ask<cl_device_type>(id, CL_DEVICE_TYPE) &
                  (CL_DEVICE_TYPE_GPU | CL_DEVICE_TYPE_ACCELERATOR)) == 0,
       .has_f64 = Ask<cl_device_fp_config>(id, CL_DEVICE_DOUBLE_FP_CONFIG) != 0,
@@ -100,21 +126,30 @@ absl::StatusOr<Device> FindDevice(std::string_view choice) {
     return absl::NotFoundError(
         "there is no OpenCL device: install a driver, such as Debian's "
         "pocl-opencl-icd");
-  if (choice.empty())
-    return *std::ranges::min_element(devices, {}, &Device::is_cpu);
   size_t position = 0;
-  if (!absl::SimpleAtoi(choice, &position)) {
-    position = std::ranges::find_if(devices,
-                                    [&](const Device& device) {
-                                      return absl::StrContains(
-                                          absl::AsciiStrToLower(device.name),
-                                          absl::AsciiStrToLower(choice));
-                                    }) -
-               devices.begin();
+  const bool is_number = absl::SimpleAtoi(choice, &position);
+  std::vector<Device> named;
+  for (size_t i = 0; i < devices.size(); ++i) {
+    if (is_number ? i == position
+                  : absl::StrContains(absl::AsciiStrToLower(devices[i].name),
+                                      absl::AsciiStrToLower(choice)))
+      named.push_back(devices[i]);
   }
-  if (position < devices.size()) return devices[position];
-  return absl::NotFoundError(absl::StrCat("there is no OpenCL device `", choice,
-                                          "`; `weft devices` lists them"));
+  if (named.empty()) {
+    return absl::NotFoundError(absl::StrCat(
+        "there is no OpenCL device `", choice, "`; `weft devices` lists them"));
+  }
+  const Device& best =
+      *std::ranges::min_element(named, {}, [&](const Device& device) {
+        return std::pair(!device.obstacle.empty(),
+                         choice.empty() && device.is_cpu);
+      });
+  if (best.obstacle.empty()) return best;
+  return absl::NotFoundError(absl::StrCat(
+      "the OpenCL device ", best.name, " cannot be used, since ", best.obstacle,
+      choice.empty()
+          ? "; install another driver, such as Debian's pocl-opencl-icd"
+          : "; `weft devices` lists the others"));
 }
 
 }  // namespace weft::opencl

@@ -16,8 +16,10 @@ namespace weft::opencl {
 struct Device {
   void* id = nullptr;  // A `cl_device_id`.
   std::string name;
-  std::string platform;
-  std::string driver;
+  std::string platform = {};
+  std::string driver = {};
+  // Why Weft cannot use it, such as "it has no compiler". Empty if it can.
+  std::string obstacle = {};
   bool is_cpu = false;
   bool has_f64 = false;
   // Whether `f32` division and square roots can be rounded correctly.
@@ -35,7 +37,7 @@ struct Device {
 std::vector<Device> AllDevices();
 
 // By its position in that list, or by a part of its name. With no choice, the
-// first that is not a CPU, or else the first.
+// first that is not a CPU, or else the first, of those that Weft can use.
 absl::StatusOr<Device> FindDevice(std::string_view choice);
 
 }  // namespace weft::opencl

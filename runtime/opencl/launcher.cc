@@ -14,7 +14,6 @@
 #include "runtime/opencl/build.h"
 #include "runtime/opencl/memory.h"
 #include "runtime/status_macros.h"
-#include "runtime/system/large_stack.h"
 
 namespace weft::opencl {
 namespace {
@@ -30,18 +29,9 @@ constexpr int kMostQueuedKernels = 256;
 struct Loaded {
   Device device;
   DeviceCode code;
-  OwnedProgram program;
+  Programs programs;
   Weights weights = {};
 };
-
-absl::StatusOr<OwnedKernel> NewKernel(const Loaded& loaded,
-                                      const Stage& stage) {
-  cl_int code = CL_SUCCESS;
-  OwnedKernel kernel(
-      Loader().clCreateKernel(loaded.program.get(), stage.name.c_str(), &code));
-  WEFT_RETURN_IF_ERROR(StatusOf(code, "find the kernel " + stage.name));
-  return kernel;
-}
 
 int64_t Evaluate(const Formula& formula, absl::Span<const KernelSlot> slots) {
   absl::InlinedVector<Scalar, 16> stack;
@@ -78,7 +68,7 @@ class Launcher final : public Accelerator {
     // In case an exception ended the last call.
     if (std::exchange(is_in_call_, true)) Finish().IgnoreError();
     is_in_call_ = true;
-    for (const Value& arg : args) Lend(arg);
+    for (const Value& arg : args) WEFT_RETURN_IF_ERROR(Lend(arg));
     return absl::OkStatus();
   }
 
@@ -102,6 +92,14 @@ class Launcher final : public Accelerator {
   absl::StatusOr<Tensor> Allocate(DType dtype, Extents shape,
                                   bool is_arena) override {
     return memory_->Allocate(dtype, shape, is_arena);
+  }
+
+  absl::StatusOr<Tensor> Clone(const Tensor& tensor) override {
+    return memory_->Clone(tensor);
+  }
+
+  absl::StatusOr<Tensor> Keep(const Tensor& tensor) override {
+    return memory_->Keep(tensor);
   }
 
   absl::Status Fetch(const Tensor& tensor) override {
@@ -142,8 +140,9 @@ class Launcher final : public Accelerator {
     for (const DeviceKernel& kernel : loaded_->code.kernels) {
       std::vector<OwnedKernel>& stages = kernels_.emplace_back();
       for (const Stage& stage : kernel.stages) {
-        WEFT_ASSIGN_OR_RETURN(stages.emplace_back(),
-                              NewKernel(*loaded_, stage));
+        WEFT_ASSIGN_OR_RETURN(
+            stages.emplace_back(),
+            NewKernel(loaded_->programs.at(stage.name).get(), stage.name));
       }
     }
     memory_ =
@@ -151,12 +150,13 @@ class Launcher final : public Accelerator {
     return absl::OkStatus();
   }
 
-  void Lend(const Value& value) {
+  absl::Status Lend(const Value& value) {
     if (const auto* tensor = std::get_if<Tensor>(&value))
-      memory_->Lend(*tensor);
+      return memory_->Lend(*tensor);
     if (const auto* tuple = std::get_if<TupleValue>(&value)) {
-      for (const Value& item : tuple->items) Lend(item);
+      for (const Value& item : tuple->items) WEFT_RETURN_IF_ERROR(Lend(item));
     }
+    return absl::OkStatus();
   }
 
   absl::Status ClearStatus() {
@@ -291,45 +291,12 @@ class Launcher final : public Accelerator {
   absl::Status failure_;
 };
 
-absl::Status CheckGroupFits(const Loaded& loaded, const Stage& stage) {
-  WEFT_ASSIGN_OR_RETURN(const OwnedKernel kernel, NewKernel(loaded, stage));
-  size_t limit = 0;
-  WEFT_RETURN_IF_ERROR(
-      StatusOf(Loader().clGetKernelWorkGroupInfo(
-                   kernel.get(), static_cast<cl_device_id>(loaded.device.id),
-                   CL_KERNEL_WORK_GROUP_SIZE, sizeof(limit), &limit, nullptr),
-               "ask for a kernel's limits"));
-  if (std::cmp_less_equal(stage.items, limit)) return absl::OkStatus();
-  return absl::OutOfRangeError(absl::StrCat(
-      stage.name, " has ", stage.items, " work-items in a group, but ",
-      loaded.device.name, " allows it ", limit));
-}
-
 }  // namespace
 
-absl::StatusOr<MakeAccelerator> Load(const Device& device, DeviceCode code,
-                                     absl::Span<const Value> constants,
-                                     const std::string& cache_folder) {
-  if (code.needs_subnormals && !device.has_subnormals) {
-    return absl::InvalidArgumentError(absl::StrCat(
-        device.name,
-        " flushes subnormal floats, so it cannot keep floats strict"));
-  }
-  const auto loaded =
-      std::make_shared<Loaded>(Loaded{device, std::move(code), nullptr});
-  if (!loaded->code.kernels.empty()) {
-    WEFT_RETURN_IF_ERROR(
-        CallWithStackRoom(kDriverStackBytes, [&]() -> absl::Status {
-          WEFT_ASSIGN_OR_RETURN(
-              loaded->program,
-              BuildProgram(device, loaded->code.source, cache_folder));
-          return absl::OkStatus();
-        }));
-  }
-  for (const DeviceKernel& kernel : loaded->code.kernels) {
-    for (const Stage& stage : kernel.stages)
-      WEFT_RETURN_IF_ERROR(CheckGroupFits(*loaded, stage));
-  }
+absl::StatusOr<MakeAccelerator> Load(const Device& device, BuiltCode built,
+                                     absl::Span<const Value> constants) {
+  const auto loaded = std::make_shared<Loaded>(
+      Loaded{device, std::move(built.code), std::move(built.programs)});
   // Constants may share their start, so the largest goes first.
   std::vector<const Tensor*> tensors;
   for (const Value& constant : constants) {
@@ -346,10 +313,6 @@ absl::StatusOr<MakeAccelerator> Load(const Device& device, DeviceCode code,
   }
   return MakeAccelerator(
       [loaded] { return std::make_unique<Launcher>(loaded); });
-}
-
-bool NeedsSmallerGroups(const absl::Status& status) {
-  return absl::IsOutOfRange(status);
 }
 
 }  // namespace weft::opencl

@@ -1,9 +1,12 @@
 #include "runtime/opencl/memory.h"
 
 #include <algorithm>
+#include <atomic>
+#include <cstring>
 #include <utility>
 
 #include "absl/strings/str_cat.h"
+#include "runtime/device_storage.h"
 #include "runtime/opencl/build.h"
 #include "runtime/status_macros.h"
 
@@ -28,33 +31,99 @@ absl::StatusOr<OwnedBuffer> NewBuffer(const Device& device, int64_t bytes,
   return buffer;
 }
 
-void DeviceMemory::Lend(const Tensor& tensor) {
-  if (tensor.size() == 0) return;
-  int64_t& bytes = lent_[tensor.data()].bytes;
-  bytes = std::max(bytes, tensor.byte_size());
+struct DeviceMemory::Buffer final : DeviceBuffer {
+  const void* domain() const override { return context.get(); }
+
+  absl::Status Read(const Tensor& host) const override {
+    WEFT_RETURN_IF_ERROR(CheckNotForked());
+    return StatusOf(Loader().clEnqueueReadBuffer(
+                        reading_queue.get(), memory.get(), CL_TRUE, 0,
+                        host.byte_size(), host.data(), 0, nullptr, nullptr),
+                    "download a tensor");
+  }
+
+  std::shared_ptr<void> context;
+  std::shared_ptr<_cl_command_queue> reading_queue;
+  OwnedBuffer memory;
+  int64_t capacity = 0;
+};
+
+absl::Status DeviceMemory::Lend(const Tensor& tensor) {
+  if (tensor.size() == 0) return absl::OkStatus();
+  DeviceStorage* const storage = StorageOf(tensor);
+  if (storage == nullptr) {
+    int64_t& bytes = lent_[tensor.data()].bytes;
+    bytes = std::max(bytes, tensor.byte_size());
+    return absl::OkStatus();
+  }
+  Forget([](const Block& block) { return block.owner.expired(); });
+  const Tensor& mirror = storage->mirror();
+  Block block = {.bytes = mirror.byte_size(),
+                 .owner = tensor.owner(),
+                 .resident = tensor,
+                 .is_newer_on_device = true};
+  if (const std::shared_ptr<DeviceBuffer> held = storage->buffer();
+      held && held->domain() == device_.context.get()) {
+    block.buffer = std::static_pointer_cast<Buffer>(held);
+  } else {
+    WEFT_RETURN_IF_ERROR(storage->Fetch());
+    WEFT_RETURN_IF_ERROR(GiveBuffer(block));
+    WEFT_RETURN_IF_ERROR(StatusOf(
+        Loader().clEnqueueWriteBuffer(queue_, block.buffer->memory.get(),
+                                      CL_FALSE, 0, block.bytes, mirror.data(),
+                                      0, nullptr, nullptr),
+        "upload a tensor"));
+    // Another queue may take it next, and even a blocking write may return
+    // before the device has the data.
+    WEFT_RETURN_IF_ERROR(
+        StatusOf(Loader().clFinish(queue_), "upload a tensor"));
+    WEFT_RETURN_IF_ERROR(Share(block.buffer));
+    storage->SetBuffer(block.buffer, /*is_newer=*/false);
+  }
+  blocks_[mirror.data_as<const char>()] = std::move(block);
+  return absl::OkStatus();
 }
 
 absl::Status DeviceMemory::GiveBuffer(Block& block) {
   for (auto* idle : {&idle_, &idle_since_last_call_}) {
     const auto fitting = idle->lower_bound(block.bytes);
     if (fitting == idle->end() || fitting->first > 2 * block.bytes) continue;
-    block.capacity = fitting->first;
     block.buffer = std::move(idle->extract(fitting).mapped());
     return absl::OkStatus();
   }
-  block.capacity = block.bytes;
-  WEFT_ASSIGN_OR_RETURN(block.buffer, NewBuffer(device_, block.bytes));
+  const auto buffer = std::make_shared<Buffer>();
+  buffer->context = device_.context;
+  buffer->capacity = block.bytes;
+  WEFT_ASSIGN_OR_RETURN(buffer->memory, NewBuffer(device_, block.bytes));
+  block.buffer = buffer;
+  return absl::OkStatus();
+}
+
+absl::Status DeviceMemory::Share(const std::shared_ptr<Buffer>& buffer) {
+  if (reading_queue_ == nullptr) {
+    cl_int code = CL_SUCCESS;
+    reading_queue_ = OwnedQueue(Loader().clCreateCommandQueue(
+        ContextOf(device_), static_cast<cl_device_id>(device_.id), 0, &code));
+    WEFT_RETURN_IF_ERROR(StatusOf(code, "make a command queue"));
+  }
+  buffer->reading_queue = reading_queue_;
+  shared_.push_back(buffer);
   return absl::OkStatus();
 }
 
 // The queue is in order, so a buffer can be given out again while it is in use.
-void DeviceMemory::Recycle(Block& block) {
-  if (block.buffer) idle_.emplace(block.capacity, std::move(block.buffer));
+void DeviceMemory::Recycle(std::shared_ptr<Buffer>& buffer) {
+  if (buffer.use_count() == 1) {
+    // The last other holder may have been another thread.
+    std::atomic_thread_fence(std::memory_order_acquire);
+    idle_.emplace(buffer->capacity, buffer);
+  }
+  buffer = nullptr;
 }
 
 void DeviceMemory::Forget(bool (*is_gone)(const Block&)) {
   for (auto& [address, block] : blocks_) {
-    if (is_gone(block)) Recycle(block);
+    if (is_gone(block)) Recycle(block.buffer);
   }
   std::erase_if(blocks_, [](const Blocks::value_type& entry) {
     return !entry.second.buffer;
@@ -74,6 +143,48 @@ absl::StatusOr<Tensor> DeviceMemory::Allocate(DType dtype, Extents shape,
   return Tensor::Wrap(dtype, shape, owner->data(), owner);
 }
 
+absl::StatusOr<Tensor> DeviceMemory::Clone(const Tensor& tensor) {
+  WEFT_ASSIGN_OR_RETURN(
+      const Tensor clone,
+      Allocate(tensor.dtype(), tensor.shape(), /*is_arena=*/false));
+  if (clone.size() == 0) return clone;
+  const auto source = BlockAround(tensor.data());
+  if (source == blocks_.end()) {
+    std::memcpy(clone.data(), tensor.data(), clone.byte_size());
+    WEFT_RETURN_IF_ERROR(Upload(clone));
+    return clone;
+  }
+  WEFT_ASSIGN_OR_RETURN(const Place target,
+                        Find(clone.data(), /*is_written=*/true));
+  WEFT_RETURN_IF_ERROR(StatusOf(
+      Loader().clEnqueueCopyBuffer(queue_, source->second.buffer->memory.get(),
+                                   target.buffer,
+                                   tensor.data_as<const char>() - source->first,
+                                   0, clone.byte_size(), 0, nullptr, nullptr),
+      "copy a tensor"));
+  return clone;
+}
+
+absl::StatusOr<Tensor> DeviceMemory::Keep(const Tensor& tensor) {
+  const auto found = BlockAround(tensor.data());
+  // An argument that was not donated is still the caller's.
+  if (found == blocks_.end() || found->second.is_arena ||
+      found->second.bytes != tensor.byte_size() || IsOnDevice(tensor)) {
+    WEFT_ASSIGN_OR_RETURN(const Tensor clone, Clone(tensor));
+    if (clone.size() == 0) return OnDevice(clone);
+    return Keep(clone);
+  }
+  const Block& block = found->second;
+  if (block.resident.defined()) {
+    return Tensor::Wrap(tensor.dtype(), tensor.shape(), tensor.data(),
+                        block.resident.owner());
+  }
+  WEFT_RETURN_IF_ERROR(Share(block.buffer));
+  const Tensor kept = OnDevice(tensor);
+  StorageOf(kept)->SetBuffer(block.buffer, block.is_newer_on_device);
+  return kept;
+}
+
 DeviceMemory::Blocks::iterator DeviceMemory::BlockAround(const void* address) {
   const auto* const byte = static_cast<const char*>(address);
   auto found = blocks_.upper_bound(byte);
@@ -87,10 +198,13 @@ DeviceMemory::Blocks::iterator DeviceMemory::BlockAround(const void* address) {
 
 absl::StatusOr<DeviceMemory::Place> DeviceMemory::Find(const void* address,
                                                        bool is_written) {
-  if (const auto block = BlockAround(address); block != blocks_.end()) {
-    block->second.is_newer_on_device |= is_written;
-    return Place{block->second.buffer.get(),
-                 static_cast<const char*>(address) - block->first};
+  if (const auto found = BlockAround(address); found != blocks_.end()) {
+    Block& block = found->second;
+    block.is_newer_on_device |= is_written;
+    if (is_written && block.resident.defined())
+      StorageOf(block.resident)->SetBuffer(block.buffer, /*is_newer=*/true);
+    return Place{block.buffer->memory.get(),
+                 static_cast<const char*>(address) - found->first};
   }
   if (const auto weight = weights_.find(address); weight != weights_.end())
     return Place{weight->second.get()};
@@ -100,16 +214,18 @@ absl::StatusOr<DeviceMemory::Place> DeviceMemory::Find(const void* address,
   if (!block.buffer) {
     WEFT_RETURN_IF_ERROR(GiveBuffer(block));
     // The caller's tensor stays as it is until the call has waited.
-    WEFT_RETURN_IF_ERROR(
-        StatusOf(Loader().clEnqueueWriteBuffer(queue_, block.buffer.get(),
-                                               CL_FALSE, 0, block.bytes,
-                                               address, 0, nullptr, nullptr),
-                 "upload an input"));
+    WEFT_RETURN_IF_ERROR(StatusOf(
+        Loader().clEnqueueWriteBuffer(queue_, block.buffer->memory.get(),
+                                      CL_FALSE, 0, block.bytes, address, 0,
+                                      nullptr, nullptr),
+        "upload an input"));
   }
-  return Place{block.buffer.get()};
+  return Place{block.buffer->memory.get()};
 }
 
 absl::Status DeviceMemory::Download(const Tensor& tensor) {
+  // Other threads may be reading it too.
+  if (IsOnDevice(tensor)) return FetchIfOnDevice(tensor);
   const auto found = BlockAround(tensor.data());
   if (tensor.size() == 0 || found == blocks_.end() ||
       !found->second.is_newer_on_device)
@@ -117,7 +233,7 @@ absl::Status DeviceMemory::Download(const Tensor& tensor) {
   Block& block = found->second;
   block.is_newer_on_device = tensor.byte_size() < block.bytes;
   return StatusOf(Loader().clEnqueueReadBuffer(
-                      queue_, block.buffer.get(), CL_TRUE,
+                      queue_, block.buffer->memory.get(), CL_TRUE,
                       tensor.data_as<const char>() - found->first,
                       tensor.byte_size(), tensor.data(), 0, nullptr, nullptr),
                   "download a tensor");
@@ -125,18 +241,24 @@ absl::Status DeviceMemory::Download(const Tensor& tensor) {
 
 absl::Status DeviceMemory::Upload(const Tensor& tensor) {
   const auto found = BlockAround(tensor.data());
-  if (tensor.size() == 0 || found == blocks_.end()) return absl::OkStatus();
+  // An argument that was not donated cannot have changed.
+  if (tensor.size() == 0 || found == blocks_.end() || IsOnDevice(tensor))
+    return absl::OkStatus();
   return StatusOf(Loader().clEnqueueWriteBuffer(
-                      queue_, found->second.buffer.get(), CL_TRUE,
+                      queue_, found->second.buffer->memory.get(), CL_TRUE,
                       tensor.data_as<const char>() - found->first,
                       tensor.byte_size(), tensor.data(), 0, nullptr, nullptr),
                   "upload a tensor");
 }
 
 void DeviceMemory::EndCall() {
-  for (auto& [address, block] : lent_) Recycle(block);
+  for (auto& [address, block] : lent_) Recycle(block.buffer);
   lent_.clear();
   Forget([](const Block& block) { return !block.is_arena; });
+  for (std::shared_ptr<Buffer>& buffer : shared_) {
+    if (buffer.use_count() == 1) Recycle(buffer);
+  }
+  std::erase(shared_, nullptr);
   idle_since_last_call_ = std::exchange(idle_, {});
 }
 

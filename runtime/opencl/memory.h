@@ -33,9 +33,13 @@ class DeviceMemory {
                cl_command_queue queue)
       : device_(device), weights_(weights), queue_(queue) {}
 
-  // A tensor of the caller's, which is uploaded when a kernel first takes it.
-  void Lend(const Tensor& tensor);
+  // A tensor of the caller's. One of the host's is uploaded in each call, when
+  // a kernel first takes it.
+  absl::Status Lend(const Tensor& tensor);
   absl::StatusOr<Tensor> Allocate(DType dtype, Extents shape, bool is_arena);
+  // See `Accelerator` for these two.
+  absl::StatusOr<Tensor> Clone(const Tensor& tensor);
+  absl::StatusOr<Tensor> Keep(const Tensor& tensor);
   // An empty tensor may have no buffer.
   absl::StatusOr<Place> Find(const void* address, bool is_written);
 
@@ -43,16 +47,19 @@ class DeviceMemory {
   absl::Status Download(const Tensor& tensor);
   absl::Status Upload(const Tensor& tensor);
 
-  // Forgets all but the arenas, since the caller may now change any tensor.
+  // Forgets all but the arenas, since the caller may now change any tensor of
+  // the host's.
   void EndCall();
 
  private:
+  struct Buffer;
   struct Block {
     int64_t bytes = 0;
-    OwnedBuffer buffer = nullptr;
-    int64_t capacity = 0;
+    std::shared_ptr<Buffer> buffer = nullptr;
     // Of the host's memory, whose addresses may be reused after it expires.
     std::weak_ptr<const void> owner = {};
+    // If defined, an argument that stays on the device, and shares the buffer.
+    Tensor resident = {};
     bool is_arena = false;
     bool is_newer_on_device = false;
   };
@@ -60,7 +67,8 @@ class DeviceMemory {
 
   Blocks::iterator BlockAround(const void* address);
   absl::Status GiveBuffer(Block& block);
-  void Recycle(Block& block);
+  absl::Status Share(const std::shared_ptr<Buffer>& buffer);
+  void Recycle(std::shared_ptr<Buffer>& buffer);
   void Forget(bool (*is_gone)(const Block&));
 
   const Device& device_;
@@ -69,8 +77,12 @@ class DeviceMemory {
   Blocks blocks_;
   absl::flat_hash_map<const void*, Block> lent_;
   // By capacity. Those of the last call that this one leaves unused are freed.
-  std::multimap<int64_t, OwnedBuffer> idle_;
-  std::multimap<int64_t, OwnedBuffer> idle_since_last_call_;
+  std::multimap<int64_t, std::shared_ptr<Buffer>> idle_;
+  std::multimap<int64_t, std::shared_ptr<Buffer>> idle_since_last_call_;
+  // Those that tensors outside have taken. Each is reused once they let go.
+  std::vector<std::shared_ptr<Buffer>> shared_;
+  // Those tensors are read through this, which may outlive the context.
+  std::shared_ptr<_cl_command_queue> reading_queue_;
 };
 
 }  // namespace weft::opencl

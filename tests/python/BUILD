@@ -3,6 +3,10 @@
 DATA = {
     "accuracy_test": [],
     "analysis_test": [],
+    "device_test": [
+        "generator_test.py",
+        "//tests/opencl/shim:libshim.so",
+    ],
     "docs_test": [
         "//:README.md",
         "//docs:pages",

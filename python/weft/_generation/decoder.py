@@ -13,6 +13,7 @@ from weft._compile import open_source
 from weft._errors import Error, UnsupportedError
 from weft._generation.folder import Layout
 from weft._model import Model
+from weft._native import DeviceArray
 from weft._options import checked_options
 from weft._paths import encode_path
 from weft._port import Port
@@ -39,9 +40,13 @@ def _declared(path: Path, head_size: int | None) -> tuple[Source, Declaration]:
     return source._replace(dims=declaration.sizes_of_symbols(sizes, {})), declaration
 
 
+def _as_input(given: object, port: Port) -> Array | DeviceArray:
+    return given if isinstance(given, DeviceArray) else np.asarray(given, numpy_dtype(port.dtype))
+
+
 def _run(model: Model, known: Mapping[str, object]) -> dict[str, Array]:
     """Each part of a cache goes by the name of the input that takes it next."""
-    feed = [np.asarray(known[port.name], numpy_dtype(port.dtype)) for port in model.inputs]
+    feed = [_as_input(known[port.name], port) for port in model.inputs]
     names = (port.name.replace(_PRESENT, _PAST, 1) for port in model.outputs)
     return dict(zip(names, model.run(feed), strict=True))
 
@@ -88,7 +93,7 @@ class Session:
         self._decoder = decoder
         self._model = decoder.model.new_session()
         self._tokens: list[int] = []
-        self._encoded: dict[str, Array] = {}
+        self._encoded: dict[str, DeviceArray] = {}
 
     def __len__(self) -> int:
         return len(self._tokens)
@@ -104,7 +109,7 @@ class Session:
         hidden = arrays.pop(encoder.outputs[0].name)
         arrays |= zip(_OF_ENCODER, (hidden, np.ones(hidden.shape[:2], np.int64)), strict=True)
         caches = (port for port in self._model.inputs if port.name.startswith(_PAST))
-        self._encoded = {port.name: _empty_cache(port) for port in caches} | arrays
+        self._hold({port.name: _empty_cache(port) for port in caches} | arrays)
 
     def rewind_for(self, tokens: Sequence[int]) -> None:
         """Keeps what it has of `tokens`, short of the last, whose logits are needed."""
@@ -126,6 +131,12 @@ class Session:
             logits = self._step(tokens[first : first + part])
         return logits
 
+    def _hold(self, arrays: Mapping[str, Array]) -> None:
+        """Every step takes these, so they stay on the device."""
+        for port in self._model.inputs:
+            if port.name in arrays:
+                self._encoded[port.name] = DeviceArray(_as_input(arrays[port.name], port))
+
     def _keep(self, count: int) -> None:
         del self._tokens[count:]
         self._model.rewind(count)
@@ -139,5 +150,5 @@ class Session:
         self._tokens += tokens
         # What a decoder computes from the encoder, it gives only in its first step.
         if not seen:
-            self._encoded |= {name: results[name] for name in self._encoded.keys() & results.keys()}
+            self._hold({name: results[name] for name in self._encoded.keys() & results.keys()})
         return np.asarray(results["logits"][0, -1], np.float32)

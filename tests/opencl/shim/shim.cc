@@ -10,6 +10,7 @@
 //   items=N            work-items in a group (1024)
 //   kernel_items=N     work-items in a group of any kernel, once it is built
 //   local_bytes=N      local memory (49152)
+//   reserved_bytes=N   local memory that each built kernel takes beyond its own
 //   parameter_bytes=N  the arguments of a kernel (4352)
 //   buffer_bytes=N     the largest buffer
 //   no_f64             a program that names `double` does not build
@@ -19,6 +20,7 @@
 //   unreported         the last two happen, though the device denies it
 //   unavailable        no context can be made
 //   no_compiler        no source can be built
+//   big_endian         is only reported
 //   device=N           only that device of its platform is changed; for two,
 //                      set POCL_DEVICES='pthread pthread'
 //   log=FILE           appends a line for each call: its name, and the bytes
@@ -53,7 +55,8 @@ using Settings = std::map<std::string, std::string, std::less<>>;
 Settings ReadSettings() {
   constexpr std::string_view kNames =
       " gpu items kernel_items local_bytes parameter_bytes buffer_bytes no_f64"
-      " no_i64 flushes inexact unreported unavailable no_compiler device log ";
+      " no_i64 flushes inexact unreported unavailable no_compiler device log"
+      " reserved_bytes big_endian ";
   const char* const text = std::getenv("WEFT_SHIM");
   std::istringstream words(text == nullptr ? "" : text);
   Settings settings;
@@ -209,6 +212,8 @@ std::optional<cl_int> Describe(cl_device_id device, cl_device_info what,
       return when("no_f64", cl_device_fp_config{0});
     case CL_DEVICE_AVAILABLE:
       return when("unavailable", cl_bool{CL_FALSE});
+    case CL_DEVICE_ENDIAN_LITTLE:
+      return when("big_endian", cl_bool{CL_FALSE});
     case CL_DEVICE_COMPILER_AVAILABLE:
     case CL_DEVICE_LINKER_AVAILABLE:
       return when("no_compiler", cl_bool{CL_FALSE});
@@ -233,12 +238,20 @@ cl_int GetDeviceInfo(cl_device_id device, cl_device_info what, size_t room,
               : next->clGetDeviceInfo(device, what, room, value, written);
 }
 
+cl_ulong LocalBytes(cl_kernel kernel, cl_device_id device) {
+  return Ask<cl_ulong>(next->clGetKernelWorkGroupInfo, kernel, device,
+                       CL_KERNEL_LOCAL_MEM_SIZE) +
+         Limit(device, "reserved_bytes").value_or(0);
+}
+
 cl_int GetKernelWorkGroupInfo(cl_kernel kernel, cl_device_id device,
                               cl_kernel_work_group_info what, size_t room,
                               void* value, size_t* written) {
   const std::optional<size_t> items = KernelItems(device);
   if (what == CL_KERNEL_WORK_GROUP_SIZE && items)
     return Answer{room, value, written}.Is(*items);
+  if (what == CL_KERNEL_LOCAL_MEM_SIZE)
+    return Answer{room, value, written}.Is(LocalBytes(kernel, device));
   return next->clGetKernelWorkGroupInfo(kernel, device, what, room, value,
                                         written);
 }
@@ -347,8 +360,7 @@ cl_int EnqueueNDRangeKernel(cl_command_queue queue, cl_kernel kernel,
   for (cl_uint i = 0; local != nullptr && i < rank; ++i) items *= local[i];
   if (items > KernelItems(device).value_or(items))
     return CL_INVALID_WORK_GROUP_SIZE;
-  const auto local_bytes = Ask<cl_ulong>(next->clGetKernelWorkGroupInfo, kernel,
-                                         device, CL_KERNEL_LOCAL_MEM_SIZE);
+  const cl_ulong local_bytes = LocalBytes(kernel, device);
   const size_t arguments = Arguments::Get().BytesOf(kernel);
   if (local_bytes > Limit(device, "local_bytes").value_or(local_bytes) ||
       arguments > Limit(device, "parameter_bytes").value_or(arguments))
