@@ -31,6 +31,7 @@ std::string PassesTo(Stage stage, bool optimize,
   passes += optimize ? ", use-aliases, lower-ops" : ", lower-ops";
   if (optimize && !groups) passes += ", fuse-rows";
   if (optimize) {
+    if (!gpu_limits.empty()) passes += ", fuse-rows(whole=1)";
     const std::string schedule =
         gpu_limits.empty() ? "schedule" : "schedule-grid" + gpu_limits;
     absl::StrAppend(&passes, ", apply-schedule, raise-loops, check-bounds, ",

@@ -40,6 +40,7 @@ cc_library(
     deps = [
         ":pass",
         "//ir/nodes",
+        "//runtime:status_macros",
         "//third_party:absl",
         "//transforms/canonicalize",
         "//transforms/fuse:fuse_layers",

@@ -1,8 +1,10 @@
 #include "transforms/registry.h"
 
+#include <cstdint>
 #include <vector>
 
 #include "absl/strings/ascii.h"
+#include "runtime/status_macros.h"
 #include "transforms/canonicalize/canonicalize.h"
 #include "transforms/fuse/fuse_layers.h"
 #include "transforms/fuse/fuse_loops.h"
@@ -136,7 +138,13 @@ const std::vector<Pass>& BuiltInPasses() {
       {"fuse-ops", "Group ops that can share one loop nest", OnModule(FuseOps)},
       {"fuse-rows",
        "Take blocks of rows through several generated kernels at once",
-       OnModule(FuseRows)},
+       [](Module& module, const PassContext&, const PassOptions& options) {
+         WEFT_ASSIGN_OR_RETURN(const int64_t whole,
+                               NumberOption(options, "whole", 0, 0, 1));
+         FuseRows(module, whole == 1);
+         return absl::OkStatus();
+       },
+       {"whole"}},
       {"generate-dma",
        "Copy the regions that nests use into fast memory",
        OnKernels(GenerateDma),

@@ -14,6 +14,7 @@ cc_test(
         "boxes.weft",
         "exact.weft",
         "grid.weft",
+        "kernels.weft",
         "sequential.weft",
         "sequential_warps.weft",
         "warps.weft",

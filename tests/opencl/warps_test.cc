@@ -33,6 +33,13 @@ TEST_F(WarpsTest, CountsAreThoseWorkedOutByHand) {
             "1 passed, 0 failed, 0 skipped\n");
 }
 
+TEST_F(WarpsTest, TheGpuSchedulesHaveNoConflictsAndCoalesce) {
+  const std::string kernels =
+      std::filesystem::absolute("tests/opencl/kernels.weft");
+  EXPECT_EQ(Succeeds(Weft("check --target interp " + kernels)),
+            "1 passed, 0 failed, 0 skipped\n");
+}
+
 TEST_F(WarpsTest, NamesTheWorstAccess) {
   EXPECT_THAT(Succeeds(Weft("bench --warps --entry staging " + Known())),
               ContainsRegex("360 +local, 16-way conflict +yes +staging: store "

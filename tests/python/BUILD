@@ -16,6 +16,7 @@ DATA = {
     ],
     "functors_test": [],
     "generator_test": [],
+    "gpu_schedules_test": [],
     "inputs_test": ["//examples:digits"],
     "interruption_test": [],
     "limits_test": ["//examples:digits"],

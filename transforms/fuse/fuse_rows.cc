@@ -165,8 +165,9 @@ Stmt OneAfterAnother(const Chain& chain, const Var& out) {
 class RowFuser {
  public:
   RowFuser(const Function& function, const Module& module,
-           PrivateFunctions& kernels)
-      : uses_(function),
+           PrivateFunctions& kernels, bool whole)
+      : whole_(whole),
+        uses_(function),
         constants_(function),
         module_(module),
         kernels_(kernels) {}
@@ -219,9 +220,11 @@ class RowFuser {
 
   Call Merge(const Chain& chain) {
     ChainBuilder builder(chain);
-    Stmt nest = builder.Build();
+    Stmt nest =
+        whole_ ? OneAfterAnother(chain, builder.out()) : builder.Build();
     const Expr& rows = DimsOf(builder.out()).last(2)[0];
-    if ((rows.Is<Var>() || AsInt(rows) == 1) && ReadsLongMatrix(chain, rows)) {
+    if (!whole_ && (rows.Is<Var>() || AsInt(rows) == 1) &&
+        ReadsLongMatrix(chain, rows)) {
       const Stmt whole = OneAfterAnother(chain, builder.out());
       nest = rows.Is<Var>()
                  ? If(Eq(rows, 1),
@@ -236,6 +239,7 @@ class RowFuser {
         builder.out(), std::move(nest), literals, constants_);
   }
 
+  bool whole_;
   UseCounts uses_;
   ConstantValues constants_;
   const Module& module_;
@@ -244,12 +248,12 @@ class RowFuser {
 
 }  // namespace
 
-void FuseRows(Module& module) {
+void FuseRows(Module& module, bool whole) {
   PrivateFunctions kernels(module);
   for (size_t i = 0, count = module.size(); i < count; ++i) {
     Function function = module.function(i);
     if (function.is_kernel() || ReusesMemory(function)) continue;
-    RowFuser fuser(function, module, kernels);
+    RowFuser fuser(function, module, kernels, whole);
     RewriteInPlace(function,
                    [&](Seq seq) { return fuser.Fuse(std::move(seq)); });
     module.function(i) = std::move(function);

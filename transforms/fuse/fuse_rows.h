@@ -18,7 +18,9 @@
 
 namespace weft {
 
-void FuseRows(Module& module);
+// With `whole`, each stage of a merged kernel is computed whole before the
+// next, and it is left to the schedule to take rows through them together.
+void FuseRows(Module& module, bool whole = false);
 
 }  // namespace weft
 

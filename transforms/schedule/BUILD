@@ -111,9 +111,18 @@ cc_library(
     srcs = ["plan.cc"],
     hdrs = ["plan.h"],
     deps = [
-        "//runtime:status_macros",
+        ":plan_text",
         "//third_party:absl",
         "//transforms/loop/primitives:blocked_sums",
+    ],
+)
+
+cc_library(
+    name = "plan_text",
+    hdrs = ["plan_text.h"],
+    deps = [
+        "//runtime:status_macros",
+        "//third_party:absl",
     ],
 )
 

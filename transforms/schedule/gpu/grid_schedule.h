@@ -1,11 +1,5 @@
-// The schedules for a GPU, of nests of parallel loops that store one element:
-//
-//   for i { y[i] = reduce(k) { x[i, k] } }
-//   =>
-//   for i group_x {
-//     for item item_x { partial[item] = the sum of its share of k }
-//     add the partials in a tree, and store y[i]
-//   }
+// Gives each nest of parallel loops that stores one element a schedule for a
+// GPU. docs/opencl.md lists them, and each has a file of its own here.
 
 #ifndef WEFT_TRANSFORMS_SCHEDULE_GPU_GRID_SCHEDULE_H_
 #define WEFT_TRANSFORMS_SCHEDULE_GPU_GRID_SCHEDULE_H_
