@@ -103,12 +103,7 @@ Bounded ExprBounder::BoundByKind(const Expr& expr, Bindings& code) {
         const Expr value = code.Hold(Cast(node.dtype(), x.value));
         return Bounded{value, RadiusOfCast(x, value, code)};
       },
-      [&](const Binary& node) {
-        const Bounded a = Bound(node.lhs(), code);
-        const Bounded b = Bound(node.rhs(), code);
-        const Expr value = code.Hold(Binary(node.op(), a.value, b.value));
-        return Bounded{value, RadiusOfBinary(node.op(), a, b, value, code)};
-      },
+      [&](const Binary& node) { return BoundBinary(node, code); },
       [&](const Compare& node) {
         const Bounded a = Bound(node.lhs(), code);
         const Bounded b = Bound(node.rhs(), code);
@@ -199,6 +194,53 @@ Bounded ExprBounder::BoundChoice(const Bounded& test, const Expr& if_true,
           : Bounded{code.Hold(Conditional(test.value, first.Before(a.value),
                                           second.Before(b.value)))};
   return {chosen.value, UnlessInDoubt(test.radius, chosen)};
+}
+
+Bounded ExprBounder::BoundBinary(const Binary& node, Bindings& code) {
+  const Bounded a = Bound(node.lhs(), code);
+  const Bounded b = Bound(node.rhs(), code);
+  const Expr value = code.Hold(Binary(node.op(), a.value, b.value));
+  const Expr radius = RadiusOfBinary(node.op(), a, b, value, code);
+  const Expr sum = SumCheckedBy(node);
+  if (!sum) return {value, radius};
+  // However far the terms move, this is within a rounding of their sum. By the
+  // usual rules, the bound of a compensated sum would grow exponentially.
+  const Ball total({sum, RadiusOf(sum)}, code);
+  const Expr most = code.Hold((Abs(total.centre) + total.radius) *
+                              (2 * FormatOf(node.dtype()).epsilon));
+  const Expr usual = code.Hold(radius);
+  return {value, Select(Gt(Abs(usual), most), most, usual)};
+}
+
+Expr ExprBounder::Unwrapped(Expr expr) const {
+  while (true) {
+    if (const auto let = lets_.find(expr); let != lets_.end()) {
+      expr = let->second;
+    } else if (expr.Is<Cast>() &&
+               expr.As<Cast>().value().dtype() == expr.dtype()) {
+      expr = Expr(expr.As<Cast>().value());
+    } else {
+      return expr;
+    }
+  }
+}
+
+// It matches `((sum - kept) - a) + (kept - b)`, where `sum` is `a + b` and
+// `kept` is `sum - a`.
+Expr ExprBounder::SumCheckedBy(const Binary& expr) const {
+  if (!expr.Is<Add>() || !IsFloat(expr.dtype()) || !expr.lhs().Is<Sub>() ||
+      !expr.rhs().Is<Sub>() || !expr.lhs().As<Sub>().lhs().Is<Sub>())
+    return {};
+  const Sub& of_a = expr.lhs().As<Sub>();
+  const Expr& sum = of_a.lhs().As<Sub>().lhs();
+  const Expr& kept = of_a.lhs().As<Sub>().rhs();
+  const Expr& a = of_a.rhs();
+  const Expr& b = expr.rhs().As<Sub>().rhs();
+  const bool matches = sum.Is<Var>() && a.Is<Var>() && b.Is<Var>() &&
+                       expr.rhs().As<Sub>().lhs() == kept &&
+                       StructuralEqual(Unwrapped(sum), Add(a, b)) &&
+                       StructuralEqual(Unwrapped(kept), Sub(sum, a));
+  return matches ? sum : Expr();
 }
 
 Bounded ExprBounder::BoundLogical(const Logical& node, Bindings& code) {
@@ -304,6 +346,7 @@ Bounded ExprBounder::BoundExternCall(const Call& call, Bindings& code) {
 Stmt ExprBounder::BoundLet(const Let& let, Bindings& code) {
   const Bounded x = Bound(let.value(), code);
   SetRadius(let.var(), x.radius);
+  lets_[let.var()] = let.value();
   return Let(let.var(), x.value);
 }
 

@@ -60,6 +60,11 @@ class ExprBounder {
   // The arm that is not taken may be out of range, so it is not looked at.
   Bounded BoundChoice(const Bounded& test, const Expr& if_true,
                       const Expr& if_false, Bindings& code);
+  Bounded BoundBinary(const Binary& node, Bindings& code);
+  // `expr`, less the lets and the casts that change nothing at its top.
+  Expr Unwrapped(Expr expr) const;
+  // The sum whose rounding error `expr` finds by Knuth's two-sum, or null.
+  Expr SumCheckedBy(const Binary& expr) const;
   Bounded BoundLogical(const Logical& node, Bindings& code);
   Bounded BoundLoad(const Load& load, Bindings& code);
   Bounded BoundReduce(const Reduce& original, Bindings& code);
@@ -73,6 +78,7 @@ class ExprBounder {
 
   Callees with_radii_;
   absl::flat_hash_map<Expr, Expr> radii_;
+  absl::flat_hash_map<Expr, Expr> lets_;
 };
 
 }  // namespace weft::validation

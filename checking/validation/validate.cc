@@ -45,6 +45,8 @@ constexpr double kStepsAlwaysInterpreted = 4'000;
 // A large call also costs time for each weight and each kernel, so each is
 // charged this share of the budget at least.
 constexpr double kLeastShareOfBudget = 1.0 / 48;
+// A call is large too if `parallelize-ops` takes it this far past the limit.
+constexpr int64_t kMostParallelSlowdown = 4;
 // For each kernel, in an entry's first large call and in the later ones.
 constexpr int kFirstSamples = 32;
 constexpr int kLaterSamples = 4;
@@ -259,6 +261,22 @@ class EntryValidator {
     return Attempt{result, steps};
   }
 
+  // A parallel sort takes hundreds of times the steps of a serial selection,
+  // which would otherwise look like a loop that a pass has made endless.
+  bool IsLargeInParallel(const Trial& trial) const {
+    const std::vector<Module>& stages = builds_.asked().modules();
+    for (size_t i = 1; i < stages.size(); ++i) {
+      if (options_.pipeline[i - 1].pass.name != "parallelize-ops" ||
+          stages[i].size() == stages[i - 1].size())
+        continue;
+      return absl::IsDeadlineExceeded(
+          Interpret(stages[i], entry_, trial.args,
+                    {.max_steps = options_.max_steps * kMostParallelSlowdown})
+              .status());
+    }
+    return false;
+  }
+
   // Fills in what the call must give. An error is the program's own, or else
   // kDeadlineExceeded.
   absl::Status Expect(Trial& trial, const TrialRecipe* recipe, double steps) {
@@ -276,7 +294,8 @@ class EntryValidator {
           source(), entry_, trial.args, {.max_steps = options_.max_steps});
       small_steps_ += steps;
       trial.is_large =
-          may_be_large && absl::IsDeadlineExceeded(expected.status());
+          may_be_large && (absl::IsDeadlineExceeded(expected.status()) ||
+                           (expected.ok() && IsLargeInParallel(trial)));
       if (!trial.is_large) {
         WEFT_ASSIGN_OR_RETURN(trial.expected, std::move(expected));
         return absl::OkStatus();

@@ -53,5 +53,26 @@ TEST_F(SequentialOpsTest, TheInterpreterGetsTheSameResults) {
   }
 }
 
+// The sums are regrouped, so they are compared within their bounds.
+TEST_F(SequentialOpsTest, ValidationJudgesALongRunningSum) {
+  Write("t.weft",
+        "func @main(x: f32[1, 2000, 1]) -> f32[1, 2000, 1] "
+        "{ return accumulate(x) }");
+  const std::string report =
+      Succeeds("weft opt t.weft --passes parallelize-ops --validate 2>&1");
+  EXPECT_THAT(report, testing::HasSubstr("compared: @main in full"));
+  EXPECT_THAT(report, testing::Not(testing::HasSubstr("not compared")));
+}
+
+// The parallel form takes far more steps, but is no endless loop.
+TEST_F(SequentialOpsTest, ValidationJudgesTheTopOfAVocabulary) {
+  Write("t.weft",
+        "func @main() -> i64[1, 3] "
+        "{ return top_order(reshape(iota([50000]), [1, 50000]), count = 3) }");
+  EXPECT_THAT(
+      Succeeds("weft opt t.weft --passes parallelize-ops --validate 2>&1"),
+      testing::HasSubstr("compared: @main in full"));
+}
+
 }  // namespace
 }  // namespace weft
