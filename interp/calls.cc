@@ -1,6 +1,7 @@
 // Calls of funcs, kernels, closures and external functions.
 
 #include <algorithm>
+#include <cstdint>
 #include <utility>
 
 #include "interp/activation.h"
@@ -178,8 +179,10 @@ void Activation::BindCaptures(const CallableRef& callee) {
 Datum Activation::RunExtern(const Extern& function, List<Datum> args) {
   const FunctionType& signature = function.signature();
   std::vector<Value> values;
-  for (size_t i = 0; i < args.size(); ++i) {
+  ShapeValue mutable_positions;
+  for (int64_t i = 0; i < std::ssize(args); ++i) {
     const Var& param = signature.params()[i];
+    if (param.is_mutable()) mutable_positions.dims.push_back(i);
     // Nobody can see what C code reads, so all but a `mut` buffer must be
     // written.
     values.push_back(
@@ -189,13 +192,16 @@ Datum Activation::RunExtern(const Extern& function, List<Datum> args) {
                       absl::StrCat("the argument for `", param.name(), "` of ",
                                    function.name())));
   }
+  // This stays behind the arguments, as in compiled code.
+  values.emplace_back(std::move(mutable_positions));
   std::vector<ExternValue> packed;
   for (const Value& value : values) {
     packed.push_back(ValueOrFail(ToExternValue(value), Span()));
   }
   const Type& type = signature.result();
   Datum result = FromValue(
-      ValueOrFail(CallExtern(function.name(), packed, ExpectedResult(type)),
+      ValueOrFail(CallExtern(function.name(), {packed.data(), args.size()},
+                             ExpectedResult(type)),
                   Span()),
       run_.module);
   if (!Conforms(result, type)) {

@@ -139,10 +139,12 @@ class CallEmitter {
 
   Operand CallExternal() {
     std::vector<Register> objects;
-    objects.reserve(args_.size());
-    for (const TypedOperand& arg : args_) {
-      objects.push_back(convert_.Object(arg.operand));
+    ShapeValue mutable_positions;
+    for (int64_t i = 0; i < std::ssize(args_); ++i) {
+      objects.push_back(convert_.Object(args_[i].operand));
+      if (params_[i].is_mutable()) mutable_positions.dims.push_back(i);
     }
+    objects.push_back(builder_.Constant(std::move(mutable_positions)));
     const Operand result = InObject{builder_.Emit(
         Holds::kObject,
         {.opcode = Opcode::kCallExtern, .immediate = callee_.index}, objects)};

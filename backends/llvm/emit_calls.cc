@@ -190,7 +190,7 @@ llvm::Value* FunctionEmitter::CallKernel(const Global& callee,
 }
 
 // The call area holds a slot for the result, the ExternValues, and their
-// shapes.
+// shapes. One more value follows the arguments: the positions that are `mut`.
 llvm::Value* FunctionEmitter::CallExtern(const Extern& callee, const Call& call,
                                          List<Binding> args) {
   CheckArguments(callee.name(), callee.signature(), args);
@@ -208,35 +208,43 @@ llvm::Value* FunctionEmitter::CallExtern(const Extern& callee, const Call& call,
     return type.Is<OpaqueType>() ? 0 : static_cast<int>(type.dtype());
   };
 
-  int64_t used = sizeof(KernelSlot) + args.size() * sizeof(ExternValue);
+  int64_t used = sizeof(KernelSlot) + (args.size() + 1) * sizeof(ExternValue);
   llvm::Value* result = b_.CallArea(used);
   llvm::Value* values = b_.ByteOffset(result, sizeof(KernelSlot));
-  for (size_t i = 0; i < args.size(); ++i) {
-    const Type& type = call.args()[i].type();
-    const auto field = [&](size_t offset) {
-      return b_.ByteOffset(values, i * sizeof(ExternValue) + offset);
-    };
-    llvm::Value* value = args[i].operand.value;
+  const auto field = [&](size_t i, size_t offset) {
+    return b_.ByteOffset(values, i * sizeof(ExternValue) + offset);
+  };
+  const auto store_head = [&](size_t i, ExternTag tag, int dtype, size_t length,
+                              const LlvmValues& dims) {
     llvm::Value* shape = llvm::Constant::getNullValue(b_.getPtrTy());
-    size_t length = 0;
-    if (const auto* text = call.args()[i].TryAs<String>()) {
-      length = text->value().size();
-    } else if (const Buffer* buffer = args[i].buffer) {
-      value = buffer->data;
-      length = buffer->dims.size();
+    if (tag == ExternTag::kTensor || tag == ExternTag::kShape) {
       shape = b_.ByteOffset(b_.CallArea(used + length * sizeof(int64_t)), used);
       used += length * sizeof(int64_t);
-      StoreDims(b_, buffer->dims, shape);
+      StoreDims(b_, dims, shape);
     }
-    b_.CreateStore(b_.getInt32(static_cast<int>(tag_of(type))),
-                   field(offsetof(ExternValue, tag)));
-    b_.CreateStore(b_.getInt32(dtype_of(type)),
-                   field(offsetof(ExternValue, dtype)));
-    llvm::Value* slot = field(offsetof(ExternValue, i));
-    WriteSlots(type, value, slot);
-    b_.CreateStore(b_.getInt64(length), field(offsetof(ExternValue, length)));
-    b_.CreateStore(shape, field(offsetof(ExternValue, shape)));
+    b_.CreateStore(b_.getInt32(static_cast<int>(tag)),
+                   field(i, offsetof(ExternValue, tag)));
+    b_.CreateStore(b_.getInt32(dtype), field(i, offsetof(ExternValue, dtype)));
+    b_.CreateStore(b_.getInt64(length),
+                   field(i, offsetof(ExternValue, length)));
+    b_.CreateStore(shape, field(i, offsetof(ExternValue, shape)));
+  };
+  LlvmValues mutable_positions;
+  for (size_t i = 0; i < args.size(); ++i) {
+    const Type& type = call.args()[i].type();
+    const Buffer* buffer = args[i].buffer;
+    const auto* text = call.args()[i].TryAs<String>();
+    const LlvmValues dims = buffer != nullptr ? buffer->dims : LlvmValues();
+    store_head(i, tag_of(type), dtype_of(type),
+               text != nullptr ? text->value().size() : dims.size(), dims);
+    llvm::Value* slot = field(i, offsetof(ExternValue, i));
+    WriteSlots(type, buffer != nullptr ? buffer->data : args[i].operand.value,
+               slot);
+    if (callee.signature().params()[i].is_mutable())
+      mutable_positions.push_back(b_.getInt64(i));
   }
+  store_head(args.size(), ExternTag::kShape, 0, mutable_positions.size(),
+             mutable_positions);
   b_.CallFallible("weft_call_extern",
                   {b_.Text(callee.name()), b_.getInt64(callee.name().size()),
                    values, b_.getInt64(args.size()),

@@ -1,5 +1,6 @@
 #include "python/native/external_functions.h"
 
+#include <algorithm>
 #include <cstdint>
 #include <cstring>
 #include <exception>
@@ -10,6 +11,7 @@
 #include <utility>
 #include <vector>
 
+#include "absl/strings/str_cat.h"
 #include "python/native/arrays.h"
 #include "python/native/hooks.h"
 #include "runtime/c_function.h"
@@ -67,6 +69,13 @@ void SetResult(py::handle result, ExternCall& call) {
   call.release = [](void* owner) { delete static_cast<Tensor*>(owner); };
 }
 
+// The interpreter, host programs and kernels all put one more value behind the
+// arguments: a shape that lists the positions of the `mut` parameters.
+bool IsMutable(const ExternCall& call, int64_t position) {
+  const ExternValue& listed = call.args[call.arg_count];
+  return std::count(listed.shape, listed.shape + listed.length, position) > 0;
+}
+
 // The function gets copies of tensors, since it may keep them.
 void CallWithGil(const Callable& callable, ExternCall& call) {
   py::tuple args(call.arg_count);
@@ -83,6 +92,11 @@ void CallWithGil(const Callable& callable, ExternCall& call) {
             .Clone());
     const bool is_written = callable.writes.contains(i) ||
                             callable.writes.contains(i - call.arg_count);
+    if (is_written && !IsMutable(call, i)) {
+      throw py::value_error(absl::StrCat(
+          "`writes` lists argument ", i,
+          ", whose parameter is not `mut`; declare it so, or do not list it"));
+    }
     if (is_written && copy.size() > 0) changed.emplace_back(copy, arg.pointer);
     args[i] = ToArray(copy, is_written ? Access::kWrite : Access::kRead);
   }

@@ -155,12 +155,15 @@ absl::Status Failure(const Message& message, Operands shown) {
   return absl::InvalidArgumentError(text);
 }
 
+// The last operand is no argument. It stays behind them, and lists the
+// positions that are `mut`.
 absl::StatusOr<Value> CallPacked(const Program::Extern& callee, Operands args) {
   absl::InlinedVector<ExternValue, 8> packed(args.size());
   for (size_t i = 0; i < args.size(); ++i) {
     WEFT_ASSIGN_OR_RETURN(packed[i], ToExternValue(*args[i].object));
   }
-  return CallExtern(callee.name, packed, callee.result);
+  return CallExtern(callee.name, {packed.data(), packed.size() - 1},
+                    callee.result);
 }
 
 }  // namespace

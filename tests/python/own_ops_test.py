@@ -604,3 +604,23 @@ def test_a_pickled_model_finds_no_other_external_function(tmp_path):
     )
     assert (first.stdout, second.stdout) == ("[2.]\n", "")
     assert "scaled#" in second.stderr
+
+
+@pytest.mark.parametrize("target", ["interp", "cpu"])
+@pytest.mark.parametrize("level", ["func", "kernel"])
+def test_an_external_function_writes_only_what_is_mut(target, level):
+    def copy_and_clear(x, out):
+        out[...] = x
+        if x.flags.writeable:
+            x[...] = 0
+
+    text = """extern kernel @copy(x: f32[n], out: mut f32[n])
+      func @main(x: f32[n]) -> f32[n] { return CALLEE(x, empty(f32[n])) }
+      kernel @inner(x: f32[n], out: mut f32[n]) with(private = true) { @copy(x, out) }"""
+    module = ir.parse(text.replace("CALLEE", "@copy" if level == "func" else "@inner"))
+    model, x = weft.compile(module, target=target), np.float32([1, 2])
+    ops.register_external("copy", copy_and_clear, writes=[0, 1])
+    with pytest.raises(ValueError, match="argument 0, whose parameter is not `mut`"):
+        model(x)
+    ops.register_external("copy", copy_and_clear, writes=[-1])
+    np.testing.assert_array_equal(model(x), [1, 2])

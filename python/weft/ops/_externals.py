@@ -60,7 +60,7 @@ def register_external(
 
     A function of ctypes needs its `argtypes` and `restype`, and is called without the GIL. Any
     other gets numbers, strings, lists for shapes, and read-only copies of tensors. `writes` lists
-    the positions of the tensors that it changes, whose parameters must be declared `mut`.
+    the positions of the tensors that it changes. A call fails unless their parameters are `mut`.
     """
     if isinstance(function, ctypes._CFuncPtr):  # type: ignore[attr-defined]
         _register_c_function(name, function)
