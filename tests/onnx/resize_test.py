@@ -118,3 +118,11 @@ def test_a_grid_may_point_very_far_outside(target, padding, expected):
     grid = f32(1e10, np.inf, -1e30).reshape(1, 3, 1)
     y = run_op(target, "GridSample", f32(3, 4, 5).reshape(1, 1, 3), grid, padding_mode=padding)
     assert_array_equal(y.ravel(), expected)
+
+
+@pytest.mark.parametrize("mode", ["nearest", "linear", "cubic"])
+@pytest.mark.parametrize("padding", ["border", "reflection"])
+def test_a_nan_in_a_grid_is_the_first_edge(target, mode, padding):
+    x, grid = f32(3, 4, 6).reshape(1, 1, 3), f32(np.nan, -1).reshape(1, 2, 1)
+    y = run_op(target, "GridSample", x, grid, mode=mode, padding_mode=padding).ravel()
+    assert y[0] == y[1] == pytest.approx(3, abs=0.2)

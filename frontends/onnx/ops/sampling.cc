@@ -133,6 +133,8 @@ void ImportGridSample(NodeImporter& node) {
   // The weights must have as many digits as the samples.
   if (image.dtype() == DType::kF64 && !sampler.is_nearest)
     grid = grid.Cast(DType::kF64);
+  // Where no point is outside the image, a NaN is -1, as in ONNX Runtime.
+  if (sampler.padding != "zeros") grid = Where(Equal(grid, grid), grid, -1);
   Arrays points;
   for (int64_t d = 0; d < rank; ++d) {
     // The grid lists the last axis first, and runs from -1 to 1.
