@@ -54,6 +54,27 @@ void ExpectRefusedInFunc(List<Refusal> cases) {
       cases, "\n}");
 }
 
+TEST(Verifier, AttributesThatWeftReads) {
+  ExpectRefused(
+      "kernel @f(a: f32[n]) with(",
+      {
+          {"scheduled = \"yes\"",
+           "`scheduled` must be `true` or `false`, but is \"yes\""},
+          {"inline = 0.0", "`inline` must be `true` or `false`"},
+          {"private = 2", "`private` must be `true` or `false`"},
+          {"takes_seed = false", "`takes_seed` must be `true`, or left out"},
+          {"plan = 8", "`plan` must be a string"},
+          {"outputs = \"y\"", "`outputs` must be a tuple of strings"},
+          {"constants = true", "`constants` must be a list of integers"},
+          {"state = (1,)", "`state` must be a tuple of lists of integers"},
+      },
+      ") {}");
+  EXPECT_EQ(Verify(*ParseModule(
+                "kernel @f(state: f32) with(state = 0.5, mine = \"yes\") {}",
+                "t.weft")),
+            absl::OkStatus());
+}
+
 TEST(Verifier, ScalarAndVectorTypes) {
   ExpectRefusedInKernel({
       {"x + i", "f32 and i32"},

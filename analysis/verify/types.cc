@@ -1,6 +1,7 @@
 #include "analysis/verify/types.h"
 
 #include <algorithm>
+#include <array>
 #include <string_view>
 #include <vector>
 
@@ -50,6 +51,95 @@ absl::Status ExpectCondition(const Expr& condition) {
 absl::Status ExpectNumeric(std::string_view what, const Expr& expr) {
   if (expr.type().Is<ScalarType>()) return absl::OkStatus();
   return Mismatch(what, "a scalar or a vector", expr);
+}
+
+// What the value of an attribute may be.
+struct Form {
+  std::string_view description;
+  bool (*fits)(const Node& value);
+};
+
+template <bool (*kItemFits)(const Node&)>
+bool IsTupleOf(const Node& value) {
+  return value.Is<Tuple>() && std::ranges::all_of(value.children(), kItemFits);
+}
+
+bool IsTruth(const Node& value) {
+  return value.Is<IntConst>() && value.As<Expr>().dtype() == DType::kBool;
+}
+bool IsTrue(const Node& value) {
+  return IsTruth(value) && value.As<IntConst>().value() == 1;
+}
+bool IsInteger(const Node& value) {
+  return value.Is<IntConst>() && !IsTruth(value);
+}
+bool IsText(const Node& value) { return value.Is<String>(); }
+bool IsIntegerList(const Node& value) {
+  return value.Is<Shape>() && std::ranges::all_of(value.children(), IsInteger);
+}
+
+constexpr Form kTruth = {"`true` or `false`", IsTruth};
+// Such an attribute speaks by being there.
+constexpr Form kMark = {"`true`, or left out", IsTrue};
+constexpr Form kInteger = {"an integer", IsInteger};
+constexpr Form kText = {"a string", IsText};
+constexpr Form kTexts = {"a tuple of strings", IsTupleOf<IsText>};
+constexpr Form kGroups = {"a tuple of tuples of strings",
+                          IsTupleOf<IsTupleOf<IsText>>};
+constexpr Form kIntegers = {"a list of integers", IsIntegerList};
+constexpr Form kRecords = {"a tuple of lists of integers",
+                           IsTupleOf<IsIntegerList>};
+
+struct KnownAttribute {
+  std::string_view name;
+  Form form;
+};
+
+// Those that Weft reads on a function. Any other is the user's own.
+constexpr auto kKnownAttributes = std::to_array<KnownAttribute>({
+    {"affine_dimensions", kInteger},
+    {"constants", kIntegers},
+    {"defaults", kTexts},
+    {"fused", kTruth},
+    {"generated", kTruth},
+    {"inline", kTruth},
+    {"input_groups", kGroups},
+    {"may_refuse", kMark},
+    {"mild", kIntegers},
+    {"output_groups", kGroups},
+    {"outputs", kTexts},
+    {"packs", kMark},
+    {"plan", kText},
+    {"private", kTruth},
+    {"schedule", kText},
+    {"scheduled", kTruth},
+    {"state", kRecords},
+    {"takes_seed", kMark},
+    {"updates", kMark},
+});
+
+// In a kernel that defines an op, such an attribute is the parameter's default.
+bool NamesScalarParameter(const Function& function, std::string_view name) {
+  return function.is_kernel() &&
+         std::ranges::any_of(function.params(), [&](const Var& param) {
+           return param.name() == name && param.type().Is<ScalarType>();
+         });
+}
+
+absl::Status CheckAttributes(const Function& function) {
+  for (const Attribute& attribute : function.attributes().all()) {
+    const Expr& value = attribute.value();
+    const auto known = std::ranges::find(kKnownAttributes, attribute.name(),
+                                         &KnownAttribute::name);
+    if (known == kKnownAttributes.end() || known->form.fits(value) ||
+        NamesScalarParameter(function, known->name)) {
+      continue;
+    }
+    return ErrorAt(value.span(), "the attribute `", attribute.name(),
+                   "` must be ", known->form.description, ", but is ",
+                   Print(value));
+  }
+  return absl::OkStatus();
 }
 
 absl::Status ExpectAlike(std::string_view op, const Expr& a, const Expr& b) {
@@ -363,11 +453,7 @@ class TypeRules {
       return Mismatch("a function's name for itself", Print(function.type()),
                       function.self());
     }
-    if (const Expr names = function.attributes().Find(kOutputNamesAttribute);
-        names && !(names.Is<Tuple>() &&
-                   std::ranges::all_of(names.children(), &Node::Is<String>))) {
-      return Mismatch("the attribute `outputs`", "a tuple of strings", names);
-    }
+    WEFT_RETURN_IF_ERROR(CheckAttributes(function));
     return CheckSymbols(function.symbols().vars(), function.params());
   }
 
