@@ -1,11 +1,14 @@
 """Runs clang-tidy on the files in compile_commands.json, several at a time.
 
 Most of its time goes to headers, so files that can share a translation unit are joined into one.
-Where such a batch fails, each of its files is checked alone, and that gives the verdict.
+Where such a batch fails, the files with errors are checked alone, which gives their verdict, and
+the others are joined again.
 """
 
+import bisect
 import concurrent.futures
 import dataclasses
+import itertools
 import json
 import os
 import re
@@ -16,10 +19,11 @@ from pathlib import Path
 
 MOST_FILES = 12
 INCLUDE = re.compile(r"^#include .*\n", re.MULTILINE)
+USING = re.compile(r"^ *using [\w:]*::(\w+);", re.MULTILINE)
 # What a line declares at the level of a namespace, and each suite of tests.
 DECLARED = re.compile(
-    r"^(?:(?:class|struct|enum class|using|namespace) (\w+) [=:{f]|TEST\w*\((\w+, \w+)"
-    r"|(?:[\w\[][^=({\n]* )?(\w+)(?:\(| =))",
+    r"^(?:(?:class|struct|enum class|using) (\w+) [=:{f]|TEST\w*\((\w+, \w+)"
+    r"|(?:[\w\[][^=({\n]* )?(\w+)(?:\(| =|\[\]))",
     re.MULTILINE,
 )
 # Every family of ops has one.
@@ -32,14 +36,15 @@ class Batch:
     files: list[str] = dataclasses.field(default_factory=list)
     names: set[str] = dataclasses.field(default_factory=set)
 
-    def text(self) -> str:
+    def pieces(self) -> list[str]:
+        """Gives all the includes, and then the rest of each file."""
         texts = [Path(file).read_text() for file in self.files]
         includes = dict.fromkeys(line for text in texts for line in INCLUDE.findall(text))
         bodies = (
             INCLUDE.sub("", text).replace(REPEATED, f"{REPEATED}{i}")
             for i, text in enumerate(texts)
         )
-        return "".join([*includes, *bodies])
+        return ["".join(includes), *bodies]
 
 
 def flags_of(arguments: list[str]) -> list[str]:
@@ -52,16 +57,27 @@ def flags_of(arguments: list[str]) -> list[str]:
     ]
 
 
+def may_hide_a_finding(text: str) -> bool:
+    """Says whether it repeats an include, or has a `using` that only another file might use."""
+    includes = INCLUDE.findall(text)
+    return len(set(includes)) < len(includes) or any(
+        len(re.findall(rf"(?<![:\w]){name}\b", text)) == 0 for name in USING.findall(text)
+    )
+
+
 def make_batches(commands: dict[str, list[str]]) -> list[Batch]:
     batches: list[Batch] = []
+    alone: list[Batch] = []
     for file, flags in sorted(commands.items()):
-        found = DECLARED.findall(Path(file).read_text())
-        names = {"".join(groups) for groups in found} - {REPEATED, "static_assert"}
+        text = Path(file).read_text()
+        if may_hide_a_finding(text):
+            alone.append(Batch(flags, [file]))
+            continue
+        names = {"".join(groups) for groups in DECLARED.findall(text)} - {REPEATED, "static_assert"}
         fitting = (
             batch
             for batch in batches
             if sorted(batch.flags) == sorted(flags)
-            and Path(batch.files[0]).parts[0] == Path(file).parts[0]
             and len(batch.files) < MOST_FILES
             and batch.names.isdisjoint(names)
         )
@@ -70,7 +86,7 @@ def make_batches(commands: dict[str, list[str]]) -> list[Batch]:
             batches.append(batch := Batch(flags))
         batch.files.append(file)
         batch.names |= names
-    return batches
+    return batches + alone
 
 
 def tidy(file: str, flags: list[str]) -> subprocess.CompletedProcess[str]:
@@ -78,19 +94,37 @@ def tidy(file: str, flags: list[str]) -> subprocess.CompletedProcess[str]:
     return subprocess.run(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True)
 
 
+def passes_alone(file: str, flags: list[str]) -> bool:
+    result = tidy(file, flags)
+    if result.returncode != 0:
+        sys.stdout.write(result.stdout)
+    return result.returncode == 0
+
+
+def find_suspects(batch: Batch) -> list[str]:
+    """Gives the files in which the batch has errors, or all if those are elsewhere."""
+    pieces = batch.pieces()
+    with tempfile.NamedTemporaryFile("w", suffix=".cc") as joined:
+        joined.writelines(pieces)
+        joined.flush()
+        result = tidy(joined.name, [*batch.flags, "-iquote", str(Path(batch.files[0]).parent)])
+    if result.returncode == 0:
+        return []
+    ends = list(itertools.accumulate(piece.count("\n") for piece in pieces))
+    lines = re.findall(rf"{re.escape(joined.name)}:(\d+):\d+: error", result.stdout)
+    places = {bisect.bisect_left(ends, int(line)) for line in lines}
+    suspects = [file for at, file in enumerate(batch.files, 1) if at in places] or batch.files
+    first = re.findall("error: .*", result.stdout)[:1]
+    print(f"checking {', '.join(suspects)} alone, after", *first, flush=True)
+    return suspects
+
+
 def passes(batch: Batch) -> bool:
-    if len(batch.files) > 1:
-        with tempfile.NamedTemporaryFile("w", suffix=".cc") as joined:
-            joined.write(batch.text())
-            joined.flush()
-            result = tidy(joined.name, [*batch.flags, "-iquote", str(Path(batch.files[0]).parent)])
-        if result.returncode == 0:
-            return True
-        first = re.findall("error: .*", result.stdout)[:1]
-        print(f"checking {batch.files[0]} and its batch one by one, after", *first, flush=True)
-    results = [tidy(file, batch.flags) for file in batch.files]
-    sys.stdout.writelines(result.stdout for result in results if result.returncode != 0)
-    return all(result.returncode == 0 for result in results)
+    files, verdicts = batch.files, []
+    while suspects := find_suspects(Batch(batch.flags, files)) if len(files) > 1 else files:
+        verdicts += [passes_alone(file, batch.flags) for file in suspects]
+        files = [file for file in files if file not in suspects]
+    return all(verdicts)
 
 
 def main() -> None:
