@@ -196,6 +196,8 @@ Lanes Activation::EvaluateChecked(const Checked& checked) {
     const Lane index = indices[i % indices.size()];
     if (!index.written) Fail(checked.span(), "a subscript is unwritten");
     if (index.value.i < 0 || index.value.i >= extent) {
+      // No buffer has the greatest extent, so such a check is of an overflow.
+      if (extent == INT64_MAX) Fail(checked.span(), "index overflow");
       Fail(checked.span(), "the subscript ", index.value.i,
            " is out of range for an extent of ", extent);
     }

@@ -365,13 +365,16 @@ void EmitRangeCheck(FunctionBuilder& b, const Emitted& index, Value* extent,
     return b.CreateBinaryIntrinsic(llvm::Intrinsic::smax, x, b.getInt64(0));
   };
   Value* limit = at_least_zero(extent);
-  constexpr std::string_view kMessage = "out of range: index $0, size $1";
+  // No buffer has the greatest extent, so such a check is of an overflow.
+  const std::string_view message = IsConstant(extent, INT64_MAX)
+                                       ? "index overflow"
+                                       : "out of range: index $0, size $1";
   if (index.stride == nullptr && !index.value->getType()->isVectorTy()) {
     Value* ok = b.CreateICmpULT(index.value, limit);
     if (predicate != nullptr) {
       ok = b.CreateOr(ok, b.CreateNot(AnyLane(b, predicate)));
     }
-    b.Require(ok, kMessage, {index.value, extent});
+    b.Require(ok, message, {index.value, extent});
     return;
   }
 
@@ -385,7 +388,7 @@ void EmitRangeCheck(FunctionBuilder& b, const Emitted& index, Value* extent,
           ? b.CreateICmpULT(index.value, at_least_zero(b.CreateSub(
                                              limit, b.getInt64(count - 1))))
           : b.CreateNot(AnyLane(b, outside));
-  b.Require(ok, kMessage, [&] {
+  b.Require(ok, message, [&] {
     Value* first = b.CreateBinaryIntrinsic(
         llvm::Intrinsic::cttz, b.CreateBitCast(outside, b.getIntNTy(count)),
         b.getFalse());

@@ -253,7 +253,12 @@ Parts FunctionWriter::Compute(const Checked& checked) {
       holds = Infix(UnaryText(source_, UnaryOp::kNot, DType::kBool,
                               mask[lane % mask.size()]),
                     "||", holds, Text::kLoosest);
-    Require(holds, {"out of range: index ", ", size ", ""}, {index, extent});
+    // No buffer has the greatest extent, so such a check is of an overflow.
+    if (AsInt(checked.extent()) == INT64_MAX) {
+      Require(holds, {"index overflow"});
+    } else {
+      Require(holds, {"out of range: index ", ", size ", ""}, {index, extent});
+    }
   }
   return indices;
 }
