@@ -1,6 +1,9 @@
 # The command, the public libraries, and the order of the layers.
 
-exports_files(["README.md"])
+exports_files([
+    "README.md",
+    "scripts/check_ptx.py",
+])
 
 cc_binary(
     name = "weft",

@@ -8,8 +8,8 @@ BUILD_PACKAGES=(
   nlohmann-json3-dev opencl-headers
 )
 TEST_PACKAGES=(
-  chromium graphviz libbenchmark-dev libclang-rt-22-dev libgmock-dev libgtest-dev libonnx-testdata
-  libz3-dev ocl-icd-libopencl1 oclgrind pocl-opencl-icd python-is-python3 qemu-user
+  chromium graphviz libbenchmark-dev libclang-rt-22-dev libclc-22 libgmock-dev libgtest-dev
+  libonnx-testdata libz3-dev ocl-icd-libopencl1 oclgrind pocl-opencl-icd python-is-python3 qemu-user
 )
 LINT_PACKAGES=(clang-format-22 clang-tidy-22 git)
 BENCH_PACKAGES=(libclblast1 libopenblas0-pthread ocl-icd-libopencl1 pocl-opencl-icd)

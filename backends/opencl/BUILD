@@ -40,11 +40,64 @@ cc_library(
         "//ir:type_lattice",
         "//ir:walk",
         "//ir/algebra:polynomial",
-        "//runtime/opencl:device_code",
         "//runtime/opencl:devices",
+        "//third_party:absl",
         "//transforms/loop/primitives:loop_nest",
         "//transforms/loop/primitives:unroll",
         "//transforms/schedule:grid",
+    ],
+)
+
+cc_library(
+    name = "barriers",
+    srcs = ["barriers.cc"],
+    hdrs = ["barriers.h"],
+    deps = [
+        ":stages",
+        "//analysis:facts",
+        "//analysis/loops:integer_set",
+        "//ir:arithmetic",
+        "//ir:nodes",
+        "//ir:stack",
+        "//ir:structural",
+        "//ir:substitute",
+        "//ir:walk",
+        "//third_party:absl",
+        "//transforms/schedule:grid",
+    ],
+)
+
+cc_library(
+    name = "integer_vectors",
+    srcs = ["integer_vectors.cc"],
+    hdrs = ["integer_vectors.h"],
+    deps = [
+        ":source",
+        "//runtime/numbers:operators",
+        "//third_party:absl",
+    ],
+)
+
+cc_library(
+    name = "parameters",
+    srcs = ["parameters.cc"],
+    hdrs = ["parameters.h"],
+    deps = [
+        "//runtime/opencl:device_code",
+        "//third_party:absl",
+    ],
+)
+
+cc_library(
+    name = "term_builder",
+    srcs = ["term_builder.cc"],
+    hdrs = ["term_builder.h"],
+    deps = [
+        ":source",
+        "//ir:stack",
+        "//runtime/opencl:device_code",
+        "//runtime/opencl:terms",
+        "//third_party:absl",
     ],
 )
 
@@ -54,13 +107,18 @@ cc_library(
         "write_buffers.cc",
         "write_exprs.cc",
         "write_functions.cc",
+        "write_indices.cc",
         "write_stmts.cc",
     ],
     hdrs = ["function_writer.h"],
     deps = [
+        ":barriers",
+        ":integer_vectors",
         ":operators",
+        ":parameters",
         ":source",
         ":stages",
+        ":term_builder",
         "//analysis:facts",
         "//ir:arithmetic",
         "//ir:kernel_ops",
@@ -84,6 +142,7 @@ cc_library(
     hdrs = ["emit.h"],
     deps = [
         ":function_writer",
+        ":parameters",
         ":source",
         ":stages",
         "//ir:module",

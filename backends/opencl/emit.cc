@@ -3,9 +3,11 @@
 #include <algorithm>
 #include <cstdint>
 #include <string_view>
+#include <tuple>
 
 #include "absl/strings/str_cat.h"
 #include "backends/opencl/function_writer.h"
+#include "backends/opencl/parameters.h"
 #include "backends/opencl/source.h"
 #include "backends/opencl/stages.h"
 
@@ -20,13 +22,6 @@ constexpr std::string_view kOneTurn = R"(#ifndef WEFT_TURNS
 #endif
 )";
 
-// No less than the arguments of any of the kernel's stages take.
-int64_t ParameterBytes(const DeviceKernel& kernel) {
-  constexpr int64_t kWordsBeforeSlots = 4;
-  return 8 * (kWordsBeforeSlots + std::ssize(kernel.slots) +
-              std::ranges::count_if(kernel.slots, &Slot::is_buffer));
-}
-
 DeviceKernel Describe(const Function& kernel, const Source& source) {
   DeviceKernel described;
   for (const List<Var> vars : {kernel.symbols().vars(), kernel.params()}) {
@@ -34,12 +29,23 @@ DeviceKernel Describe(const Function& kernel, const Source& source) {
       described.slots.push_back(
           {var.dtype(), var.type().Is<TensorType>(), var.is_mutable()});
   }
-  for (const PartType& part : PartTypesOf(kernel.result()))
-    described.results.push_back(part.dtype);
+  for (const auto [dtype, width] : PartTypesOf(kernel.result()))
+    described.results.insert(described.results.end(), width, dtype);
   if (described.results.size() > kMaxResultWords)
     source.Refuse(absl::StrCat("a kernel can return at most ", kMaxResultWords,
                                " values"));
   return described;
+}
+
+bool AssumesAnything(const Stage& stage) {
+  const auto is_aligned = [](const Argument& argument) {
+    return argument.alignment > 1;
+  };
+  return std::ranges::any_of(stage.arguments, is_aligned) ||
+         std::ranges::any_of(stage.table, is_aligned) ||
+         std::ranges::any_of(stage.terms, [](const Term& term) {
+           return term.assumption != Term::Assumption::kNone;
+         });
 }
 
 }  // namespace
@@ -50,6 +56,18 @@ absl::StatusOr<DeviceCode> Emit(const Module& module, List<std::string> kernels,
   Callees callees = {module};
   DeviceCode code;
   size_t count = 0;
+  std::string functions;
+  const auto write = [&](const Function& kernel, const std::string& name,
+                         const StagePlan& plan, bool may_assume) {
+    auto [stage, text] = FunctionWriter(source, callees, kernel)
+                             .WriteStage(name, plan, may_assume);
+    functions += text;
+    code.parameter_bytes = std::max(
+        code.parameter_bytes, kArgumentBytes * std::ssize(stage.arguments));
+    return std::move(stage);
+  };
+  // The stages that assume something, in the order of `general_stages`.
+  std::vector<std::tuple<const Function*, std::string, StagePlan>> assuming;
   try {
     if (strict_fp && !device.has_subnormals)
       source.Refuse(absl::StrCat(
@@ -59,24 +77,33 @@ absl::StatusOr<DeviceCode> Emit(const Module& module, List<std::string> kernels,
       const Function& kernel = *module.Find(name);
       source.set_span(kernel.span());
       std::vector<Stage> stages;
-      for (const StagePlan& plan : PlanStages(kernel, device)) {
-        stages.push_back(FunctionWriter(source, callees, kernel)
-                             .WriteStage(Identifier(name, count++), plan));
+      for (StagePlan& plan : PlanStages(kernel, device)) {
+        Stage stage =
+            write(kernel, Identifier(name, count++), plan, /*may_assume=*/true);
+        if (AssumesAnything(stage)) {
+          stage.general = static_cast<int32_t>(assuming.size());
+          assuming.emplace_back(&kernel, stage.name, std::move(plan));
+        }
+        stages.push_back(std::move(stage));
       }
       code.kernels.emplace_back(Describe(kernel, source)).stages =
           std::move(stages);
     }
+    code.source =
+        absl::StrCat(kOneTurn, source.text(), std::exchange(functions, ""));
+    for (const auto& [kernel, name, plan] : assuming) {
+      source.set_span(kernel->span());
+      code.general_stages.push_back(
+          write(*kernel, "general_" + name, plan, /*may_assume=*/false));
+    }
+    if (!assuming.empty())
+      code.general_source = absl::StrCat(kOneTurn, source.text(), functions);
   } catch (const Refusal& refusal) {
     return refusal.status;
   }
-  code.source = absl::StrCat(kOneTurn, source.text());
   code.needs_subnormals = strict_fp || source.uses_subnormals();
   code.needs_f64 = source.uses_f64();
   code.needs_exact_division = source.uses_exact_division();
-  for (const DeviceKernel& kernel : code.kernels)
-    code.parameter_bytes =
-        std::clamp(ParameterBytes(kernel), code.parameter_bytes,
-                   device.max_parameter_bytes);
   code.messages = source.messages();
   return code;
 }

@@ -1,5 +1,5 @@
 // Writes one function of OpenCL C from structured statements. Its methods are
-// in write_stmts.cc, write_exprs.cc, write_buffers.cc and write_functions.cc.
+// in the files write_*.cc.
 
 #ifndef WEFT_BACKENDS_OPENCL_FUNCTION_WRITER_H_
 #define WEFT_BACKENDS_OPENCL_FUNCTION_WRITER_H_
@@ -10,13 +10,17 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "absl/container/flat_hash_map.h"
 #include "absl/functional/function_ref.h"
 #include "analysis/facts.h"
+#include "backends/opencl/barriers.h"
+#include "backends/opencl/parameters.h"
 #include "backends/opencl/source.h"
 #include "backends/opencl/stages.h"
+#include "backends/opencl/term_builder.h"
 #include "ir/module.h"
 #include "ir/nodes.h"
 #include "ir/substitute.h"
@@ -24,8 +28,8 @@
 namespace weft::opencl {
 
 // A scalar, a vector or a tuple, in order. A part is a native vector if its
-// type is `f32` or `f64` with a fitting number of lanes, and otherwise one
-// lane.
+// type is a sized integer, `f32` or `f64` with an even number of lanes, and
+// otherwise one lane.
 using Parts = std::vector<Text>;
 
 // The type of each part.
@@ -34,6 +38,11 @@ struct PartType {
   int width = 1;
 };
 std::vector<PartType> PartTypesOf(const Type& type);
+
+// The widest native vector that divides so many lanes.
+int NativeWidth(int lanes);
+// One lane of a native vector.
+Text LaneOf(const Text& vector, int lane);
 
 // The kernels that other kernels call, each written once.
 struct Callees {
@@ -46,8 +55,15 @@ class FunctionWriter {
  public:
   FunctionWriter(Source& source, Callees& callees, const Function& kernel);
 
-  // Each writer is used for one of these, which add the function to the source.
-  Stage WriteStage(const std::string& name, const StagePlan& plan);
+  // Each writer is used for one of these two.
+  //
+  // Gives the text of a `__kernel`. With `may_assume`, it indexes in 32 bits
+  // and takes its tensors for aligned, and the stage says what the host must
+  // check.
+  std::pair<Stage, std::string> WriteStage(const std::string& name,
+                                           const StagePlan& plan,
+                                           bool may_assume);
+  // Adds a function to the source.
   void WriteCallee(const std::string& name);
 
  private:
@@ -59,6 +75,8 @@ class FunctionWriter {
     std::string is_present = {};
     // Its first subscript is always the work-item's number, and is left out.
     bool is_one_row = false;
+    // Its start is a multiple of this many bytes.
+    int64_t alignment = 1;
   };
   // Where the lanes of a load or a store are.
   struct Access {
@@ -66,17 +84,22 @@ class FunctionWriter {
     DType dtype;
     // If the lanes are consecutive, only the first is listed.
     std::vector<Text> offsets;
-    // The first offset is a multiple of this many elements, from an aligned
-    // start.
+    // The first lane is at a multiple of this many bytes.
     int64_t alignment = 1;
   };
   // Which work-items run the statement at hand.
   enum class Runs : uint8_t { kAlone, kAsWholeGroup, kAsItem };
 
   // write_functions.cc
-  std::vector<std::string> BindParameters(bool is_entry);
+  std::vector<std::string> BindCalleeParameters();
+  // A stage takes a slot when it first uses it.
+  void BindScalarSlot(const Var& var);
+  Buffer BufferOf(const Expr& expr);
+  Signature StageSignature(bool is_guarded);
+  void BindGroups(List<Loop> groups);
   void BindIndices(List<Loop> loops, const Text& number, int64_t count);
-  void Finish(const std::string& head, const std::vector<std::string>& params);
+  std::string FunctionText(const std::string& head,
+                           const Signature& signature) const;
   Parts WriteCall(const Call& call);
   void CheckArguments(const Call& call, List<Replacement> bindings);
   void WriteReturn(const Return& exit);
@@ -130,7 +153,26 @@ class FunctionWriter {
   Parts NewVariables(const Type& type, std::string_view like,
                      const Parts& initial = {});
   void Assign(const Parts& variables, const Parts& values);
+
+  // write_indices.cc
+  Parts ComputeIndices(const Binary& binary);
+  Text ComputeIndex(const Binary& binary);
+  std::vector<Expr> ScalarsOf(const Expr& vector);
+  // Null if the plain operator is the best there is.
+  std::optional<Text> Divide(const Binary& division, const Text& x,
+                             const Text& y, bool is_narrow);
+  Text Chosen(const Text& condition, const Text& if_true, const Text& if_false);
+  Text IndexLiteral(int64_t value);
   bool FitsInt(const Expr& index) const;
+  // The term of an `index` that the host can compute.
+  std::optional<TermId> ExactTerm(const Expr& index);
+  std::optional<TermId> ExactTerm(const Expr& index, int& budget);
+  // Whether the term is sure to fit an `int`, or the launch will check it.
+  bool AssumeFits(TermId term);
+  // `term`, or the constant range of `index` if that serves as well.
+  TermId Simplest(const Expr& index, std::optional<TermId> term);
+  // A parameter of the form kInt or kReciprocal.
+  Text FromHost(Argument::Form form, TermId term, std::string_view like);
 
   // write_buffers.cc
   void WriteStmt(const Alloc& alloc);
@@ -141,8 +183,13 @@ class FunctionWriter {
   // Evaluates the predicate, which may be null, for each lane.
   Parts MaskOf(const Access& access, const Expr& predicate, int lanes);
   Text Element(const Access& access, int lane);
-  // The vector from that lane on as a variable, if the device allows that.
+  // The stored vector from that lane on as a variable, if it can be one.
   std::optional<Text> VectorAt(const Access& access, int lane, int width);
+  Text LoadVector(const Access& access, int lane, int width);
+  void StoreVector(const Access& access, int lane, int width,
+                   const Text& value);
+  // A multiple of bytes that an offset in elements keeps of `alignment`.
+  int64_t AlignmentAt(int64_t alignment, const Expr& offset, DType dtype) const;
   std::string PointerType(const Buffer& buffer, DType dtype);
   // -1 if a dimension is negative, or the product is absurd.
   Text CheckedCount(const Var& buffer);
@@ -156,6 +203,8 @@ class FunctionWriter {
   Facts facts_;
   absl::flat_hash_map<Expr, Parts> values_;
   absl::flat_hash_map<Expr, Buffer> buffers_;
+  // The lets of subscripts that are ramps, so that their accesses stay whole.
+  absl::flat_hash_map<Expr, Expr> ramps_;
 
   std::string body_;
   int depth_ = 1;
@@ -176,12 +225,18 @@ class FunctionWriter {
   // Null in a function that is called.
   const StagePlan* plan_ = nullptr;
   Stage stage_;
+  bool may_assume_ = false;
+  absl::flat_hash_map<Expr, int32_t> slots_;
+  TermBuilder terms_;
+  Parameters parameters_;
+  std::map<std::pair<Argument::Form, TermId>, std::string> from_host_;
+  Barriers barriers_;
+  // Whether work-items pass values to each other in global memory.
+  bool has_global_barrier_ = false;
   Runs runs_ = Runs::kAlone;
   // How code goes on after an error, and whether it ever has to.
   std::string leave_;
   bool leaves_ = false;
-  // While the last statement is written, if it is a loop over work-items.
-  bool ends_stage_ = false;
   bool uses_heap_ = false;
   bool shares_heap_ = false;
 };

@@ -63,10 +63,12 @@ std::string Source::TypeOf(DType dtype, int width) {
   if (IsFloat(dtype)) return "float" + lanes;
   if (dtype == DType::kBool) return "bool";
   const int bits = BitWidth(dtype);
-  return absl::StrCat(IsSigned(dtype) ? "" : "u", bits == 8    ? "char"
-                                                  : bits == 16 ? "short"
-                                                  : bits == 32 ? "int"
-                                                               : "long");
+  return absl::StrCat(IsSigned(dtype) ? "" : "u",
+                      bits == 8    ? "char"
+                      : bits == 16 ? "short"
+                      : bits == 32 ? "int"
+                                   : "long",
+                      lanes);
 }
 
 std::string Source::StoredTypeOf(DType dtype) {

@@ -44,6 +44,8 @@ struct Text {
   Binding binding = kAtom;
   // An `index` is a `long`, unless its range lets it be an `int`.
   bool is_narrow = false;
+  // What the host can tell of an `index`: a term of its `TermBuilder`, or -1.
+  int32_t term = -1;
 };
 
 Text Infix(const Text& a, std::string_view op, const Text& b,

@@ -1,8 +1,11 @@
 #include "backends/opencl/stages.h"
 
 #include <algorithm>
+#include <optional>
+#include <ranges>
 #include <utility>
 
+#include "absl/container/flat_hash_set.h"
 #include "ir/algebra/polynomial.h"
 #include "ir/arithmetic.h"
 #include "ir/module.h"
@@ -15,52 +18,9 @@
 namespace weft::opencl {
 namespace {
 
-constexpr size_t kMaxFormulaTerms = 512;
 // A CPU's driver keeps all the private buffers of a group on one stack.
 constexpr int64_t kMaxPrivateBytes = int64_t{2} << 20;
 constexpr int64_t kLocalAlignment = 128;
-
-class FormulaBuilder {
- public:
-  FormulaBuilder(const Function& kernel, List<Stmt> declarations)
-      : kernel_(kernel), declarations_(declarations) {}
-
-  bool Add(const Expr& dim) {
-    if (++terms_ > kMaxFormulaTerms) return false;
-    if (const std::optional<int64_t> number = AsInt(dim))
-      return Push(Term::Form::kNumber, *number);
-    if (const auto* binary = dim.TryAs<Binary>())
-      return Add(binary->lhs()) && Add(binary->rhs()) &&
-             Push(Term::Form::kOperator, static_cast<int64_t>(binary->op()));
-    const List<Var> symbols = kernel_.symbols().vars();
-    if (const auto* found = std::ranges::find(symbols, dim);
-        found != symbols.end())
-      return Push(Term::Form::kSlot, found - symbols.begin());
-    const List<Var> params = kernel_.params();
-    if (const auto* found = std::ranges::find(params, dim);
-        found != params.end())
-      return IsGenerated(kernel_) &&
-             Push(Term::Form::kSlot,
-                  std::ssize(symbols) + (found - params.begin()));
-    const auto* const binding =
-        std::ranges::find_if(declarations_, [&](const Stmt& stmt) {
-          return stmt.Is<Let>() && stmt.As<Let>().var() == dim;
-        });
-    return binding != declarations_.end() && Add(binding->As<Let>().value());
-  }
-
-  Formula formula;
-
- private:
-  bool Push(Term::Form form, int64_t value) {
-    formula.push_back({form, value});
-    return true;
-  }
-
-  const Function& kernel_;
-  List<Stmt> declarations_;
-  size_t terms_ = 0;
-};
 
 bool ReadsWhatMayChange(const Node& code) {
   return Any(code, [](const Node& node) {
@@ -136,6 +96,7 @@ class Planner {
     if (returns_early || !HasGroups(kernel_.body()))
       return {{.declarations = {}, .groups = {}, .body = kernel_.body()}};
     Split(kernel_.body(), {});
+    for (StagePlan& stage : stages_) DropUnusedDeclarations(stage);
     return std::move(stages_);
   }
 
@@ -196,11 +157,54 @@ class Planner {
     return !declaration.Is<Let>() || Contains<Checked>(declaration);
   }
 
+  bool FollowsFromShapes(const Expr& dim, List<Stmt> declarations,
+                         int& budget) const {
+    if (--budget < 0) return false;
+    if (const auto* binary = dim.TryAs<Binary>())
+      return FollowsFromShapes(binary->lhs(), declarations, budget) &&
+             FollowsFromShapes(binary->rhs(), declarations, budget);
+    if (AsInt(dim) || std::ranges::count(kernel_.symbols().vars(), dim) > 0)
+      return true;
+    if (std::ranges::count(kernel_.params(), dim) > 0)
+      return IsGenerated(kernel_);
+    const auto* const binding =
+        std::ranges::find_if(declarations, [&](const Stmt& stmt) {
+          return stmt.Is<Let>() && stmt.As<Let>().var() == dim;
+        });
+    return binding != declarations.end() &&
+           FollowsFromShapes(binding->As<Let>().value(), declarations, budget);
+  }
+
+  // Leaves out the lets and views that it does not use, and so their slots.
+  void DropUnusedDeclarations(StagePlan& plan) const {
+    absl::flat_hash_set<Var> used;
+    const auto use = [&](const Node& code) {
+      Walk<Sharing::kDag>(code, [&](const Var& var) { used.insert(var); });
+    };
+    use(plan.body);
+    for (const Loop& loop : plan.groups) use(loop.extent);
+    std::vector<Stmt> kept;
+    for (const Stmt& stmt : plan.declarations | std::views::reverse) {
+      const auto* let = stmt.TryAs<Let>();
+      const auto* view = stmt.TryAs<View>();
+      const bool is_idle =
+          (let != nullptr && !used.contains(let->var())) ||
+          (view != nullptr && !used.contains(view->buffer()) &&
+           std::ranges::count(kernel_.params(), view->source()) > 0);
+      if (is_idle && !MayFail(stmt)) continue;
+      use(stmt);
+      kept.push_back(stmt);
+    }
+    plan.declarations.assign(kept.rbegin(), kept.rend());
+  }
+
   std::optional<StagePlan> AsLaunch(
       const Stmt& stmt, const std::vector<Stmt>& declarations) const {
     const LoopNest nest = LoopNest::Of(stmt, [&](const For& loop) {
+      // The extent has a few nodes more than the bounds.
+      int budget = kMaxHostNodes / 2;
       return IsGroupLoop(loop) &&
-             FormulaOf(loop.end() - loop.begin(), kernel_, declarations);
+             FollowsFromShapes(loop.end() - loop.begin(), declarations, budget);
     });
     if (nest.loops().empty() || !CanRunOnWorkItems(nest.body()))
       return std::nullopt;
@@ -225,11 +229,9 @@ std::vector<StagePlan> PlanStages(const Function& kernel,
   return Planner(kernel, device).Plan();
 }
 
-std::optional<Formula> FormulaOf(const Expr& dim, const Function& kernel,
-                                 List<Stmt> declarations) {
-  FormulaBuilder builder(kernel, declarations);
-  return builder.Add(dim) ? std::optional(std::move(builder.formula))
-                          : std::nullopt;
+bool CountsItems(const For& loop) {
+  return AsInt(loop.begin()) == 0 && AsInt(loop.step()) == 1 &&
+         LoopNest::Of(loop, IsItemLoop).loops().size() == 1;
 }
 
 bool HasRowForEachItem(const Stmt& group, const Var& buffer, int64_t items) {
@@ -238,9 +240,7 @@ bool HasRowForEachItem(const Stmt& group, const Var& buffer, int64_t items) {
     return false;
   return Walk(group, [&](const For& loop) {
     if (!IsItemLoop(loop)) return WalkStep::kContinue;
-    const bool is_the_item = AsInt(loop.begin()) == 0 &&
-                             AsInt(loop.step()) == 1 &&
-                             LoopNest::Of(loop, IsItemLoop).loops().size() == 1;
+    const bool is_the_item = CountsItems(loop);
     const bool strays = Any(loop.body(), [&](const Node& node) {
       const bool is_access =
           (node.Is<Load>() || node.Is<Store>()) && node.children()[0] == buffer;

@@ -5,15 +5,16 @@
 #define WEFT_BACKENDS_OPENCL_STAGES_H_
 
 #include <cstdint>
-#include <optional>
 #include <vector>
 
 #include "ir/nodes.h"
-#include "runtime/opencl/device_code.h"
 #include "runtime/opencl/devices.h"
 #include "transforms/loop/primitives/loop_nest.h"
 
 namespace weft::opencl {
+
+// The host computes an `index` of up to this many nodes.
+inline constexpr int kMaxHostNodes = 1024;
 
 struct StagePlan {
   // What it needs of the statements before it. Running those again has no
@@ -28,9 +29,8 @@ struct StagePlan {
 
 std::vector<StagePlan> PlanStages(const Function& kernel, const Device& device);
 
-// `dim` in terms of the slots of a call, if it follows from their shapes.
-std::optional<Formula> FormulaOf(const Expr& dim, const Function& kernel,
-                                 List<Stmt> declarations);
+// Whether the variable of a loop over work-items is the work-item's number.
+bool CountsItems(const For& loop);
 
 // Whether it is all of its source, with one dimension.
 bool IsViewOfWhole(const View& view);

@@ -7,6 +7,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "backends/opencl/function_writer.h"
+#include "backends/opencl/integer_vectors.h"
 #include "backends/opencl/operators.h"
 #include "ir/arithmetic.h"
 #include "ir/kernel_ops.h"
@@ -35,7 +36,22 @@ constexpr std::string_view kCount = R"(long $F(long count, long extent) {
   return count > (1L << 40) / extent ? 1L << 41 : count * extent;
 })";
 
+// What a vector of elements is made of in memory.
+DType StoredAs(DType dtype) {
+  if (dtype == DType::kBool) return DType::kU8;
+  return IsFloat(dtype) && BitWidth(dtype) == 16 ? DType::kU16 : dtype;
+}
+
 }  // namespace
+
+int64_t FunctionWriter::AlignmentAt(int64_t alignment, const Expr& offset,
+                                    DType dtype) const {
+  const Residue residue = facts_.ResidueOf(offset);
+  const int64_t elements =
+      std::gcd(residue.modulus % kMostLanes,
+               std::gcd(residue.remainder % kMostLanes, kMostLanes));
+  return std::gcd(alignment, elements * ByteWidth(dtype));
+}
 
 std::string FunctionWriter::PointerType(const Buffer& buffer, DType dtype) {
   return absl::StrCat(buffer.space, " ", source_.StoredTypeOf(dtype), "*");
@@ -56,11 +72,10 @@ std::string FunctionWriter::PlaceOnHeap(const Alloc& alloc,
   const Var& buffer = alloc.buffer();
   BufferShape shape = {buffer.dtype(), {}};
   for (const Expr& dim : DimsOf(buffer)) {
-    std::optional<Formula> formula =
-        plan_ != nullptr ? FormulaOf(dim, kernel_, plan_->declarations)
-                         : std::nullopt;
-    stage_.needs_spare_heap |= !formula;
-    shape.dims.push_back(formula.value_or(Formula{{Term::Form::kNumber, 0}}));
+    const std::optional<TermId> term =
+        facts_.IsData(dim) ? std::nullopt : ExactTerm(dim);
+    stage_.needs_spare_heap |= !term;
+    shape.dims.push_back(terms_.Export(term.value_or(terms_.Constant({0, 0}))));
   }
   stage_.heap.push_back(std::move(shape));
   stage_.needs_spare_heap |= hoisted_ != nullptr;
@@ -110,6 +125,7 @@ void FunctionWriter::WriteStmt(const Alloc& alloc) {
       (shares_heap_ || has_calls_ ||
        bytes.value_or(INT64_MAX) > kMostPrivateBytesAlone)) {
     buffer.space = "__global";
+    buffer.alignment = kGlobalAlignment;
     buffer.name = PlaceOnHeap(alloc, buffer.is_present);
     buffers_[var] = std::move(buffer);
     return;
@@ -127,6 +143,10 @@ void FunctionWriter::WriteStmt(const Alloc& alloc) {
       buffer.space = "__local";
     }
   }
+  // A work-item that takes turns has several rows.
+  buffer.alignment = ByteWidth(var.dtype()) * (buffer.is_one_row || count <= 1
+                                                   ? std::gcd(count, kMostLanes)
+                                                   : kMostLanes);
   const std::string declaration = absl::StrCat(
       source_.StoredTypeOf(var.dtype()), " ", declarator, "[",
       std::max<int64_t>(count, 1), "]",
@@ -145,7 +165,7 @@ void FunctionWriter::WriteStmt(const Alloc& alloc) {
 }
 
 void FunctionWriter::WriteStmt(const View& view) {
-  Buffer buffer = buffers_.at(view.source());
+  Buffer buffer = BufferOf(view.source());
   if (!IsViewOfWhole(view) || !buffer.is_present.empty()) {
     const Text offset = Named(IndexType(), Value(view.offset()), "offset")[0];
     const Text count = CheckedCount(view.buffer());
@@ -163,13 +183,15 @@ void FunctionWriter::WriteStmt(const View& view) {
     buffer.name = Declare(PointerType(buffer, view.buffer().dtype()),
                           view.buffer().name(),
                           absl::StrCat(buffer.name, " + ", offset.code));
+    buffer.alignment =
+        AlignmentAt(buffer.alignment, view.offset(), view.buffer().dtype());
   }
   buffers_[view.buffer()] = std::move(buffer);
 }
 
 FunctionWriter::Access FunctionWriter::Locate(const Expr& buffer,
                                               List<Expr> indices, int lanes) {
-  const Buffer place = buffers_.at(buffer);
+  const Buffer place = BufferOf(buffer);
   const size_t skipped = place.is_one_row ? 1 : 0;
   const List<Expr> dims = DimsOf(buffer).subspan(skipped);
   // Each subscript as a scalar for every lane, or for the first of consecutive
@@ -177,12 +199,16 @@ FunctionWriter::Access FunctionWriter::Locate(const Expr& buffer,
   std::vector<std::vector<Expr>> by_lane(lanes);
   bool is_consecutive = true;
   for (size_t axis = skipped; axis < indices.size(); ++axis) {
-    Expr index = indices[axis];
+    const auto followed = [&](const Expr& expr) {
+      const auto ramp = ramps_.find(expr);
+      return ramp != ramps_.end() ? ramp->second : expr;
+    };
+    Expr index = followed(indices[axis]);
     if (const auto* checked = index.TryAs<Checked>();
-        checked != nullptr && checked->index().Is<Ramp>() &&
+        checked != nullptr && followed(checked->index()).Is<Ramp>() &&
         IsStable(checked->index())) {
       Value(index);
-      index = Expr(checked->index());
+      index = followed(checked->index());
     }
     if (index.Is<Broadcast>()) index = Expr(index.As<Broadcast>().value());
     const auto* ramp = index.TryAs<Ramp>();
@@ -204,12 +230,9 @@ FunctionWriter::Access FunctionWriter::Locate(const Expr& buffer,
   Access access = {place, buffer.dtype(), {}};
   for (int lane = 0; lane < (is_consecutive ? 1 : lanes); ++lane)
     access.offsets.push_back(Scalar(FlatIndex(by_lane[lane], dims)));
-  if (lanes > 1 && !place.space.starts_with("__global") &&
-      place.root == buffer) {
-    const Residue offset = facts_.ResidueOf(FlatIndex(by_lane[0], dims));
+  if (lanes > 1)
     access.alignment =
-        std::gcd(offset.modulus, std::gcd(offset.remainder, kMostLanes));
-  }
+        AlignmentAt(place.alignment, FlatIndex(by_lane[0], dims), access.dtype);
   return access;
 }
 
@@ -235,12 +258,17 @@ Text FunctionWriter::Element(const Access& access, int lane) {
 // Those for CPUs are built on Clang, which lets a type lower its alignment.
 std::optional<Text> FunctionWriter::VectorAt(const Access& access, int lane,
                                              int width) {
-  std::string type = source_.TypeOf(access.dtype, width);
-  if (access.alignment % width != 0) {
+  const DType stored = StoredAs(access.dtype);
+  const int bytes = width * ByteWidth(stored);
+  std::string type = source_.TypeOf(stored, width);
+  if (access.alignment % bytes == 0) {
+    if (const auto slot = slots_.find(access.buffer.root); slot != slots_.end())
+      parameters_.AssumeAligned(slot->second, bytes);
+  } else {
     if (!source_.device().is_cpu) return std::nullopt;
-    type = source_.Helper("unaligned", access.dtype,
+    type = source_.Helper("unaligned", stored,
                           absl::StrCat("typedef $T $F __attribute__((aligned(",
-                                       ByteWidth(access.dtype), ")));"),
+                                       ByteWidth(stored), ")));"),
                           width);
   }
   const std::string space =
@@ -250,18 +278,41 @@ std::optional<Text> FunctionWriter::VectorAt(const Access& access, int lane,
       Text::kPrefix};
 }
 
+Text FunctionWriter::LoadVector(const Access& access, int lane, int width) {
+  return VectorAt(access, lane, width)
+      .value_or(Applied(absl::StrCat("vload", width),
+                        {{"0"}, {"&" + Element(access, lane).code}}));
+}
+
+void FunctionWriter::StoreVector(const Access& access, int lane, int width,
+                                 const Text& value) {
+  if (const std::optional<Text> vector = VectorAt(access, lane, width)) {
+    Assign({*vector}, {value});
+    return;
+  }
+  Line(Applied(absl::StrCat("vstore", width),
+               {value, {"0"}, {"&" + Element(access, lane).code}})
+           .code +
+       ";");
+}
+
 Parts FunctionWriter::Compute(const Load& load) {
   Access access = Locate(load.buffer(), load.indices(), load.lanes());
   const Parts mask = MaskOf(access, load.predicate(), load.lanes());
-  const std::vector<PartType> types = PartTypesOf(load.type());
-  const int width = types[0].width;
+  const int width = NativeWidth(load.lanes());
   Parts parts;
   if (width > 1 && access.offsets.size() == 1 && !load.predicate()) {
     for (int lane = 0; lane < load.lanes(); lane += width) {
-      parts.push_back(
-          VectorAt(access, lane, width)
-              .value_or(Applied(absl::StrCat("vload", width),
-                                {{"0"}, {"&" + Element(access, lane).code}})));
+      const Text vector = LoadVector(access, lane, width);
+      if (HasNativeVectors(load.dtype())) {
+        parts.push_back(vector);
+        continue;
+      }
+      const Text stored = {
+          Declare(source_.TypeOf(StoredAs(load.dtype()), width), "stored",
+                  vector.code)};
+      for (int i = 0; i < width; ++i)
+        parts.push_back(FromStored(source_, load.dtype(), LaneOf(stored, i)));
     }
     return parts;
   }
@@ -281,8 +332,8 @@ void FunctionWriter::WriteStmt(const Store& store) {
   const Type& type = store.value().type();
   const int lanes = type.lanes();
   Access access = Locate(store.buffer(), store.indices(), lanes);
-  const std::vector<PartType> types = PartTypesOf(type);
-  const int width = types[0].width;
+  const int width = NativeWidth(lanes);
+  const bool is_native = width > 1 && HasNativeVectors(type.dtype());
   const bool is_whole =
       width > 1 && access.offsets.size() == 1 && !store.predicate();
   Parts values =
@@ -290,26 +341,33 @@ void FunctionWriter::WriteStmt(const Store& store) {
   Parts mask = MaskOf(access, store.predicate(), lanes);
   // All lanes are read before any is written.
   if (values.size() > 1) {
-    if (is_whole || width == 1) values = Named(type, values);
+    if (is_whole || !is_native) values = Named(type, values);
     if (!mask.empty()) mask = Named(ScalarType(DType::kBool, lanes), mask);
     if (access.offsets.size() == 1)
       access.offsets = Named(IndexType(), access.offsets, "offset");
   }
-  for (int i = 0; i < std::ssize(values); ++i) {
-    if (const std::optional<Text> vector =
-            is_whole ? VectorAt(access, i * width, width) : std::nullopt) {
-      Assign({*vector}, {values[i]});
-    } else if (is_whole) {
-      Line(Applied(absl::StrCat("vstore", width),
-                   {values[i], {"0"}, {"&" + Element(access, i * width).code}})
-               .code +
-           ";");
-    } else {
+  const auto stored = [&](int lane) {
+    return ToStored(source_, type.dtype(), values[lane]);
+  };
+  if (!is_whole) {
+    for (int lane = 0; lane < lanes; ++lane) {
       Line(absl::StrCat(
-          mask.empty() ? "" : absl::StrCat("if (", mask[i].code, ") "),
-          Element(access, i).code, " = ",
-          ToStored(source_, type.dtype(), values[i]).code, ";"));
+          mask.empty() ? "" : absl::StrCat("if (", mask[lane].code, ") "),
+          Element(access, lane).code, " = ", stored(lane).code, ";"));
     }
+    return;
+  }
+  for (int first = 0; first < lanes; first += width) {
+    if (is_native) {
+      StoreVector(access, first, width, values[first / width]);
+      continue;
+    }
+    const DType dtype = StoredAs(type.dtype());
+    Parts each;
+    for (int lane = first; lane < first + width; ++lane)
+      each.push_back(Converted(source_.TypeOf(dtype), stored(lane)));
+    StoreVector(access, first, width,
+                Converted(source_.TypeOf(dtype, width), Applied("", each)));
   }
 }
 

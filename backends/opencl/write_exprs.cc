@@ -6,6 +6,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "backends/opencl/function_writer.h"
+#include "backends/opencl/integer_vectors.h"
 #include "backends/opencl/operators.h"
 #include "ir/algebra/sums.h"
 #include "ir/arithmetic.h"
@@ -32,12 +33,19 @@ bool MayCancel(const Binary& binary) {
 }
 
 int WidthOf(const Type& type) {
-  if (type.dtype() != DType::kF32 && type.dtype() != DType::kF64) return 1;
-  return 1 << std::min(std::countr_zero(static_cast<unsigned>(type.lanes())),
-                       4);
+  return HasNativeVectors(type.dtype()) ? NativeWidth(type.lanes()) : 1;
 }
 
 }  // namespace
+
+int NativeWidth(int lanes) {
+  return 1 << std::min(std::countr_zero(static_cast<unsigned>(lanes)), 4);
+}
+
+Text LaneOf(const Text& vector, int lane) {
+  return {absl::StrCat(vector.In(Text::kCall), ".s", absl::Hex(lane)),
+          Text::kCall};
+}
 
 std::vector<PartType> PartTypesOf(const Type& type) {
   std::vector<PartType> parts;
@@ -48,14 +56,10 @@ std::vector<PartType> PartTypesOf(const Type& type) {
   return parts;
 }
 
-bool FunctionWriter::FitsInt(const Expr& index) const {
-  const Interval range = facts_.Bounds(index);
-  return index.type().IsScalar(DType::kIndex) && range.min > INT32_MIN &&
-         range.max <= INT32_MAX;
-}
-
 Parts FunctionWriter::Value(const Expr& expr) {
   if (expr.Is<Var>()) {
+    if (!values_.contains(expr) && slots_.contains(expr))
+      BindScalarSlot(expr.As<Var>());
     if (!values_.contains(expr))
       source_.Refuse("a kernel on the OpenCL target cannot hold a handle");
     return values_.at(expr);
@@ -92,7 +96,7 @@ Parts FunctionWriter::Named(const Type& type, Parts parts,
         Declare(part.is_narrow ? "int"
                                : source_.TypeOf(types[i].dtype, types[i].width),
                 like, part.code),
-        Text::kAtom, part.is_narrow};
+        Text::kAtom, part.is_narrow, part.term};
   }
   return parts;
 }
@@ -131,9 +135,7 @@ Parts FunctionWriter::LanesOf(const Expr& expr, int lanes) {
   if (expr.lanes() == 1) return Parts(lanes, parts[0]);
   Parts each;
   for (int lane = 0; lane < lanes; ++lane)
-    each.push_back(
-        {absl::StrCat(parts[lane / width].code, ".s", absl::Hex(lane % width)),
-         Text::kCall});
+    each.push_back(LaneOf(parts[lane / width], lane % width));
   return each;
 }
 
@@ -149,7 +151,15 @@ Parts FunctionWriter::FromLanes(const Type& type, const Parts& lanes) {
 }
 
 Parts FunctionWriter::Compute(const Unary& unary) {
-  const bool is_whole = TakesVectors(source_, unary.op(), unary.dtype());
+  if (unary.dtype() == DType::kIndex) {
+    const Expr value = Pinned(unary.value());
+    const Binary negated(BinaryOp::kSub, Number(value.type(), 0), value);
+    return Value(unary.op() == UnaryOp::kNeg
+                     ? negated
+                     : Binary(BinaryOp::kMax, value, negated));
+  }
+  const bool is_whole = IsFloat(unary.dtype()) &&
+                        TakesVectors(source_, unary.op(), unary.dtype());
   Parts parts =
       is_whole ? Value(unary.value()) : LanesOf(unary.value(), unary.lanes());
   for (Text& part : parts)
@@ -158,6 +168,16 @@ Parts FunctionWriter::Compute(const Unary& unary) {
 }
 
 Parts FunctionWriter::Compute(const Binary& binary) {
+  if (binary.dtype() == DType::kIndex) return ComputeIndices(binary);
+  const int width = WidthOf(binary.type());
+  if (!IsFloat(binary.dtype()) && width > 1 && !IsDivision(binary.op())) {
+    Parts parts = Value(binary.lhs());
+    const Parts others = Value(binary.rhs());
+    for (size_t i = 0; i < parts.size(); ++i)
+      parts[i] = IntegerVectorText(source_, binary.op(), binary.dtype(), width,
+                                   parts[i], others[i]);
+    return parts;
+  }
   const bool is_whole = IsFloat(binary.dtype()) &&
                         TakesVectors(source_, binary.op(), binary.dtype());
   const auto operand = [&](const Expr& expr) {
@@ -172,15 +192,13 @@ Parts FunctionWriter::Compute(const Binary& binary) {
   Proved proved;
   if (IsSmallInteger(binary.type())) {
     proved = {.never_wraps = !facts_.Summarize(binary).may_wrap,
-              .fits_int = FitsInt(binary),
               .divides_plainly = IsDivision(binary.op()) &&
                                  facts_.Bounds(binary.lhs()).min >= 0 &&
                                  facts_.Bounds(binary.rhs()).min > 0};
   }
   for (size_t i = 0; i < parts.size(); ++i) {
-    parts[i] =
-        BinaryText(source_, binary.op(), binary.dtype(), parts[i], others[i],
-                   is_whole ? WidthOf(binary.type()) : 1, proved);
+    parts[i] = BinaryText(source_, binary.op(), binary.dtype(), parts[i],
+                          others[i], is_whole ? width : 1, proved);
   }
   return is_whole ? parts : FromLanes(binary.type(), parts);
 }
@@ -196,9 +214,10 @@ Parts FunctionWriter::Compute(const Select& select) {
     conditions = Parts(parts.size(), Named(BoolType(), conditions)[0]);
   const std::vector<PartType> types = PartTypesOf(select.type());
   for (size_t i = 0; i < parts.size(); ++i) {
-    parts[i] = Ternary(conditions[i], parts[i], others[i]);
+    parts[i] = Chosen(conditions[i], parts[i], others[i]);
     const DType dtype = types[by_lane ? 0 : i].dtype;
-    if (IsInteger(dtype) && BitWidth(dtype) < 32)
+    if (IsInteger(dtype) && BitWidth(dtype) < 32 &&
+        (by_lane || types[i].width == 1))
       parts[i] = Converted(source_.TypeOf(dtype), parts[i]);
   }
   return by_lane ? FromLanes(select.type(), parts) : parts;
@@ -223,8 +242,9 @@ Parts FunctionWriter::Lazily(const Expr& condition, const Expr& if_true,
       return {Infix(holds, "&&", first[0], Text::kLoosest)};
     if (first[0].code == "true")
       return {Infix(holds, "||", second[0], Text::kLoosest)};
-    const Text chosen = Ternary(holds, first[0], second[0]);
-    return {IsInteger(type.dtype()) && BitWidth(type.dtype()) < 32
+    const Text chosen = Chosen(holds, first[0], second[0]);
+    return {IsInteger(type.dtype()) && BitWidth(type.dtype()) < 32 &&
+                    type.lanes() == 1
                 ? Converted(source_.TypeOf(type.dtype()), chosen)
                 : chosen};
   }
@@ -286,6 +306,7 @@ Parts FunctionWriter::Compute(const Reduce& reduce) {
     for (const Var& param : reduce.combiner().params()) {
       const auto first =
           std::exchange(next, next + std::ssize(PartTypesOf(param.type())));
+      ramps_.erase(param);
       // A lone operator uses each operand once, and may fuse with a product.
       values_[param] =
           reduce.combiner().AsOperator()
@@ -320,7 +341,9 @@ Parts FunctionWriter::Compute(const Expr& expr) {
   Match(
       expr,
       [&](const IntConst& number) {
-        parts = {Literal(source_, number.dtype(), {.i = number.value()})};
+        parts = {number.dtype() == DType::kIndex
+                     ? IndexLiteral(number.value())
+                     : Literal(source_, number.dtype(), {.i = number.value()})};
       },
       [&](const FloatConst& number) {
         parts = {Literal(source_, number.dtype(), {.f = number.value()})};
@@ -347,6 +370,15 @@ Parts FunctionWriter::Compute(const Expr& expr) {
         }
       },
       [&](const Cast& cast) {
+        const int width = WidthOf(cast.type());
+        if (!IsFloat(cast.value().dtype()) &&
+            WidthOf(cast.value().type()) > 1 && width > 1 &&
+            cast.dtype() != DType::kF64) {
+          parts = Value(cast.value());
+          for (Text& part : parts)
+            part = IntegerVectorCast(source_, cast.dtype(), width, part);
+          return;
+        }
         Parts lanes = LanesOf(cast.value(), cast.lanes());
         for (Text& lane : lanes)
           lane = CastText(source_, cast.value().dtype(), cast.dtype(), lane);

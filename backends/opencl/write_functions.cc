@@ -1,6 +1,8 @@
 // Whole functions: their parameters, their results, and calls between them.
 
 #include <algorithm>
+#include <optional>
+#include <string_view>
 #include <utility>
 
 #include "absl/strings/str_cat.h"
@@ -18,11 +20,11 @@
 namespace weft::opencl {
 namespace {
 
-const std::vector<std::string>& SharedParameters() {
-  static const auto* const params =
-      new std::vector<std::string>{"__global long* status", "int launch",
-                                   "__global char* heap", "long heap_bytes"};
-  return *params;
+constexpr std::string_view kOnlyScalarsAndBuffers =
+    "the host can pass a kernel on the OpenCL target only scalars and buffers";
+
+std::string SpaceOf(const Var& tensor) {
+  return tensor.is_mutable() ? "__global" : "__global const";
 }
 
 }  // namespace
@@ -36,46 +38,104 @@ FunctionWriter::FunctionWriter(Source& source, Callees& callees,
   facts_.LearnParameters(kernel);
 }
 
-std::vector<std::string> FunctionWriter::BindParameters(bool is_entry) {
-  std::vector<std::string> params = SharedParameters();
-  if (!is_entry) params.emplace_back("long heap_used");
+std::vector<std::string> FunctionWriter::BindCalleeParameters() {
+  std::vector<std::string> params = {"__global long* status", "int launch",
+                                     "__global char* heap", "long heap_bytes",
+                                     "long heap_used"};
   for (const List<Var> vars : {kernel_.symbols().vars(), kernel_.params()}) {
     for (const Var& var : vars) {
       if (var.type().Is<TensorType>()) {
-        const Buffer buffer = {NewName(var.name()),
-                               var.is_mutable() ? "__global" : "__global const",
-                               var};
-        const std::string type = PointerType(buffer, var.dtype());
-        if (is_entry) {
-          params.push_back(absl::StrCat(buffer.space, " char* ", buffer.name,
-                                        "base, long ", buffer.name, "offset"));
-          Line(absl::StrCat(type, " restrict ", buffer.name, " = (", type, ")(",
-                            buffer.name, "base + ", buffer.name, "offset);"));
-        } else {
-          params.push_back(absl::StrCat(type, " ", buffer.name));
-        }
-        buffers_[var] = buffer;
+        const Buffer& buffer =
+            buffers_[var] = {NewName(var.name()), SpaceOf(var), var};
+        params.push_back(
+            absl::StrCat(PointerType(buffer, var.dtype()), " ", buffer.name));
         continue;
       }
-      if (!var.type().Is<ScalarType>() || (is_entry && var.lanes() > 1))
-        source_.Refuse(
-            "the host can pass a kernel on the OpenCL target only scalars and "
-            "buffers");
-      Parts parts;
+      if (!var.type().Is<ScalarType>()) source_.Refuse(kOnlyScalarsAndBuffers);
       for (const auto [dtype, width] : PartTypesOf(var.type())) {
-        // The host passes every integer in 64 bits.
-        const DType passed = is_entry && !IsFloat(dtype) && BitWidth(dtype) < 64
-                                 ? DType::kI64
-                                 : dtype;
-        const Text given = {NewName(var.name())};
-        params.push_back(
-            absl::StrCat(source_.TypeOf(passed, width), " ", given.code));
-        parts.push_back(CastText(source_, passed, dtype, given));
+        const std::string name = NewName(var.name());
+        params.push_back(absl::StrCat(source_.TypeOf(dtype, width), " ", name));
+        values_[var].push_back({name});
       }
-      values_[var] = Named(var.type(), parts, var.name());
     }
   }
   return params;
+}
+
+void FunctionWriter::BindScalarSlot(const Var& var) {
+  const int32_t slot = slots_.at(var);
+  const DType dtype = var.dtype();
+  if (may_assume_ && dtype == DType::kIndex && !facts_.IsData(var)) {
+    values_[var] = {
+        FromHost(Argument::Form::kInt, terms_.OfSlot(slot), var.name())};
+    return;
+  }
+  const DType passed =
+      !IsFloat(dtype) && BitWidth(dtype) < 64 ? DType::kI64 : dtype;
+  const std::string name = NewName(var.name());
+  parameters_.AddScalar({Argument::Form::kScalar, slot}, source_.TypeOf(passed),
+                        name);
+  values_[var] = {CastText(source_, passed, dtype, {name})};
+}
+
+FunctionWriter::Buffer FunctionWriter::BufferOf(const Expr& expr) {
+  if (const auto known = buffers_.find(expr); known != buffers_.end())
+    return known->second;
+  const Var& var = expr.As<Var>();
+  const Buffer buffer = {.name = NewName(var.name()),
+                         .space = SpaceOf(var),
+                         .root = var,
+                         .alignment = may_assume_ ? kGlobalAlignment : 1};
+  parameters_.AddTensor(slots_.at(var), buffer.name,
+                        source_.StoredTypeOf(var.dtype()), var.is_mutable());
+  return buffers_[var] = buffer;
+}
+
+Signature FunctionWriter::StageSignature(bool is_guarded) {
+  using Form = Argument::Form;
+  if (is_guarded || stage_.may_fail)
+    parameters_.AddShared(Form::kStatus, "__global long* status");
+  if (is_guarded && plan_->items > 1)
+    parameters_.AddShared(Form::kLaunch, "int launch");
+  else if (stage_.may_fail)
+    top_ += "  const int launch = -1;\n";
+  if (uses_heap_) {
+    parameters_.AddShared(Form::kHeap, "__global char* heap");
+    parameters_.AddShared(Form::kHeapBytes, "long heap_bytes");
+    top_ += "  long heap_used = 0;\n";
+  }
+  const auto shape_of = [&](int32_t slot) {
+    const Var& var = kernel_.params()[slot - kernel_.symbols().vars().size()];
+    BufferShape shape = {var.dtype(), {}};
+    for (const Expr& dim : DimsOf(var)) {
+      const std::optional<TermId> term = ExactTerm(dim);
+      if (!term)
+        source_.Refuse(absl::StrCat(
+            "the kernel has too many parameters for ", source_.device().name,
+            ", and the shape of `", var.name(), "` is too long to pack it"));
+      shape.dims.push_back(terms_.Export(*term));
+    }
+    return shape;
+  };
+  return parameters_.Finish(source_.device().max_parameter_bytes,
+                            has_global_barrier_, shape_of, stage_);
+}
+
+// A launch has fewer than 2^31 work-groups, or the host refuses it.
+void FunctionWriter::BindGroups(List<Loop> groups) {
+  TermId count = terms_.Constant({1, 1});
+  for (const Loop& loop : groups) {
+    const TermId extent = ExactTerm(loop.extent).value();
+    stage_.groups.push_back(terms_.Export(extent));
+    count = terms_.Apply(BinaryOp::kMul, count, extent);
+  }
+  const int64_t estimate = EstimateTrips(groups, INT32_MAX);
+  const int64_t most = estimate < int64_t{1} << 30 ? estimate : INT32_MAX;
+  const Text group = {
+      Declare("int", "group", "get_group_id(0)"), Text::kAtom, true,
+      may_assume_ ? terms_.Counter(terms_.Constant({0, 0}), count)
+                  : terms_.Constant({0, most - 1})};
+  BindIndices(groups, group, most);
 }
 
 // `number` counts the iterations of `loops`, of which there are at most
@@ -98,84 +158,87 @@ void FunctionWriter::BindIndices(List<Loop> loops, const Text& number,
   }
 }
 
-void FunctionWriter::Finish(const std::string& head,
-                            const std::vector<std::string>& params) {
-  source_.AddFunction(absl::StrCat("\n", head, "(\n    ",
-                                   absl::StrJoin(params, ",\n    "), ") {\n",
-                                   top_, body_, "}\n"));
+std::string FunctionWriter::FunctionText(const std::string& head,
+                                         const Signature& signature) const {
+  const std::vector<std::string>& params = signature.parameters;
+  return absl::StrCat(
+      "\n", head, "(\n    ",
+      params.empty() ? "void" : absl::StrJoin(params, ",\n    "), ") {\n",
+      signature.prologue, top_, body_, "}\n");
 }
 
-Stage FunctionWriter::WriteStage(const std::string& name,
-                                 const StagePlan& plan) {
+std::pair<Stage, std::string> FunctionWriter::WriteStage(
+    const std::string& name, const StagePlan& plan, bool may_assume) {
   plan_ = &plan;
+  may_assume_ = may_assume;
   stage_ = {.name = name, .items = plan.items};
   leave_ = "return;";
-  const std::vector<std::string> params = BindParameters(/*is_entry=*/true);
-  if (std::ssize(params) * 16 > source_.device().max_parameter_bytes) {
-    source_.Refuse(absl::StrCat("the kernel has too many parameters for ",
-                                source_.device().name));
+  int32_t slot = 0;
+  for (const List<Var> vars : {kernel_.symbols().vars(), kernel_.params()}) {
+    for (const Var& var : vars) {
+      if (!var.type().Is<TensorType>() &&
+          (!var.type().Is<ScalarType>() || var.lanes() > 1))
+        source_.Refuse(kOnlyScalarsAndBuffers);
+      slots_[var] = slot++;
+    }
   }
-  // After an error, data is arbitrary, and what was asserted may not hold.
+  // After an error, data is arbitrary, and what was asserted may not hold. A
+  // group must not part over an error of this launch, since it has barriers.
   const bool is_guarded = plan.groups.empty() || !IsGenerated(kernel_);
   if (is_guarded)
-    Line(
-        "if (*(__global int*)status != 0 && *(__global int*)status != launch) "
-        "return;");
+    Line(absl::StrCat(
+        "if (*(__global int*)status != 0",
+        plan.items > 1 ? " && *(__global int*)status != launch" : "",
+        ") return;"));
   shares_heap_ = true;
   for (const Stmt& declaration : plan.declarations) Write(declaration);
   shares_heap_ = false;
   if (!plan.groups.empty()) {
-    const int64_t count = EstimateTrips(plan.groups, INT32_MAX);
-    const bool is_narrow = count < int64_t{1} << 30;
-    const Text group = {
-        Declare(is_narrow ? "int" : "long", "group", "get_group_id(0)"),
-        Text::kAtom, is_narrow};
-    BindIndices(plan.groups, group, is_narrow ? count : kMaxTensorBytes);
-    for (const Loop& loop : plan.groups)
-      stage_.groups.push_back(FormulaOf(loop.extent, kernel_, plan.declarations)
-                                  .value_or(Formula()));
+    BindGroups(plan.groups);
     runs_ = plan.items > 1 ? Runs::kAsWholeGroup : Runs::kAsItem;
-    if (plan.items > 1) Line("const int item = get_local_id(0);");
   }
-  const List<Stmt> stmts = StatementsOf(plan.body);
-  for (size_t i = 0; i < stmts.size(); ++i) {
-    ends_stage_ = i + 1 == stmts.size() && stmts[i].Is<For>() &&
-                  IsItemLoop(stmts[i].As<For>());
-    Write(stmts[i]);
+  if (plan.items > 1) {
+    Line("const int item = get_local_id(0);");
+    barriers_ = PlaceBarriers(plan);
   }
-  if (uses_heap_) top_ += "  long heap_used = 0;\n";
-  Finish(absl::StrCat("__kernel __attribute__((reqd_work_group_size(",
-                      plan.items, ", 1, 1)))\nvoid ", name),
-         params);
-  return stage_;
+  Write(plan.body);
+  const Signature signature = StageSignature(is_guarded);
+  stage_.terms = terms_.exported();
+  return {
+      std::move(stage_),
+      FunctionText(absl::StrCat("__kernel __attribute__((reqd_work_group_size(",
+                                plan.items, ", 1, 1)))\nvoid ", name),
+                   signature)};
 }
 
 // It gives false after an error, and its results through pointers.
 void FunctionWriter::WriteCallee(const std::string& name) {
   leave_ = "return false;";
-  std::vector<std::string> params = BindParameters(/*is_entry=*/false);
+  std::vector<std::string> params = BindCalleeParameters();
   int results = 0;
   for (const auto [dtype, width] : PartTypesOf(kernel_.result()))
     params.push_back(
         absl::StrCat(source_.TypeOf(dtype, width), "* result", results++));
   Write(kernel_.body());
   Line("return true;");
-  Finish("bool " + name, params);
+  source_.AddFunction(FunctionText("bool " + name, {params, ""}));
 }
 
 void FunctionWriter::WriteReturn(const Return& exit) {
   const Parts values = exit.value() ? Value(exit.value()) : Parts();
   const std::vector<PartType> types = PartTypesOf(kernel_.result());
+  int word = kStatusWords;
   for (size_t i = 0; i < values.size(); ++i) {
-    const DType dtype = types[i].dtype;
     if (plan_ == nullptr) {
       Line(absl::StrCat("*result", i, " = ", values[i].code, ";"));
-    } else {
-      const Text bits =
-          IsFloat(dtype) ? Applied(dtype == DType::kF64 ? "as_long" : "as_int",
-                                   {values[i]})
-                         : values[i];
-      Line(absl::StrCat("status[", kStatusWords + i, "] = ", bits.code, ";"));
+      continue;
+    }
+    const auto [dtype, width] = types[i];
+    for (int lane = 0; lane < width; ++lane) {
+      Text bits = width > 1 ? LaneOf(values[i], lane) : values[i];
+      if (IsFloat(dtype))
+        bits = Applied(dtype == DType::kF64 ? "as_long" : "as_int", {bits});
+      Line(absl::StrCat("status[", word++, "] = ", bits.code, ";"));
     }
   }
   Line(plan_ == nullptr ? "return true;" : "return;");
@@ -186,13 +249,13 @@ void FunctionWriter::CheckArguments(const Call& call,
   const Global& callee = call.callee().As<Global>();
   const List<Var> params = callee.signature().params();
   const auto end_of = [&](const Expr& arg) {
-    return absl::StrCat(buffers_.at(arg).name, " + ",
+    return absl::StrCat(BufferOf(arg).name, " + ",
                         Scalar(Product(DimsOf(arg))).In(Text::kProduct));
   };
   for (size_t i = 0; i < params.size(); ++i) {
     const Expr& arg = call.args()[i];
     if (!arg.type().Is<TensorType>()) continue;
-    const Buffer buffer = buffers_.at(arg);
+    const Buffer buffer = BufferOf(arg);
     const std::string what =
         absl::StrCat("argument `", params[i].name(), "` of @", callee.name());
     if (!buffer.is_present.empty())
@@ -212,10 +275,10 @@ void FunctionWriter::CheckArguments(const Call& call,
     for (size_t j = 0; j < i; ++j) {
       const Expr& other = call.args()[j];
       if (!other.type().Is<TensorType>() ||
-          buffers_.at(other).root != buffer.root ||
+          BufferOf(other).root != buffer.root ||
           (!params[i].is_mutable() && !params[j].is_mutable()))
         continue;
-      const std::string start = buffers_.at(other).name;
+      const std::string start = BufferOf(other).name;
       const std::string end = end_of(arg);
       const std::string other_end = end_of(other);
       Require(
@@ -267,7 +330,7 @@ Parts FunctionWriter::WriteCall(const Call& call) {
                         std::back_inserter(operands));
       continue;
     }
-    operands.push_back({buffers_.at(arg).name});
+    operands.push_back({BufferOf(arg).name});
     for (size_t d = 0; d < DimsOf(arg).size(); ++d) {
       if (symbols == signature.symbols().vars().size() ||
           DimsOf(param)[d] != signature.symbols().vars()[symbols])

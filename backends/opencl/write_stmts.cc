@@ -1,5 +1,6 @@
 // Statements, and the lines of text that everything is written as.
 
+#include <optional>
 #include <utility>
 
 #include "absl/strings/str_cat.h"
@@ -10,7 +11,6 @@
 #include "ir/match.h"
 #include "ir/module.h"
 #include "ir/stack.h"
-#include "ir/walk.h"
 #include "transforms/schedule/grid.h"
 
 namespace weft::opencl {
@@ -143,12 +143,23 @@ void FunctionWriter::WriteStmt(const Stmt& stmt) {
 }
 
 void FunctionWriter::WriteStmt(const Let& let) {
-  Parts value = Value(let.value());
+  Expr given = let.value();
+  ramps_.erase(let.var());
+  if (const auto* ramp = let.value().TryAs<Ramp>();
+      ramp != nullptr && ramp->dtype() == DType::kIndex &&
+      AsInt(ramp->stride())) {
+    const Var base = IndexVar("base");
+    WriteStmt(Let(base, ramp->base()));
+    ramps_[let.var()] = given = Ramp(base, ramp->stride(), ramp->lanes());
+  }
+  Parts value = Value(given);
   // In a `cfg`, another variable may have changed by the time this one is used.
   if (hoisted_ != nullptr)
     value = NewVariables(let.var().type(), let.var().name(), value);
   values_[let.var()] =
       Named(let.var().type(), std::move(value), let.var().name());
+  if (const std::optional<TermId> exact = ExactTerm(let.value()))
+    values_[let.var()][0].term = *exact;
   if (IsSmallInteger(let.var().type()))
     facts_.LearnValue(let.var(), let.value());
 }
@@ -174,25 +185,38 @@ void FunctionWriter::WriteLoop(const Var& var, const Expr& begin,
   if (!facts_.ProveLess(Index(0), stride))
     Require(Scalar(Gt(stride, 0)),
             {"a loop's step must be positive, but is ", ""}, {Scalar(stride)});
+  const Text start = Scalar(first);
   const Text last = Named(IndexType(), Value(limit), "end")[0];
-  const bool is_narrow = FitsInt(first) && FitsInt(limit) && FitsInt(stride) &&
-                         FitsInt(limit + stride);
+  const Text increment = Scalar(stride);
+  const bool has_terms =
+      HasNarrowTerm(start) && HasNarrowTerm(last) && HasNarrowTerm(increment);
+  const bool is_narrow =
+      (FitsInt(first) && FitsInt(limit) && FitsInt(stride) &&
+       FitsInt(limit + stride)) ||
+      (has_terms &&
+       AssumeFits(terms_.Apply(BinaryOp::kAdd, last.term, increment.term)));
   const std::string name = NewName(var.name());
-  std::string advance = absl::StrCat(name, " += ", Scalar(stride).code);
+  std::string advance = absl::StrCat(name, " += ", increment.code);
   if (AsInt(stride) == 1) {
     advance = "++" + name;
   } else if (!is_narrow) {
     // A step must not overflow.
-    advance = absl::StrCat(name, " += min((ulong)",
-                           Scalar(stride).In(Text::kPrefix), ", (ulong)",
-                           last.In(Text::kPrefix), " - (ulong)", name, ")");
+    advance = absl::StrCat(name, " += min((ulong)", increment.In(Text::kPrefix),
+                           ", (ulong)", last.In(Text::kPrefix), " - (ulong)",
+                           name, ")");
   }
   Braced(absl::StrCat("for (", is_narrow ? "int " : "long ", name, " = ",
-                      Scalar(first).code, "; ", name, " < ", last.code, "; ",
-                      advance, ")"),
+                      start.code, "; ", name, " < ", last.code, "; ", advance,
+                      ")"),
          [&] {
-           values_[var] = {{name, Text::kAtom, is_narrow}};
            facts_.LearnRange(var, first, limit, stride);
+           Text counter = {name, Text::kAtom, is_narrow};
+           if (is_narrow)
+             counter.term = Simplest(
+                 var, has_terms
+                          ? std::optional(terms_.Counter(start.term, last.term))
+                          : std::nullopt);
+           values_[var] = {counter};
            body();
          });
 }
@@ -225,25 +249,25 @@ void FunctionWriter::WriteItems(const For& loop) {
              ? ""
              : absl::StrCat("if (", absl::StrJoin(guards, " && "), ")"),
          [&] {
-           BindIndices(nest.loops(), {"item", Text::kAtom, true}, count);
+           BindIndices(nest.loops(),
+                       {"item", Text::kAtom, true,
+                        terms_.Constant({0, std::max<int64_t>(count - 1, 0)})},
+                       count);
            Write(nest.body());
          });
   if (leaves_) Line(label + ":;");
   runs_ = Runs::kAsWholeGroup;
   leave_ = outer_leave;
 
-  bool touches_local = false;
-  bool touches_global = leaves_ && !IsGenerated(kernel_);
-  Walk<Sharing::kDag>(loop.body(), [&](const Var& var) {
-    const auto buffer = buffers_.find(var);
-    touches_local |=
-        buffer != buffers_.end() && buffer->second.space == "__local";
-    touches_global |=
-        buffer != buffers_.end() && buffer->second.space == "__global";
-  });
-  if (ends_stage_ || (!touches_local && !touches_global)) return;
-  Line(touches_global ? "barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);"
-                      : "barrier(CLK_LOCAL_MEM_FENCE);");
+  Fence fence = FenceAfter(barriers_, loop);
+  // The other work-items must see the status, unless the stage ends here.
+  fence.is_global |= leaves_ && !IsGenerated(kernel_) &&
+                     &loop != &StatementsOf(plan_->body).back();
+  has_global_barrier_ |= fence.is_global;
+  if (fence.is_global)
+    Line("barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);");
+  else if (fence.is_local)
+    Line("barrier(CLK_LOCAL_MEM_FENCE);");
 }
 
 void FunctionWriter::WriteStmt(const While& loop) {
@@ -267,8 +291,10 @@ void FunctionWriter::WriteStmt(const Cfg& graph) {
   for (size_t i = 0; i < graph.blocks().size(); ++i) {
     const BasicBlock& block = graph.blocks()[i];
     targets_[block.label()] = {selector, i, &block};
-    for (const Var& param : block.params())
+    for (const Var& param : block.params()) {
       values_[param] = NewVariables(param.type(), param.name());
+      ramps_.erase(param);
+    }
   }
   std::string hoisted;
   std::string* const outer_hoisted = std::exchange(hoisted_, &hoisted);

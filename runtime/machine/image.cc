@@ -47,14 +47,17 @@ WEFT_FIELDS(TupleValue, items)
 WEFT_FIELDS(ScalarValue, dtype, scalar)
 WEFT_FIELDS(ShapeValue, dims)
 WEFT_FIELDS(TypeName, text)
-WEFT_FIELDS(opencl::DeviceCode, source, kernels, messages, needs_subnormals,
-            needs_f64, needs_exact_division, parameter_bytes)
+WEFT_FIELDS(opencl::DeviceCode, source, kernels, general_source, general_stages,
+            messages, needs_subnormals, needs_f64, needs_exact_division,
+            parameter_bytes)
 WEFT_FIELDS(opencl::DeviceKernel, slots, results, stages)
 WEFT_FIELDS(opencl::Slot, dtype, is_buffer, is_mutable)
-WEFT_FIELDS(opencl::Stage, name, groups, items, heap, needs_spare_heap,
-            may_fail)
+WEFT_FIELDS(opencl::Stage, name, terms, groups, items, heap, needs_spare_heap,
+            may_fail, arguments, table, pack, general)
+WEFT_FIELDS(opencl::Argument, form, source, alignment)
+WEFT_FIELDS(opencl::PackedSlot, slot, shape)
 WEFT_FIELDS(opencl::BufferShape, dtype, dims)
-WEFT_FIELDS(opencl::Term, form, number)
+WEFT_FIELDS(opencl::Term, form, first, second, op, assumption)
 #undef WEFT_FIELDS
 
 template <class T>

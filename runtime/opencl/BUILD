@@ -79,6 +79,61 @@ cc_library(
 )
 
 cc_library(
+    name = "terms",
+    srcs = ["terms.cc"],
+    hdrs = ["terms.h"],
+    deps = [
+        ":device_code",
+        "//runtime/machine:kernel_context",
+        "//runtime/numbers:arithmetic",
+        "//third_party:absl",
+    ],
+)
+
+cc_library(
+    name = "loaded_code",
+    srcs = ["loaded_code.cc"],
+    hdrs = ["loaded_code.h"],
+    deps = [
+        ":bound_kernel",
+        ":built_code",
+        ":devices",
+        "//runtime:status_macros",
+        "//third_party:absl",
+    ],
+)
+
+cc_library(
+    name = "bound_kernel",
+    srcs = ["bound_kernel.cc"],
+    hdrs = ["bound_kernel.h"],
+    deps = [
+        ":api",
+        ":device_code",
+        ":devices",
+        ":memory",
+        "//runtime:status_macros",
+        "//third_party:absl",
+    ],
+)
+
+cc_library(
+    name = "dispatcher",
+    srcs = ["dispatcher.cc"],
+    hdrs = ["dispatcher.h"],
+    deps = [
+        ":api",
+        ":bound_kernel",
+        ":loaded_code",
+        ":memory",
+        ":terms",
+        "//runtime:status_macros",
+        "//runtime/machine:kernel_context",
+        "//third_party:absl",
+    ],
+)
+
+cc_library(
     name = "launcher",
     srcs = ["launcher.cc"],
     hdrs = ["launcher.h"],
@@ -87,10 +142,11 @@ cc_library(
         ":build",
         ":built_code",
         ":devices",
+        ":dispatcher",
+        ":loaded_code",
         ":memory",
         "//runtime:status_macros",
         "//runtime/machine:accelerator",
-        "//runtime/numbers:arithmetic",
         "//third_party:absl",
     ],
 )

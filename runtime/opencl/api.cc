@@ -3,6 +3,8 @@
 #include <dlfcn.h>
 #include <unistd.h>
 
+#include <array>
+
 #include "absl/strings/str_cat.h"
 
 namespace weft::opencl {
@@ -30,6 +32,12 @@ absl::Status CheckNotForked() {
   return absl::InvalidArgumentError(
       "OpenCL cannot be used in a child that was forked after its parent used "
       "it");
+}
+
+std::atomic<uint32_t>& GenerationOf(cl_mem buffer) {
+  // The count is a prime, since handles are aligned addresses.
+  static std::array<std::atomic<uint32_t>, 4093> counters;
+  return counters[reinterpret_cast<uintptr_t>(buffer) % counters.size()];
 }
 
 absl::Status StatusOf(cl_int code, std::string_view action) {

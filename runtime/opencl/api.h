@@ -6,6 +6,8 @@
 #define CL_TARGET_OPENCL_VERSION 120
 #include <CL/cl.h>
 
+#include <atomic>
+#include <cstdint>
 #include <memory>
 #include <string>
 #include <string_view>
@@ -61,10 +63,15 @@ inline constexpr size_t kDriverStackBytes = size_t{4} << 20;
 // fails in every process but the first that called it.
 absl::Status CheckNotForked();
 
+// A number that changes whenever a buffer with this handle is released. Handles
+// share these counters, so it may change at other times too.
+std::atomic<uint32_t>& GenerationOf(cl_mem buffer);
+
 template <auto kRelease>
 struct Releaser {
   template <class T>
   void operator()(T* object) const {
+    if constexpr (std::is_same_v<T*, cl_mem>) ++GenerationOf(object);
     if (CheckNotForked().ok()) (Loader().*kRelease)(object);
   }
 };

@@ -107,7 +107,7 @@ absl::Status BuildStages(const Device& device, const std::string& cache_folder,
 absl::StatusOr<BuiltCode> BuildCode(const Device& device, DeviceCode code,
                                     const std::string& cache_folder) {
   WEFT_RETURN_IF_ERROR(CheckNeeds(device, code));
-  BuiltCode built = {std::move(code)};
+  BuiltCode built = {std::move(code), cache_folder};
   WEFT_RETURN_IF_ERROR(CallWithStackRoom(kDriverStackBytes, [&] {
     return BuildStages(device, cache_folder, built);
   }));

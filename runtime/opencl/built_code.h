@@ -25,6 +25,7 @@ using Programs = std::map<std::string, std::shared_ptr<_cl_program>>;
 struct BuiltCode {
   // Each stage has the work-items that it is to be launched with.
   DeviceCode code;
+  std::string cache_folder;
   Programs programs = {};
   // The fewest work-items that a group was cut down to.
   int64_t most_items = INT64_MAX;

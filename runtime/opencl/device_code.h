@@ -1,10 +1,5 @@
 // A module's kernels as OpenCL C, and how to launch them. It is plain data.
 //
-// Each `__kernel` takes the status buffer, the number of the launch, the heap
-// and its size, and then the slots of Weft's kernel. A buffer is a pointer and
-// an offset in bytes, an integer is a `long`, and a float is a `float` unless
-// it is an `f64`.
-//
 // A group can be built with fewer work-items than it was scheduled for; see
 // built_code.h. For that, `WEFT_EACH_TURN(items)` stands before the code of a
 // work-item, and an array of its own has `WEFT_TURNS(items)` rows, of which it
@@ -14,6 +9,7 @@
 #define WEFT_RUNTIME_OPENCL_DEVICE_CODE_H_
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -27,32 +23,88 @@ namespace weft::opencl {
 // its message, and the rest are the values that the message shows.
 inline constexpr int kStatusWords = 5;
 inline constexpr int kMaxResultWords = 4096;
-// Each buffer on the heap starts at a multiple of this.
+// Each buffer on the heap or in the pack starts at a multiple of this.
 inline constexpr int64_t kHeapAlignment = 128;
 
-// An `index` that follows from the slots of a call, in postfix order.
+// A position in `Stage::terms`.
+using TermId = int32_t;
+
+// An `index` whose range the host works out from the slots of a call. The range
+// is a single value unless the term depends on a loop.
 struct Term {
-  enum class Form : uint8_t { kNumber, kSlot, kOperator };
-  Form form;
-  int64_t value;  // The number, the slot, or the BinaryOp.
+  enum class Form : uint8_t {
+    kConstant,  // From the number `first` to the number `second`.
+    kSlot,      // The slot `first`.
+    kOperator,  // `op` of the earlier terms `first` and `second`.
+    kBetween,   // From the least of term `first` to the greatest of `second`.
+  };
+  // What the code takes for granted of it.
+  enum class Assumption : uint8_t { kNone, kFitsInt, kIsPositiveInt };
+
+  Form form = Form::kConstant;
+  int64_t first = 0;
+  int64_t second = 0;
+  BinaryOp op = BinaryOp::kAdd;
+  Assumption assumption = Assumption::kNone;
 };
-using Formula = std::vector<Term>;
 
 struct BufferShape {
   DType dtype;
-  std::vector<Formula> dims;
+  std::vector<TermId> dims;
+};
+
+// One parameter of a `__kernel`.
+struct Argument {
+  enum class Form : uint8_t {
+    kStatus,
+    // An `int` that tells this launch from the others of the call.
+    kLaunch,
+    kHeap,
+    kHeapBytes,
+    kTable,
+    kPack,
+    // These take a slot. A tensor is a buffer and a `long` offset in bytes. An
+    // integer is a `long`, and a float is a `float` unless it is an `f64`.
+    kBuffer,
+    kOffset,
+    kScalar,
+    // These take a term, and pass an `int` or its `Reciprocal`.
+    kInt,
+    kReciprocal,
+  };
+
+  Form form = Form::kStatus;
+  int32_t source = 0;  // The slot or the term.
+  // The code takes an offset for a multiple of this.
+  int32_t alignment = 1;
+};
+
+struct PackedSlot {
+  int32_t slot = 0;
+  BufferShape shape;
 };
 
 // One launch.
 struct Stage {
   std::string name;
+  std::vector<Term> terms = {};
   // The work-groups are as many as the product of these.
-  std::vector<Formula> groups = {};
+  std::vector<TermId> groups = {};
   int64_t items = 1;
   // What it puts on the heap. It may put more, of sizes that depend on data.
   std::vector<BufferShape> heap = {};
   bool needs_spare_heap = false;
   bool may_fail = false;
+
+  std::vector<Argument> arguments = {};
+  // Where a device allows too few arguments, the scalars are `long` words in a
+  // table, and the tensors that are left over are copied into one pack.
+  std::vector<Argument> table = {};
+  std::vector<PackedSlot> pack = {};
+
+  // The position in `DeviceCode::general_stages` of what runs in its place when
+  // one of its assumptions about terms and offsets is false.
+  std::optional<int32_t> general = std::nullopt;
 };
 
 struct Slot {
@@ -70,6 +122,9 @@ struct DeviceKernel {
 struct DeviceCode {
   std::string source;
   std::vector<DeviceKernel> kernels;
+  // A second program, of stages that assume nothing. Few calls need it.
+  std::string general_source;
+  std::vector<Stage> general_stages;
   // Each is pieces of text, with a value to go between each two.
   std::vector<std::vector<std::string>> messages;
   // What a device must have to run it.

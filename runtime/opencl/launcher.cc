@@ -7,19 +7,16 @@
 #include <utility>
 #include <vector>
 
-#include "absl/container/inlined_vector.h"
 #include "absl/strings/str_cat.h"
-#include "runtime/numbers/arithmetic.h"
 #include "runtime/opencl/api.h"
 #include "runtime/opencl/build.h"
+#include "runtime/opencl/dispatcher.h"
+#include "runtime/opencl/loaded_code.h"
 #include "runtime/opencl/memory.h"
 #include "runtime/status_macros.h"
 
 namespace weft::opencl {
 namespace {
-
-// For the buffers of a kernel whose sizes depend on data.
-constexpr int64_t kSpareHeapBytes = int64_t{64} << 20;
 
 // A launch cannot be taken back, so a cancelled call waits for those that are
 // queued. The host runs no further ahead than this.
@@ -27,35 +24,12 @@ constexpr int kMostQueuedKernels = 256;
 
 // What all contexts share.
 struct Loaded {
-  Device device;
-  DeviceCode code;
-  Programs programs;
-  Weights weights = {};
+  Loaded(const Device& device, BuiltCode built)
+      : code(device, std::move(built)) {}
+
+  LoadedCode code;
+  Weights weights;
 };
-
-int64_t Evaluate(const Formula& formula, absl::Span<const KernelSlot> slots) {
-  absl::InlinedVector<Scalar, 16> stack;
-  for (const auto [form, value] : formula) {
-    if (form != Term::Form::kOperator) {
-      stack.push_back(
-          {.i = form == Term::Form::kSlot ? slots[value].i : value});
-      continue;
-    }
-    const Scalar right = stack.back();
-    stack.pop_back();
-    stack.back() = ApplyBinary(static_cast<BinaryOp>(value), DType::kIndex,
-                               stack.back(), right);
-  }
-  return stack.back().i;
-}
-
-absl::StatusOr<int64_t> ByteSize(DType dtype, const std::vector<Formula>& dims,
-                                 absl::Span<const KernelSlot> slots) {
-  absl::InlinedVector<int64_t, 8> shape;
-  for (const Formula& dim : dims)
-    shape.push_back(std::max<int64_t>(Evaluate(dim, slots), 0));
-  return CheckedByteSize(dtype, shape);
-}
 
 class Launcher final : public Accelerator {
  public:
@@ -68,6 +42,7 @@ class Launcher final : public Accelerator {
     // In case an exception ended the last call.
     if (std::exchange(is_in_call_, true)) Finish().IgnoreError();
     is_in_call_ = true;
+    dispatcher_->BeginCall();
     for (const Value& arg : args) WEFT_RETURN_IF_ERROR(Lend(arg));
     return absl::OkStatus();
   }
@@ -112,13 +87,9 @@ class Launcher final : public Accelerator {
   }
 
   absl::Status Launch(uint32_t index, absl::Span<KernelSlot> slots) override {
-    const DeviceKernel& kernel = loaded_->code.kernels[index];
+    const DeviceKernel& kernel = loaded_->code.code().kernels[index];
     if (++queued_kernels_ > kMostQueuedKernels) WEFT_RETURN_IF_ERROR(Wait());
-    WEFT_RETURN_IF_ERROR(GrowHeap(kernel, slots));
-    for (size_t i = 0; i < kernel.stages.size(); ++i) {
-      WEFT_RETURN_IF_ERROR(
-          Enqueue(kernel, kernel.stages[i], kernels_[index][i].get(), slots));
-    }
+    WEFT_RETURN_IF_ERROR(dispatcher_->Enqueue(index, slots));
     return kernel.results.empty()
                ? absl::OkStatus()
                : ReadResults(kernel, slots.last(kernel.results.size()));
@@ -126,7 +97,7 @@ class Launcher final : public Accelerator {
 
  private:
   absl::Status Open() {
-    const Device& device = loaded_->device;
+    const Device& device = loaded_->code.device();
     cl_context context = ContextOf(device);
     cl_int code = CL_SUCCESS;
     queue_.reset(Loader().clCreateCommandQueue(
@@ -136,17 +107,10 @@ class Launcher final : public Accelerator {
         status_,
         NewBuffer(device, sizeof(cl_long) * (kStatusWords + kMaxResultWords)));
     WEFT_RETURN_IF_ERROR(ClearStatus());
-    kernels_.clear();
-    for (const DeviceKernel& kernel : loaded_->code.kernels) {
-      std::vector<OwnedKernel>& stages = kernels_.emplace_back();
-      for (const Stage& stage : kernel.stages) {
-        WEFT_ASSIGN_OR_RETURN(
-            stages.emplace_back(),
-            NewKernel(loaded_->programs.at(stage.name).get(), stage.name));
-      }
-    }
     memory_ =
         std::make_unique<DeviceMemory>(device, loaded_->weights, queue_.get());
+    dispatcher_ = std::make_unique<Dispatcher>(loaded_->code, queue_.get(),
+                                               status_.get(), *memory_);
     return absl::OkStatus();
   }
 
@@ -176,13 +140,12 @@ class Launcher final : public Accelerator {
   }
 
   absl::Status CheckForFailure() {
-    if (!std::exchange(may_have_failed_, false) || !failure_.ok())
-      return failure_;
+    if (!dispatcher_->TakeMayHaveFailed() || !failure_.ok()) return failure_;
     std::array<cl_long, kStatusWords> words = {};
     WEFT_RETURN_IF_ERROR(ReadStatus(0, absl::MakeSpan(words)));
     if (words[0] == 0) return absl::OkStatus();
     const std::vector<std::string>& pieces =
-        loaded_->code.messages.at(words[1]);
+        loaded_->code.code().messages.at(words[1]);
     std::string text = pieces[0];
     for (size_t i = 1; i < pieces.size(); ++i)
       absl::StrAppend(&text, words[1 + i], pieces[i]);
@@ -204,90 +167,13 @@ class Launcher final : public Accelerator {
     return absl::OkStatus();
   }
 
-  // A buffer that cannot be had is left out. The kernel may never reach it, and
-  // reports it if it does.
-  absl::Status GrowHeap(const DeviceKernel& kernel,
-                        absl::Span<const KernelSlot> slots) {
-    const int64_t limit = loaded_->device.max_buffer_bytes;
-    int64_t needed = 0;
-    for (const Stage& stage : kernel.stages) {
-      int64_t bytes = stage.needs_spare_heap ? kSpareHeapBytes : 0;
-      for (const BufferShape& buffer : stage.heap) {
-        const int64_t own =
-            ByteSize(buffer.dtype, buffer.dims, slots).value_or(limit) +
-            kHeapAlignment;
-        bytes += own < limit ? own : 0;
-      }
-      needed = std::max(needed, std::min(bytes, limit));
-    }
-    if (needed <= heap_bytes_) return absl::OkStatus();
-    WEFT_ASSIGN_OR_RETURN(heap_, NewBuffer(loaded_->device, needed));
-    heap_bytes_ = needed;
-    return absl::OkStatus();
-  }
-
-  absl::Status Enqueue(const DeviceKernel& kernel, const Stage& stage,
-                       cl_kernel code, absl::Span<const KernelSlot> slots) {
-    const absl::StatusOr<int64_t> groups =
-        ByteSize(DType::kU8, stage.groups, slots);
-    // Drivers count work-groups in 32 bits, and PoCL aborts past that.
-    if (!groups.ok() || *groups > INT32_MAX) {
-      // A failed check that was queued before is the likelier cause.
-      WEFT_RETURN_IF_ERROR(CheckForFailure());
-      return absl::ResourceExhaustedError(absl::StrCat(
-          stage.name, " has too many work-groups: the limit is ", INT32_MAX));
-    }
-    if (*groups == 0) return absl::OkStatus();
-    cl_uint position = 0;
-    cl_int outcome = CL_SUCCESS;
-    const auto pass = [&](auto value) {
-      outcome = std::min(outcome, Loader().clSetKernelArg(
-                                      code, position++, sizeof(value), &value));
-    };
-    // Some drivers refuse a null buffer.
-    const auto or_any = [&](cl_mem buffer) {
-      return buffer != nullptr ? buffer : status_.get();
-    };
-    launches_ = (launches_ % INT32_MAX) + 1;
-    pass(status_.get());
-    pass(launches_);
-    pass(or_any(heap_.get()));
-    pass(heap_bytes_);
-    for (size_t i = 0; i < kernel.slots.size(); ++i) {
-      const auto [dtype, is_buffer, is_mutable] = kernel.slots[i];
-      if (is_buffer) {
-        WEFT_ASSIGN_OR_RETURN(const DeviceMemory::Place place,
-                              memory_->Find(slots[i].pointer, is_mutable));
-        pass(or_any(place.buffer));
-        pass(place.offset);
-      } else if (IsFloat(dtype) && dtype != DType::kF64) {
-        pass(static_cast<cl_float>(slots[i].f));
-      } else {
-        pass(slots[i]);
-      }
-    }
-    WEFT_RETURN_IF_ERROR(StatusOf(outcome, "pass a kernel its arguments"));
-    may_have_failed_ |= stage.may_fail;
-    const size_t items = stage.items;
-    const size_t total = *groups * items;
-    return StatusOf(
-        Loader().clEnqueueNDRangeKernel(queue_.get(), code, 1, nullptr, &total,
-                                        &items, 0, nullptr, nullptr),
-        "launch a kernel");
-  }
-
   const std::shared_ptr<const Loaded> loaded_;
   OwnedQueue queue_;
-  std::vector<std::vector<OwnedKernel>> kernels_;
   std::unique_ptr<DeviceMemory> memory_;
   OwnedBuffer status_;
-  OwnedBuffer heap_;
-  cl_long heap_bytes_ = 0;
-  cl_int launches_ = 0;
+  std::unique_ptr<Dispatcher> dispatcher_;
   int queued_kernels_ = 0;
   bool is_in_call_ = false;
-  // Whether a kernel that can fail was queued since the status was last read.
-  bool may_have_failed_ = false;
   absl::Status failure_;
 };
 
@@ -295,8 +181,7 @@ class Launcher final : public Accelerator {
 
 absl::StatusOr<MakeAccelerator> Load(const Device& device, BuiltCode built,
                                      absl::Span<const Value> constants) {
-  const auto loaded = std::make_shared<Loaded>(
-      Loaded{device, std::move(built.code), std::move(built.programs)});
+  const auto loaded = std::make_shared<Loaded>(device, std::move(built));
   // Constants may share their start, so the largest goes first.
   std::vector<const Tensor*> tensors;
   for (const Value& constant : constants) {
