@@ -34,3 +34,9 @@ cc_test(
         "//third_party:json",
     ],
 )
+
+filegroup(
+    name = "trial",
+    srcs = glob(["trial/*.py"]) + ["suites.py"],
+    visibility = ["//tests/python:__pkg__"],
+)

@@ -18,6 +18,12 @@ DATA = {
     "functors_test": [],
     "generator_test": [],
     "gpu_schedules_test": [],
+    "gpu_trial_test": [
+        "//benchmarks/gpu",
+        "//tests/onnx:differences.txt",
+        "//tests/onnx:exceptions.txt",
+        "//tests/opencl:trial",
+    ],
     "inputs_test": ["//examples:digits"],
     "interruption_test": [],
     "limits_test": ["//examples:digits"],

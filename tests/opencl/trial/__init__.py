@@ -1,0 +1,1 @@
+"""Checks and times Weft on a GPU, from the archive that `./dev gpu-pack` writes."""

@@ -1,0 +1,78 @@
+"""Runs test cases on an OpenCL device with the GPU schedules, until a deadline."""
+
+import dataclasses
+import random
+import re
+from collections.abc import Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+from tests.opencl import suites
+from tests.opencl.trial.processes import Deadline, run_module
+
+# Starting a driver takes longer than most ONNX cases do, so a process checks several.
+_BATCH = {"files": 1, "onnx": 12}
+# A batch that takes longer is taken to hang.
+_MOST_SECONDS = 120
+VERDICTS = ("passed", "failed", "refused", "differ as listed", "not reached")
+
+
+@dataclasses.dataclass
+class Tally:
+    counts: dict[str, int] = dataclasses.field(default_factory=lambda: dict.fromkeys(VERDICTS, 0))
+    failures: dict[str, str] = dataclasses.field(default_factory=dict)
+
+
+def _check(batch: suites.Batch, device: str, deadline: Deadline) -> dict[Path, tuple[str, str]]:
+    """Gives PASS, SKIP or FAIL, and the reason, for each case that was reached."""
+    seconds = min(deadline.seconds_left, _MOST_SECONDS)
+    flags = "--target", "opencl", "--gpu-schedule", "--device", device, "--threads", 1
+    outcome = run_module("weft", "check", *batch.cases, *flags, *batch.flags, seconds=seconds)
+    if outcome.status in (0, 1) and outcome.out.endswith(" skipped\n"):
+        reports = re.findall(r"^(FAIL|SKIP) (.+)\n((?:  .*\n)*)", outcome.out, re.MULTILINE)
+        others = {Path(case): (word, " ".join(reason.split())) for word, case, reason in reports}
+        return dict.fromkeys(batch.cases, ("PASS", "")) | others
+    if outcome.status is None and seconds < _MOST_SECONDS:
+        return {}
+    if len(batch.cases) == 1:
+        hung = f"it did not end in {_MOST_SECONDS} seconds"
+        return {batch.cases[0]: ("FAIL", hung if outcome.status is None else outcome.reason)}
+    found = {}
+    for case in batch.cases:
+        found |= _check(dataclasses.replace(batch, cases=[case]), device, deadline)
+    return found
+
+
+def _shuffled_batches(cases: Mapping[str, Sequence[Path]]) -> list[suites.Batch]:
+    """The cases that are reached are then a fair sample."""
+    shuffler = random.Random(0)
+    alike: dict[tuple[str, tuple[str, ...]], list[Path]] = {}
+    for suite, paths in cases.items():
+        for case in shuffler.sample(paths, len(paths)):
+            flags = suites.ROUNDING if suites.DIFFERENCES.get(case.name) == "rounding" else ()
+            alike.setdefault((suite, flags), []).append(case)
+    batches = [
+        suites.Batch(suite, paths[start : start + _BATCH[suite]], flags)
+        for (suite, flags), paths in alike.items()
+        for start in range(0, len(paths), _BATCH[suite])
+    ]
+    return shuffler.sample(batches, len(batches))
+
+
+def run(
+    cases: Mapping[str, Sequence[Path]], device: str, jobs: int, deadline: Deadline
+) -> dict[str, Tally]:
+    """The keys are `files` and `onnx`."""
+    batches = _shuffled_batches(cases)
+    tallies = {suite: Tally() for suite in cases}
+    with ThreadPoolExecutor(jobs) as pool:
+        outcomes = pool.map(lambda batch: _check(batch, device, deadline), batches)
+        for batch, reached in zip(batches, outcomes, strict=True):
+            tally = tallies[batch.suite]
+            tally.counts["not reached"] += len(batch.cases) - len(reached)
+            for case, (word, reason) in reached.items():
+                verdict = suites.verdict(batch.suite, case.name, word, reason)
+                tally.counts[verdict] += 1
+                if verdict == "failed":
+                    tally.failures[str(case)] = reason
+    return tallies
