@@ -82,6 +82,30 @@ int64_t PrivateBytes(const Stmt& body) {
   return bytes;
 }
 
+// An index that is 1 where `condition` holds, and otherwise 0. It is null
+// unless the condition only compares indices with constants.
+Expr Indicator(const Expr& condition) {
+  if (const auto* logical = condition.TryAs<Logical>()) {
+    const Expr a = WithStack([&] { return Indicator(logical->lhs()); });
+    const Expr b = WithStack([&] { return Indicator(logical->rhs()); });
+    if (!a || !b) return {};
+    return logical->op() == LogicalOp::kAnd ? Min(a, b) : Max(a, b);
+  }
+  const auto* compare = condition.TryAs<Compare>();
+  if (compare == nullptr || compare->op() != CompareOp::kLt ||
+      !compare->lhs().type().IsScalar(DType::kIndex))
+    return {};
+  // Clamping comes first, so that the difference cannot overflow.
+  const auto step = [](const Expr& x, int64_t below) {
+    return Min(Max(x, Index(below)), Index(below + 1)) - Index(below);
+  };
+  if (const auto bound = AsInt(compare->rhs()); bound && *bound > INT64_MIN)
+    return Index(1) - step(compare->lhs(), *bound - 1);
+  if (const auto bound = AsInt(compare->lhs()); bound && *bound < INT64_MAX)
+    return step(compare->rhs(), *bound);
+  return {};
+}
+
 class Planner {
  public:
   Planner(const Function& kernel, const Device& device)
@@ -133,8 +157,8 @@ class Planner {
                  !ReadsWhatMayChange(branch->condition())) {
         is_unchecked |= Contains<Checked>(branch->condition());
         flush();
-        SplitIf(branch->condition(), branch->then_body(), declarations);
-        SplitIf(Not(branch->condition()), branch->else_body(), declarations);
+        SplitIf(*branch, /*is_then=*/true, declarations);
+        SplitIf(*branch, /*is_then=*/false, declarations);
       } else {
         serial.push_back(stmt);
       }
@@ -142,10 +166,17 @@ class Planner {
     flush();
   }
 
-  void SplitIf(const Expr& condition, const Stmt& body,
-               std::vector<Stmt> declarations) {
-    declarations.push_back(If(Not(condition), Return(Expr())));
-    WithStack([&] { Split(body, declarations); });
+  void SplitIf(const If& branch, bool is_then, std::vector<Stmt> declarations) {
+    const Expr& condition = branch.condition();
+    declarations.push_back(
+        If(is_then ? Not(condition) : condition, Return(Expr())));
+    const size_t first = stages_.size();
+    WithStack([&] {
+      Split(is_then ? branch.then_body() : branch.else_body(), declarations);
+    });
+    const Expr holds = Indicator(condition);
+    for (size_t i = first; holds && i < stages_.size(); ++i)
+      stages_[i].guards.push_back(is_then ? holds : Index(1) - holds);
   }
 
   // A launch may have no work-group, so it cannot be left to find these errors.

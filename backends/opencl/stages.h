@@ -25,6 +25,9 @@ struct StagePlan {
   Stmt body;
   // The kernel's loop over work-groups, if it has groups.
   Stmt source = {};
+  // Indices that are 0 where a branch leaves this stage out, and otherwise 1.
+  // They spare the launch and its buffers, but the code does not rely on them.
+  std::vector<Expr> guards = {};
 };
 
 std::vector<StagePlan> PlanStages(const Function& kernel, const Device& device);

@@ -193,6 +193,10 @@ std::pair<Stage, std::string> FunctionWriter::WriteStage(
   shares_heap_ = true;
   for (const Stmt& declaration : plan.declarations) Write(declaration);
   shares_heap_ = false;
+  for (const Expr& guard : plan.guards) {
+    if (const std::optional<TermId> term = ExactTerm(guard))
+      stage_.groups.push_back(terms_.Export(*term));
+  }
   if (!plan.groups.empty()) {
     BindGroups(plan.groups);
     runs_ = plan.items > 1 ? Runs::kAsWholeGroup : Runs::kAsItem;

@@ -101,6 +101,7 @@ constexpr std::array kGraphPasses = {
     "lower-ops, fuse-rows",
     "lower-ops, plan-memory",
     "lower-ops, schedule-grid(items=16), split-constant-stages",
+    "lower-ops, fuse-rows(whole=1), schedule-grid, split-constant-stages",
     "lower-ops, schedule, split-constant-stages",
     "op-stats"};
 

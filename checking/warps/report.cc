@@ -70,9 +70,8 @@ std::string WorstAccesses(List<KernelCounts> kernels) {
     }
   }
   if (entries.empty()) return "";
-  std::ranges::sort(entries, std::greater(), [](const Entry& entry) {
-    return WasteOf(*entry.access);
-  });
+  std::ranges::sort(entries, std::greater(),
+                    [](const Entry& entry) { return WasteOf(*entry.access); });
   std::string table = absl::StrFormat("\n%9s  %-24s %-7s  %s\n", "wasted",
                                       "because", "in loop", "access");
   // Unrolling makes many accesses of one, and the worst speaks for them.
@@ -127,9 +126,8 @@ Json JsonOf(const AccessCounts& counts) {
 std::string WarpTable(List<KernelCounts> kernels) {
   std::vector<const KernelCounts*> rows;
   for (const KernelCounts& kernel : kernels) rows.push_back(&kernel);
-  std::ranges::sort(rows, std::greater(), [](const KernelCounts* row) {
-    return row->totals.work;
-  });
+  std::ranges::sort(rows, std::greater(),
+                    [](const KernelCounts* row) { return row->totals.work; });
   const Totals all = TotalsOf(kernels);
   std::string table = absl::StrFormat(
       "%9s %6s %6s %6s %9s %9s %9s %4s %12s %9s %5s  %s\n", "work", "share",

@@ -91,6 +91,7 @@ Dispatcher::Site& Dispatcher::NextSite(uint32_t index,
                                                   Holds, &Term::assumption);
     launch.groups =
         ByteSize(DType::kU8, stage.groups, launch.ranges).value_or(INT64_MAX);
+    if (launch.groups == 0) continue;
     site.heap_bytes = std::max(
         site.heap_bytes,
         HeapBytes(stage, launch.ranges, loaded_.device().max_buffer_bytes));

@@ -9,6 +9,7 @@
 
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
 #include "absl/strings/str_split.h"
 #include "gmock/gmock.h"
 #include "tests/cli/command_fixture.h"
@@ -138,6 +139,22 @@ func @f(x: f32[n]) -> f32[n] {
             LinesWith(Read("one"), "clEnqueueNDRangeKernel"));
   EXPECT_EQ(LinesWith(Read("many"), "clSetKernelArg"),
             LinesWith(Read("one"), "clSetKernelArg"));
+}
+
+// The version for few rows has several launches, and a buffer for the scores.
+TEST_F(KernelCodeTest, AVersionThatTheShapesRuleOutIsNotLaunched) {
+  Write("t.weft", R"(
+func @f(x: f32[1, n, 8]) -> f32[1, n, 8] { return attention(x, x, x) })");
+  const auto launches = [&](int rows) {
+    const std::string log = absl::StrCat("rows", rows);
+    const std::vector<std::string> x(rows, "[1, 0, 0, 0, 0, 0, 0, 2]");
+    Succeeds(absl::StrCat(OnShim("gpu log=" + log),
+                          "weft run t.weft --entry f --target opencl ",
+                          "--input 'x=[[", absl::StrJoin(x, ", "), "]]'"));
+    return LinesWith(Read(log), "clEnqueueNDRangeKernel");
+  };
+  EXPECT_EQ(launches(16), 1);
+  EXPECT_EQ(launches(15), 3);
 }
 
 // The kernels that are left out make the operands and digest the results.

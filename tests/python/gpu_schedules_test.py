@@ -73,7 +73,11 @@ CASES = {
         "k_part",
     ),
     "narrow weights": Case(
-        "a: f32[M, K], w: f16[K, N]", "f32[M, N]", "matmul(a, cast(w, to = f32))", WEIGHTS | {"M": [9, 2]}, "panels: f16"
+        "a: f32[M, K], w: f16[K, N]",
+        "f32[M, N]",
+        "matmul(a, cast(w, to = f32))",
+        WEIGHTS | {"M": [9, 2]},
+        "panels: f16",
     ),
     "integers": Case(
         "a: u8[M, K], w: i8[K, N]",
@@ -128,7 +132,9 @@ CASES = {
     "columns": Case(
         "x: f32[K, N]", "f32[N]", "reduce_max(x, axes = [0])", ONE_ROW | {"M": [1]}, "fold("
     ),
-    "long sum": Case("x: f32[M, N]", "f32[]", "reduce_sum(x)", {"M": [260, 2], "N": [256]}, "chunks"),
+    "long sum": Case(
+        "x: f32[M, N]", "f32[]", "reduce_sum(x)", {"M": [260, 2], "N": [256]}, "chunks"
+    ),
     "softmax": Case("x: f32[M, N]", "f32[M, N]", "softmax(x)", ROWS, "in one launch"),
     "log_softmax": Case("x: f16[M, N]", "f16[M, N]", "log_softmax(x)", ROWS, "in one launch"),
     "layer_norm": Case(
@@ -175,12 +181,16 @@ def draw(case, seed):
             numbers > 4 if dtype == "bool" else (numbers - 8) / 8 if dtype[0] == "f" else numbers
         ).astype(DTYPES[dtype])
         if name.startswith("w"):
-            lets.append(f"let {name} = reshape(const {dtype}[{value.size}] {value.ravel().tolist()}, {shape})")
+            lets.append(
+                f"let {name} = reshape(const {dtype}[{value.size}] {value.ravel().tolist()}, {shape})"
+            )
         else:
             params.append(f"{name}: {dtype}[{spell(dims)}]")
             inputs.append(value)
     lines = "\n".join([*lets, f"return {case.body}"])
-    return ir.parse(f"func @main({', '.join(params)}) -> {spell(case.result)} {{ {lines} }}"), inputs
+    return ir.parse(
+        f"func @main({', '.join(params)}) -> {spell(case.result)} {{ {lines} }}"
+    ), inputs
 
 
 def schedule(module, limits=LIMITS[0], strict_fp=False):

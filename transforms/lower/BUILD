@@ -47,11 +47,10 @@ cc_library(
 )
 
 cc_library(
-    name = "check_bounds",
-    srcs = ["check_bounds.cc"],
-    hdrs = ["check_bounds.h"],
+    name = "check_overflows",
+    srcs = ["check_overflows.cc"],
+    hdrs = ["check_overflows.h"],
     deps = [
-        ":flatten_storage",
         "//ir:arithmetic",
         "//ir:kernel_ops",
         "//ir:module",
@@ -60,6 +59,17 @@ cc_library(
         "//ir:stack",
         "//ir:walk",
         "//third_party:absl",
+    ],
+)
+
+cc_library(
+    name = "check_bounds",
+    srcs = ["check_bounds.cc"],
+    hdrs = ["check_bounds.h"],
+    deps = [
+        ":check_overflows",
+        ":flatten_storage",
+        "//ir:nodes",
         "//transforms:pass",
         "//transforms/loop/primitives:site",
         "//transforms/loop/primitives:subscript_checks",

@@ -436,7 +436,14 @@ Stmt BuildProduct(const GridProduct& product, const ProductPlan& plan,
   GridProduct of_part = product;
   of_part.nest.reduce.set_init(Number(nest.reduce.type(), -0.0));
   of_part.nest.epilogue = Set(sum, nest.result);
-  if (plan.k_part <= kSumBlock) of_part.order = SumOrder::kPlain;
+  // Joining the parts adds to the roundings of each.
+  const int64_t blocks = (plan.k_part / kSumBlock) +
+                         std::min(EstimateTrips({parts}, kSumBlock), kSumBlock);
+  if (plan.k_part <= kSumBlock)
+    of_part.order = SumOrder::kPlain;
+  else if (product.order != SumOrder::kPlain &&
+           NeedsCompensation(product.order, sums.dtype(), blocks, kSumBlock))
+    of_part.order = SumOrder::kAsDefined;
   const Reduce joined(nest.reduce.init(), nest.reduce.combiner(),
                       {Axis(parts.var, Index(0), parts.extent)}, sum);
   const LoopNest join(nest.loops,

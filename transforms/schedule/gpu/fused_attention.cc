@@ -195,7 +195,7 @@ std::optional<FusedAttention> FuseAttention(const RowChain& chain, size_t first,
   stmts.push_back(of_values.Finish());
 
   scheduler.context().Remark(
-      chain.stages[last].nest.span(), last + 1 - first,
+      chain.stages[last].span(), last + 1 - first,
       " stages in one launch: ", PrintPlan(plans->scores), "; ",
       PrintPlan(plans->values));
   std::vector<Loop> groups = scores->batch;

@@ -96,7 +96,7 @@ Stmt FuseRowStages(const RowChain& chain, size_t first, size_t end,
   if (values.is_too_large() ||
       local_bytes + values.LocalBytes() > limits.local_bytes)
     return {};
-  scheduler.context().Remark(chain.stages[end - 1].nest.span(), end - first,
+  scheduler.context().Remark(chain.stages[end - 1].span(), end - first,
                              " stages in one launch: ", PrintPlan(*plan));
   return Launch({rows.Blocks()},
                 Sequence({values.Allocate(), Sequence(sweeps)}), scheduler);

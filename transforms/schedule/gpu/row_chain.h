@@ -27,6 +27,7 @@ struct ChainStage {
   const Var& result() const {
     return StatementsOf(body).back().As<Store>().buffer();
   }
+  Span span() const { return StatementsOf(body).back().span(); }
 
   Kind kind = Kind::kMap;
   // As the kernel has it.
