@@ -17,6 +17,9 @@ BATCH = {"files": 2, "onnx": 24}
 SECONDS_FOR_A_BATCH = 600
 ROUNDING = ("--rtol", str(2**-6), "--atol", "1e-4")
 
+# PASS, SKIP or FAIL for each case, and the reason.
+Outcomes = dict[Path, tuple[str, str]]
+
 
 def read_list(name: str) -> dict[str, str]:
     lines = (ROOT / "tests/onnx" / name).read_text().splitlines()
@@ -34,19 +37,24 @@ class Batch:
     flags: tuple[str, ...]
 
 
-def check(cases: list[Path], flags: tuple[str, ...]) -> dict[Path, tuple[str, str]]:
-    """Gives PASS, SKIP or FAIL for each case, and the reason."""
+def read_outcomes(cases: list[Path], output: str) -> Outcomes | None:
+    """Reads what `weft check` printed. Gives None if it did not get to its tally."""
+    if not output.endswith(" skipped\n"):
+        return None
+    reports = re.findall(r"^(FAIL|SKIP) (.+)\n((?:  .*\n)*)", output, re.MULTILINE)
+    others = {Path(case): (word, " ".join(reason.split())) for word, case, reason in reports}
+    return dict.fromkeys(cases, ("PASS", "")) | others
+
+
+def check(cases: list[Path], flags: tuple[str, ...]) -> Outcomes:
     command = [ROOT / "bazel-bin/weft", "check", "--target", "opencl", "--no-cache", *flags, *cases]
     try:
         done = subprocess.run(command, capture_output=True, text=True, timeout=SECONDS_FOR_A_BATCH)
-        output, ending = done.stdout, f"it ended with {done.returncode}: {done.stderr[-1000:]}"
-        is_whole = done.returncode in (0, 1) and output.endswith(" skipped\n")
+        if done.returncode in (0, 1) and (outcomes := read_outcomes(cases, done.stdout)):
+            return outcomes
+        ending = f"it ended with {done.returncode}: {done.stderr[-1000:]}"
     except subprocess.TimeoutExpired:
-        is_whole, ending = False, f"it took more than {SECONDS_FOR_A_BATCH} s"
-    if is_whole:
-        reports = re.findall(r"^(FAIL|SKIP) (.+)\n((?:  .*\n)*)", output, re.MULTILINE)
-        others = {Path(case): (word, reason.strip()) for word, case, reason in reports}
-        return dict.fromkeys(cases, ("PASS", "")) | others
+        ending = f"it took more than {SECONDS_FOR_A_BATCH} s"
     if len(cases) == 1:
         return {cases[0]: ("FAIL", ending)}
     return {case: check([case], flags)[case] for case in cases}
@@ -63,22 +71,27 @@ def verdict(suite: str, name: str, word: str, reason: str) -> str:
     return "failed"
 
 
+def in_batches(suite: str, cases: list[Path], size: int, flags: tuple[str, ...]) -> list[Batch]:
+    by_flags: dict[tuple[str, ...], list[Path]] = {}
+    for case in cases:
+        tolerance = ROUNDING if DIFFERENCES.get(case.name) == "rounding" else ()
+        by_flags.setdefault(flags + tolerance, []).append(case)
+    return [
+        Batch(suite, alike[start : start + size], all_flags)
+        for all_flags, alike in by_flags.items()
+        for start in range(0, len(alike), size)
+    ]
+
+
 def batches_of(suite: str, arguments: argparse.Namespace) -> list[Batch]:
     if suite == "files":
-        cases = sorted((ROOT / "tests/files").rglob("*.weft"))
+        of_kernels = [x for x in ROOT.glob("tests/opencl/*.weft") if "// run:" in x.read_text()]
+        cases = sorted([*of_kernels, *ROOT.glob("tests/files/**/*.weft")])
     else:
         cases = sorted(Path(os.environ["WEFT_ONNX_TEST_DATA"], "node").iterdir())
     cases = [case for case in cases if re.search(arguments.only, f"{case.parent.name}/{case.name}")]
-    by_flags: dict[tuple[str, ...], list[Path]] = {}
-    for case in cases[:: arguments.every]:
-        flags = () if arguments.own_schedule else ("--gpu-schedule",)
-        flags += ROUNDING if DIFFERENCES.get(case.name) == "rounding" else ()
-        by_flags.setdefault(flags, []).append(case)
-    return [
-        Batch(suite, alike[start : start + BATCH[suite]], flags)
-        for flags, alike in by_flags.items()
-        for start in range(0, len(alike), BATCH[suite])
-    ]
+    flags = () if arguments.own_schedule else ("--gpu-schedule",)
+    return in_batches(suite, cases[:: arguments.every], BATCH[suite], flags)
 
 
 def parse_arguments() -> argparse.Namespace:

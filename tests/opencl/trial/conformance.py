@@ -2,7 +2,6 @@
 
 import dataclasses
 import random
-import re
 from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -23,15 +22,13 @@ class Tally:
     failures: dict[str, str] = dataclasses.field(default_factory=dict)
 
 
-def _check(batch: suites.Batch, device: str, deadline: Deadline) -> dict[Path, tuple[str, str]]:
-    """Gives PASS, SKIP or FAIL, and the reason, for each case that was reached."""
+def _check(batch: suites.Batch, device: str, deadline: Deadline) -> suites.Outcomes:
+    """Leaves out the cases that were not reached."""
     seconds = min(deadline.seconds_left, _MOST_SECONDS)
-    flags = "--target", "opencl", "--gpu-schedule", "--device", device, "--threads", 1
+    flags = "--target", "opencl", "--device", device, "--threads", 1
     outcome = run_module("weft", "check", *batch.cases, *flags, *batch.flags, seconds=seconds)
-    if outcome.status in (0, 1) and outcome.out.endswith(" skipped\n"):
-        reports = re.findall(r"^(FAIL|SKIP) (.+)\n((?:  .*\n)*)", outcome.out, re.MULTILINE)
-        others = {Path(case): (word, " ".join(reason.split())) for word, case, reason in reports}
-        return dict.fromkeys(batch.cases, ("PASS", "")) | others
+    if outcome.status in (0, 1) and (outcomes := suites.read_outcomes(batch.cases, outcome.out)):
+        return outcomes
     if outcome.status is None and seconds < _MOST_SECONDS:
         return {}
     if len(batch.cases) == 1:
@@ -46,16 +43,10 @@ def _check(batch: suites.Batch, device: str, deadline: Deadline) -> dict[Path, t
 def _shuffled_batches(cases: Mapping[str, Sequence[Path]]) -> list[suites.Batch]:
     """The cases that are reached are then a fair sample."""
     shuffler = random.Random(0)
-    alike: dict[tuple[str, tuple[str, ...]], list[Path]] = {}
+    batches = []
     for suite, paths in cases.items():
-        for case in shuffler.sample(paths, len(paths)):
-            flags = suites.ROUNDING if suites.DIFFERENCES.get(case.name) == "rounding" else ()
-            alike.setdefault((suite, flags), []).append(case)
-    batches = [
-        suites.Batch(suite, paths[start : start + _BATCH[suite]], flags)
-        for (suite, flags), paths in alike.items()
-        for start in range(0, len(paths), _BATCH[suite])
-    ]
+        shuffled = shuffler.sample(paths, len(paths))
+        batches += suites.in_batches(suite, shuffled, _BATCH[suite], ("--gpu-schedule",))
     return shuffler.sample(batches, len(batches))
 
 
