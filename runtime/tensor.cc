@@ -76,7 +76,9 @@ absl::StatusOr<int64_t> CheckedByteSize(DType dtype, Extents shape) {
       overflows |= __builtin_mul_overflow(bytes, extent, &bytes);
     }
   }
-  if (overflows || (!is_empty && bytes > kMaxTensorBytes)) {
+  // Proofs that index arithmetic cannot overflow rely on this, empty or not.
+  if (overflows ||
+      bytes > kMaxTensorBytes * (is_empty ? ByteWidth(dtype) : 1)) {
     return absl::ResourceExhaustedError(absl::StrCat(
         "the tensor type ", FormatTensorType(dtype, shape),
         " is too large: the limit is ", kMaxTensorBytes >> 30, " GiB"));

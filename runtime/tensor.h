@@ -86,8 +86,8 @@ class Tensor {
   bool defined_ = false;
 };
 
-// Fails if a dimension is negative, if the size exceeds kMaxTensorBytes, or if
-// the strides overflow, as they can even when the tensor is empty.
+// Fails if a dimension is negative, or if the size exceeds kMaxTensorBytes. The
+// nonzero dimensions of an empty tensor may not multiply to more either.
 absl::StatusOr<int64_t> CheckedByteSize(DType dtype, Extents shape);
 
 // Such as "f32[1, 3]", or "f32[]" for rank 0.

@@ -34,9 +34,10 @@ TEST(TensorTest, AllocatesAlignedStorage) {
 
 TEST(TensorTest, MayBeAScalarOrEmpty) {
   EXPECT_EQ(Iota({}).size(), 1);
-  const Tensor empty = Iota({int64_t{1} << 50, 0});
+  const Tensor empty = Iota({int64_t{1} << 38, 0});
   EXPECT_TRUE(empty.defined());
   EXPECT_EQ(empty.Clone()->size(), 0);
+  EXPECT_FALSE(CheckedByteSize(DType::kU8, {int64_t{1} << 38, 0, 2}).ok());
 }
 
 TEST(TensorTest, RefusesImpossibleShapes) {

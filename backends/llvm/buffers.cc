@@ -235,6 +235,21 @@ Buffer MakeView(FunctionBuilder& b, const Buffer& source, Value* offset,
                   b.CreateICmpSLE(offset, b.CreateSub(available, count))),
       "out of range: a view of $0 elements at offset $1 does not fit in $2",
       {count, offset, available});
+  // An empty view fits anywhere, but its dimensions are limited like a
+  // tensor's.
+  if (dims.size() > 1) {
+    Value* reach = b.getInt64(1);
+    for (Value* dim : dims) {
+      Value* product = b.CreateBinaryIntrinsic(
+          llvm::Intrinsic::umul_with_overflow, reach,
+          b.CreateBinaryIntrinsic(llvm::Intrinsic::umax, dim, b.getInt64(1)));
+      reach = b.CreateExtractValue(product, 0);
+      b.Require(
+          b.CreateAnd(b.CreateNot(b.CreateExtractValue(product, 1)),
+                      b.CreateICmpULE(reach, b.getInt64(kMaxTensorBytes))),
+          "out of range: the view is too large, and does not fit");
+    }
+  }
   return {.dtype = source.dtype,
           .dims = std::move(dims),
           .data = b.CreateGEP(MemoryType(b, source.dtype), source.data, offset),

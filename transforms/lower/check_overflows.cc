@@ -310,7 +310,10 @@ class OverflowFinder {
 Expr HasWrapped(BinaryOp op, const Expr& a, const Expr& b, const Expr& result) {
   if (op == BinaryOp::kAdd) return Ne(Lt(result, a), Lt(b, 0));
   if (op == BinaryOp::kSub) return Ne(Gt(result, a), Lt(b, 0));
-  return Or(And(Ne(b, 0), Ne(result / b, a)), And(Eq(b, -1), Eq(a, INT64_MIN)));
+  // A wrapped product is at least 2^64 off, which even an `f32` shows.
+  const auto roughly = [](const Expr& x) { return Cast(DType::kF32, x); };
+  const Expr error = (roughly(a) * roughly(b)) - roughly(result);
+  return Gt(Unary(UnaryOp::kAbs, error), Number(error.type(), 0x1p62));
 }
 
 // `lhs op rhs`, computed in `i64` so that no pass takes it to be exact.
