@@ -1,8 +1,10 @@
 """The random ops: their distributions, and what their results may depend on."""
 
 import pickle
+import re
 
 import numpy as np
+import onnx
 import pytest
 from peer import parsed
 
@@ -49,6 +51,21 @@ def test_multinomial():
             assert_share(y[row] == choice, shares[row, choice])
         else:
             assert choice not in y[row]
+
+
+def test_multinomial_draws_no_impossible_class_however_the_sum_is_rounded(tmp_path):
+    """Here the running sum rises at every class, as a regrouped one may at some."""
+    model = parsed(
+        "g (float[1, 4] x) => (int32[1, ?] y) { y = Multinomial <sample_size = 99> (x) }"
+    )
+    onnx.save(model, tmp_path / "m.onnx")
+    text = str(weft.ir.load(tmp_path / "m.onnx"))
+    skewed, count = re.subn(
+        r"= (accumulate\(.*\))", r"= \1 + const f32[1, 4, 1] [[[1], [2], [3], [4]]]", text
+    )
+    assert count == 1
+    y = weft.compile(weft.ir.parse(skewed), seed=1)(np.float32([[-np.inf, 0, -np.inf, 0]]))
+    assert set(y.ravel()) == {1, 3}
 
 
 def test_dropout_in_training():

@@ -62,21 +62,26 @@ void ImportBernoulli(NodeImporter& node) {
           .Cast(node.TypeAttribute("dtype", p.dtype())));
 }
 
-// A sample is the number of classes whose running weight a uniform draw
-// reaches.
+// A sample is the first class whose running weight exceeds a uniform draw.
 void ImportMultinomial(NodeImporter& node) {
   const Array logits =
       node.Input(0).OfRank(2, "the input").OfFloats().Widened();
   Require(Gt(logits.dim(1), 0), "there is no class");
   const Array weights = (logits - logits.Reduce("max", {1})).Map("exp");
-  const Array running = weights.Unsqueeze(2).Map("accumulate").Squeeze(2);
+  // A sum that is regrouped may rise where the weight is zero.
+  const Array running =
+      Where(weights > 0, weights.Unsqueeze(2).Map("accumulate").Squeeze(2), 0);
   const Array draws =
       Draw("random_uniform", KeyOf(node),
            {logits.dim(0), node.Positive("sample_size", 1)}, logits.dtype()) *
       running.Reduce("max", {1});
-  node.SetOutput((running.Unsqueeze(1) <= draws.Unsqueeze(2))
-                     .Cast(node.TypeAttribute("dtype", DType::kI32))
-                     .Reduce("sum", {2}, false));
+  // Where NaN leaves no class, the sample is 0.
+  const Array classes = Array::Iota(logits.dim(1)).Along(2, 3);
+  const Array first =
+      Where(running.Unsqueeze(1) > draws.Unsqueeze(2), classes, logits.dim(1))
+          .Reduce("min", {2}, false);
+  node.SetOutput(Where(first < logits.dim(1), first, 0)
+                     .Cast(node.TypeAttribute("dtype", DType::kI32)));
 }
 
 void ImportDropout(NodeImporter& node) {
