@@ -3,7 +3,9 @@
 #include <algorithm>
 #include <atomic>
 #include <cstring>
+#include <mutex>
 #include <utility>
+#include <vector>
 
 #include "absl/strings/str_cat.h"
 #include "runtime/device_storage.h"
@@ -31,7 +33,26 @@ absl::StatusOr<OwnedBuffer> NewBuffer(const Device& device, int64_t bytes,
   return buffer;
 }
 
+// A loop that drops each result then allocates nothing, and yet a program that
+// drops many gets their memory back at once. Any thread may add to these.
+struct DeviceMemory::Spares {
+  static constexpr int64_t kMostBytes = int64_t{128} << 20;
+
+  std::mutex mutex;
+  std::vector<std::pair<int64_t, OwnedBuffer>> buffers;
+  int64_t bytes = 0;
+};
+
 struct DeviceMemory::Buffer final : DeviceBuffer {
+  ~Buffer() override {
+    const std::shared_ptr<Spares> spares = home.lock();
+    if (spares == nullptr) return;
+    const std::scoped_lock lock(spares->mutex);
+    if (spares->bytes + capacity > Spares::kMostBytes) return;
+    spares->bytes += capacity;
+    spares->buffers.emplace_back(capacity, std::move(memory));
+  }
+
   const void* domain() const override { return context.get(); }
 
   absl::Status Read(const Tensor& host) const override {
@@ -46,6 +67,8 @@ struct DeviceMemory::Buffer final : DeviceBuffer {
   std::shared_ptr<_cl_command_queue> reading_queue;
   OwnedBuffer memory;
   int64_t capacity = 0;
+  // Set while tensors outside hold it.
+  std::weak_ptr<Spares> home;
 };
 
 absl::Status DeviceMemory::Lend(const Tensor& tensor) {
@@ -84,7 +107,21 @@ absl::Status DeviceMemory::Lend(const Tensor& tensor) {
   return absl::OkStatus();
 }
 
+void DeviceMemory::TakeSpares() {
+  if (spares_ == nullptr) return;
+  const std::scoped_lock lock(spares_->mutex);
+  for (auto& [capacity, memory] : std::exchange(spares_->buffers, {})) {
+    const auto buffer = std::make_shared<Buffer>();
+    buffer->context = device_.context;
+    buffer->memory = std::move(memory);
+    buffer->capacity = capacity;
+    idle_since_last_call_.emplace(capacity, buffer);
+  }
+  spares_->bytes = 0;
+}
+
 absl::Status DeviceMemory::GiveBuffer(Block& block) {
+  TakeSpares();
   for (auto* idle : {&idle_, &idle_since_last_call_}) {
     const auto fitting = idle->lower_bound(block.bytes);
     if (fitting == idle->end() || fitting->first > 2 * block.bytes) continue;
@@ -94,20 +131,28 @@ absl::Status DeviceMemory::GiveBuffer(Block& block) {
   const auto buffer = std::make_shared<Buffer>();
   buffer->context = device_.context;
   buffer->capacity = block.bytes;
-  WEFT_ASSIGN_OR_RETURN(buffer->memory, NewBuffer(device_, block.bytes));
+  absl::StatusOr<OwnedBuffer> memory = NewBuffer(device_, block.bytes);
+  if (!memory.ok()) {
+    // The idle buffers may be what fills the device.
+    idle_.clear();
+    idle_since_last_call_.clear();
+    memory = NewBuffer(device_, block.bytes);
+  }
+  WEFT_ASSIGN_OR_RETURN(buffer->memory, std::move(memory));
   block.buffer = buffer;
   return absl::OkStatus();
 }
 
 absl::Status DeviceMemory::Share(const std::shared_ptr<Buffer>& buffer) {
-  if (reading_queue_ == nullptr) {
+  if (spares_ == nullptr) {
     cl_int code = CL_SUCCESS;
     reading_queue_ = OwnedQueue(Loader().clCreateCommandQueue(
         ContextOf(device_), static_cast<cl_device_id>(device_.id), 0, &code));
     WEFT_RETURN_IF_ERROR(StatusOf(code, "make a command queue"));
+    spares_ = std::make_shared<Spares>();
   }
   buffer->reading_queue = reading_queue_;
-  shared_.push_back(buffer);
+  buffer->home = spares_;
   return absl::OkStatus();
 }
 
@@ -116,6 +161,7 @@ void DeviceMemory::Recycle(std::shared_ptr<Buffer>& buffer) {
   if (buffer.use_count() == 1) {
     // The last other holder may have been another thread.
     std::atomic_thread_fence(std::memory_order_acquire);
+    buffer->home.reset();
     idle_.emplace(buffer->capacity, buffer);
   }
   buffer = nullptr;
@@ -255,10 +301,6 @@ void DeviceMemory::EndCall() {
   for (auto& [address, block] : lent_) Recycle(block.buffer);
   lent_.clear();
   Forget([](const Block& block) { return !block.is_arena; });
-  for (std::shared_ptr<Buffer>& buffer : shared_) {
-    if (buffer.use_count() == 1) Recycle(buffer);
-  }
-  std::erase(shared_, nullptr);
   idle_since_last_call_ = std::exchange(idle_, {});
 }
 

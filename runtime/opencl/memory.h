@@ -6,7 +6,6 @@
 #include <cstdint>
 #include <map>
 #include <memory>
-#include <vector>
 
 #include "absl/container/flat_hash_map.h"
 #include "absl/status/statusor.h"
@@ -53,6 +52,7 @@ class DeviceMemory {
 
  private:
   struct Buffer;
+  struct Spares;
   struct Block {
     int64_t bytes = 0;
     std::shared_ptr<Buffer> buffer = nullptr;
@@ -67,6 +67,7 @@ class DeviceMemory {
 
   Blocks::iterator BlockAround(const void* address);
   absl::Status GiveBuffer(Block& block);
+  void TakeSpares();
   absl::Status Share(const std::shared_ptr<Buffer>& buffer);
   void Recycle(std::shared_ptr<Buffer>& buffer);
   void Forget(bool (*is_gone)(const Block&));
@@ -79,8 +80,8 @@ class DeviceMemory {
   // By capacity. Those of the last call that this one leaves unused are freed.
   std::multimap<int64_t, std::shared_ptr<Buffer>> idle_;
   std::multimap<int64_t, std::shared_ptr<Buffer>> idle_since_last_call_;
-  // Those that tensors outside have taken. Each is reused once they let go.
-  std::vector<std::shared_ptr<Buffer>> shared_;
+  // Some of those that tensors outside have let go of since the last call.
+  std::shared_ptr<Spares> spares_;
   // Those tensors are read through this, which may outlive the context.
   std::shared_ptr<_cl_command_queue> reading_queue_;
 };

@@ -89,6 +89,16 @@ def test_nothing_moves_between_calls(moved):
     assert moved()["Read"] == X.nbytes
 
 
+def test_dropped_results_give_their_memory_back_at_once(log):
+    text = "func @main(x: f32[], n: index) -> f32[n] { return broadcast_to(x, [n]) + x }"
+    model = weft.compile(ir.parse(text), target="opencl")
+    results = [model.run([np.float32(1), 12 << 20], on_device=True) for _ in range(5)]
+    log.write_text("")
+    results.clear()
+    # Two of these 48 MiB are kept for the next call.
+    assert log.read_text().count("clReleaseMemObject") == 3
+
+
 def test_a_change_to_an_array_is_never_missed():
     model, x = step("opencl"), X.copy()
     kept = weft.DeviceArray(x)
