@@ -213,7 +213,7 @@ def interpret(module, inputs, strict_fp=False):
 def test_a_schedule_keeps_the_result(name, seed):
     case = CASES[name]
     module, inputs = draw(case, seed and (seed, *name.encode()))
-    scheduled, text = schedule(module, LIMITS[seed // 2 % len(LIMITS)])
+    scheduled, text = schedule(module, LIMITS[seed and (seed + len(name)) % len(LIMITS)])
     assert seed or case.schedule in text
     expected = interpret(module, inputs)
     tolerance = 32 * np.finfo(np.float32).eps + (expected.dtype == np.float16) * 2**-10
@@ -279,6 +279,7 @@ def test_a_given_plan_is_followed(block):
         (f"grid(items = [16, 16], tile = [8, 8], k_block = 64, {ACCESSES})", "local memory"),
         ("grid(items = [8, 8], tile = [4, 4], k_block = 8)", "`a_along` cannot"),
         (f"grid(items = [8, 8], tile = [4, 4], k_block = 8, k_part = 9, {ACCESSES})", "multiples"),
+        (f"grid(items = [8, 8], tile = [4, 4], k_block = 8, k_part = 131072, {ACCESSES})", "up to"),
         ("grid() grid()", "the number of plans is 2"),
         ("plan(threads = true)", "for a processor"),
     ],

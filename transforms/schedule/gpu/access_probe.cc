@@ -45,12 +45,20 @@ Strides AccessProbe::StridesAlong(const Stmt& code, const FusedLoops& loops) {
 
 int64_t AccessProbe::AlignedLanes(const Stmt& code, const FusedLoops& loops,
                                   int64_t lanes) {
-  if (loops.estimate() <= 1 ||
-      !IsMultipleOf(loops.loops().back().extent, lanes, facts_))
-    return 1;
+  if (loops.estimate() <= 1) return 1;
+  const Loop& last = loops.loops().back();
+  const auto is_wide = [&](const auto* access) {
+    return access != nullptr && ByteWidth(access->buffer().dtype()) == 8 &&
+           Uses(Tuple(access->indices()), last.var);
+  };
+  if (Any(code, [&](const Node& node) {
+        return is_wide(node.TryAs<Load>()) || is_wide(node.TryAs<Store>());
+      }))
+    lanes = std::min(lanes, kGridLanes / 2);
+  if (!IsMultipleOf(last.extent, lanes, facts_)) return 1;
   const Facts::Scope scope(facts_);
   const Var lane = IndexVar("lane");
-  const Stmt vector = InVector(code, loops.loops().back(), lanes, lane);
+  const Stmt vector = InVector(code, last, lanes, lane);
   const auto is_misaligned = [&](const auto* access) {
     if (access == nullptr) return false;
     const Expr flat = FlatIndex(access->indices(), DimsOf(access->buffer()));

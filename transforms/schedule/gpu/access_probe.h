@@ -22,7 +22,8 @@ class AccessProbe {
   // Along the innermost of `loops`.
   Strides StridesAlong(const Stmt& code, const FusedLoops& loops);
   // `lanes`, if every access that moves along the innermost of `loops` can be
-  // an aligned vector of that many. Otherwise 1.
+  // an aligned vector of that many. Otherwise 1. Elements of 8 bytes go in
+  // pairs, since a GPU would split a longer vector.
   int64_t AlignedLanes(const Stmt& code, const FusedLoops& loops,
                        int64_t lanes = kGridLanes);
 

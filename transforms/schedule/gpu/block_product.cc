@@ -21,9 +21,9 @@ constexpr int64_t kUnrolledSteps = 4;
 
 // So many neighbouring work-items fetch along the steps of one row or column.
 // More would need a padding that breaks the alignment of the staged vectors.
-int64_t RunOf(const Fetch& fetch, int64_t depth) {
+int64_t RunOf(const Fetch& fetch, int64_t depth, DType dtype) {
   if (fetch.along == Along::kResults) return 1;
-  return std::min(depth / fetch.lanes, kWarpSize / kGridLanes);
+  return std::min(depth / fetch.lanes, BanksFor(dtype) / kGridLanes);
 }
 
 // A staged block is laid out by steps. Those that a work-item fetches together
@@ -31,11 +31,14 @@ int64_t RunOf(const Fetch& fetch, int64_t depth) {
 int64_t StepsTogether(const Fetch& fetch) {
   return fetch.along == Along::kSteps ? fetch.lanes : 1;
 }
-int64_t StagedPitch(const Fetch& fetch, int64_t depth, int64_t width) {
-  return PitchFor(StepsTogether(fetch) * width, RunOf(fetch, depth));
+int64_t StagedPitch(const Fetch& fetch, int64_t depth, int64_t width,
+                    DType dtype) {
+  return PitchFor(StepsTogether(fetch) * width, RunOf(fetch, depth, dtype),
+                  dtype);
 }
-int64_t StagedSize(const Fetch& fetch, int64_t depth, int64_t width) {
-  return depth / StepsTogether(fetch) * StagedPitch(fetch, depth, width);
+int64_t StagedSize(const Fetch& fetch, int64_t depth, int64_t width,
+                   DType dtype) {
+  return depth / StepsTogether(fetch) * StagedPitch(fetch, depth, width, dtype);
 }
 
 int64_t DepthOfA(const ProductPlan& plan) {
@@ -84,8 +87,8 @@ std::optional<GridProduct> GridProduct::Of(const ReductionNest& nest,
 
 int64_t LocalBytes(const ProductPlan& plan, DType dtype) {
   return plan.buffers * ByteWidth(dtype) *
-         (StagedSize(plan.a, DepthOfA(plan), plan.rows()) +
-          StagedSize(plan.b, plan.k_block, plan.columns()));
+         (StagedSize(plan.a, DepthOfA(plan), plan.rows(), dtype) +
+          StagedSize(plan.b, plan.k_block, plan.columns(), dtype));
 }
 
 // The paddings multiply to -0, which changes no sum.
@@ -113,9 +116,9 @@ BlockProduct::BlockProduct(const GridProduct& product, const ProductPlan& plan,
                       {plan.items(), plan.tile_rows * plan.tile_columns})) {
   const DType dtype = product.contraction().accumulator;
   for (Side* side : {&rows_, &columns_}) {
-    side->staged = NewBuffer(
-        side == &rows_ ? "rows" : "columns", dtype,
-        {plan.buffers, StagedSize(side->fetch, side->depth, side->width)});
+    side->staged = NewBuffer(side == &rows_ ? "rows" : "columns", dtype,
+                             {plan.buffers, StagedSize(side->fetch, side->depth,
+                                                       side->width, dtype)});
     const int64_t vectors = side->depth * side->width / side->fetch.lanes;
     const int64_t turns = ((vectors - 1) / plan.items()) + 1;
     side->fetched =
@@ -146,7 +149,7 @@ Stmt BlockProduct::OverTurns(const Side& side, bool as_vectors,
   const Var turn = IndexVar("turn");
   const Var lane = IndexVar("lane");
   const Expr vector = (turn * plan_.items()) + item_;
-  const int64_t run = RunOf(side.fetch, side.depth);
+  const int64_t run = RunOf(side.fetch, side.depth, side.staged.dtype());
   const Turn own =
       side.fetch.along == Along::kSteps
           ? Turn{(FloorDiv(vector, run * side.width) * run) +
@@ -165,7 +168,8 @@ Stmt BlockProduct::OverTurns(const Side& side, bool as_vectors,
 Load BlockProduct::Staged(const Side& side, const Expr& buffer,
                           const Expr& step, const Expr& within) {
   const int64_t together = StepsTogether(side.fetch);
-  const int64_t pitch = StagedPitch(side.fetch, side.depth, side.width);
+  const int64_t pitch =
+      StagedPitch(side.fetch, side.depth, side.width, side.staged.dtype());
   return Load(side.staged,
               {buffer, (FloorDiv(step, together) * pitch) +
                            (FloorMod(step, together) * side.width) + within});

@@ -135,6 +135,8 @@ std::optional<FusedAttention> FuseAttention(const RowChain& chain, size_t first,
   auto values = ProductOf(chain.stages[last], chain.rows, scheduler);
   if (!scores || !values) return std::nullopt;
   ShareRows(chain.rows, *scores, *values);
+  if (AsInt(scores->rows.extent()).value_or(INT64_MAX) < kLeastRowsOfAttention)
+    return std::nullopt;
   const ResultBlock rows = {scores->rows, kAttentionRows};
   const ScoreTerms terms(chain.stages[first], *scores);
 

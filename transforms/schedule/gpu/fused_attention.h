@@ -23,6 +23,9 @@
 
 namespace weft {
 
+// With fewer rows, a block is mostly padding, and there are too few blocks.
+inline constexpr int64_t kLeastRowsOfAttention = 16;
+
 struct FusedAttention {
   Stmt launch;
   // How many rows share their keys and values.

@@ -25,6 +25,7 @@ constexpr int64_t kEnoughItems = 1 << 16;
 constexpr int64_t kMostSumRegisters = 128;
 constexpr int64_t kUsualKBlock = 16;
 constexpr int64_t kLeastKBlock = 4;
+constexpr int64_t kLongestGivenPart = 1 << 16;
 // A fold with few groups gives each so many steps.
 constexpr int64_t kStepsInPart = 1 << 14;
 
@@ -227,9 +228,11 @@ Obstacle AgainstPlan(const GridProduct& product, const ProductPlan& chosen,
       return absl::StrCat("`", field, "` takes powers of two from ", least,
                           " to ", most);
   }
-  if (given.k_part % kSumBlock != 0 || given.k_part > INT32_MAX)
-    return absl::StrCat("`k_part` takes multiples of ", kSumBlock,
-                        " below 2^31");
+  // A part runs all its rounds, however few steps there are.
+  const int64_t longest_part = std::max(chosen.k_part, kLongestGivenPart);
+  if (given.k_part % kSumBlock != 0 || given.k_part > longest_part)
+    return absl::StrCat("`k_part` takes multiples of ", kSumBlock, " up to ",
+                        longest_part);
   if (given.items() < 2 || given.items() > limits.items)
     return absl::StrCat("a group has from 2 to ", limits.items, " work-items");
   if (!FitsLocalMemory(product, given, limits))
@@ -254,7 +257,10 @@ std::optional<AttentionPlans> ChooseAttentionPlans(const GridProduct& scores,
   // A mask is read by one work-item after another, and not as vectors.
   const Strides strides =
       ProbeOf(scores, scheduler).StridesAlong(reads, scores.columns);
-  plans.scores.lanes = strides.consecutive > 0 ? 1 : kGridLanes;
+  plans.scores.lanes =
+      strides.consecutive > 0
+          ? 1
+          : kGridLanes * BanksFor(values.contraction().accumulator) / kWarpSize;
   // One group must have all the columns, or each would compute the scores.
   plans.values.tile_columns = CeilPower(Blocks(
       EstimateTrips(values.columns.loops(), INT64_MAX), kBlock.item_columns));

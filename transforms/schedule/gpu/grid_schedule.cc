@@ -27,10 +27,9 @@ namespace {
 // These fit any GPU.
 constexpr GroupLimits kUsualLimits = {.items = 256,
                                       .local_bytes = int64_t{16} << 10};
-// With fewer rows, a block of a product or of attention is mostly padding, and
-// there are too few blocks.
+// With fewer rows, a block of a product is mostly padding, and there are too
+// few blocks.
 constexpr int64_t kLeastRowsOfProduct = 8;
-constexpr int64_t kLeastRowsOfAttention = 16;
 
 // Parallel loops around several nests, such as the borders of an image, as a
 // copy of those loops around each. Null if `nest` is not that.
@@ -94,7 +93,7 @@ class GridScheduler {
     if (AsInt(has_few_rows) == 0) return usual;
     has_few_rows_ = true;
     const Stmt few = ScheduleStages(chain, has_few_rows);
-    return AsInt(has_few_rows) == 1 ? few : If(has_few_rows, few, usual);
+    return If(has_few_rows, few, usual);
   }
 
   // Adds to `has_few_rows` when an attention that it fuses had better not be.
@@ -211,12 +210,15 @@ class GridScheduler {
   Stmt ElementForEachItem(LoopNest nest) {
     if (nest.loops().empty()) return nest.Build();
     const Loop last = nest.loops().back();
-    if (!Contains<Reduce>(nest.body()) &&
-        AccessProbe(scheduler_.facts(), {nest.loops()})
-                .AlignedLanes(nest.body(), FusedLoops({last})) > 1) {
-      const Var lane = nest.Split(last.var, kGridLanes, Tail::kGuard).inner;
+    const int64_t lanes =
+        Contains<Reduce>(nest.body())
+            ? 1
+            : AccessProbe(scheduler_.facts(), {nest.loops()})
+                  .AlignedLanes(nest.body(), FusedLoops({last}));
+    if (lanes > 1) {
+      const Var lane = nest.Split(last.var, lanes, Tail::kGuard).inner;
       nest = LoopNest({nest.loops().begin(), nest.loops().end() - 1},
-                      EachLane(lane, kGridLanes, nest.body()));
+                      EachLane(lane, lanes, nest.body()));
     }
     return scheduler_.VectorizeMarked(
         scheduler_.Flatten(OnWorkItems(std::move(nest), limits_.items)));

@@ -146,7 +146,7 @@ Partials::Partials(const GridFold& fold, ResultBlock results, int64_t parts,
     : fold_(fold),
       results_(std::move(results)),
       parts_(parts),
-      pitch_(PitchFor(results_.count, spread)),
+      pitch_(PitchFor(results_.count, spread, fold.dtype())),
       buffer_(NewBuffer("partials", fold.dtype(), {parts * pitch_})) {}
 
 Stmt Partials::Set(const Expr& part, const Expr& place, Expr value) const {
@@ -172,7 +172,8 @@ Stmt Partials::Combine(const Var& item,
 }
 
 int64_t LocalBytes(const FoldPlan& plan, DType dtype) {
-  return plan.parts * PitchFor(plan.results, SpreadOf(plan)) * ByteWidth(dtype);
+  return plan.parts * PitchFor(plan.results, SpreadOf(plan), dtype) *
+         ByteWidth(dtype);
 }
 
 Stmt FoldInGroup(const GridFold& fold, const FoldPlan& plan,

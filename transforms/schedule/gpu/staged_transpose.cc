@@ -78,11 +78,13 @@ Stmt StageTranspose(const LoopNest& nest, const GroupLimits& limits,
   const int64_t count = minor.count * major.count;
 
   // Wherever a column would return to its first bank, one word is left out.
-  const int64_t period = std::lcm(minor.count, kWarpSize);
+  const DType dtype = found->operand.dtype();
+  const int64_t word = std::max(4 / ByteWidth(dtype), 1);
+  const int64_t period = std::lcm(minor.count, kWarpSize * word);
   const Var turned =
-      NewBuffer("turned", found->operand.dtype(), {count + (count / period)});
+      NewBuffer("turned", dtype, {count + (count / period * word)});
   const Expr element = (major.place * minor.count) + minor.place;
-  const Load staged(turned, {element + FloorDiv(element, period)});
+  const Load staged(turned, {element + (FloorDiv(element, period) * word)});
 
   const Var item = IndexVar("item");
   const int64_t items = std::bit_floor<uint64_t>(std::min(limits.items, count));

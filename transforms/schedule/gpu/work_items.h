@@ -88,7 +88,9 @@ int64_t BuffersToAddIn(int64_t rounds, int64_t terms, SumOrder order,
 
 // A distance of at least `length` between rows of local memory, at which a warp
 // that is spread over `rows` rows meets each bank once.
-int64_t PitchFor(int64_t length, int64_t rows);
+int64_t PitchFor(int64_t length, int64_t rows, DType dtype);
+// How many elements, each in a bank of its own, local memory serves at once.
+int64_t BanksFor(DType dtype);
 
 // Makes a launch of `body`, and carries out the marks on its loops.
 Stmt Launch(std::vector<Loop> groups, Stmt body, Scheduler& scheduler);
