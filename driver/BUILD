@@ -289,6 +289,7 @@ cc_library(
         "//backends:backend",
         "//backends/llvm:cpu_backend",
         "//backends/llvm:machine_code",
+        "//backends/opencl:descriptions",
         "//backends/opencl:opencl_backend",
     ],
 )

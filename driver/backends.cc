@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "backends/llvm/cpu_backend.h"
+#include "backends/opencl/descriptions.h"
 #include "backends/opencl/opencl_backend.h"
 
 namespace weft {
@@ -13,6 +14,10 @@ LlvmOptions ForLlvm(const CompileOptions& options) {
           .strict_fp = options.strict_fp,
           .optimize = options.optimize,
           .threads = options.threads};
+}
+
+std::string DeviceForLibrary(const CompileOptions& options) {
+  return opencl::ChoiceToRunOn(options.opencl.device);
 }
 
 std::unique_ptr<Backend> BackendFor(const CompileOptions& options) {

@@ -4,6 +4,7 @@
 #define WEFT_DRIVER_BACKENDS_H_
 
 #include <memory>
+#include <string>
 
 #include "backends/backend.h"
 #include "backends/llvm/machine_code.h"
@@ -12,6 +13,9 @@
 namespace weft {
 
 LlvmOptions ForLlvm(const CompileOptions& options);
+
+// The device on which a library that is compiled already is to run.
+std::string DeviceForLibrary(const CompileOptions& options);
 
 // The interpreter has no back end, so its passes are those for the processor.
 std::unique_ptr<Backend> BackendFor(const CompileOptions& options);

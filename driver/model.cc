@@ -144,7 +144,7 @@ absl::StatusOr<OpenedModel> OpenCompiled(const ModelSource& source,
                      "are settled"));
   }
   WEFT_ASSIGN_OR_RETURN(Model model,
-                        OpenLibrary(source.path, options.opencl.device));
+                        OpenLibrary(source.path, DeviceForLibrary(options)));
   WEFT_RETURN_IF_ERROR(RestoreGroups(model.interface));
   return OpenedModel{std::make_shared<const Model>(std::move(model))};
 }

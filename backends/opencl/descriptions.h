@@ -21,6 +21,11 @@ bool IsDescription(std::string_view choice);
 // The device that `choice` describes, or else the one that `FindDevice` gives.
 absl::StatusOr<Device> DeviceToCompileFor(const std::string& choice);
 
+// What to give `FindDevice`. Code for a described device runs on the default.
+inline std::string ChoiceToRunOn(const std::string& choice) {
+  return IsDescription(choice) ? "" : choice;
+}
+
 // As JSON. It holds all that the compiler asks of a device.
 std::string DescriptionOf(const Device& device);
 

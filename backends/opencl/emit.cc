@@ -22,6 +22,21 @@ constexpr std::string_view kOneTurn = R"(#ifndef WEFT_TURNS
 #endif
 )";
 
+// PoCL takes a branch to be the same for all work-items if it ends where paths
+// from different barriers meet. An opaque statement gives it an end of its own.
+//
+// Intel's compiler for processors deals a loop's sum or product out to lanes,
+// though no option allows it. That changes strict sums, and makes new NaNs.
+constexpr std::string_view kWorkarounds = R"c(#ifdef POCL_DEVICE_ADDRESS_BITS
+#define WEFT_REJOIN __asm__ volatile("");
+#else
+#define WEFT_REJOIN
+#endif
+#ifdef __INTEL_LLVM_COMPILER
+#define for _Pragma("clang loop vectorize(disable)") for
+#endif
+)c";
+
 DeviceKernel Describe(const Function& kernel, const Source& source) {
   DeviceKernel described;
   for (const List<Var> vars : {kernel.symbols().vars(), kernel.params()}) {
@@ -69,10 +84,6 @@ absl::StatusOr<DeviceCode> Emit(const Module& module, List<std::string> kernels,
   // The stages that assume something, in the order of `general_stages`.
   std::vector<std::tuple<const Function*, std::string, StagePlan>> assuming;
   try {
-    if (strict_fp && !device.has_subnormals)
-      source.Refuse(absl::StrCat(
-          device.name,
-          " flushes subnormal floats, so it cannot keep floats strict"));
     for (const std::string& name : kernels) {
       const Function& kernel = *module.Find(name);
       source.set_span(kernel.span());
@@ -89,19 +100,21 @@ absl::StatusOr<DeviceCode> Emit(const Module& module, List<std::string> kernels,
       code.kernels.emplace_back(Describe(kernel, source)).stages =
           std::move(stages);
     }
-    code.source =
-        absl::StrCat(kOneTurn, source.text(), std::exchange(functions, ""));
+    code.source = absl::StrCat(kWorkarounds, kOneTurn, source.text(),
+                               std::exchange(functions, ""));
     for (const auto& [kernel, name, plan] : assuming) {
       source.set_span(kernel->span());
       code.general_stages.push_back(
           write(*kernel, "general_" + name, plan, /*may_assume=*/false));
     }
     if (!assuming.empty())
-      code.general_source = absl::StrCat(kOneTurn, source.text(), functions);
+      code.general_source =
+          absl::StrCat(kWorkarounds, kOneTurn, source.text(), functions);
   } catch (const Refusal& refusal) {
     return refusal.status;
   }
-  code.needs_subnormals = strict_fp || source.uses_subnormals();
+  code.needs_subnormals =
+      (strict_fp && device.has_subnormals) || source.uses_subnormals();
   code.needs_f64 = source.uses_f64();
   code.needs_exact_division = source.uses_exact_division();
   code.messages = source.messages();

@@ -41,6 +41,9 @@ std::vector<PartType> PartTypesOf(const Type& type);
 
 // The widest native vector that divides so many lanes.
 int NativeWidth(int lanes);
+// The bytes that an offset in elements is proved to keep of `alignment`.
+int64_t AlignmentAt(const Facts& facts, int64_t alignment, const Expr& offset,
+                    DType dtype);
 // One lane of a native vector.
 Text LaneOf(const Text& vector, int lane);
 
@@ -188,8 +191,6 @@ class FunctionWriter {
   Text LoadVector(const Access& access, int lane, int width);
   void StoreVector(const Access& access, int lane, int width,
                    const Text& value);
-  // A multiple of bytes that an offset in elements keeps of `alignment`.
-  int64_t AlignmentAt(int64_t alignment, const Expr& offset, DType dtype) const;
   std::string PointerType(const Buffer& buffer, DType dtype);
   // -1 if a dimension is negative, or the product is absurd.
   Text CheckedCount(const Var& buffer);

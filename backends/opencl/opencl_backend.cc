@@ -155,12 +155,10 @@ class OpenClBackend final : public Backend {
     return device;
   }
 
-  // Code for a described device runs on the default one.
   absl::StatusOr<opencl::Device> DeviceToRunOn() const {
     WEFT_ASSIGN_OR_RETURN(
         const opencl::Device device,
-        opencl::FindDevice(
-            opencl::IsDescription(options_.device) ? "" : options_.device));
+        opencl::FindDevice(opencl::ChoiceToRunOn(options_.device)));
     return WithSharedContext(device);
   }
 

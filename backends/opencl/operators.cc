@@ -27,8 +27,8 @@ bool IsEmulated(const Source& source, DType dtype) {
 }
 
 // The routine that stands in for an operation on floats, or else nothing.
-std::string StandIn(const Source& source, DType dtype,
-                    std::string_view operation) {
+std::string RoutineFor(const Source& source, DType dtype,
+                       std::string_view operation) {
   if (IsEmulated(source, dtype)) return absl::StrCat("f64_", operation);
   const Device& device = source.device();
   const bool rounds_badly =
@@ -41,17 +41,30 @@ std::string StandIn(const Source& source, DType dtype,
              : "";
 }
 
+// The same, for code that is being written. If it gets no routine, it relies on
+// what the device has, and that is recorded.
+std::string StandIn(Source& source, DType dtype, std::string_view operation) {
+  std::string routine = RoutineFor(source, dtype, operation);
+  if (routine.empty() && HeldAs(dtype) == DType::kF32) {
+    if (operation == "div" || operation == "sqrt") source.RelyOnExactDivision();
+    if (FindRoutine(absl::StrCat("f32_", operation)) != nullptr)
+      source.RelyOnSubnormals();
+  }
+  return routine;
+}
+
 // By the routine that stands in for `operation`, or else as `own` has it.
 Text Computed(Source& source, DType dtype, std::string_view operation,
               const std::vector<Text>& args, const Text& own) {
   const std::string routine = StandIn(source, dtype, operation);
-  if (!routine.empty()) return source.Call(routine, args);
-  if (dtype != DType::kF64 && (operation == "div" || operation == "sqrt"))
-    source.RelyOnExactDivision();
-  if (dtype != DType::kF64 &&
-      FindRoutine(absl::StrCat("f32_", operation)) != nullptr)
-    source.RelyOnSubnormals();
-  return own;
+  return routine.empty() ? own : source.Call(routine, args);
+}
+
+// Strict floats keep their subnormals, by way of `f64` if the device flushes
+// them. That is wide enough for rounding twice to do no harm.
+bool GoesThroughF64(const Source& source, DType dtype) {
+  return source.strict_fp() && !source.device().has_subnormals &&
+         (dtype == DType::kF32 || dtype == DType::kBF16);
 }
 
 // The bits of the nearest 16-bit float to an `f32` or an `f64`.
@@ -94,6 +107,13 @@ Text Operator(BinaryOp op, const Text& x, const Text& y) {
 Text FloatBinary(Source& source, BinaryOp op, DType dtype, const Text& x,
                  const Text& y, int width) {
   const std::string_view name = OperatorName(op);
+  if (GoesThroughF64(source, dtype) && op <= BinaryOp::kMod) {
+    const auto wide = [&](const Text& operand) {
+      return RoundedTo(source, DType::kF64, DType::kF32, operand);
+    };
+    return RoundedTo(source, dtype, DType::kF64,
+                     FloatBinary(source, op, DType::kF64, wide(x), wide(y), 1));
+  }
   switch (op) {
     case BinaryOp::kMin:
     case BinaryOp::kMax: {
@@ -233,12 +253,14 @@ Text Literal(Source& source, DType dtype, Scalar value) {
 
 bool TakesVectors(const Source& source, UnaryOp op, DType dtype) {
   return (op <= UnaryOp::kSqrt || !source.strict_fp()) &&
-         StandIn(source, dtype, OperatorName(op)).empty();
+         !GoesThroughF64(source, dtype) &&
+         RoutineFor(source, dtype, OperatorName(op)).empty();
 }
 
 bool TakesVectors(const Source& source, BinaryOp op, DType dtype) {
   return (op != BinaryOp::kPow || !source.strict_fp()) &&
-         StandIn(source, dtype, OperatorName(op)).empty();
+         !GoesThroughF64(source, dtype) &&
+         RoutineFor(source, dtype, OperatorName(op)).empty();
 }
 
 Text UnaryText(Source& source, UnaryOp op, DType dtype, const Text& x) {
@@ -251,6 +273,11 @@ Text UnaryText(Source& source, UnaryOp op, DType dtype, const Text& x) {
     return IsSigned(dtype)
                ? BinaryText(source, BinaryOp::kMax, dtype, x, negated)
                : x;
+  }
+  if (GoesThroughF64(source, dtype) && op <= UnaryOp::kSqrt) {
+    const Text wide = RoundedTo(source, DType::kF64, DType::kF32, x);
+    return RoundedTo(source, dtype, DType::kF64,
+                     UnaryText(source, op, DType::kF64, wide));
   }
   const std::string_view name = OperatorName(op);
   const auto computed = [&](const Text& own) {

@@ -29,12 +29,17 @@ int64_t AlignedRow(int64_t count) {
   return (count + lanes - 1) / lanes * lanes;
 }
 
-// Zero wins over a product that is too large.
+// The product of the nonzero extents, or 2^41 if that is over the limit of a
+// tensor. It is -1 if one is negative.
 constexpr std::string_view kCount = R"(long $F(long count, long extent) {
   if (extent < 0 || count == -1) return -1;
-  if (extent == 0 || count == 0) return 0;
-  return count > (1L << 40) / extent ? 1L << 41 : count * extent;
+  if (extent == 0) return count;
+  return (float)count * (float)extent > 0x1p40f ? 1L << 41 : count * extent;
 })";
+constexpr std::string_view kZeroIfEmpty = R"(long $F(long count, long extent) {
+  return extent == 0 && count >= 0 && count <= 1L << 38 ? 0 : count;
+})";
+static_assert(kMaxTensorBytes == int64_t{1} << 38);
 
 // What a vector of elements is made of in memory.
 DType StoredAs(DType dtype) {
@@ -44,9 +49,9 @@ DType StoredAs(DType dtype) {
 
 }  // namespace
 
-int64_t FunctionWriter::AlignmentAt(int64_t alignment, const Expr& offset,
-                                    DType dtype) const {
-  const Residue residue = facts_.ResidueOf(offset);
+int64_t AlignmentAt(const Facts& facts, int64_t alignment, const Expr& offset,
+                    DType dtype) {
+  const Residue residue = facts.ResidueOf(offset);
   const int64_t elements =
       std::gcd(residue.modulus % kMostLanes,
                std::gcd(residue.remainder % kMostLanes, kMostLanes));
@@ -60,10 +65,14 @@ std::string FunctionWriter::PointerType(const Buffer& buffer, DType dtype) {
 Text FunctionWriter::CheckedCount(const Var& buffer) {
   if (const std::optional<int64_t> bytes = FixedBytes(buffer))
     return {absl::StrCat(*bytes / ByteWidth(buffer.dtype()), "L")};
+  Parts dims;
+  for (const Expr& dim : DimsOf(buffer)) dims.push_back(Scalar(dim));
   Text count = {"1"};
-  for (const Expr& dim : DimsOf(buffer))
-    count = Applied(source_.Helper("count", DType::kIndex, kCount),
-                    {count, Scalar(dim)});
+  for (const std::string& helper :
+       {source_.Helper("count", DType::kIndex, kCount),
+        source_.Helper("zero_if_empty", DType::kIndex, kZeroIfEmpty)}) {
+    for (const Text& dim : dims) count = Applied(helper, {count, dim});
+  }
   return Named(IndexType(), {count}, "count")[0];
 }
 
@@ -174,6 +183,10 @@ void FunctionWriter::WriteStmt(const View& view) {
       room = Ternary({std::exchange(buffer.is_present, "")}, room, {"0"});
     Require(CompareText(CompareOp::kGe, count, {"0"}),
             {"a view has a negative dimension"});
+    if (!FixedBytes(view.buffer()))
+      Require(CompareText(CompareOp::kLe, count,
+                          {absl::StrCat(kMaxTensorBytes, "L")}),
+              {"out of range: the view is too large, and does not fit"});
     Require({absl::StrCat(offset.code, " >= 0 && ", offset.code, " <= (long)",
                           room.In(Text::kPrefix), " - ", count.code),
              Text::kLoosest},
@@ -183,8 +196,8 @@ void FunctionWriter::WriteStmt(const View& view) {
     buffer.name = Declare(PointerType(buffer, view.buffer().dtype()),
                           view.buffer().name(),
                           absl::StrCat(buffer.name, " + ", offset.code));
-    buffer.alignment =
-        AlignmentAt(buffer.alignment, view.offset(), view.buffer().dtype());
+    buffer.alignment = AlignmentAt(facts_, buffer.alignment, view.offset(),
+                                   view.buffer().dtype());
   }
   buffers_[view.buffer()] = std::move(buffer);
 }
@@ -231,8 +244,8 @@ FunctionWriter::Access FunctionWriter::Locate(const Expr& buffer,
   for (int lane = 0; lane < (is_consecutive ? 1 : lanes); ++lane)
     access.offsets.push_back(Scalar(FlatIndex(by_lane[lane], dims)));
   if (lanes > 1)
-    access.alignment =
-        AlignmentAt(place.alignment, FlatIndex(by_lane[0], dims), access.dtype);
+    access.alignment = AlignmentAt(facts_, place.alignment,
+                                   FlatIndex(by_lane[0], dims), access.dtype);
   return access;
 }
 

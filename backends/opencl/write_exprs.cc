@@ -266,9 +266,10 @@ Parts FunctionWriter::Compute(const Checked& checked) {
   const Parts mask = checked.predicate() ? Value(checked.predicate()) : Parts();
   for (size_t lane = 0; lane < std::max(indices.size(), mask.size()); ++lane) {
     const Text& index = indices[lane % indices.size()];
-    Text holds =
-        Infix(CompareText(CompareOp::kGe, index, {"0"}), "&&",
-              CompareText(CompareOp::kLt, index, extent), Text::kLoosest);
+    Text holds = CompareText(CompareOp::kGe, index, {"0"});
+    if (!index.is_narrow || AsInt(checked.extent()).value_or(0) <= INT32_MAX)
+      holds = Infix(holds, "&&", CompareText(CompareOp::kLt, index, extent),
+                    Text::kLoosest);
     if (!mask.empty())
       holds = Infix(UnaryText(source_, UnaryOp::kNot, DType::kBool,
                               mask[lane % mask.size()]),

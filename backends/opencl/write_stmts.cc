@@ -256,6 +256,7 @@ void FunctionWriter::WriteItems(const For& loop) {
            Write(nest.body());
          });
   if (leaves_) Line(label + ":;");
+  Line("WEFT_REJOIN");
   runs_ = Runs::kAsWholeGroup;
   leave_ = outer_leave;
 

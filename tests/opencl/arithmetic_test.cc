@@ -150,6 +150,23 @@ TEST_F(ArithmeticTest, IsExactWhereTheDeviceRoundsBadlyAndFlushes) {
   EXPECT_THAT(Misses<float>("inexact flushes", "", formulas), IsEmpty());
 }
 
+TEST_F(ArithmeticTest, StrictFloatsKeepSubnormalsWhereTheDeviceFlushes) {
+  const std::vector<std::string> formulas = {"x + y",
+                                             "x - y",
+                                             "x * y",
+                                             "x / y",
+                                             "x % y",
+                                             "-x",
+                                             "abs(x)",
+                                             "round(x)",
+                                             "floor(x)",
+                                             "sqrt(x)",
+                                             "x <= y",
+                                             "max(x, y)",
+                                             "bf16(x) * bf16(y)"};
+  EXPECT_THAT(Misses<float>("flushes", "--strict-fp", formulas), IsEmpty());
+}
+
 // This shows that the shim does the harm that the routines undo.
 TEST_F(ArithmeticTest, IsWrongWhereTheDeviceHidesThat) {
   std::vector<testing::Matcher<std::string>> misses;

@@ -98,6 +98,22 @@ TEST_F(DevicesTest, ALibraryNamesWhatTheDeviceLacks) {
               HasSubstr("needs subnormal"));
   EXPECT_THAT(Fails(OnShim("parameter_bytes=16") + "weft run m.so"),
               HasSubstr("a kernel's arguments"));
+  for (const char* op : {"max(x, y)", "where(less(x, y), x, y)"}) {
+    Write("t.weft",
+          absl::StrCat("func @f(x: f32[8], y: f32[8]) -> f32[8] { return ", op,
+                       " }"));
+    Succeeds(compile);
+    EXPECT_THAT(Fails(OnShim("flushes") + "weft run m.so"),
+                HasSubstr("needs subnormal"));
+  }
+}
+
+TEST_F(DevicesTest, ALibraryRunsWithTheDescriptionThatItWasCompiledFor) {
+  Succeeds(
+      "weft compile double.weft -o m.so --target opencl --device generic-mali");
+  EXPECT_THAT(
+      Succeeds("weft run m.so --input 'x=[[1, 2]]' --device generic-mali"),
+      HasSubstr("[[2, 4]]"));
 }
 
 // It is scheduled again when it is compiled, so loading builds it only once.
