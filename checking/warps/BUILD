@@ -27,9 +27,13 @@ cc_library(
     hdrs = ["lockstep.h"],
     deps = [
         ":memory_model",
+        "//analysis:facts",
         "//backends/opencl:function_writer",
+        "//ir:arithmetic",
         "//ir:nodes",
+        "//ir:type_lattice",
         "//third_party:absl",
+        "//transforms/rewrite:rewrite_with_facts",
     ],
 )
 

@@ -24,6 +24,14 @@ namespace {
 // right.
 constexpr int64_t kMostStepsUnsampled = 50'000;
 
+// Later kernels may take these for subscripts, so none can be left out.
+bool WritesPositions(const Function& kernel) {
+  return std::ranges::any_of(kernel.params(), [](const Var& param) {
+    return param.is_mutable() && param.type().Is<TensorType>() &&
+           (param.dtype() == DType::kI64 || param.dtype() == DType::kIndex);
+  });
+}
+
 absl::Status Schedule(Module& module, std::string_view entry,
                       const CompileOptions& options) {
   internal::KeepOnlyEntry(module, entry);
@@ -76,7 +84,8 @@ class CallCounter {
       return CountKernel(module_, kernel, args, device_, sample,
                          {.max_steps = max_steps});
     };
-    if (sample_ == 0) return count(0, max_steps_);
+    if (sample_ == 0 || WritesPositions(*module_.Find(kernel)))
+      return count(0, max_steps_);
     std::string call(kernel);
     for (const Value& arg : args) {
       absl::StrAppend(&call, " ",

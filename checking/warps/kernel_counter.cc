@@ -26,7 +26,7 @@ class KernelCounter final : public Observer {
  public:
   KernelCounter(const Function& kernel, const opencl::Device& device,
                 uint64_t sample)
-      : stages_(opencl::PlanStages(kernel, device)) {
+      : stages_(opencl::PlanStages(kernel, device)), lockstep_(kernel) {
     here_.groups_to_run = here_.iterations_to_run =
         sample == 0 ? UINT64_MAX : sample;
     samples_ = sample != 0;

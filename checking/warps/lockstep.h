@@ -24,6 +24,9 @@ class Lockstep {
   using Path = size_t;
   static constexpr Path kStart = 0;
 
+  // The kernel outlives it.
+  explicit Lockstep(const Function& kernel);
+
   // The path that goes on into an iteration or an arm of `node`.
   Path Into(Path path, const Node& node, uint64_t number);
 
@@ -53,6 +56,8 @@ class Lockstep {
     size_t count = 0;
   };
 
+  // For each access, the lanes that one instruction moves.
+  absl::flat_hash_map<const void*, int> widths_;
   absl::flat_hash_map<std::tuple<Path, const void*, uint64_t>, Path> paths_;
   absl::flat_hash_map<std::pair<Path, const void*>, Occurrences> occurrences_;
   std::vector<Execution> executions_;

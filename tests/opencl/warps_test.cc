@@ -73,6 +73,15 @@ TEST_F(WarpsTest, ASampleScalesToTheWhole) {
     EXPECT_EQ(sample[figure], whole[figure]) << figure;
 }
 
+TEST_F(WarpsTest, ASortIsNotSampled) {
+  Write("t.weft",
+        "func @f(x: f32[1, 600, 1]) -> i64[1, 600] { return sort_order(x) }");
+  const nlohmann::json kernels = Count("t.weft")["kernels"];
+  ASSERT_GT(kernels.size(), 1);
+  for (const nlohmann::json& kernel : kernels)
+    EXPECT_EQ(kernel["sampled"], false) << kernel["kernel"];
+}
+
 TEST_F(WarpsTest, ASampleOfASerialKernelEndsSoon) {
   Write("t.weft", R"(kernel @f(x: mut f32[2]) {
     for i in 0..1000000000000 { x[0] = x[0] * 3 + 1 }
