@@ -98,6 +98,7 @@ constexpr std::array kGraphPasses = {
     "lower-ops, size-tasks, check-parallel",
     "use-aliases, lower-ops, plan-memory",
     "lower-ops",
+    "parallelize-ops(items=4)",
     "lower-ops, fuse-rows",
     "lower-ops, plan-memory",
     "lower-ops, schedule-grid(items=16), split-constant-stages",

@@ -108,8 +108,8 @@ def convolve(x, w):
     return np.einsum("ncyxij,ocij->noyx", windows(x, w.shape[2:], 1), w)
 
 
-# The first two take tiles of 4 by 4 results, and the third tiles of 2 by 2.
-IMAGES = [((1, 16, 14, 13), 32), ((2, 72, 12, 12), 19), ((1, 48, 5, 6), 48)]
+# The first two take tiles of 4 by 4 results, and the third tiles of 2 by 2, with AVX2 or AVX-512.
+IMAGES = [((1, 16, 14, 13), 32), ((2, 72, 12, 12), 19), ((1, 48, 6, 9), 48)]
 
 
 @pytest.mark.parametrize(("shape", "outputs"), IMAGES)
