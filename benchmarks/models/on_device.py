@@ -5,6 +5,7 @@ Each must agree with the CPU target, and run no kernel with over 1% of its work 
 
 import argparse
 import json
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -26,6 +27,7 @@ _NAMES = [*catalog.NAMES, *narrow.WORKLOADS, *files.RECIPES]
 _MOST_LONE_SHARE = 0.01
 _PROMPT = "The loom holds the warp threads under tension, while the weft"
 _TOKENS = 20
+_BYTE_ACTIVATIONS = 4  # As an `accuracy_level`.
 
 
 def _run(path: Path, calls: list[Arrays], **options: Any) -> Iterator[Arrays]:
@@ -63,18 +65,52 @@ def _decoder_inputs(folder: Path, tokens: list[int], past: int) -> Arrays:
     }
 
 
+def _write_with_float_activations(folder: Path, copy: Path) -> bool:
+    """Copies a decoder, and tells whether the original quantises its activations."""
+    shutil.copytree(folder, copy)
+    model = onnx.load(folder / "model.onnx", load_external_data=False)
+    levels = [x for node in model.graph.node for x in node.attribute if x.name == "accuracy_level"]
+    quantises = any(level.i == _BYTE_ACTIVATIONS for level in levels)
+    for level in levels:
+        level.i = 0
+    onnx.save(model, copy / "model.onnx")
+    return quantises
+
+
+def _logits(folder: Path, steps: list[list[int]], **options: Any) -> Arrays:
+    """The last logits of each step, when the decoder is fed those tokens."""
+    model = weft.compile(folder / "model.onnx", **options)
+    rows, cache, past = [], {}, 0
+    for tokens in steps:
+        results = model.run(_decoder_inputs(folder, tokens, past) | cache)
+        named = dict(zip((port.name for port in model.outputs), results, strict=True))
+        rows.append(named.pop("logits")[0, -1])
+        cache = {name.replace("present", "past_key_values"): x for name, x in named.items()}
+        past += len(tokens)
+    return {"logits": np.array(rows)}
+
+
 def compare_decoder(name: str, device: str) -> tuple[Path, list[Arrays]]:
     """The work that is counted is that of the prompt, and of the last token."""
     folder = files.genai_folder(name)
-    generator = weft.Generator(folder)
-    prompt = generator.encode(_PROMPT)
-    expected = list(generator.generate(prompt, _TOKENS, stop=()))
-    generator = weft.Generator(folder, target="opencl", device=device)
-    actual = list(generator.generate(prompt, _TOKENS, stop=()))
-    if actual != expected:
-        raise BenchmarkError(f"OpenCL gave the tokens {actual}, and the CPU target {expected}")
-    steps = (prompt, 0), (expected[-2:-1], len(prompt) + _TOKENS - 2)
-    return folder / "model.onnx", [_decoder_inputs(folder, *step) for step in steps]
+    on_device: dict[str, Any] = {"target": "opencl", "device": device}
+    with tempfile.TemporaryDirectory() as scratch:
+        # A last bit can round an activation to another byte, and that can turn a near tie.
+        smooth = Path(scratch, "decoder")
+        quantises = _write_with_float_activations(folder, smooth)
+        generator = weft.Generator(smooth)
+        prompt = generator.encode(_PROMPT)
+        expected = list(generator.generate(prompt, _TOKENS, stop=()))
+        actual = list(weft.Generator(smooth, **on_device).generate(prompt, _TOKENS, stop=()))
+        if actual != expected:
+            raise BenchmarkError(f"OpenCL gave the tokens {actual}, and the CPU target {expected}")
+        steps = [prompt, *([token] for token in expected[:-1])]
+        if quantises:
+            sides = _logits(folder, steps, **on_device), _logits(folder, steps)
+            exact = _logits(smooth, steps)
+            compare.check_narrow_outputs("OpenCL", *sides, exact)
+    counted = (prompt, 0), (steps[-1], len(prompt) + _TOKENS - 2)
+    return folder / "model.onnx", [_decoder_inputs(folder, *step) for step in counted]
 
 
 def check_work(path: Path, inputs: Arrays, device: str) -> str:
