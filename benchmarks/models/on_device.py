@@ -80,7 +80,8 @@ def _write_with_float_activations(folder: Path, copy: Path) -> bool:
 def _logits(folder: Path, steps: list[list[int]], **options: Any) -> Arrays:
     """The last logits of each step, when the decoder is fed those tokens."""
     model = weft.compile(folder / "model.onnx", **options)
-    rows, cache, past = [], {}, 0
+    cache: Arrays = {}
+    rows, past = [], 0
     for tokens in steps:
         results = model.run(_decoder_inputs(folder, tokens, past) | cache)
         named = dict(zip((port.name for port in model.outputs), results, strict=True))

@@ -181,9 +181,8 @@ def draw(case, seed):
             numbers > 4 if dtype == "bool" else (numbers - 8) / 8 if dtype[0] == "f" else numbers
         ).astype(DTYPES[dtype])
         if name.startswith("w"):
-            lets.append(
-                f"let {name} = reshape(const {dtype}[{value.size}] {value.ravel().tolist()}, {shape})"
-            )
+            flat = f"const {dtype}[{value.size}] {value.ravel().tolist()}"
+            lets.append(f"let {name} = reshape({flat}, {shape})")
         else:
             params.append(f"{name}: {dtype}[{spell(dims)}]")
             inputs.append(value)
