@@ -41,7 +41,7 @@ command_gpu-pack() {
   [[ -z $wheel || -f $wheel ]] || die "there is no wheel at '$wheel'"
   need_packages "${BUILD_PACKAGES[@]}" "${PYTHON_PACKAGES[@]}" ocl-icd-libopencl1 xz-utils
   if [[ $python =~ ^3\.[0-9]+$ ]]; then
-    python=$(command -v "python$python" || echo "$(need_conda "python=$python" pip)/bin/python")
+    python=$(need_conda "python=$python" pip)/bin/python
   fi
   have "$python" || die "there is no Python at '$python'"
 
