@@ -98,6 +98,26 @@ Text Library(Source& source, std::string_view name, DType dtype,
                    Computed(source, working, name, args, Applied(name, args)));
 }
 
+// OpenCL allows errors of 4 units, and Intel's `sin` never reaches 1. Near its
+// peaks each function follows from the other, which is small there.
+Text Wave(Source& source, UnaryOp op, const Text& x) {
+  const std::string_view name = OperatorName(op);
+  return Through(source, name, DType::kF32,
+                 absl::StrFormat(R"(float $F(float x) {
+  const float y = %s(x);
+  if (!(fabs(y) > 0.9999f)) return y;
+  const float other = %s(x);
+  return copysign(1 - 0.5f * other * other, y);
+})",
+                                 name, op == UnaryOp::kSin ? "cos" : "sin"),
+                 {x});
+}
+
+bool TakesWave(const Source& source, UnaryOp op, DType dtype) {
+  return (op == UnaryOp::kSin || op == UnaryOp::kCos) &&
+         HeldAs(dtype) == DType::kF32 && !source.strict_fp();
+}
+
 Text Operator(BinaryOp op, const Text& x, const Text& y) {
   constexpr std::array kSymbols = {"+", "-", "*", "/", "%"};
   return Infix(x, kSymbols[static_cast<size_t>(op)], y,
@@ -253,7 +273,7 @@ Text Literal(Source& source, DType dtype, Scalar value) {
 
 bool TakesVectors(const Source& source, UnaryOp op, DType dtype) {
   return (op <= UnaryOp::kSqrt || !source.strict_fp()) &&
-         !GoesThroughF64(source, dtype) &&
+         !TakesWave(source, op, dtype) && !GoesThroughF64(source, dtype) &&
          RoutineFor(source, dtype, OperatorName(op)).empty();
 }
 
@@ -279,6 +299,8 @@ Text UnaryText(Source& source, UnaryOp op, DType dtype, const Text& x) {
     return RoundedTo(source, dtype, DType::kF64,
                      UnaryText(source, op, DType::kF64, wide));
   }
+  if (TakesWave(source, op, dtype))
+    return RoundedTo(source, dtype, DType::kF32, Wave(source, op, x));
   const std::string_view name = OperatorName(op);
   const auto computed = [&](const Text& own) {
     return Computed(source, dtype, name, {x}, own);

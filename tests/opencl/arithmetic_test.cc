@@ -187,6 +187,15 @@ TEST_F(ArithmeticTest, RoundsF64CorrectlyWhereTheDeviceHasNone) {
   EXPECT_THAT(Misses<double>("no_f64", "--strict-fp", formulas), IsEmpty());
 }
 
+// The last two are mostly close to a peak. OpenCL allows 4 units.
+TEST_F(ArithmeticTest, SinesKeepTheirAccuracyNearTheirPeaks) {
+  EXPECT_THAT(Misses<float>("", "",
+                            {"sin(x)", "cos(x)", "cos(x / 512)",
+                             "sin(1.57 + min(abs(x), 8) / 512)"},
+                            /*units=*/4),
+              IsEmpty());
+}
+
 // The C library's own results are up to two units off.
 TEST_F(ArithmeticTest, HasTheFunctionsOfF64WhereTheDeviceHasNone) {
   std::vector<std::string> formulas = {"pow(x, y)"};
