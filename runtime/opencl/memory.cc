@@ -36,11 +36,13 @@ absl::StatusOr<OwnedBuffer> NewBuffer(const Device& device, int64_t bytes,
 // A loop that drops each result then allocates nothing, and yet a program that
 // drops many gets their memory back at once. Any thread may add to these.
 struct DeviceMemory::Spares {
-  static constexpr int64_t kMostBytes = int64_t{128} << 20;
+  static constexpr int64_t kLeastRoom = int64_t{128} << 20;
 
   std::mutex mutex;
   std::vector<std::pair<int64_t, OwnedBuffer>> buffers;
   int64_t bytes = 0;
+  // It is enough for all that the last call gave out.
+  int64_t room = kLeastRoom;
 };
 
 struct DeviceMemory::Buffer final : DeviceBuffer {
@@ -48,7 +50,7 @@ struct DeviceMemory::Buffer final : DeviceBuffer {
     const std::shared_ptr<Spares> spares = home.lock();
     if (spares == nullptr) return;
     const std::scoped_lock lock(spares->mutex);
-    if (spares->bytes + capacity > Spares::kMostBytes) return;
+    if (spares->bytes + capacity > spares->room) return;
     spares->bytes += capacity;
     spares->buffers.emplace_back(capacity, std::move(memory));
   }
@@ -153,6 +155,7 @@ absl::Status DeviceMemory::Share(const std::shared_ptr<Buffer>& buffer) {
   }
   buffer->reading_queue = reading_queue_;
   buffer->home = spares_;
+  shared_bytes_ += buffer->capacity;
   return absl::OkStatus();
 }
 
@@ -302,6 +305,9 @@ void DeviceMemory::EndCall() {
   lent_.clear();
   Forget([](const Block& block) { return !block.is_arena; });
   idle_since_last_call_ = std::exchange(idle_, {});
+  if (spares_ == nullptr) return;
+  const std::scoped_lock lock(spares_->mutex);
+  spares_->room = std::max(std::exchange(shared_bytes_, 0), Spares::kLeastRoom);
 }
 
 }  // namespace weft::opencl

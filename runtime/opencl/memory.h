@@ -82,6 +82,8 @@ class DeviceMemory {
   std::multimap<int64_t, std::shared_ptr<Buffer>> idle_since_last_call_;
   // Some of those that tensors outside have let go of since the last call.
   std::shared_ptr<Spares> spares_;
+  // What this call has given to such tensors.
+  int64_t shared_bytes_ = 0;
   // Those tensors are read through this, which may outlive the context.
   std::shared_ptr<_cl_command_queue> reading_queue_;
 };

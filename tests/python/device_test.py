@@ -97,6 +97,10 @@ def test_dropped_results_give_their_memory_back_at_once(log):
     results.clear()
     # Two of these 48 MiB are kept for the next call.
     assert log.read_text().count("clReleaseMemObject") == 3
+    for _ in range(2):
+        log.write_text("")
+        model.run([np.float32(1), 33 << 20], on_device=True)
+    assert "clCreateBuffer" not in log.read_text()
 
 
 def test_a_change_to_an_array_is_never_missed():
