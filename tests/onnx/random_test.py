@@ -51,6 +51,7 @@ def test_multinomial():
             assert_share(y[row] == choice, shares[row, choice])
         else:
             assert choice not in y[row]
+    assert (weft.compile(model)(np.float32([[-np.inf, 0, np.inf, 0]] * 2)) == 2).all()
 
 
 def test_multinomial_draws_no_impossible_class_however_the_sum_is_rounded(tmp_path):

@@ -67,7 +67,10 @@ void ImportMultinomial(NodeImporter& node) {
   const Array logits =
       node.Input(0).OfRank(2, "the input").OfFloats().Widened();
   Require(Gt(logits.dim(1), 0), "there is no class");
-  const Array weights = (logits - logits.Reduce("max", {1})).Map("exp");
+  // The greatest logit may be infinite.
+  const Array greatest = logits.Reduce("max", {1});
+  const Array weights =
+      Where(Equal(logits, greatest), 1, (logits - greatest).Map("exp"));
   // A sum that is regrouped may rise where the weight is zero.
   const Array running =
       Where(weights > 0, weights.Unsqueeze(2).Map("accumulate").Squeeze(2), 0);
