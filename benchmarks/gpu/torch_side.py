@@ -115,7 +115,7 @@ def main() -> None:
         try:
             with torch.inference_mode():
                 outcome = {"ms": measure(name, options.references, options.device, options.small)}
-        except (RuntimeError, ValueError) as error:
+        except (AttributeError, RuntimeError, ValueError) as error:  # An old PyTorch lacks ops.
             outcome = {"error": str(error).partition("\n")[0]}
         print(json.dumps({"name": name} | outcome), flush=True)
 

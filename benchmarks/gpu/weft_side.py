@@ -66,7 +66,11 @@ def main() -> None:
         return model.run(inputs, on_device=True)[0]
 
     timing.check(np.asarray(call()), reference)
-    print(json.dumps({"ms": timing.median_ms(call)} if options.time else {}))
+    figures = {"ms": timing.median_ms(call)} if options.time else {}
+    # Later calls reuse arguments and buffers. Zeros first leave another result in those.
+    model.run([np.zeros_like(array) for array in ops.arrays], on_device=True)
+    timing.check(np.asarray(call()), reference)
+    print(json.dumps(figures))
 
 
 if __name__ == "__main__":

@@ -15,6 +15,7 @@ from benchmarks.gpu.weft_side import WeftOps
 from benchmarks.gpu.workloads import WORKLOADS
 from tests.opencl.trial import conformance
 from tests.opencl.trial.processes import Deadline
+from tests.opencl.trial.report import Report
 
 _SAME = "func @f(x: i32) -> i32 { return x }"
 
@@ -41,11 +42,13 @@ def test_counts_each_outcome(cases):
     ((path, reason),) = tally.failures.items()
     assert path.endswith("wrong.weft")
     assert "expected 2, but got 1" in reason
+    assert [Path(path).name for path in tally.refusals] == ["elsewhere.weft"]
 
 
 def test_what_is_out_of_time_is_not_reached(cases):
     tally = conformance.run(cases, "0", 2, Deadline.after(0))["files"]
     assert counted(tally) == {"not reached": 3}
+    assert Report("", "", {}, [], conformance={"files": tally}).failures().keys() == {"files"}
 
 
 def test_a_process_that_gives_no_tally_has_failed(cases):

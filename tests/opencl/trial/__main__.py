@@ -1,10 +1,12 @@
 """Tries Weft on this machine's GPU: times beside cuBLAS and PyTorch, then the conformance cases.
 
-The exit status is 1 if Weft failed anywhere, and 2 if the machine cannot run it.
+The exit status is 1 if Weft failed anywhere or a whole part was not reached, and 2 if the machine
+cannot run it.
 """
 
 import argparse
 import contextlib
+import importlib.util
 import json
 import os
 import sys
@@ -20,6 +22,9 @@ from tests.opencl.trial.report import Report, Side, Timed
 _PACK = Path(__file__).resolve().parents[3]
 # Each process has a context of its own, which takes hundreds of megabytes of the GPU's memory.
 _MOST_JOBS = 12
+# A workload that takes longer to be compiled and checked, or to be timed, is taken to hang.
+_SECONDS_TO_CHECK = 120
+_SECONDS_TO_TIME = 45
 
 
 def _say(text: str) -> None:
@@ -29,36 +34,43 @@ def _say(text: str) -> None:
 def time_weft(report: Report, arguments: list[object], jobs: int, deadline: Deadline) -> None:
     """First all are compiled and checked side by side. Then each has the device to itself."""
 
-    def attempt(name: str, until: Deadline, *flags: str) -> None:
-        module = "benchmarks.gpu.weft_side"
-        outcome = run_module(module, name, *arguments, *flags, seconds=until.seconds_left)
+    def attempt(name: str, until: Deadline, limit: float, *flags: str) -> None:
+        seconds = min(until.seconds_left, limit)
+        outcome = run_module("benchmarks.gpu.weft_side", name, *arguments, *flags, seconds=seconds)
         if outcome.status == 0:
             report.times[name].weft = Side(**json.loads(outcome.out.splitlines()[-1]))
             if not flags:
                 ready.add(name)
         elif outcome.status is not None:
             report.times[name].weft = Side(error=outcome.reason)
+        elif seconds == limit:
+            report.times[name].weft = Side(error=f"it did not end in {limit} seconds")
 
     ready: set[str] = set()
     compiled = deadline.share(0.6)
     with ThreadPoolExecutor(jobs) as pool:
-        list(pool.map(lambda name: attempt(name, compiled), report.times))
+        list(pool.map(lambda name: attempt(name, compiled, _SECONDS_TO_CHECK), report.times))
     for name, row in report.times.items():
         if name in ready:
-            attempt(name, deadline, "--time")
+            attempt(name, deadline, _SECONDS_TO_TIME, "--time")
         _say(f"  {name}: {row.weft.error or row.weft}")
 
 
-def time_peer(report: Report, references: Path, flags: list[str], deadline: Deadline) -> None:
+def time_peer(
+    report: Report, references: Path, flags: list[str], path: str | None, deadline: Deadline
+) -> None:
     names = [name for name in report.times if (references / f"{name}.npy").exists()]
     module = "benchmarks.gpu.torch_side"
-    outcome = run_module(module, references, *names, *flags, seconds=deadline.seconds_left)
+    outcome = run_module(
+        module, references, *names, *flags, seconds=deadline.seconds_left, path=path
+    )
     lines = [json.loads(line) for line in outcome.out.splitlines() if line.startswith('{"')]
     if not lines:
         report.peer = f"cuBLAS and PyTorch were not run: {outcome.reason}."
         return
     report.peer = (
-        f"The peer is {lines[0]['peer']}, eager, with TF32 off. On CUDA its products are cuBLAS's. "
+        f"The peer is {lines[0]['peer']}, eager, with TF32 off. On CUDA its products are cuBLAS's, "
+        "and its fused attention may still use tensor cores. "
         "Both sides keep inputs and results on the device, wait for each call, and were checked "
         "against Weft's CPU target."
     )
@@ -84,6 +96,8 @@ def check_cases(report: Report, device: str, jobs: int, scratch: Path, deadline:
 def try_machine(options: argparse.Namespace, scratch: Path) -> Report:
     deadline = Deadline.after(options.seconds)
     os.environ["XDG_CACHE_HOME"] = str(scratch / "cache")
+    # The machine's PyTorch may work only with the machine's NumPy, however old.
+    peer_path = os.environ["PYTHONPATH"] if importlib.util.find_spec("numpy") else None
     machine.unpack_wheels(_PACK / "wheels", scratch / "site")
     device, notes = machine.open_device(options.device, _PACK / "loader", scratch)
     # It needs NumPy, which may only just have been unpacked.
@@ -115,7 +129,8 @@ def try_machine(options: argparse.Namespace, scratch: Path) -> Report:
     time_weft(report, arguments, options.jobs, deadline.share(0.5))
     save()
     _say("timing the peers")
-    time_peer(report, references, ["--device", options.peer_device, *small], deadline.share(0.25))
+    peer_flags = ["--device", options.peer_device, *small]
+    time_peer(report, references, peer_flags, peer_path, deadline.share(0.25))
     save()
     if not options.names:
         _say(f"checking cases, for at most {deadline.seconds_left:.0f} s")

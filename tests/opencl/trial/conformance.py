@@ -12,7 +12,7 @@ from tests.opencl.trial.processes import Deadline, run_module
 # Starting a driver takes longer than most ONNX cases do, so a process checks several.
 _BATCH = {"files": 1, "onnx": 12}
 # A batch that takes longer is taken to hang.
-_MOST_SECONDS = 120
+_MOST_SECONDS = {"files": 120, "onnx": 60}
 VERDICTS = ("passed", "failed", "refused", "differ as listed", "not reached")
 
 
@@ -20,22 +20,29 @@ VERDICTS = ("passed", "failed", "refused", "differ as listed", "not reached")
 class Tally:
     counts: dict[str, int] = dataclasses.field(default_factory=lambda: dict.fromkeys(VERDICTS, 0))
     failures: dict[str, str] = dataclasses.field(default_factory=dict)
+    refusals: dict[str, str] = dataclasses.field(default_factory=dict)
 
 
 def _check(batch: suites.Batch, device: str, deadline: Deadline) -> suites.Outcomes:
     """Leaves out the cases that were not reached."""
-    seconds = min(deadline.seconds_left, _MOST_SECONDS)
+    limit = _MOST_SECONDS[batch.suite]
+    seconds = min(deadline.seconds_left, limit)
     flags = "--target", "opencl", "--device", device, "--threads", 1
     outcome = run_module("weft", "check", *batch.cases, *flags, *batch.flags, seconds=seconds)
+    found: suites.Outcomes = {}
     if outcome.status in (0, 1) and (outcomes := suites.read_outcomes(batch.cases, outcome.out)):
-        return outcomes
-    if outcome.status is None and seconds < _MOST_SECONDS:
+        found = outcomes
+        # A bad access can spoil a GPU's context for the cases that follow.
+        failed = [x for x in found if suites.verdict(batch.suite, x.name, *found[x]) == "failed"]
+        in_doubt = failed if len(failed) > 1 else []
+    elif outcome.status is None and seconds < limit:
         return {}
-    if len(batch.cases) == 1:
-        hung = f"it did not end in {_MOST_SECONDS} seconds"
+    elif len(batch.cases) == 1:
+        hung = f"it did not end in {limit} seconds"
         return {batch.cases[0]: ("FAIL", hung if outcome.status is None else outcome.reason)}
-    found = {}
-    for case in batch.cases:
+    else:
+        in_doubt = batch.cases
+    for case in in_doubt:
         found |= _check(dataclasses.replace(batch, cases=[case]), device, deadline)
     return found
 
@@ -66,4 +73,6 @@ def run(
                 tally.counts[verdict] += 1
                 if verdict == "failed":
                     tally.failures[str(case)] = reason
+                elif verdict == "refused":
+                    tally.refusals[str(case)] = reason
     return tallies

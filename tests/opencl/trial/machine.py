@@ -12,7 +12,7 @@ from pathlib import Path
 
 from tests.opencl.trial.processes import run_module
 
-# The machine's own are kept if they are this recent, since its PyTorch was built against them.
+# Weft takes the machine's own if they are this recent.
 _LEAST_VERSIONS = {"numpy": (2, 1), "ml_dtypes": (0, 5)}
 _NVIDIA_DRIVER = "libnvidia-opencl.so.1"
 _NVIDIA_FOLDERS = ("", "/usr/local/nvidia/lib64", "/usr/local/nvidia/lib", "/usr/lib/wsl/lib")
@@ -43,17 +43,10 @@ def _has_package(name: str) -> bool:
 
 
 def unpack_wheels(wheels: Path, site: Path) -> None:
-    tag = f"cp{sys.version_info.major}{sys.version_info.minor}"
     for wheel in wheels.glob("*.whl"):
-        name, _, python = wheel.name.split("-")[:3]
+        name = wheel.name.partition("-")[0]
         if name in _LEAST_VERSIONS and _has_package(name):
             continue
-        if name == "weft" and python != tag:
-            version = f"{sys.version_info.major}.{sys.version_info.minor}"
-            raise UnfitError(
-                f"the pack is for Python 3.{python[3:]}, and this is {version}; name another "
-                f"interpreter in PYTHON, or pack again with `./dev gpu-pack --python {version}`"
-            )
         with zipfile.ZipFile(wheel) as archive:
             archive.extractall(site)
     _prepend("PYTHONPATH", site)

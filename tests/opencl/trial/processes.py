@@ -1,6 +1,7 @@
 """Runs Python modules in processes of their own, since a driver may crash or hang."""
 
 import dataclasses
+import os
 import subprocess
 import sys
 import time
@@ -43,12 +44,14 @@ class Outcome:
         return said[:500] or f"exit status {self.status}"
 
 
-def run_module(*arguments: object, seconds: float) -> Outcome:
+def run_module(*arguments: object, seconds: float, path: str | None = None) -> Outcome:
+    """`path` takes the place of PYTHONPATH."""
     if seconds <= 0:
         return Outcome(None)
     command = [sys.executable, "-P", "-m", *map(str, arguments)]
+    environment = os.environ | ({"PYTHONPATH": path} if path else {})
     try:
-        done = subprocess.run(command, capture_output=True, timeout=seconds)
+        done = subprocess.run(command, capture_output=True, timeout=seconds, env=environment)
     except subprocess.TimeoutExpired as late:
         return Outcome(None, (late.stdout or b"").decode(errors="replace"))
     out, err = (text.decode(errors="replace") for text in (done.stdout, done.stderr))

@@ -40,8 +40,12 @@ class Report:
     def failures(self) -> dict[str, str]:
         """Weft's own."""
         found = {name: row.weft.error for name, row in self.times.items() if row.weft.error}
-        for tally in self.conformance.values():
+        if self.times and not any(row.weft.ms or row.weft.error for row in self.times.values()):
+            found["times"] = "the time ran out before any workload was timed"
+        for suite, tally in self.conformance.items():
             found |= tally.failures
+            if tally.counts["not reached"] == sum(tally.counts.values()):
+                found[suite] = "the time ran out before any case was checked"
         return found
 
     def markdown(self) -> str:
