@@ -17,7 +17,7 @@ command_opencl() {
   driver=$(need_venv intel-opencl)
   export OCL_ICD_VENDORS=$driver/lib/libintelocl.so
   if (($# > 1)); then exec "${suites[@]}" "${@:2}"; fi
-  "${suites[@]}" --every 10 || status=$?
+  "${suites[@]}" || status=$?
   "${suites[@]}" --every 11 --shim "$POOR_DEVICE" || status=$?
   return "$status"
 }
