@@ -35,7 +35,8 @@ def check(actual: Array, reference: Path) -> None:
 def median_ms(call: Callable[[], object]) -> float:
     """`call` must wait for the device. The first half of the calls only warm it up."""
     times: list[float] = []
-    while len(times) < 2 * _LEAST_CALLS or sum(times) < _SECONDS:
+    end = time.perf_counter() + _SECONDS
+    while len(times) < 2 * _LEAST_CALLS or time.perf_counter() < end:
         start = time.perf_counter()
         call()
         times.append(time.perf_counter() - start)
