@@ -192,7 +192,8 @@ class FunctionWriter {
   void StoreVector(const Access& access, int lane, int width,
                    const Text& value);
   std::string PointerType(const Buffer& buffer, DType dtype);
-  // -1 if a dimension is negative, or the product is absurd.
+  // -1 if a dimension is negative. It exceeds the limit of a tensor if the
+  // nonzero dimensions do.
   Text CheckedCount(const Var& buffer);
   std::string PlaceOnHeap(const Alloc& alloc, const std::string& is_present);
 

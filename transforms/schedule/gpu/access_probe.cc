@@ -54,7 +54,7 @@ int64_t AccessProbe::AlignedLanes(const Stmt& code, const FusedLoops& loops,
   if (Any(code, [&](const Node& node) {
         return is_wide(node.TryAs<Load>()) || is_wide(node.TryAs<Store>());
       }))
-    lanes = std::min(lanes, kGridLanes / 2);
+    lanes = std::min(lanes, LanesFor(DType::kF64));
   if (!IsMultipleOf(last.extent, lanes, facts_)) return 1;
   const Facts::Scope scope(facts_);
   const Var lane = IndexVar("lane");

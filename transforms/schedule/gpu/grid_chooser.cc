@@ -258,9 +258,7 @@ std::optional<AttentionPlans> ChooseAttentionPlans(const GridProduct& scores,
   const Strides strides =
       ProbeOf(scores, scheduler).StridesAlong(reads, scores.columns);
   plans.scores.lanes =
-      strides.consecutive > 0
-          ? 1
-          : kGridLanes * BanksFor(values.contraction().accumulator) / kWarpSize;
+      strides.consecutive > 0 ? 1 : LanesFor(values.contraction().accumulator);
   // One group must have all the columns, or each would compute the scores.
   plans.values.tile_columns = CeilPower(Blocks(
       EstimateTrips(values.columns.loops(), INT64_MAX), kBlock.item_columns));

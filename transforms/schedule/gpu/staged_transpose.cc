@@ -79,7 +79,7 @@ Stmt StageTranspose(const LoopNest& nest, const GroupLimits& limits,
 
   // Wherever a column would return to its first bank, one word is left out.
   const DType dtype = found->operand.dtype();
-  const int64_t word = std::max(4 / ByteWidth(dtype), 1);
+  const int64_t word = ElementsInWord(dtype);
   const int64_t period = std::lcm(minor.count, kWarpSize * word);
   const Var turned =
       NewBuffer("turned", dtype, {count + (count / period * word)});

@@ -125,15 +125,11 @@ Stmt AddInRounds(const Loop& rounds, int64_t terms, SumOrder order,
 }
 
 // Each row then starts an odd number of its own shares of the banks further on.
-int64_t BanksFor(DType dtype) {
-  return ByteWidth(dtype) == 8 ? kWarpSize / 2 : kWarpSize;
-}
-
 int64_t PitchFor(int64_t length, int64_t rows, DType dtype) {
   if (rows == 1) return length;
   // Neighbouring rows of narrow elements must not share a word.
-  const int64_t share = std::max<int64_t>(BanksFor(dtype) / rows, 1) *
-                        std::max(4 / ByteWidth(dtype), 1);
+  const int64_t share =
+      std::max<int64_t>(BanksFor(dtype) / rows, 1) * ElementsInWord(dtype);
   return (((length + share - 1) / share) | 1) * share;
 }
 

@@ -23,6 +23,20 @@ inline constexpr int64_t kWarpSize = 32;
 // Global memory is read in aligned pieces of this size.
 inline constexpr int64_t kSectorBytes = 32;
 
+// The most lanes of a vector. A GPU would split a longer one of 8-byte
+// elements.
+inline int64_t LanesFor(DType dtype) {
+  return ByteWidth(dtype) == 8 ? kGridLanes / 2 : kGridLanes;
+}
+// How many elements, each in a bank of its own, local memory serves at once.
+inline int64_t BanksFor(DType dtype) {
+  return ByteWidth(dtype) == 8 ? kWarpSize / 2 : kWarpSize;
+}
+// How many neighbouring elements share a bank.
+inline int64_t ElementsInWord(DType dtype) {
+  return ByteWidth(dtype) < 4 ? 4 / ByteWidth(dtype) : 1;
+}
+
 // Some loops, counted as one.
 class FusedLoops {
  public:
@@ -89,8 +103,6 @@ int64_t BuffersToAddIn(int64_t rounds, int64_t terms, SumOrder order,
 // A distance of at least `length` between rows of local memory, at which a warp
 // that is spread over `rows` rows meets each bank once.
 int64_t PitchFor(int64_t length, int64_t rows, DType dtype);
-// How many elements, each in a bank of its own, local memory serves at once.
-int64_t BanksFor(DType dtype);
 
 // Makes a launch of `body`, and carries out the marks on its loops.
 Stmt Launch(std::vector<Loop> groups, Stmt body, Scheduler& scheduler);
